@@ -1,0 +1,30 @@
+"""First to four of a kind: the game, and its Gymnasium environment ``FourKind-v0``.
+
+The public names are those in ``__all__`` here, in ``layout``, ``aec`` and ``wrappers``.
+"""
+
+import gymnasium
+
+from . import layout
+from .agent import Agent
+from .cards import Card, Rank, Suit
+from .errors import AgentError, IllegalMove, InputError
+from .game import Game
+
+__all__ = [
+    "Agent",
+    "AgentError",
+    "Card",
+    "Game",
+    "IllegalMove",
+    "InputError",
+    "Rank",
+    "Suit",
+    "layout",
+]
+
+gymnasium.register(
+    id=layout.ENV_ID,
+    entry_point="fourkind_env.env:FourKindEnv",
+    vector_entry_point="fourkind_env.vector:FourKindVectorEnv",
+)

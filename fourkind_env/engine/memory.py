@@ -1,0 +1,62 @@
+"""What an attentive player remembers. All of it is public: everybody saw the same."""
+
+from ..layout import MAX_PLAYERS, NUM_RANKS
+from .jit import compiled, inlined
+from .table import PASSING, PICKING, THROWING, Table
+from .tally import all_four, only, rank_of
+
+# A deed's recency starts here and drops by one with each later turn of that seat, down to 1.
+JUST_NOW = 16
+
+
+@compiled
+def forget_everything(table: Table) -> None:
+    table.shown = table.traced = 0
+    for seat in range(MAX_PLAYERS):
+        for deed in range(3):
+            for rank in range(NUM_RANKS):
+                table.recency[seat, deed, rank] = 0
+
+
+@inlined
+def see_turn_begin(table: Table) -> None:
+    for deed in range(3):
+        for rank in range(NUM_RANKS):
+            table.recency[table.current, deed, rank] -= table.recency[table.current, deed, rank] > 1
+
+
+@inlined
+def see_pass(table: Table, card: int) -> None:
+    table.recency[table.current, PASSING, rank_of(card)] = JUST_NOW
+
+
+@inlined
+def see_pick_up(table: Table, card: int) -> None:
+    table.recency[table.current, PICKING, rank_of(card)] = JUST_NOW
+    table.shown |= only(card)
+
+
+@inlined
+def see_discard(table: Table, card: int) -> None:
+    table.recency[table.current, THROWING, rank_of(card)] = JUST_NOW
+    table.shown &= ~only(card)
+    table.traced &= ~only(card)
+
+
+@compiled
+def see_reshuffle(table: Table) -> None:
+    """Every card that was not in the pile is in a hand. Two players can even tell in whose."""
+    in_hands = 0
+    for seat in range(table.num_players):
+        in_hands |= table.held[seat]
+    if table.num_players <= 2:
+        table.shown = in_hands
+    else:
+        table.traced = in_hands & ~table.shown
+
+
+@inlined
+def best_known(table: Table, rank: int) -> int:
+    """The current player's cards of a rank about which the table knows most."""
+    cards: int = table.held[table.current] & all_four(rank)
+    return cards & table.shown or cards & table.traced or cards

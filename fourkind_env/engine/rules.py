@@ -1,0 +1,109 @@
+"""The rules of the game. Moves assume that ``is_legal`` has allowed them."""
+
+from ..layout import DISCARD, DRAW, HAND_SIZE, NUM_ACTIONS, Masks
+from . import memory, piles
+from .jit import compiled, inlined
+from .rng import below, next_bits
+from .table import NOBODY, Table
+from .tally import all_four, rank_of
+
+
+@compiled
+def deal(table: Table) -> None:
+    """Start a game: shuffle, give each player four cards and choose who goes first."""
+    table.deal_rng[0] = next_bits(table.game_rng)
+    table.reshuffle_rng[0] = next_bits(table.game_rng)
+    table.tie_rng[0] = next_bits(table.game_rng)
+    first = below(table.deal_rng, table.num_players)
+    table.current = first if table.chosen_first == NOBODY else table.chosen_first
+    table.turns = table.reshuffles = table.owed = 0
+    table.winner = NOBODY
+    memory.forget_everything(table)
+
+    piles.stack_deck(table)
+    for seat in range(table.num_players):
+        table.held[seat] = 0
+        for place in range(HAND_SIZE):
+            piles.put_in_hand(table, seat, place, piles.dequeue(table))
+
+    for steps in range(table.num_players):
+        seat = seat_after(table, table.current, steps)
+        if has_four_of_a_kind(table, seat):
+            table.winner = seat
+            return
+
+
+@inlined
+def seat_after(table: Table, seat: int, steps: int) -> int:
+    ahead = seat + steps
+    return ahead if ahead < table.num_players else int(ahead - table.num_players)
+
+
+@inlined
+def has_four_of_a_kind(table: Table, seat: int) -> bool:
+    return bool(table.held[seat] == all_four(rank_of(table.hands[seat, 0])))
+
+
+@inlined
+def reach(table: Table) -> int:
+    """How many cards can be picked up from the discard pile."""
+    return int(min(table.num_players - 1, table.discard_size))
+
+
+@inlined
+def is_legal(table: Table, action: int) -> bool:
+    """Whether the current player of a game in progress may take an action from 0 to 16."""
+    if action < DISCARD:
+        return bool((table.owed == 0) & (action <= reach(table)))
+    return bool((table.owed > 0) & (table.held[table.current] & all_four(action - DISCARD) != 0))
+
+
+@inlined
+def write_mask(table: Table, mask: Masks) -> None:
+    """Mark the legal actions. A won game marks DRAW alone, to keep a masked softmax finite."""
+    for action in range(NUM_ACTIONS):
+        mask[action] = is_legal(table, action) if table.winner == NOBODY else action == DRAW
+
+
+@inlined
+def apply(table: Table, action: int) -> None:
+    if action < DISCARD:
+        take(table, action)
+    else:
+        discard(table, piles.place_among(table, memory.best_known(table, action - DISCARD)))
+
+
+@inlined
+def take(table: Table, count: int) -> None:
+    """Begin a turn: pick up ``count`` cards from the discard pile, or draw if it is 0."""
+    memory.see_turn_begin(table)
+    for depth in range(count, reach(table)):
+        memory.see_pass(table, piles.peek(table, depth))
+    if count == DRAW:
+        piles.take_into_hand(table, piles.dequeue(table))
+    for _ in range(count):
+        card = piles.pop(table)
+        memory.see_pick_up(table, card)
+        piles.take_into_hand(table, card)
+
+
+@inlined
+def discard(table: Table, place: int) -> None:
+    card = piles.remove_from_hand(table, place)
+    piles.push(table, card)
+    memory.see_discard(table, card)
+    if table.owed == 0:
+        end_turn(table)
+
+
+@inlined
+def end_turn(table: Table) -> None:
+    table.turns += 1
+    if has_four_of_a_kind(table, table.current):
+        table.winner = table.current
+        return
+    if piles.draw_pile_size(table) == 0:
+        piles.recycle_discards(table)
+        memory.see_reshuffle(table)
+        table.reshuffles += 1
+    table.current = seat_after(table, table.current, 1)

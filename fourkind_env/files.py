@@ -1,0 +1,54 @@
+"""Reading and writing users' files without losing any."""
+
+import contextlib
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from .errors import InputError
+
+
+@contextlib.contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    """Put the file's name into system errors: a full disk's has none."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write the file whole or leave it as it was, whenever the process dies or the disk fills."""
+    target = Path(os.path.realpath(path))  # A link keeps pointing where it did.
+    draft = target.with_name(f".{secrets.token_hex(4)}.draft")
+    try:
+        with naming_errors(path):
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what killed writers left in a folder in which nobody is writing now."""
+    for draft in folder.glob(".*.draft"):
+        draft.unlink()
+
+
+def read_limited(path: Path, kind: str, max_bytes: int) -> bytes:
+    """The bytes of an ordinary file. One past the limit is refused unread."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path} is not a file")
+        if status.st_size > max_bytes:
+            raise InputError(f"{path} is too large: a {kind} has at most {max_bytes >> 20} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read the {kind} {path}: {error.strerror}") from error
