@@ -1,0 +1,103 @@
+"""The ``fourkind`` command. Each subcommand is a module with ``add_arguments`` and ``run``."""
+
+import argparse
+import importlib
+import io
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+COMMANDS = {
+    "play": "play against computer players, in the console or a window",
+    "train": "train a bot",
+    "arena": "measure bots against one another",
+    "solve": "compute best play for the lone game",
+    "replay": "show or review a saved game",
+}
+MISTAKE, INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(MISTAKE, _one_line(f"{self.prog}: {message} (see --help)"))
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print("fourkind", version("fourkind"))
+        parser.exit()
+
+
+def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
+    """The parser, with the options of the chosen commands only: the others stay unimported."""
+    description = "First to four of a kind: play it, train a bot for it, measure the bot."
+    parser = _Parser(prog="fourkind", description=description, allow_abbrev=False)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name in chosen:
+            module = importlib.import_module(f".{name}", __name__)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    _prepare_streams()
+    try:
+        arguments = build_parser(words[:1]).parse_args(words)
+        arguments.words = words
+        return _run(arguments)
+    except KeyboardInterrupt:
+        print("\nStopped.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from fourkind_env.errors import AgentError, InputError, MissingExtra
+
+    logger, notices = logging.getLogger("fourkind"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notices)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            status: int = arguments.run(arguments) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # The reader has left, as `head` does. Silence the flush at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, AgentError, MissingExtra) as error:
+        cause = str(error)
+    except OSError as error:
+        cause = f"cannot write {error.filename}: {error.strerror}" if error.filename else str(error)
+    finally:
+        logger.removeHandler(notices)
+    sys.stderr.write(_one_line(f"fourkind {arguments.command}: {cause}"))
+    return MISTAKE
+
+
+def _prepare_streams() -> None:
+    """Never fail on a character that the console's encoding lacks."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":
+            stream.reconfigure(errors="replace")
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    sys.stderr.write(_one_line(f"warning: {message}"))
+
+
+def _one_line(message: str) -> str:
+    from fourkind_env.errors import plain
+
+    text = plain(" ".join(message.split()))
+    return (text if len(text) <= 600 else text[:600] + "...") + "\n"

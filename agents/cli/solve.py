@@ -1,0 +1,23 @@
+"""``fourkind solve``"""
+
+import argparse
+import json
+
+from ..solver import solve
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    solution = solve()
+    if arguments.json:
+        print(
+            json.dumps({"expected_turns": solution.expected_turns, "by_shape": solution.by_shape})
+        )
+        return
+    print(f"Best play alone wins after {solution.expected_turns:.4f} turns on average.")
+    print("By the shape of the hand dealt:")
+    for shape, turns in solution.by_shape.items():
+        print(f"  {'+'.join(shape):8} {turns:.4f}")

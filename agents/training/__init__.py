@@ -1,0 +1,10 @@
+"""Training on Stable-Baselines3: all that needs torch lives in here."""
+
+from fourkind_env.errors import require_extra
+
+require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
+
+from .policy import RankPolicy  # noqa: E402
+from .vec_env import FourKindVecEnv  # noqa: E402
+
+__all__ = ["FourKindVecEnv", "RankPolicy"]

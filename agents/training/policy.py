@@ -1,0 +1,127 @@
+"""``RankPolicy``: the rank-symmetric network as a policy for MaskablePPO."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from torch import Tensor, nn
+
+from fourkind_env.errors import InputError, whole_number
+from fourkind_env.layout import OBSERVATION_SIZE
+
+from ..architecture import MAX_DEPTH, MAX_WIDTH, Architecture
+
+_FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action
+_OUTPUT_GAINS = {"take": 0.01, "discard": 0.01, "actions": 0.01, "value": 1.0}
+
+
+class TorchLayers(nn.ModuleDict):
+    """The torch side of ``architecture.Layers``."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        # On the meta device, making a layer draws no random numbers; the weights come later.
+        super().__init__(
+            {
+                name: nn.Linear(inputs, outputs, device="meta")
+                for name, (outputs, inputs) in architecture.shapes().items()
+            }
+        )
+        self.to_empty(device="cpu")
+
+    def linear(self, name: str, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self[name](inputs)
+        return outputs
+
+    def relu(self, inputs: Tensor) -> Tensor:
+        return torch.relu(inputs)
+
+    def tanh(self, inputs: Tensor) -> Tensor:
+        return torch.tanh(inputs)
+
+    def join(self, *parts: Tensor) -> Tensor:
+        return torch.cat(parts, dim=-1)
+
+
+class RankPolicy(MaskableActorCriticPolicy):
+    """A policy that treats the 13 ranks alike, so what it learns of one holds for all.
+
+    ``policy_kwargs`` may set ``width``, the numbers that describe each rank, and ``depth``, how
+    many times the ranks hear about one another.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        width: int = 32,
+        depth: int = 1,
+        **kwargs: Any,
+    ) -> None:
+        if observation_space.shape != (OBSERVATION_SIZE,):
+            raise InputError(
+                f"RankPolicy needs FourKind-v0's observations, not {observation_space}"
+            )
+        self.architecture = Architecture(
+            "rank",
+            whole_number("width", width, 1, MAX_WIDTH),
+            whole_number("depth", depth, 1, MAX_DEPTH),
+        )
+        super().__init__(observation_space, action_space, lr_schedule, **kwargs)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.layers = TorchLayers(self.architecture)
+        for name, layer in self.layers.items():
+            self.init_weights(layer, gain=_OUTPUT_GAINS.get(name, 1.0))
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        size = {"width": self.architecture.width, "depth": self.architecture.depth}
+        return super()._get_constructor_parameters() | size
+
+    def _evaluate(self, obs: PyTorchObs) -> tuple[Tensor, Tensor]:
+        assert isinstance(obs, Tensor)
+        return self.architecture.logits_and_values(self.layers, obs.float())
+
+    def _log_probabilities(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+        """With the values. Building a distribution object would take as long as the network."""
+        logits, values = self._evaluate(obs)
+        if masks is not None:
+            legal = torch.as_tensor(masks, device=logits.device).reshape(logits.shape) != 0
+            logits = torch.where(legal, logits, _FORBIDDEN)
+        return logits.log_softmax(dim=1), values
+
+    def forward(
+        self,
+        obs: Tensor,
+        deterministic: bool = False,
+        action_masks: np.ndarray[Any, Any] | None = None,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_probs, values = self._log_probabilities(obs, action_masks)
+        scores = log_probs
+        if not deterministic:  # The best score under Gumbel noise is a sample.
+            scores = scores - (-torch.rand_like(scores).clamp_(min=1e-20).log()).log()
+        actions = scores.argmax(dim=1, keepdim=True)
+        return actions[:, 0], values, log_probs.gather(1, actions)[:, 0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_probs, values = self._log_probabilities(obs, action_masks)
+        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
+        return values, log_probs.gather(1, actions.long().reshape(-1, 1))[:, 0], entropy
+
+    def get_distribution(
+        self, obs: PyTorchObs, action_masks: np.ndarray[Any, Any] | None = None
+    ) -> MaskableDistribution:
+        distribution = self.action_dist.proba_distribution(action_logits=self._evaluate(obs)[0])
+        distribution.apply_masking(action_masks)
+        return distribution
+
+    def predict_values(self, obs: PyTorchObs) -> Tensor:
+        return self._evaluate(obs)[1]

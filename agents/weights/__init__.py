@@ -1,0 +1,1 @@
+"""The champion's policy files, one for each table size."""
