@@ -3,6 +3,9 @@
 The public names are those in ``__all__`` here, in ``layout``, ``aec`` and ``wrappers``.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 import gymnasium
 
 from . import layout
@@ -28,3 +31,11 @@ gymnasium.register(
     entry_point="fourkind_env.env:FourKindEnv",
     vector_entry_point="fourkind_env.vector:FourKindVectorEnv",
 )
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Make ``fourkind_env.aec`` work without its own import, yet keep PettingZoo optional."""
+        if name not in ("aec", "wrappers"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module(f".{name}", __name__)

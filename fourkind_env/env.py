@@ -121,7 +121,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
                 raise ResetNeeded("no episode is waiting for a move: call reset() before step()")
             if status == kernels.ILLEGAL:
                 raise IllegalMove(objection(self.game, action))
-            info |= spaces.final_info(status, int(records["winner"][0]))
+            info |= self._tables.final_info(status, 0)
         if self.render_mode == "human":
             self.render()
         return observation, reward, status not in (CALLER, CUT_OFF), status == CUT_OFF, info

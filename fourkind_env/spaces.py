@@ -1,11 +1,8 @@
 """What the Gymnasium, vector and PettingZoo environments have in common."""
 
-from typing import Any
-
 import numpy as np
 from gymnasium import spaces
 
-from .engine.episode import FORFEITED, LEARNER
 from .errors import InputError, quoted
 from .layout import NUM_ACTIONS, upper_bounds
 
@@ -27,11 +24,3 @@ def is_strict(on_illegal: str) -> bool:
     if on_illegal not in ("forfeit", "raise"):
         raise InputError(f"on_illegal must be 'forfeit' or 'raise', not {quoted(on_illegal)}")
     return on_illegal == "raise"
-
-
-def final_info(status: int, winner: int, seat: int = LEARNER) -> dict[str, Any]:
-    """What the last step of an episode adds to a seat's info."""
-    info = {"winner": winner, "is_success": winner == seat}
-    if status == FORFEITED:
-        info["illegal_action"] = True
-    return info

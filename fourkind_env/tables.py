@@ -58,7 +58,7 @@ class Tables:
         num_players: The seats at each.
         max_rounds: When to cut a game off, or None.
         redeal: Whether to replace a game that ends before the caller can move.
-        rewarded_seats: For how many seats, from seat 0 on, a report has rewards.
+        reward_every_seat: Whether a report has rewards for all seats, or for seat 0 alone.
         num_threads: How many threads may share a step.
     """
 
@@ -69,13 +69,13 @@ class Tables:
         max_rounds: int | None,
         *,
         redeal: bool = True,
-        rewarded_seats: int = 1,
+        reward_every_seat: bool = False,
         num_threads: int = 1,
     ) -> None:
         self.count = whole_number("num_envs", count, 1, MAX_TABLES)
         self.num_players = checked_players(num_players)
         self._num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
-        self._rewarded_seats = rewarded_seats
+        self._rewarded_seats = self.num_players if reward_every_seat else 1
         self.records = new_tables(self.count, self.num_players)
         if max_rounds is not None:
             max_turns = whole_number("max_rounds", max_rounds, 1) * self.num_players
@@ -182,6 +182,14 @@ class Tables:
     def restart(self, ended: Indices, report: Report) -> None:
         """Deal at tables whose episodes have ended, and overwrite their rows of the report."""
         self._play(ended, np.zeros(len(ended), dtype=np.int64), report)
+
+    def final_info(self, status: int, index: int, seat: int = LEARNER) -> dict[str, Any]:
+        """What the last step of a table's episode adds to a seat's info."""
+        winner = int(self.records["winner"][index])
+        info = {"winner": winner, "is_success": winner == seat}
+        if status == FORFEITED and seat == self.records["current"][index]:
+            info["illegal_action"] = True
+        return info
 
     def ask_agent(self, mover: int, observations: Observations, masks: Masks) -> Actions:
         agent, name = self._agents[mover - FIRST_AGENT]

@@ -120,7 +120,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         return seeds
 
     def _final_info(self, report: Report, ended: Flags) -> Info:
-        """``spaces.final_info`` for all tables at once, each key with its ``_key`` mask."""
+        """``Tables.final_info`` for all tables at once, each key with its ``_key`` mask."""
         winners = self._tables.records["winner"]
         info = {
             "winner": np.multiply(winners, ended, dtype=np.int64),

@@ -1,0 +1,113 @@
+"""The game as a PettingZoo AEC environment, in which every seat is an agent."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces as gym_spaces
+from gymnasium.error import ResetNeeded
+
+from . import spaces
+from .errors import require_extra
+from .game import Game, checked_action
+from .tables import Tables
+from .views.renderer import RENDER_METADATA, Frame, Renderer
+
+require_extra("pettingzoo", "pettingzoo")
+
+from pettingzoo import AECEnv  # noqa: E402
+
+__all__ = ["env"]
+
+
+class FourKindAEC(AECEnv):  # type: ignore[misc]
+    """The agents are ``player_0``, ``player_1``, ... An agent that owes a discard moves again."""
+
+    metadata = RENDER_METADATA | {"name": "fourkind_v0", "is_parallelizable": False}
+
+    def __init__(
+        self, num_players: int, max_rounds: int | None, on_illegal: str, render_mode: str | None
+    ) -> None:
+        super().__init__()
+        self._tables = Tables(1, num_players, max_rounds, reward_every_seat=True)
+        self._strict = spaces.is_strict(on_illegal)
+        self._renderer = Renderer(render_mode)
+        self.render_mode = render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(num_players)]
+        self.agents: list[str] = []
+        self.action_spaces = {agent: spaces.action_space() for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: gym_spaces.Dict(
+                observation=spaces.observation_space(), action_mask=spaces.mask_space()
+            )
+            for agent in self.possible_agents
+        }
+
+    @property
+    def game(self) -> Game:
+        """The live game, hidden cards and all."""
+        if not self._tables.in_play:
+            raise ResetNeeded("there is no game before the first reset()")
+        return self._tables.game(0)
+
+    def observation_space(self, agent: str) -> gym_spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> gym_spaces.Discrete[np.int64]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._tables.reset([seed], options)
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._hand_over()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """An agent whose turn it is not has an empty mask: the mover's would give cards away."""
+        game, seat = self.game, self.possible_agents.index(agent)
+        mask = game.action_mask() * np.int8(seat == game.current_player)
+        return {"observation": game.observation(seat), "action_mask": mask}
+
+    def step(self, action: int | None) -> None:
+        if not self.agents:
+            raise ResetNeeded("no episode is waiting for a move: call reset() before step()")
+        mover = self.agent_selection
+        if self.terminations[mover] or self.truncations[mover]:
+            self._was_dead_step(action)
+            return
+        report = self._tables.step([checked_action(action)], self._strict)
+
+        self._cumulative_rewards[mover] = 0.0
+        self.rewards = dict(zip(self.agents, report.rewards[0].tolist(), strict=True))
+        self._accumulate_rewards()
+        if report.statuses[0] < 0:
+            self.terminations = dict.fromkeys(self.agents, bool(report.terminated[0]))
+            self.truncations = dict.fromkeys(self.agents, bool(report.truncated[0]))
+            for seat, agent in enumerate(self.agents):
+                self.infos[agent] = self._tables.final_info(report.statuses[0], 0, seat)
+        self._hand_over()
+
+    def render(self) -> Frame:
+        """The table as the agent to move sees it."""
+        return self._renderer.render(self.game, self.game.current_player)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _hand_over(self) -> None:
+        self.agent_selection = self.possible_agents[self.game.current_player]
+        if self.render_mode == "human":
+            self.render()
+
+
+def env(
+    num_players: int = 2,
+    max_rounds: int | None = 100,
+    on_illegal: str = "forfeit",
+    render_mode: str | None = None,
+) -> FourKindAEC:
+    """A table with the observation, actions, rewards and arguments of ``FourKind-v0``."""
+    return FourKindAEC(num_players, max_rounds, on_illegal, render_mode)

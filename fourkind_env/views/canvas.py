@@ -1,0 +1,92 @@
+"""Drawing in design units, sharp at any window size."""
+
+import functools
+
+import pygame
+
+Colour = tuple[int, int, int]
+Point = tuple[float, float]
+Box = pygame.FRect
+
+NIGHT: Colour = (17, 22, 29)
+PANEL: Colour = (28, 35, 45)
+CHALK: Colour = (236, 238, 232)
+MUTED: Colour = (150, 162, 174)
+GOLD: Colour = (247, 198, 84)
+SKY: Colour = (110, 205, 255)
+
+
+@functools.lru_cache(maxsize=32)
+def font(pixels: int) -> pygame.Font:
+    """The font that comes with pygame, so that pictures look the same everywhere."""
+    pygame.font.init()
+    pygame.register_quit(font.cache_clear)  # A font that outlives pygame.quit() is unusable.
+    return pygame.Font(None, max(pixels, 6))
+
+
+@functools.lru_cache(maxsize=128)
+def _rounded(
+    size: tuple[int, int], radius: int, colour: tuple[int, ...], line: int
+) -> pygame.Surface:
+    """pygame's own corners are jagged, so draw large and shrink."""
+    large = pygame.Surface((2 * size[0], 2 * size[1]), pygame.SRCALPHA)
+    large.fill((*colour[:3], 0))
+    pygame.draw.rect(large, colour, large.get_rect(), 2 * line, 2 * radius)
+    return pygame.transform.smoothscale(large, size)
+
+
+@functools.lru_cache(maxsize=256)
+def _lettering(text: str, pixels: float, colour: Colour, wrap: float) -> pygame.Surface:
+    """Small letters are spaced unevenly, so these too are drawn large and shrunk."""
+    large = font(round(3 * pixels)).render(text, True, colour, wraplength=int(3 * wrap))
+    return pygame.transform.smoothscale_by(large, 1 / 3)
+
+
+def box_at(centre: Point, size: Point) -> Box:
+    return Box((0, 0), size).move_to(center=centre)
+
+
+class Canvas:
+    """A design of a fixed size, centred on a surface and as large as fits."""
+
+    def __init__(self, surface: pygame.Surface, design: Point) -> None:
+        self.surface = surface
+        width, height = surface.get_size()
+        self.scale = min(width / design[0], height / design[1])
+        self._origin = (pygame.Vector2(width, height) - pygame.Vector2(design) * self.scale) / 2
+
+    def to_design(self, pixel: Point) -> pygame.Vector2:
+        return (pixel - self._origin) / self.scale
+
+    def pixels(self, box: Box) -> pygame.Rect:
+        left, top = self._origin + pygame.Vector2(box.topleft) * self.scale
+        width, height = (max(1, round(side * self.scale)) for side in box.size)
+        return pygame.Rect(round(left), round(top), width, height)
+
+    def panel(self, box: Box, colour: tuple[int, ...], radius: float, line: float = 0) -> None:
+        """A rounded rectangle, or with ``line`` its outline. The colour may have alpha."""
+        area = self.pixels(box)
+        width = max(1, round(line * self.scale)) if line else 0
+        self.surface.blit(_rounded(area.size, round(radius * self.scale), colour, width), area)
+
+    def lettering(self, text: str, size: float, colour: Colour, wrap: float = 0) -> pygame.Surface:
+        return _lettering(text, size * self.scale, colour, wrap * self.scale)
+
+    def measure(self, lettering: pygame.Surface) -> Point:
+        return lettering.get_width() / self.scale, lettering.get_height() / self.scale
+
+    def paste(self, image: pygame.Surface, top_left: Point) -> None:
+        self.surface.blit(image, self.pixels(Box(top_left, (0, 0))))
+
+    def text(self, text: str, centre: Point, size: float, colour: Colour) -> None:
+        image = self.lettering(text, size, colour)
+        self.paste(image, box_at(centre, self.measure(image)).topleft)
+
+    def label(
+        self, text: str, centre: Point, size: float, colour: Colour, ground: tuple[int, ...]
+    ) -> None:
+        """Text on a pill."""
+        width = self.measure(self.lettering(text, size, colour))[0]
+        height = size * 1.3
+        self.panel(box_at(centre, (max(height, width + size), height)), ground, height / 2)
+        self.text(text, (centre[0], centre[1] + size / 20), size, colour)
