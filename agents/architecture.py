@@ -66,7 +66,7 @@ class Architecture:
         return layers.linear("actions", observations)
 
     def logits_and_values(self, layers: Layers, observations: Array) -> tuple[Array, Array]:
-        """The ``rank`` network: shared layers on each rank's row, which meet only in pooled sums."""
+        """The ``rank`` network: the ranks share their layers, and meet only in pooled sums."""
         rows, table = rank_rows(observations), table_features(observations)
         held = rows[:, :, HELD : HELD + 1]
         # Five weighted sums of rows: all ranks, the hand, and each card within reach.

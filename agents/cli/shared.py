@@ -10,8 +10,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fourkind_env.errors import plain, quoted
+from fourkind_env.errors import plain, quoted, require_extra
+
+if TYPE_CHECKING:
+    from fourkind_env.views.screen import Screen
 
 QUIET_SECONDS = 1
 SPEC_HELP = (
@@ -32,9 +37,28 @@ def count(text: str) -> int:
     raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number")
 
 
+def user_path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises on ~nobody)
+
+
 def shell_line(words: Sequence[str]) -> str:
     """A command, quoted for this system's shell."""
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+@contextlib.contextmanager
+def opened_screen() -> Iterator["Screen"]:
+    """The screen for ``--gui``, or a one-line reason why there is none."""
+    require_extra("gui", "pygame")
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from fourkind_env.views.screen import Screen, require_display
+    from fourkind_env.views.window import DESIGN
+
+    require_display()
+    with contextlib.closing(Screen(DESIGN)) as screen:
+        yield screen
 
 
 @contextlib.contextmanager

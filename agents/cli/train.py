@@ -19,14 +19,17 @@ from ..policy_file import load_policy
 from ..run_folder import RunFolder
 from ..settings import ADJUSTABLE, Settings, flag
 from . import INTERRUPTED
-from .shared import count, progress_bar, shell_line
+from .shared import count, progress_bar, shell_line, user_path
 
 STOCK_MLP = {"width": 64, "depth": 2}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="the run's folder (default: runs/1, runs/2, ...)"
+        "--out",
+        type=user_path,
+        metavar="DIR",
+        help="the run's folder (default: runs/1, runs/2, ...)",
     )
     parser.add_argument(
         "--resume", action="store_true", help="go on with the run in --out, or the latest in runs/"
@@ -47,11 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
     given = {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
     given = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None}
     if arguments.resume:
-        folder = RunFolder(arguments.out.expanduser()) if arguments.out else RunFolder.latest()
+        folder = RunFolder(arguments.out) if arguments.out else RunFolder.latest()
         settings, command = folder.read_config()
         settings = _adjusted(settings, given)
     else:
-        folder = RunFolder(arguments.out.expanduser()) if arguments.out else RunFolder.unused()
+        folder = RunFolder(arguments.out) if arguments.out else RunFolder.unused()
         folder.require_unused()
         settings, command = _new_settings(given), shell_line(["fourkind", *arguments.words])
     for spec in settings.rivals:

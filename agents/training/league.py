@@ -52,7 +52,7 @@ class League(FourKindVecEnv):
             settings.num_envs,
             settings.players,
             settings.max_rounds,
-            rewarded_seats=settings.players,
+            reward_every_seat=True,
         )
         specs = np.resize(settings.opponent, settings.num_envs)
         self._tables_of = {spec: np.flatnonzero(specs == spec) for spec in settings.opponent}

@@ -8,7 +8,7 @@ from ..policy_file import Policy, Weights, load_policy, save_policy
 
 
 class Pool:
-    """Policy files named by their step count. Those from after ``steps`` belong to a lost future."""
+    """Policy files named by their step count. Any from after the checkpoint are left out."""
 
     def __init__(self, folder: Path, steps: int, seed: int) -> None:
         self._folder = folder

@@ -71,6 +71,9 @@ class Trainer(BaseCallback):
             start = load_policy(policy_path(settings.init, settings.players))
             set_weights(self.model.policy, start.weights)
         self._pool = Pool(folder.pool, steps, seed) if SELF in settings.opponent else None
+        self.league.past.play(
+            weights_of(self.model.policy)
+        )  # It may move first in the first deals.
 
     @property
     def steps(self) -> int:

@@ -86,9 +86,9 @@ class FourKindVecEnv(VecEnv):
         self._returns += report.rewards[:, LEARNER]
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        winners, truncated = self._tables.records["winner"], report.truncated
+        truncated = report.truncated
         for index in report.ended.tolist():
-            infos[index] = spaces.final_info(report.statuses[index], int(winners[index])) | {
+            infos[index] = self._tables.final_info(report.statuses[index], index) | {
                 "terminal_observation": report.observations[index].copy(),
                 "TimeLimit.truncated": bool(truncated[index]),
                 "episode": {"r": float(self._returns[index]), "l": int(self._lengths[index])},

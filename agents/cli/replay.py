@@ -1,0 +1,28 @@
+"""``fourkind replay``"""
+
+import argparse
+
+from fourkind_env.records import load_record
+from fourkind_env.views.replay import Replay, print_replay
+from fourkind_env.views.terminal import Terminal
+
+from ..coach import ChampionCoach
+from .shared import opened_screen, user_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=user_path, metavar="FILE", help="a game saved with play --record")
+    add("--review", action="store_true", help="show all hands, and mark moves the champion avoids")
+    add("--gui", action="store_true", help="show it in a window")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    replay = Replay(load_record(arguments.file), ChampionCoach() if arguments.review else None)
+    if not arguments.gui:
+        print_replay(replay, Terminal())
+        return
+    with opened_screen() as screen:
+        from fourkind_env.views.replay_window import ReplayWindow
+
+        ReplayWindow(screen, replay).run()
