@@ -29,6 +29,8 @@ _POOLS = 2 + len(REACH)
 
 
 class Layers(Protocol):
+    """``linear`` takes a matrix. ``relu`` and ``tanh`` may overwrite their input."""
+
     def linear(self, name: str, inputs: Array) -> Array: ...
     def relu(self, inputs: Array) -> Array: ...
     def tanh(self, inputs: Array) -> Array: ...
@@ -68,24 +70,25 @@ class Architecture:
     def logits_and_values(self, layers: Layers, observations: Array) -> tuple[Array, Array]:
         """The ``rank`` network: the ranks share their layers, and meet only in pooled sums."""
         rows, table = rank_rows(observations), table_features(observations)
-        held = rows[:, :, HELD : HELD + 1]
+        held, reach = rows[:, :, HELD : HELD + 1], rows[:, :, REACH[0] : REACH[-1] + 1]
         # Five weighted sums of rows: all ranks, the hand, and each card within reach.
-        weights = layers.join(
-            held * 0 + 2 / NUM_RANKS, held / 4, rows[:, :, REACH[0] : REACH[-1] + 1]
-        )
-        weights = weights.swapaxes(1, 2)
+        weights = layers.join(held * 0 + 2 / NUM_RANKS, held / 4, reach).swapaxes(1, 2)
+        count = len(rows)
+        by_position = (count, NUM_RANKS, self.width)
 
         def pooled(ranks: Array) -> Array:
-            return layers.join((weights @ ranks).reshape(len(ranks), _POOLS * self.width), table)
+            sums = weights @ ranks.reshape(by_position)
+            return layers.join(sums.reshape(count, _POOLS * self.width), table)
 
-        ranks = layers.relu(layers.linear("embed", rows))
+        # The ranks of all positions form one tall matrix, so each layer is one product.
+        ranks = layers.relu(layers.linear("embed", rows.reshape(-1, ROW_SIZE)))
         for block in range(self.depth):
             context = layers.relu(layers.linear(f"context{block}", pooled(ranks)))
-            update = layers.linear(f"mix{block}", ranks)
-            update += layers.linear(f"spread{block}", context)[:, None]
-            ranks = layers.relu(update) if block == 0 else ranks + layers.relu(update)
+            own = layers.linear(f"mix{block}", ranks).reshape(by_position)
+            update = layers.relu(own + layers.linear(f"spread{block}", context)[:, None])
+            ranks = update.reshape(ranks.shape) + ranks if block else update.reshape(ranks.shape)
         summary = layers.relu(layers.linear("summary", pooled(ranks)))
-        logits = layers.join(
-            layers.linear("take", summary), layers.linear("discard", ranks)[..., 0]
+        discards = layers.linear("discard", ranks).reshape(count, NUM_RANKS)
+        return layers.join(layers.linear("take", summary), discards), layers.linear(
+            "value", summary
         )
-        return logits, layers.linear("value", summary)

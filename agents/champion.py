@@ -60,4 +60,5 @@ def winning_moves(observations: Observations, masks: Masks) -> NDArray[np.bool_]
     for count, column in enumerate(REACH, start=1):
         hand = hand + rows[:, :, column]
         winning[:, count] = (hand == NUM_SUITS).any(axis=1)
-    return winning & (masks != 0)
+    winning &= masks != 0
+    return winning

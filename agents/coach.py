@@ -64,6 +64,7 @@ class _Position:
         self._rows = rank_rows(observation)
         self._counts = self._rows.astype(int)
         self._held = self._counts[:, HELD]
+        self._hand: list[int] = np.flatnonzero(self._held).tolist()
         self._rivals = list(enumerate(names))[1:]
         self._reach = reachable_ranks(observation)
         self._buried_copies = buried_copies(observation)
@@ -77,7 +78,7 @@ class _Position:
             yield f"you hold no {listed(ranks, 'or')}"
         for rank in matches:
             yield from self._setbacks(rank)
-        best = max(np.flatnonzero(self._held), key=self._promise)
+        best = max(self._hand, key=self._promise)
         if matches and best in matches:
             yield f"picking up {a_rank(best)} would show the table what you collect"
         yield self._prospects(best)
@@ -96,7 +97,7 @@ class _Position:
 
     def for_discarding(self, rank: int) -> Iterator[str]:
         yield from self._buried(rank)
-        others = [other for other in np.flatnonzero(self._held) if other != rank]
+        others = [other for other in self._hand if other != rank]
         for other in others:
             for fact in self._collectors(other):
                 yield f"{fact}, and you keep {a_rank(other)} back"

@@ -79,12 +79,9 @@ class _NumpyLayers:
         self._weights = {name: np.ascontiguousarray(array.T) for name, array in weights.items()}
 
     def linear(self, name: str, inputs: Any) -> Any:
-        weight = self._weights[f"{name}.weight"]
-        outputs = (
-            inputs.reshape(-1, len(weight)) @ weight
-        )  # One product, not one for each position.
+        outputs = inputs @ self._weights[f"{name}.weight"]
         outputs += self._weights[f"{name}.bias"]
-        return outputs.reshape(*inputs.shape[:-1], weight.shape[1])
+        return outputs
 
     def relu(self, inputs: Any) -> Any:
         return np.maximum(inputs, 0, out=inputs)

@@ -90,7 +90,7 @@ class RunFolder:
             stored = field(document, "settings", dict)
             for name in stored.keys() - {setting.name for setting in fields(Settings)}:
                 raise InputError(f"the setting {quoted(name)} is unknown")
-            opponent = tuple(field(stored, "opponent", list))
-            return Settings(**stored | {"opponent": opponent}), field(document, "command", str)
+            stored["opponent"] = tuple(field(stored, "opponent", list))
+            return Settings(**stored), field(document, "command", str)
         except InputError as error:
             raise InputError(f"cannot use {self.config}: {error}") from error

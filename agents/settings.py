@@ -37,14 +37,18 @@ class Settings:
     batch_size: int = _setting(1024, "steps in a minibatch", 2)
     n_epochs: int = _setting(1, "passes over each rollout", 1)
     learning_rate: float = _setting(4e-3, "Adam's step size, which falls to a 50th", 0, 1)
-    gamma: float = _setting(0.997, "the discount for each step", 0, 1)
+    gamma: float = _setting(0.999, "the discount for each step", 0, 1)
     gae_lambda: float = _setting(0.9, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
-    ent_coef: float = _setting(0.01, "the entropy bonus at the start", 0, 10)
+    ent_coef: float = _setting(0.03, "the entropy bonus at the start", 0, 10)
     final_ent_coef: float = _setting(0.002, "the entropy bonus at the end", 0, 10)
+    barrier: float = _setting(
+        0.0, "share of that bonus to keep rare moves alive (rank only)", 0, 10
+    )
 
     past_share: float = _setting(0.25, "share of the 'self' tables that face a snapshot", 0, 1)
     max_rounds: int = _setting(100, "rounds after which a game is cut off", 1)
+    unfinished_cost: float = _setting(0.0, "what each seat pays when a game is cut off", 0, 10)
     eval_games: int = _setting(10_000, "games in the closing evaluation", 1, 1_000_000)
     device: str = _setting("cpu", "where torch computes, such as 'cuda'")
     threads: int = _setting(0, "threads for torch; 0 takes up to 4", 0, 256)

@@ -136,8 +136,8 @@ def _ranks_in(positions: Censuses, held: int, out: int) -> Censuses:
 
 
 def _reshuffled(positions: Censuses) -> Censuses:
-    return np.sum(
-        [_ranks_in(positions, held, out) * _UNIT[held, 0] for held, out in _CLASSES], axis=0
+    return np.asarray(
+        sum([_ranks_in(positions, held, out) * _UNIT[held, 0] for held, out in _CLASSES])
     )
 
 

@@ -8,7 +8,22 @@ from .engine import kernels
 from .engine.heuristics import HEURISTICS
 from .engine.rng import state_for
 from .errors import AgentError, InputError, quoted
-from .layout import NUM_ACTIONS, NUM_SUITS, OBSERVATION_SIZE, Actions, Masks, Observations
+from .layout import (
+    AMONG_RIVALS,
+    DISCARDED,
+    HELD,
+    NUM_ACTIONS,
+    NUM_SUITS,
+    OBSERVATION_SIZE,
+    REACH,
+    SHOWN,
+    UNACCOUNTED,
+    Actions,
+    Masks,
+    Observations,
+    rank_rows,
+    upper_bounds,
+)
 
 
 @runtime_checkable
@@ -37,11 +52,22 @@ class HeuristicAgent:
     def act(self, observations: Observations, masks: Masks) -> Actions:
         observations = checked_batch(observations, masks)
         # Compiled code trusts its input, and these numbers become indices.
-        if not np.all((observations >= 0) & (observations <= NUM_SUITS)):
+        if not _adds_up(observations):
             raise InputError(f"{self.name} needs observations as they come, not rescaled ones")
         actions = np.empty(len(observations), dtype=np.int64)
         kernels.choose_actions(self._heuristic, observations, self._rng, actions)
         return actions
+
+
+def _adds_up(observations: Observations) -> bool:
+    """Whether the observations are inside the space, and account for four cards of each rank."""
+    rows = rank_rows(observations)
+    copies = rows[:, :, [HELD, DISCARDED, UNACCOUNTED, AMONG_RIVALS, *SHOWN[1:]]].sum(axis=2)
+    return bool(
+        np.all((observations >= 0) & (observations <= upper_bounds()))
+        and np.all(copies == NUM_SUITS)
+        and np.all(rows[:, :, REACH].sum(axis=2) <= rows[:, :, DISCARDED])
+    )
 
 
 def heuristic_number(name: str) -> int:

@@ -11,7 +11,7 @@ from .engine import kernels
 from .engine.episode import CALLER, CUT_OFF, FIRST_AGENT, LEARNER
 from .errors import IllegalMove
 from .game import Game, checked_action, objection
-from .layout import NUM_ACTIONS, OBSERVATION_SIZE, Masks, Observations
+from .layout import DRAW, NUM_ACTIONS, OBSERVATION_SIZE, Masks, Observations
 from .tables import Opponents, Tables
 from .views.renderer import RENDER_METADATA, Frame, Renderer
 
@@ -95,28 +95,22 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        report = self._tables.reset([seed], options)
-        super().reset(seed=None if seed is None else int(seed))
-        self._game = self._game or Game._at(self._tables.records)
+        if seed is None and not options and self._game is not None:  # the usual case, kept quick
+            observation, mask, _, _ = self._play(kernels.DEALER, DRAW)
+        else:
+            report = self._tables.reset([seed], options)
+            observation, mask = report.observations[0], report.masks[0]
+            super().reset(seed=None if seed is None else int(seed))
+            self._game = self._game or Game._at(self._tables.records)
         if self.render_mode == "human":
             self.render()
-        return report.observations[0], {"action_mask": report.masks[0]}
+        return observation, {"action_mask": mask}
 
     def step(self, action: SupportsIndex) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         action = checked_action(action)
-        records = self._tables.records
-        observation = np.empty(OBSERVATION_SIZE, np.float32)
-        mask = np.empty(NUM_ACTIONS, np.int8)
-        status, reward = kernels.step_table(
-            records, CALLER, action, self._strict, observation, mask
-        )
-        while status >= FIRST_AGENT:
-            answer = self._tables.ask_agent(status, observation[None], mask[None]).item()
-            observation = np.empty_like(observation)  # The Agent may have kept the last one.
-            status, reward = kernels.step_table(records, status, answer, True, observation, mask)
-
+        observation, mask, status, reward = self._play(CALLER, action)
         info: dict[str, Any] = {"action_mask": mask}
-        if status != CALLER:
+        if status < 0:
             if status == kernels.OUT_OF_TURN:
                 raise ResetNeeded("no episode is waiting for a move: call reset() before step()")
             if status == kernels.ILLEGAL:
@@ -124,13 +118,25 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
             info |= self._tables.final_info(status, 0)
         if self.render_mode == "human":
             self.render()
-        return observation, reward, status not in (CALLER, CUT_OFF), status == CUT_OFF, info
+        return observation, reward, status < 0 and status != CUT_OFF, status == CUT_OFF, info
+
+    def _play(self, mover: int, action: int) -> tuple[Observations, Masks, int, float]:
+        """One move and all the opponents' answers. This is ``Tables.step`` without the batch."""
+        while True:
+            observation = np.empty(OBSERVATION_SIZE, np.float32)
+            mask = np.empty(NUM_ACTIONS, np.int8)
+            mover, reward = kernels.step_table(
+                self._tables.records, mover, action, self._strict, observation, mask
+            )
+            if mover < FIRST_AGENT:
+                return observation, mask, mover, reward
+            action = self._tables.ask_agent(mover, observation[None], mask[None]).item()
 
     def action_masks(self) -> Masks:
         """The same mask as ``info["action_mask"]``, under the name that MaskablePPO asks for."""
         return self.game.action_mask()
 
-    def render(self) -> Frame:  # type: ignore[override]
+    def render(self) -> Frame:
         return self._renderer.render(self.game, LEARNER)
 
     def close(self) -> None:

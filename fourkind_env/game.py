@@ -186,6 +186,8 @@ def checked_players(num_players: object) -> int:
 
 
 def checked_action(action: object) -> int:
+    if (type(action) is int or type(action) is np.int64) and 0 <= action < NUM_ACTIONS:
+        return int(action)  # the usual case, kept quick
     return _checked_move("an action", action, 0, NUM_ACTIONS - 1)
 
 

@@ -1,5 +1,7 @@
 """What the Gymnasium, vector and PettingZoo environments have in common."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -7,7 +9,7 @@ from .errors import InputError, quoted
 from .layout import NUM_ACTIONS, upper_bounds
 
 
-def observation_space() -> spaces.Box:
+def observation_space() -> spaces.Space[Any]:
     return spaces.Box(0, upper_bounds(), dtype=np.float32)
 
 

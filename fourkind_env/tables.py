@@ -11,6 +11,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
 from .agent import Agent, HeuristicAgent, ask, heuristic_number, name_of, reseed
+from .allocator import keep_freed_memory
 from .engine import kernels
 from .engine.episode import CALLER, CUT_OFF, FIRST_AGENT, FORFEITED, LEARNER, WON
 from .engine.kernels import Indices
@@ -39,7 +40,7 @@ class Report(NamedTuple):
 
     @property
     def terminated(self) -> NDArray[np.bool_]:
-        return np.logical_or(self.statuses == WON, self.statuses == FORFEITED)
+        return np.asarray((self.statuses == WON) | (self.statuses == FORFEITED))
 
     @property
     def truncated(self) -> NDArray[np.bool_]:
@@ -76,6 +77,7 @@ class Tables:
         self.num_players = checked_players(num_players)
         self._num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
         self._rewarded_seats = self.num_players if reward_every_seat else 1
+        keep_freed_memory()
         self.records = new_tables(self.count, self.num_players)
         if max_rounds is not None:
             max_turns = whole_number("max_rounds", max_rounds, 1) * self.num_players
@@ -154,7 +156,7 @@ class Tables:
             self.records[where], self.in_play = before, was_in_play
             raise InputError("with this deck the game is over before the first step")
         self._seeded = True
-        for index in np.flatnonzero(~np.isin(self.everywhere, where)):
+        for index in np.delete(self.everywhere, where).tolist():
             report.observations[index] = self.game(index).observation(LEARNER)
         return report
 

@@ -71,7 +71,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
             if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_ or not chosen.any():
                 raise InputError(f"reset_mask must be {self.num_envs} booleans, one or more true")
         where = np.flatnonzero(chosen)
-        report = self._tables.reset([seeds[index] for index in where], options, where)
+        report = self._tables.reset([seeds[index] for index in where.tolist()], options, where)
         if seeds[0] is not None:
             super().reset(seed=int(seeds[0]))
         if self.render_mode == "human":
@@ -158,7 +158,7 @@ def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
     raise InputError(f"autoreset_mode must be 'NextStep' or 'SameStep', not {quoted(mode)}")
 
 
-def _batch_box(box: Box, count: int) -> Box:
+def _batch_box(box: Any, count: int) -> Box:
     """As ``batch_space``, whose copies of the bounds would take six times the tables' memory."""
     batched = batch_space(box, 1)
     assert isinstance(batched, Box)

@@ -14,7 +14,7 @@ Info = dict[str, Any]
 
 
 class DictObservation(
-    gymnasium.Wrapper[Masked, SupportsIndex, Observations, SupportsIndex],
+    gymnasium.Wrapper[Any, SupportsIndex, Any, SupportsIndex],
     gymnasium.utils.RecordConstructorArgs,
 ):
     """Gives ``{"observations": ..., "action_mask": ...}``, as RLlib's masking module expects."""

@@ -75,6 +75,7 @@ def _cells(result: ArenaResult) -> dict[str, str]:
             "unfinished %": unfinished,
             "rounds": f"{result.mean_rounds:.1f}",
         }
+    assert result.regret is not None
     assert result.regret_interval is not None
     return {
         "agent": plain(result.agent),

@@ -133,7 +133,7 @@ def _start(record: Record, path: Path | None) -> Controller:
 
     controller = Controller(record.deal(), bots, ChampionCoach(), record.name, keep)
     controller.catch_up(record.moves)
-    if path and not record.moves:
+    if path and not path.exists():
         save_record(record, path)
     return controller
 

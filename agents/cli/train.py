@@ -21,7 +21,7 @@ from ..settings import ADJUSTABLE, Settings, flag
 from . import INTERRUPTED
 from .shared import count, progress_bar, shell_line, user_path
 
-STOCK_MLP = {"width": 64, "depth": 2}
+STOCK_MLP: dict[str, Any] = {"width": 64, "depth": 2}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -105,6 +105,8 @@ def _train(settings: Settings, command: str, folder: RunFolder) -> None:
     from ..training.trainer import Trainer
 
     trainer = Trainer(settings, command, folder)
+    if trainer.steps >= settings.steps + settings.rollout_size:
+        raise InputError(f"--steps is too low: the run has made {trainer.steps:,} already")
     folder.write_config(settings, command)
     resumed = f", going on from step {trainer.steps:,}" if trainer.steps else ""
     print(plain(f"Training for {settings.steps:,} steps in {folder.path}{resumed}."), flush=True)

@@ -21,8 +21,8 @@ def seat_advantages(
 ) -> NDArray[np.float32]:
     """Generalised advantage estimates, linking each move to the same seat's next one.
 
-    A move whose sequel is unknown, because the rollout or ``max_rounds`` cut it off, gets 0: it
-    stands in as the bootstrap value for the moves before it.
+    A waiting seat's last move has no sequel in this rollout. It gets 0, and stands in as the
+    bootstrap value for the moves before it.
     """
     tables = np.arange(len(last_actors))
     shape = outcomes[0].rewards.shape
@@ -31,10 +31,8 @@ def seat_advantages(
     next_advantages, rewards_since = np.zeros(shape), np.zeros(shape)
     advantages = np.empty_like(values)
     for step, outcome in reversed(list(enumerate(outcomes))):
-        ended = outcome.terminated | outcome.truncated
-        next_advantages[ended] = rewards_since[ended] = 0
-        next_values[outcome.terminated] = 0
-        next_values[outcome.truncated] = np.nan
+        ended = outcome.ended
+        next_values[ended] = next_advantages[ended] = rewards_since[ended] = 0
         rewards_since += outcome.rewards
         actors = tables, outcome.actors
         surprise = np.nan_to_num(rewards_since[actors] + gamma * next_values[actors] - values[step])

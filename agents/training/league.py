@@ -24,8 +24,7 @@ class Outcome(NamedTuple):
 
     actors: NDArray[np.int8]  # the seat that moved
     rewards: NDArray[np.float64]  # by table and seat
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
+    ended: NDArray[np.bool_]
 
 
 class League(FourKindVecEnv):
@@ -34,6 +33,8 @@ class League(FourKindVecEnv):
     At a ``self`` table the learner plays, and learns from, every seat: a step is the move of
     whichever seat is next. Some of those tables face ``past``, a snapshot, instead. The rewards of
     all seats go to ``outcomes``, from which ``SeatBuffer`` builds a trajectory for each.
+
+    A game that is cut off counts as over, as it does in the arena: nearly all are deadlocks.
     """
 
     def __init__(self, settings: Settings, device: torch.device, seed: int) -> None:
@@ -90,9 +91,9 @@ class League(FourKindVecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         actors = self.next_actors
         report = self._tables.step(self._actions, strict=True)
-        outcome = Outcome(actors, report.rewards.copy(), report.terminated, report.truncated)
-        self.outcomes.append(outcome)
+        rewards = report.rewards - self._settings.unfinished_cost * report.truncated[:, None]
         dones = report.statuses < 0
+        self.outcomes.append(Outcome(actors, rewards, dones))
         ended, records = report.ended, self._tables.records
         self._games[ended] += 1
         alone = self.num_players == 1
@@ -102,4 +103,4 @@ class League(FourKindVecEnv):
         self._tables.restart(ended, report)
         self._masks = report.masks
         no_infos: list[dict[str, Any]] = [{}] * self.num_envs
-        return report.observations, outcome.rewards[:, LEARNER].astype(np.float32), dones, no_infos
+        return report.observations, rewards[:, LEARNER].astype(np.float32), dones, no_infos

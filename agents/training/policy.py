@@ -37,7 +37,7 @@ class TorchLayers(nn.ModuleDict):
         return outputs
 
     def relu(self, inputs: Tensor) -> Tensor:
-        return torch.relu(inputs)
+        return inputs.relu_()
 
     def tanh(self, inputs: Tensor) -> Tensor:
         return torch.tanh(inputs)
@@ -51,6 +51,11 @@ class RankPolicy(MaskableActorCriticPolicy):
 
     ``policy_kwargs`` may set ``width``, the numbers that describe each rank, and ``depth``, how
     many times the ranks hear about one another.
+
+    ``barrier`` adds that multiple of the legal actions' mean log-probability to the entropy bonus.
+    Entropy stops pushing once a move has become very rare, and this does not. So a policy still
+    tries a move that is nearly always bad, such as breaking up three of a kind, and can find the
+    positions in which it is right.
     """
 
     def __init__(
@@ -60,6 +65,7 @@ class RankPolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         width: int = 32,
         depth: int = 1,
+        barrier: float = 0.0,
         **kwargs: Any,
     ) -> None:
         if observation_space.shape != (OBSERVATION_SIZE,):
@@ -71,6 +77,7 @@ class RankPolicy(MaskableActorCriticPolicy):
             whole_number("width", width, 1, MAX_WIDTH),
             whole_number("depth", depth, 1, MAX_DEPTH),
         )
+        self.barrier = barrier
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -82,7 +89,7 @@ class RankPolicy(MaskableActorCriticPolicy):
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         size = {"width": self.architecture.width, "depth": self.architecture.depth}
-        return super()._get_constructor_parameters() | size
+        return super()._get_constructor_parameters() | size | {"barrier": self.barrier}
 
     def _evaluate(self, obs: PyTorchObs) -> tuple[Tensor, Tensor]:
         assert isinstance(obs, Tensor)
@@ -114,6 +121,9 @@ class RankPolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_probs, values = self._log_probabilities(obs, action_masks)
         entropy = -(log_probs.exp() * log_probs).sum(dim=1)
+        if self.barrier:
+            legal = log_probs > _FORBIDDEN / 2
+            entropy = entropy + self.barrier * (log_probs * legal).sum(dim=1) / legal.sum(dim=1)
         return values, log_probs.gather(1, actions.long().reshape(-1, 1))[:, 0], entropy
 
     def get_distribution(

@@ -102,8 +102,11 @@ class Trainer(BaseCallback):
     def _new_model(self, seed: int) -> MaskablePPO:
         settings = self._settings
         size: dict[str, Any] = {"width": settings.width, "depth": settings.depth}
-        if settings.policy == "mlp":
-            size = {"net_arch": [settings.width] * settings.depth}
+        size = (
+            {"net_arch": [settings.width] * settings.depth}
+            if settings.policy == "mlp"
+            else size | {"barrier": settings.barrier}
+        )
         model = MaskablePPO(
             RankPolicy if settings.policy == "rank" else "MlpPolicy",
             self.league,

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..layout import NUM_ACTIONS, Actions, Masks, Observations
 from . import episode, heuristics, rules
-from .jit import compiled, kernel
+from .jit import inlined, kernel
 from .observation import observe
 from .rng import Rng
 from .table import NOBODY, Table, TableArray
@@ -15,6 +15,8 @@ Indices = NDArray[np.int64]
 
 # In place of a status: step_table has left the table as it was.
 OUT_OF_TURN, ILLEGAL = -4, -5
+# In place of a mover: step_table is to give up the episode and deal.
+DEALER = -1
 
 # One game, with no episode around it.
 
@@ -52,7 +54,7 @@ def reward_seat(tables: TableArray, seat: int) -> float:
 # Episodes.
 
 
-@compiled
+@inlined
 def _advance(table: Table, action: int, observation: Observations, mask: Masks) -> int:
     """Make a move, or deal if the episode is over. Then show the next mover their position."""
     if episode.status(table) < 0:
@@ -78,9 +80,11 @@ def step_table(
 ) -> tuple[int, float]:
     """One mover's step at a single table. Return the status and the learner's reward."""
     table = tables[0]
-    if episode.status(table) != mover:
+    if mover == DEALER:
+        table.forfeited = True
+    elif episode.status(table) != mover:
         return OUT_OF_TURN, 0.0
-    if strict and not rules.is_legal(table, action):
+    elif strict and not rules.is_legal(table, action):
         return ILLEGAL, 0.0
     status = _advance(table, action, observation, mask)
     return status, episode.reward(table, episode.LEARNER)

@@ -1,44 +1,48 @@
 """What an attentive player remembers. All of it is public: everybody saw the same."""
 
-from ..layout import MAX_PLAYERS, NUM_RANKS
+from ..layout import MAX_PLAYERS
 from .jit import compiled, inlined
-from .table import PASSING, PICKING, THROWING, Table
-from .tally import all_four, only, rank_of
+from .table import DEEDS, PASSING, PICKING, THROWING, Table
+from .tally import all_four, one, only, rank_of, ranks_over_one
 
 # A deed's recency starts here and drops by one with each later turn of that seat, down to 1.
-JUST_NOW = 16
+JUST_NOW = 0b1111
 
 
 @compiled
 def forget_everything(table: Table) -> None:
     table.shown = table.traced = 0
     for seat in range(MAX_PLAYERS):
-        for deed in range(3):
-            for rank in range(NUM_RANKS):
-                table.recency[seat, deed, rank] = 0
+        for deed in range(DEEDS):
+            table.recency[seat, deed] = 0
 
 
 @inlined
 def see_turn_begin(table: Table) -> None:
-    for deed in range(3):
-        for rank in range(NUM_RANKS):
-            table.recency[table.current, deed, rank] -= table.recency[table.current, deed, rank] > 1
+    seat = table.current
+    for deed in range(DEEDS):
+        table.recency[seat, deed] -= ranks_over_one(table.recency[seat, deed])
+
+
+@inlined
+def _see(table: Table, deed: int, card: int) -> None:
+    table.recency[table.current, deed] |= JUST_NOW * one(rank_of(card))
 
 
 @inlined
 def see_pass(table: Table, card: int) -> None:
-    table.recency[table.current, PASSING, rank_of(card)] = JUST_NOW
+    _see(table, PASSING, card)
 
 
 @inlined
 def see_pick_up(table: Table, card: int) -> None:
-    table.recency[table.current, PICKING, rank_of(card)] = JUST_NOW
+    _see(table, PICKING, card)
     table.shown |= only(card)
 
 
 @inlined
 def see_discard(table: Table, card: int) -> None:
-    table.recency[table.current, THROWING, rank_of(card)] = JUST_NOW
+    _see(table, THROWING, card)
     table.shown &= ~only(card)
     table.traced &= ~only(card)
 

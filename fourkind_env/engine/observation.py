@@ -1,70 +1,73 @@
 """What one seat knows, as the numbers that ``layout`` names."""
 
 from ..layout import (
-    AMONG_RIVALS,
-    DISCARDED,
     DISCARDING,
     DISCARDS_OWED,
     DRAW_PILE,
     HELD,
     MAX_DRAW_PILE,
-    NUM_RANKS,
-    OBSERVATION_SIZE,
-    PASSED,
-    PICKED,
+    MAX_PLAYERS,
     PLAYERS,
-    REACH,
     RESHUFFLE_NEAR,
     RESHUFFLED,
-    ROW_SIZE,
     SHOWN,
     TABLE_START,
-    THROWN,
-    TRACED,
-    UNACCOUNTED,
     Observations,
 )
 from . import piles, rules
-from .jit import compiled, inlined
+from .columns import LANES, write_columns
+from .jit import inlined
 from .memory import JUST_NOW
 from .table import PASSING, PICKING, THROWING, Table
-from .tally import WHOLE_DECK, copies, rank_of, tally_of
+from .tally import WHOLE_DECK, one, rank_of, tally_of
+
+_AS_COUNTS = (1.0,) * LANES
+_AS_TWO_SEATS = (1.0, 1 / JUST_NOW, 1 / JUST_NOW, 1 / JUST_NOW) * 2
 
 
-@compiled
+@inlined
 def observe(table: Table, seat: int, out: Observations) -> None:
-    for index in range(OBSERVATION_SIZE):
-        out[index] = 0
-
     mine = table.held[seat]
-    _write_tally(out, HELD, tally_of(mine))
-    for depth in range(rules.reach(table)):
-        out[rank_of(piles.peek(table, depth)) * ROW_SIZE + REACH[depth]] = 1
-    _write_tally(out, DISCARDED, tally_of(table.discarded))
     located = mine | table.discarded | table.shown | table.traced
-    _write_tally(out, UNACCOUNTED, WHOLE_DECK - tally_of(located))
-    _write_tally(out, AMONG_RIVALS, tally_of(table.traced & ~mine))
-    _write_tally(out, TRACED, tally_of(table.traced & mine))
-
-    for steps in range(table.num_players):
-        player = rules.seat_after(table, seat, steps)
-        _write_tally(out, SHOWN[steps], tally_of(table.held[player] & table.shown))
-        for rank in range(NUM_RANKS):
-            row = rank * ROW_SIZE
-            out[row + PICKED[steps]] = table.recency[player, PICKING, rank] / JUST_NOW
-            out[row + THROWN[steps]] = table.recency[player, THROWING, rank] / JUST_NOW
-            out[row + PASSED[steps]] = table.recency[player, PASSING, rank] / JUST_NOW
+    cards = (
+        tally_of(mine),  # HELD
+        card_in_reach(table, 0),  # REACH
+        card_in_reach(table, 1),
+        card_in_reach(table, 2),
+        tally_of(table.discarded),  # DISCARDED
+        WHOLE_DECK - tally_of(located),  # UNACCOUNTED
+        tally_of(table.traced & ~mine),  # AMONG_RIVALS
+        tally_of(table.traced & mine),  # TRACED
+    )
+    write_columns(out, HELD, cards, _AS_COUNTS)
+    for steps in range(0, MAX_PLAYERS, 2):
+        two_seats = known_of(table, seat, steps) + known_of(table, seat, steps + 1)
+        write_columns(out, SHOWN[steps], two_seats, _AS_TWO_SEATS)
 
     out[TABLE_START + DISCARDING] = table.owed > 0
     out[TABLE_START + DISCARDS_OWED] = table.owed
     out[TABLE_START + DRAW_PILE] = piles.draw_pile_size(table) / MAX_DRAW_PILE
     out[TABLE_START + RESHUFFLE_NEAR] = 1 / (1 + piles.draw_pile_size(table))
     out[TABLE_START + RESHUFFLED] = table.reshuffles > 0
-    out[TABLE_START + PLAYERS[table.num_players - 1]] = 1
+    for size in range(MAX_PLAYERS):
+        out[TABLE_START + PLAYERS[size]] = table.num_players == size + 1
 
 
 @inlined
-def _write_tally(out: Observations, column: int, tally: int) -> None:
-    if tally:
-        for rank in range(NUM_RANKS):
-            out[rank * ROW_SIZE + column] = copies(tally, rank)
+def card_in_reach(table: Table, depth: int) -> int:
+    """The tally of the discard pile's card at this depth, or 0 if that is out of reach."""
+    return one(rank_of(piles.peek(table, depth))) if depth < rules.reach(table) else 0
+
+
+@inlined
+def known_of(table: Table, seat: int, steps: int) -> tuple[int, int, int, int]:
+    """SHOWN, PICKED, THROWN and PASSED for the player so many seats on, or zeros if none is."""
+    if steps >= table.num_players:
+        return 0, 0, 0, 0
+    player = rules.seat_after(table, seat, steps)
+    return (
+        tally_of(table.held[player] & table.shown),
+        table.recency[player, PICKING],
+        table.recency[player, THROWING],
+        table.recency[player, PASSING],
+    )

@@ -51,18 +51,30 @@ def reach(table: Table) -> int:
 
 
 @inlined
+def options(table: Table) -> tuple[int, int]:
+    """How many ways the current player has to take, and the card set that they may discard."""
+    if table.winner != NOBODY:
+        return 1, 0  # There is no move, but a mask of zeros would break a masked softmax.
+    return (0, table.held[table.current]) if table.owed else (1 + reach(table), 0)
+
+
+@inlined
+def allows(options: tuple[int, int], action: int) -> bool:
+    """Whether an action from 0 to 16 is among the options."""
+    takes, cards = options
+    return action < takes if action < DISCARD else cards & all_four(action - DISCARD) != 0
+
+
+@inlined
 def is_legal(table: Table, action: int) -> bool:
-    """Whether the current player of a game in progress may take an action from 0 to 16."""
-    if action < DISCARD:
-        return bool((table.owed == 0) & (action <= reach(table)))
-    return bool((table.owed > 0) & (table.held[table.current] & all_four(action - DISCARD) != 0))
+    return allows(options(table), action)
 
 
 @inlined
 def write_mask(table: Table, mask: Masks) -> None:
-    """Mark the legal actions. A won game marks DRAW alone, to keep a masked softmax finite."""
+    legal = options(table)
     for action in range(NUM_ACTIONS):
-        mask[action] = is_legal(table, action) if table.winner == NOBODY else action == DRAW
+        mask[action] = allows(legal, action)
 
 
 @inlined

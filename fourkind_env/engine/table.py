@@ -5,13 +5,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH, NUM_RANKS
+from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH
 
 NOBODY = -1
 NO_LIMIT = np.iinfo(np.int64).max
 
 # What a seat can be seen to do with a rank.
-PICKING, THROWING, PASSING = range(3)
+DEEDS = 3
+PICKING, THROWING, PASSING = range(DEEDS)
 
 # A card is the number 4 * rank + suit. A card set has one bit for each card.
 TABLE = np.dtype(
@@ -38,7 +39,7 @@ TABLE = np.dtype(
         # What everybody at the table remembers.
         ("shown", np.int64),  # cards whose holder is known
         ("traced", np.int64),  # cards known to be in a hand, if not in whose
-        ("recency", np.int8, (MAX_PLAYERS, 3, NUM_RANKS)),  # by seat, deed and rank
+        ("recency", np.int64, (MAX_PLAYERS, DEEDS)),  # a tally for each seat and deed
         # How the game is dealt.
         ("stacked", np.int8, (DECK_SIZE,)),  # cards to lay on top of the shuffled deck
         ("stacked_size", np.int8),

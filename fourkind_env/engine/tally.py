@@ -54,6 +54,12 @@ def ranks_with(tally: int, at_least: int) -> int:
 
 
 @inlined
+def ranks_over_one(tally: int) -> int:
+    """As ``ranks_with(tally, 2)``, but for counts up to 15, which would carry too far there."""
+    return (tally >> 1 | tally >> 2 | tally >> 3) & ALL_RANKS
+
+
+@inlined
 def size(ranks: int) -> int:
     """How many ranks a rank set has: multiplying sums them all into the highest place."""
     return copies(ranks * ALL_RANKS, NUM_RANKS - 1)

@@ -14,10 +14,10 @@ from ..layout import (
     TABLE_START,
     Observations,
 )
-from . import piles, rules
 from .jit import compiled, inlined
+from .observation import card_in_reach, known_of
 from .table import Table
-from .tally import one, rank_of, tally_of
+from .tally import one, tally_of
 
 
 class View(NamedTuple):
@@ -38,7 +38,7 @@ def view_of_table(table: Table) -> View:
         tally_of(table.discarded),
         tally_of(table.traced & ~mine),
         (_shown_by(table, 1), _shown_by(table, 2), _shown_by(table, 3)),
-        (_card_at(table, 0), _card_at(table, 1), _card_at(table, 2)),
+        (card_in_reach(table, 0), card_in_reach(table, 1), card_in_reach(table, 2)),
         table.owed + 0,  # Adding widens the int8, so that both kinds of view have one type.
     )
 
@@ -57,14 +57,7 @@ def view_of_observation(observation: Observations) -> View:
 
 @inlined
 def _shown_by(table: Table, steps: int) -> int:
-    if steps >= table.num_players:
-        return 0
-    return tally_of(table.held[rules.seat_after(table, table.current, steps)] & table.shown)
-
-
-@inlined
-def _card_at(table: Table, depth: int) -> int:
-    return one(rank_of(piles.peek(table, depth))) if depth < rules.reach(table) else 0
+    return known_of(table, table.current, steps)[0]
 
 
 @compiled

@@ -57,7 +57,9 @@ def all_spots(scene: Scene) -> list[Spot]:
 
 def spots_in_motion(before: Scene, move: Move, after: Scene, progress: float) -> list[Spot]:
     """The cards part of the way through a move, in drawing order."""
-    origins = {spot.card: spot.box for spot in all_spots(before) if spot.card}
+    origins: dict[Card | None, Box] = {
+        spot.card: spot.box for spot in all_spots(before) if spot.card
+    }
     old_hand = hand_spots(before, move.seat)
     if move.action >= DISCARD:
         # A hidden card always leaves from the end, or its place would tell if it was just drawn.
@@ -75,10 +77,10 @@ def spots_in_motion(before: Scene, move: Move, after: Scene, progress: float) ->
         pile = [*pile_spots(before), Spot(move.cards[0], DISCARD_PILE)]
     # The card that a discard buries stays in sight until it is covered.
     spots = [spot for spot in pile_spots(before)[:1] if move.action >= DISCARD and spot not in pile]
-    spots += [moving(spot, spot.card and origins.get(spot.card)) for spot in pile]
+    spots += [moving(spot, origins.get(spot.card)) for spot in pile]
     for seat in range(len(after.hands)):
         for place, spot in enumerate(hand_spots(after, seat)):
-            origin = spot.card and origins.get(spot.card)
+            origin = origins.get(spot.card)
             if seat == move.seat and spot.card is None:
                 if place < len(old_hand):
                     origin = old_hand[place].box

@@ -51,6 +51,8 @@ class PlayWindow(Window):
     ) -> None:
         super().__init__(screen, Scene.of(controller.game, PERSON, controller.names))
         self._another_game = another_game
+        self._focus: int | None = None  # which target the pointer or the arrows are on
+        self._hinted: int | None = None  # the action
         self._begin(controller)
 
     def status(self) -> str:
@@ -124,8 +126,7 @@ class PlayWindow(Window):
         self._show_move(self._controller.play(card or target.action))
 
     def _show_move(self, move: Move | None) -> None:
-        self._focus: int | None = None
-        self._hinted: int | None = None
+        self._focus = self._hinted = None
         self.show(Scene.of(self._controller.game, PERSON, self._controller.names), move)
         if move:
             self._log(move)

@@ -44,8 +44,8 @@ def draw_table(
         _draw_name(canvas, scene, seat)
     winning_hand = () if scene.winner is None else scene.hands[scene.winner]
     for spot in places.all_spots(scene) if spots is None else spots:
-        mark = Mark(GOLD) if spot.card in winning_hand else spot.card and marks.get(spot.card)
-        _draw_card(canvas, spot, mark)
+        mark = Mark(GOLD) if spot.card in winning_hand else marks.get(spot.card)
+        _draw_card(canvas, spot, mark if spot.card else None)
     if scene.winner is None:
         canvas.label(status, (480, 448), 25, CHALK, SHADE)
     else:

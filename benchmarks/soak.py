@@ -1,0 +1,88 @@
+"""Plays random steps with bounds checks on, and tests the engine's invariants after every one."""
+
+import argparse
+import os
+
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+
+import numba
+import numpy as np
+
+from fourkind_env import layout
+from fourkind_env.engine.table import TableArray
+from fourkind_env.layout import DISCARD, HELD, ROW_SIZE, UNACCOUNTED, Masks, Observations
+from fourkind_env.tables import Tables
+
+TABLES = 2048
+HIGH = layout.upper_bounds()
+
+
+def check(tables: TableArray, observations: Observations, masks: Masks) -> None:
+    """Counts everything again from the piles and hands, without the engine's shortcuts."""
+    for index, table in enumerate(tables):
+        observation, mask = observations[index], masks[index]
+        places = np.zeros(52, np.int64)
+        held, elsewhere = np.zeros(13, np.int64), np.zeros(13, np.int64)
+        in_hands = discarded = 0
+        in_play = table["winner"] < 0 and table["turns"] < table["max_turns"]
+        observer = table["current"] if in_play else 0
+        for seat in range(table["num_players"]):
+            hand, cards = table["hands"][seat][: 4 + table["owed"] * (seat == table["current"])], 0
+            for card in hand:
+                places[card] += 1
+                cards |= 1 << card
+                (held if seat == observer else elsewhere)[card // 4] += 1
+            assert cards == table["held"][seat]
+            four_alike = len(hand) == 4 and hand.min() // 4 == hand.max() // 4
+            assert four_alike == (seat == table["winner"])
+            in_hands |= cards
+        for card in table["draw_pile"][table["draw_front"] :]:
+            places[card] += 1
+            elsewhere[card // 4] += 1
+        for card in table["discard_pile"][: table["discard_size"]]:
+            places[card] += 1
+            discarded |= 1 << card
+        assert (places == 1).all()
+        assert discarded == table["discarded"]
+        assert (table["shown"] | table["traced"]) & ~in_hands == 0
+        assert ((observation >= 0) & (observation <= HIGH)).all()
+        for rank in range(13):
+            assert observation[rank * ROW_SIZE + HELD] == held[rank]
+            assert observation[rank * ROW_SIZE + UNACCOUNTED] <= elsewhere[rank]
+            assert not in_play or mask[DISCARD + rank] == (table["owed"] > 0 and held[rank] > 0)
+        if in_play:
+            assert table["owed"] or table["draw_front"] < 52
+            reach = min(table["num_players"] - 1, table["discard_size"])
+            assert mask[:DISCARD].sum() == (0 if table["owed"] else 1 + reach)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=100_000_000)
+    steps, rng, compiled_check = (
+        parser.parse_args().steps,
+        np.random.default_rng(0),
+        numba.njit(check),
+    )
+    for players in (1, 2, 3, 4):
+        tables, games = Tables(TABLES, players, max_rounds=200), 0
+        for seat in range(
+            1, players
+        ):  # Every seat is random at some tables, and a heuristic at others.
+            for kind, heuristic in enumerate(("greedy", "counter", "blocker")):
+                tables.seat(heuristic, seat, slice(kind, None, 6))
+        report = tables.reset(range(TABLES))
+        rounds = -(-steps // (4 * TABLES))
+        for _ in range(rounds):
+            noise = rng.integers(1, 128, report.masks.shape, dtype=np.int8)
+            report = tables.step((report.masks * noise).argmax(axis=1), strict=True)
+            compiled_check(tables.records, report.observations, report.masks)
+            games += len(report.ended)
+        print(
+            f"{players} players: {rounds * TABLES:,} steps and {games:,} games, all sound",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""Workloads that step environments through their public interfaces.
+
+Actions are worked out beforehand and replayed under the same seed, so only the environment is
+timed. In ours the learner plays as ``greedy`` does.
+"""
+
+import copy
+from typing import Any
+
+import gymnasium
+import numpy as np
+from timing import Workload
+
+from fourkind_agents import load_agent
+from fourkind_env.layout import OBSERVATION_SIZE
+
+ENV = "fourkind_env:FourKind-v0"
+
+
+def _replaying(env: gymnasium.Env[Any, Any], actions: list[int]) -> Workload:
+    def run() -> int:
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(actions)
+
+    return run
+
+
+def one_table(steps: int = 40_000) -> Workload:
+    env, learner = gymnasium.make(ENV, on_illegal="raise"), load_agent("greedy", 0)
+    observation, info = env.reset(seed=0)
+    actions = []
+    for _ in range(steps):
+        actions.append(int(learner.act(observation[None], info["action_mask"][None])[0]))
+        observation, _, terminated, truncated, info = env.step(actions[-1])
+        if terminated or truncated:
+            observation, info = env.reset()
+    return _replaying(env, actions)
+
+
+def one_cartpole(steps: int = 40_000) -> Workload:
+    actions = np.random.default_rng(0).integers(2, size=steps).tolist()
+    return _replaying(gymnasium.make("CartPole-v1"), actions)
+
+
+def many_tables(count: int = 1024, steps: int = 1000, **arguments: Any) -> Workload:
+    """A step that only resets its table is timed, but not counted."""
+    envs, learner = gymnasium.make_vec(ENV, count, **arguments), load_agent("greedy", 0)
+    observations, info = envs.reset(seed=0)
+    script: list[Any] = []
+    decisions, ended = 0, np.zeros(count, dtype=bool)
+    for step in range(-60, steps):  # By step 0 the tables no longer move in time with each other.
+        if step == 0:
+            start, script, decisions = copy.deepcopy(envs), [], 0
+        script.append(learner.act(observations, info["action_mask"]))
+        decisions += count - int(ended.sum())
+        observations, _, terminated, truncated, info = envs.step(script[-1])
+        ended = terminated | truncated
+
+    def run() -> int:
+        again = copy.copy(start)
+        vars(again)["_tables"] = copy.deepcopy(vars(start)["_tables"])
+        for actions in script:
+            _ = again.step(actions)  # Held, as a caller would, while the next arrays are made.
+        return decisions
+
+    return run
+
+
+def many_cartpoles(count: int = 1024, steps: int = 1000) -> Workload:
+    envs = gymnasium.make_vec("CartPole-v1", count, vectorization_mode="vector_entry_point")
+    script = np.random.default_rng(0).integers(2, size=(steps, count))
+    envs.reset(seed=0)
+
+    def run() -> int:
+        for actions in script:
+            _ = envs.step(actions)
+        return count * steps
+
+    return run
+
+
+def writing_observations(count: int = 1024, steps: int = 2000) -> Workload:
+    """The physical limit: filling fresh arrays of that size, and nothing else."""
+
+    def run() -> int:
+        for _ in range(steps):
+            observations = np.empty((count, OBSERVATION_SIZE), dtype=np.float32)
+            observations.view(np.uint8).fill(0)
+        return count * steps
+
+    return run

@@ -1,0 +1,57 @@
+import io
+import os
+import sys
+from typing import NamedTuple
+
+# Before numba, pygame or torch is imported. Subprocesses inherit these.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [line.strip() for line in self.out.splitlines()]
+
+    def assert_mistake(self, *causes):
+        """A user's mistake is one line on standard error that names the cause, and status 2."""
+        assert self.status == 2
+        assert len(self.err.splitlines()) == 1, self.err
+        for cause in causes:
+            assert cause in self.err
+
+
+@pytest.fixture
+def fourkind(capsys, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder, with the given answers as input."""
+    from fourkind_agents.cli import main
+    from fourkind_env.engine import jit
+
+    monkeypatch.setattr(jit, "_announce_compiling", lambda: None)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(*words, answers=()):
+        source = answers if hasattr(answers, "readline") else "".join(f"{a}\n" for a in answers)
+        monkeypatch.setattr(
+            sys, "stdin", io.StringIO(source) if isinstance(source, str) else source
+        )
+        capsys.readouterr()
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as leaving:
+            status = leaving.code
+        return Ran(status, *capsys.readouterr())
+
+    return run

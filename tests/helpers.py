@@ -1,0 +1,75 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from fourkind_env import Game
+from fourkind_env.agent import HeuristicAgent
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "tests" / "samples"
+ENV = "fourkind_env:FourKind-v0"
+SIZES = [1, 2, 3, 4]
+HEURISTICS = ["random", "greedy", "counter", "blocker"]
+
+
+def random_actions(masks, rng):
+    """A legal action for one mask or for each of a batch."""
+    return (masks * (1 + rng.random(masks.shape))).argmax(axis=-1)
+
+
+def move_of(agent, game):
+    return int(agent.act(game.observation()[None], game.action_mask()[None])[0])
+
+
+def positions(players, seed, bot="random", moves=300):
+    """The live game before each move of a bot that plays every seat."""
+    game, agent = Game(players, seed), HeuristicAgent(bot, seed)
+    for _ in range(moves):
+        if game.winner is not None:
+            return
+        yield game
+        game.apply(move_of(agent, game))
+
+
+def batch_of_positions(players, games=20, bot="blocker"):
+    seen = [
+        (game.observation(), game.action_mask())
+        for seed in range(games)
+        for game in positions(players, seed, bot)
+    ]
+    return tuple(map(np.array, zip(*seen, strict=True)))
+
+
+def assert_same(left, right):
+    """Equal in value and type, through nested tuples, dicts and object arrays."""
+    assert type(left) is type(right)
+    if isinstance(left, dict):
+        assert left.keys() == right.keys()
+        for key in left:
+            assert_same(left[key], right[key])
+    elif isinstance(left, tuple) or getattr(left, "dtype", None) == np.dtype(object):
+        for pair in zip(left, right, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(left, right, strict=True)
+
+
+def python(*words, check=True, **options):
+    done = subprocess.run(
+        [sys.executable, *map(str, words)], capture_output=True, text=True, timeout=400, **options
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+class FirstLegal:
+    """A deterministic Agent that notes the size of each batch."""
+
+    def __init__(self):
+        self.batches = []
+
+    def act(self, observations, masks):
+        self.batches.append(len(masks))
+        return masks.argmax(axis=1)

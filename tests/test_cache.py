@@ -1,0 +1,71 @@
+"""The compiled-code cache, on a private copy of the package."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT, python
+
+# Prints whether a quickly compiled kernel came from the cache, and its result.
+PROBE = """
+import numpy as np
+from fourkind_env.engine import kernels, table
+tables = table.new_tables(1, 2)
+mask = np.zeros(17, np.int8)
+tables["discard_size"] = 3
+kernels.mask_game(tables, mask)
+print("cached" if kernels.mask_game.stats.cache_hits else "compiled", mask.sum())
+"""
+
+
+@pytest.fixture
+def install(tmp_path):
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "fourkind_env", tmp_path / "fourkind_env", ignore=ignore)
+    home = str(tmp_path / "home")
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), home)
+    return {"cwd": tmp_path, "env": {**os.environ, **homes, "NUMBA_CACHE_DIR": ""}}
+
+
+def probe(install):
+    return python("-c", PROBE, **install).stdout.strip()
+
+
+def cache_files(install):
+    return list(install["cwd"].rglob("*.kernel"))
+
+
+def test_an_edit_to_a_callee_or_a_constant_in_another_file_takes_effect(install):
+    assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
+    for file, old, new, result in [
+        ("engine/rules.py", "min(table.num_players - 1,", "min(table.num_players + 1,", 4),
+        ("layout.py", "DISCARD: Final = 4", "DISCARD: Final = 3", 3),
+    ]:
+        path = install["cwd"] / "fourkind_env" / file
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+        assert probe(install) == f"compiled {result}"
+    assert len(cache_files(install)) == 1
+
+
+def test_a_damaged_cache_file_is_replaced(install):
+    probe(install)
+    [file] = cache_files(install)
+    file.write_bytes(file.read_bytes()[:-500])
+    assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
+
+
+def test_a_read_only_install_uses_the_users_cache_or_none(install):
+    # A file in a folder's place stops even a user whom permissions would not stop.
+    (install["cwd"] / "fourkind_env" / "engine" / "__pycache__").touch()
+    assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
+    shutil.rmtree(install["cwd"] / "home")
+    (install["cwd"] / "home").touch()
+    assert probe(install) == "compiled 2"
+
+
+def test_two_first_runs_at_once_leave_a_good_cache(install):
+    runs = [subprocess.Popen([sys.executable, "-c", PROBE], **install) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert probe(install) == "cached 2"

@@ -1,0 +1,130 @@
+import copy
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector.utils import batch_space
+from helpers import ENV, SIZES, FirstLegal, assert_same, random_actions
+
+from fourkind_env import IllegalMove, InputError
+from fourkind_env.engine.table import TABLE
+
+MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
+
+
+def native_and_sync(count, mode=MODES[0], **arguments):
+    native = gymnasium.make_vec(ENV, count, autoreset_mode=mode, **arguments)
+    makers = [lambda: gymnasium.make(ENV, **arguments)] * count
+    return native, SyncVectorEnv(makers, autoreset_mode=mode)
+
+
+def assert_lockstep(left, right, masks, steps, slips=0.01):
+    rng, endings = np.random.default_rng(0), set()
+    for _ in range(steps):
+        actions = random_actions(masks, rng)
+        actions[rng.random(len(actions)) < slips] = 16
+        _, _, terminated, truncated, info = step = left.step(actions)
+        assert_same(step, right.step(actions))
+        masks = info["action_mask"]
+        assert masks.any(axis=1).all()
+        endings |= {"terminated"} if terminated.any() else set()
+        endings |= {"truncated"} if truncated.any() else set()
+    return endings
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    ("players", "opponents"),
+    [
+        *((size, "greedy") for size in SIZES),
+        (2, FirstLegal()),
+        (4, ["blocker", FirstLegal(), "greedy"]),
+    ],
+)
+def test_the_native_env_equals_sync_vector_env(mode, players, opponents):
+    native, sync = native_and_sync(8, mode, num_players=players, opponents=opponents, max_rounds=12)
+    assert native.metadata["autoreset_mode"] is mode
+    _, info = start = native.reset(seed=3)
+    assert_same(start, sync.reset(seed=3))
+    assert assert_lockstep(native, sync, info["action_mask"], 250) == {"terminated", "truncated"}
+
+
+def test_seed_lists_options_and_partial_resets_equal_sync_vector_env():
+    native, sync = native_and_sync(3)
+    for arguments in [
+        {"seed": [5, 1, 2**70]},
+        {"seed": [None, 7, None], "options": {"deck": ["AS", "AH"], "first_player": 1}},
+        {"options": {"reset_mask": np.array([False, True, False])}},
+        {},
+    ]:
+        assert_same(native.reset(**arguments), sync.reset(**copy.deepcopy(arguments)))
+        assert_lockstep(native, sync, np.eye(17)[[0, 0, 0]], 30, slips=0)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_results_do_not_depend_on_the_thread_count(mode):
+    one, three = (gymnasium.make_vec(ENV, 5000, num_threads=n, autoreset_mode=mode) for n in (1, 3))
+    _, info = start = one.reset(seed=0)
+    assert_same(start, three.reset(seed=0))
+    assert "terminated" in assert_lockstep(one, three, info["action_mask"], 6)
+
+
+def test_a_pickled_vector_env_goes_on_identically():
+    envs = gymnasium.make_vec(ENV, 4, num_threads=2)
+    _, info = envs.reset(seed=0)
+    assert assert_lockstep(envs, pickle.loads(pickle.dumps(envs)), info["action_mask"], 100)
+
+
+def test_an_agent_decides_for_all_its_tables_at_once():
+    agent = FirstLegal()
+    envs = gymnasium.make_vec(ENV, 64, opponents=agent)
+    envs.reset(seed=0, options={"deck": "2H 3H 4H 5H 6H 7H 8H 9H", "first_player": 1})
+    assert agent.batches == [64, 64]
+
+
+def test_the_action_after_an_episodes_end_is_ignored():
+    envs = gymnasium.make_vec(ENV, 2)
+    envs.reset(seed=0)
+    assert envs.step([16, 16])[2].all()
+    _, rewards, terminated, *_ = envs.step([99, -5])
+    assert (rewards.tolist(), terminated.any()) == ([0, 0], False)
+
+
+@pytest.mark.parametrize(
+    ("actions", "error", "cause"),
+    [
+        ([0, 0, 17], IllegalMove, "table 2: .* from 0 to 16"),
+        ([0, -1, 0], IllegalMove, "table 1: .* from 0 to 16"),
+        ([0, 0, 16], IllegalMove, "table 2: cannot discard"),
+        ([0, 0], InputError, "each of 3 tables"),
+        ([0.0, 0.0, 0.0], InputError, "float64"),
+    ],
+)
+def test_bad_actions_move_no_table(actions, error, cause):
+    envs, untouched = (gymnasium.make_vec(ENV, 3, on_illegal="raise") for _ in range(2))
+    with pytest.raises(ResetNeeded):
+        envs.step([0, 0, 0])
+    assert_same(envs.reset(seed=0), untouched.reset(seed=0))
+    with pytest.raises(error, match=cause):
+        envs.step(actions)
+    assert_same(envs.step([0, 0, 0]), untouched.step([0, 0, 0]))
+
+
+@pytest.mark.parametrize("count", [0, 2**20 + 1, 10**15])
+def test_too_many_tables_are_refused(count):
+    with pytest.raises(InputError, match=r"num_envs .* 1,048,576"):
+        gymnasium.make_vec(ENV, count)
+
+
+def test_the_batched_space_is_gymnasiums():
+    envs = gymnasium.make_vec(ENV, 5)
+    assert envs.observation_space == batch_space(envs.single_observation_space, 5)
+    assert envs.reset(seed=0)[0] in envs.observation_space
+    assert envs.observation_space.sample() in envs.observation_space
+
+
+def test_a_table_takes_under_a_kilobyte():
+    assert TABLE.itemsize < 1000
