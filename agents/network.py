@@ -54,7 +54,7 @@ class NetworkAgent(SamplingAgent):
         self._layers = _NumpyLayers(policy.weights)
 
     def logits(self, observations: Observations) -> NDArray[np.float32]:
-        warn_if_untrained(self.name, self.policy.players, observations)
+        warn_if_untrained(self.name, self.policy.players, *table_sizes(observations[:1]))
         logits = np.empty((len(observations), NUM_ACTIONS), dtype=np.float32)
         for start in range(0, len(observations), _CHUNK):
             chunk = slice(start, start + _CHUNK)
@@ -67,9 +67,8 @@ def table_sizes(observations: Observations) -> NDArray[np.int64]:
     return np.asarray(table_features(observations)[:, PLAYERS].argmax(axis=1) + 1)
 
 
-def warn_if_untrained(name: str, trained_for: Sequence[int], observations: Observations) -> None:
-    untrained = set(table_sizes(observations[:1]).tolist()) - set(trained_for)
-    for players in untrained:
+def warn_if_untrained(name: str, trained_for: Sequence[int], *table_sizes: int) -> None:
+    for players in set(table_sizes) - set(trained_for):
         sizes = " or ".join(map(str, trained_for))
         warnings.warn(f"{name} was trained for tables of {sizes}, not {players}", stacklevel=1)
 

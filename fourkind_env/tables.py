@@ -24,7 +24,7 @@ from .layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
 MAX_TABLES = 2**20
 MAX_THREADS = 64
 MAX_REDEALS = 100
-MIN_TABLES_PER_THREAD = 512  # Waking a thread takes as long as stepping this many.
+MIN_TABLES_PER_THREAD = 2048  # For fewer, waking a thread costs more than it saves.
 
 Opponent = str | Agent
 Opponents = Opponent | Sequence[Opponent]

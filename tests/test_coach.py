@@ -75,8 +75,8 @@ def checks(game, action, moves):
 
 def test_every_reason_for_every_move_is_true_of_the_position():
     used = set()
-    for players, seed, bot in itertools.product(SIZES, range(8), ["blocker", "random"]):
-        game, agent, moves = Game(players, seed), load_agent(bot, seed), []
+    for players, seed, bot in itertools.product(SIZES, range(3), ["blocker", "random", None]):
+        game, agent, moves = Game(players, seed), bot and load_agent(bot, seed), []
         while game.winner is None and len(moves) < 200:
             mask, names = game.action_mask(), player_names(players, None)
             for action in np.flatnonzero(mask) if game.current_player == 0 else []:
@@ -88,7 +88,9 @@ def test_every_reason_for_every_move_is_true_of_the_position():
                     assert known[pattern](*re.fullmatch(pattern, fact).groups()), reason
                     used.add(pattern)
             pile = game.discard_pile[::-1]
-            moves.append((play_move(game, move_of(agent, game)), pile))
+            # With no bot, all keep the hand that they were dealt, through every reshuffle.
+            keep = game.hands[game.current_player][-1] if game.discards_owed else 0
+            moves.append((play_move(game, move_of(agent, game) if agent else keep), pile))
     assert used == set(known)
 
 

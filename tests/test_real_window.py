@@ -71,9 +71,7 @@ def test_clicking_through_a_game_in_a_resized_window(display, tmp_path):
     command = [sys.executable, ROOT / "play.py", *options, "--seed", "0", "--record", path]
     with subprocess.Popen(command, env=display) as program:
         try:
-            window = wait_for(
-                lambda: xdotool("search", "--onlyvisible", "--name", "Four of a Kind")
-            )
+            window = wait_for(lambda: xdotool("search", "--onlyvisible", "--class", "play.py"))
             xdotool("windowsize", "--sync", window, *(int(scale * side) for side in DESIGN))
             person, (game, moves) = load_agent("greedy", 0), wait_for(lambda: position_after(1))
             while game.winner is None:

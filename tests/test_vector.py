@@ -66,7 +66,7 @@ def test_seed_lists_options_and_partial_resets_equal_sync_vector_env():
 
 @pytest.mark.parametrize("mode", MODES)
 def test_results_do_not_depend_on_the_thread_count(mode):
-    one, three = (gymnasium.make_vec(ENV, 5000, num_threads=n, autoreset_mode=mode) for n in (1, 3))
+    one, three = (gymnasium.make_vec(ENV, 6200, num_threads=n, autoreset_mode=mode) for n in (1, 3))
     _, info = start = one.reset(seed=0)
     assert_same(start, three.reset(seed=0))
     assert "terminated" in assert_lockstep(one, three, info["action_mask"], 6)

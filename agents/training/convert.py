@@ -14,7 +14,7 @@ from fourkind_env.errors import InputError
 from fourkind_env.layout import Observations
 
 from ..architecture import Architecture
-from ..network import SamplingAgent, warn_if_untrained
+from ..network import SamplingAgent, table_sizes, warn_if_untrained
 from ..policy_file import Policy, Weights
 from .policy import RankPolicy, TorchLayers
 
@@ -85,6 +85,6 @@ class ModelAgent(SamplingAgent):
     @torch.no_grad()
     def logits(self, observations: Observations) -> NDArray[np.float32]:
         if self._players:
-            warn_if_untrained(self.name, self._players, observations)
+            warn_if_untrained(self.name, self._players, *table_sizes(observations[:1]))
         distribution: Any = self._network.get_distribution(torch.tensor(observations))
         return np.asarray(distribution.distribution.logits)

@@ -12,7 +12,7 @@ from fourkind_env.tables import Opponent, Opponents, Tables
 
 from ..champion import Champion, champion_file
 from ..loading import load_agent
-from ..network import NetworkAgent
+from ..network import NetworkAgent, warn_if_untrained
 from ..policy_file import load_policy
 from ..settings import SELF, Settings
 from .convert import TorchAgent
@@ -66,12 +66,13 @@ class League(FourKindVecEnv):
 
     def _load(self, spec: str) -> Opponent:
         agent, players = load_agent(spec, self._seed), self._settings.players
-        if self._device.type != "cpu":  # NumPy would keep the accelerator waiting.
-            if isinstance(agent, NetworkAgent):
-                return TorchAgent.of(agent.policy, spec, self._device)
-            if isinstance(agent, Champion):
-                policy = load_policy(champion_file(players))
-                agent.networks[players] = TorchAgent.of(policy, spec, self._device)
+        # Networks play in torch here: NumPy's threads would compete with torch's for the cores.
+        if isinstance(agent, NetworkAgent):
+            warn_if_untrained(spec, agent.policy.players, players)
+            return TorchAgent.of(agent.policy, spec, self._device)
+        if isinstance(agent, Champion):
+            policy = load_policy(champion_file(players))
+            agent.networks[players] = TorchAgent.of(policy, spec, self._device)
         return agent
 
     def take_scores(self) -> dict[str, float]:
