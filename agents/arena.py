@@ -70,6 +70,7 @@ def run_arena(
     """
     players = checked_players(players)
     deals = -(-whole_number("the number of games", games, 1, MAX_GAMES) // players)
+    deals = max(deals, 2)  # One deal would say nothing about spread.
     if max_rounds is None:
         max_rounds = LONE_MAX_ROUNDS if players == 1 else DEFAULT_MAX_ROUNDS
     if isinstance(specs, str) or not specs:

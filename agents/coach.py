@@ -13,8 +13,11 @@ from fourkind_env.facts import buried_copies, reachable_ranks
 from fourkind_env.layout import (
     AMONG_RIVALS,
     DISCARD,
+    DISCARDS_OWED,
     DRAW,
+    DRAW_PILE,
     HELD,
+    MAX_DRAW_PILE,
     PASSED,
     SHOWN,
     THROWN,
@@ -22,6 +25,7 @@ from fourkind_env.layout import (
     Masks,
     Observations,
     rank_rows,
+    table_features,
 )
 from fourkind_env.views.words import NUMBERS, a_rank, listed, so_many
 
@@ -65,6 +69,8 @@ class _Position:
         self._counts = self._rows.astype(int)
         self._held = self._counts[:, HELD]
         self._hand: list[int] = np.flatnonzero(self._held).tolist()
+        self._draw_pile_size = round(table_features(observation)[DRAW_PILE] * MAX_DRAW_PILE)
+        self._last_discard = table_features(observation)[DISCARDS_OWED] == 1
         self._rivals = list(enumerate(names))[1:]
         self._reach = reachable_ranks(observation)
         self._buried_copies = buried_copies(observation)
@@ -79,7 +85,7 @@ class _Position:
         for rank in matches:
             yield from self._setbacks(rank)
         best = max(self._hand, key=self._promise)
-        if matches and best in matches:
+        if best in matches and not self._counts[best, SHOWN[0]]:
             yield f"picking up {a_rank(best)} would show the table what you collect"
         yield self._prospects(best)
 
@@ -98,7 +104,7 @@ class _Position:
     def for_discarding(self, rank: int) -> Iterator[str]:
         yield from self._buried(rank)
         others = [other for other in self._hand if other != rank]
-        for other in others:
+        for other in others if self._last_discard else []:
             for fact in self._collectors(other):
                 yield f"{fact}, and you keep {a_rank(other)} back"
         if self._held[rank] == 1:
@@ -119,7 +125,7 @@ class _Position:
         return f"you hold {so_many(self._held[rank], rank)}, and {self._unseen(rank)}"
 
     def _unseen(self, rank: int) -> str:
-        unseen = self._counts[rank, UNACCOUNTED]
+        unseen = min(self._counts[rank, UNACCOUNTED], self._draw_pile_size)
         return f"{NUMBERS[unseen]} more {rank_name(rank, unseen)} could be in the draw pile"
 
     def _setbacks(self, rank: int) -> Iterator[str]:

@@ -11,8 +11,8 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def mean_interval(by_deal: NDArray[np.float64]) -> Interval:
-    """The normal interval. A single deal says nothing about spread, and gives a width of 0."""
-    error = by_deal.std(ddof=1) / np.sqrt(len(by_deal)) if len(by_deal) > 1 else 0.0
+    """The normal interval, from two deals or more."""
+    error = by_deal.std(ddof=1) / np.sqrt(len(by_deal))
     return float(by_deal.mean() - _Z * error), float(by_deal.mean() + _Z * error)
 
 

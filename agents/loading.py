@@ -61,7 +61,11 @@ def load_for_table(spec: Spec, players: int, seed: int | None = None) -> Agent:
 
 def policy_path(spec: str, players: int) -> Path:
     """The policy file behind ``champion``, a run folder or a path."""
-    return champion_file(players) if spec == CHAMPION else _policy_in(Path(spec).expanduser())
+    return (
+        champion_file(players)
+        if spec == CHAMPION
+        else _policy_in(_existing_path(spec) or Path(spec))
+    )
 
 
 def _policy_in(path: Path) -> Path:

@@ -58,6 +58,8 @@ class Settings:
             _check(setting.name, getattr(self, setting.name), setting.default, setting.metadata)
         if self.policy not in KINDS:
             raise InputError(f"--policy must be {' or '.join(KINDS)}, not {quoted(self.policy)}")
+        if self.barrier and self.policy != "rank":
+            raise InputError("--barrier works only with --policy rank")
         if self.num_envs < len(self.opponent):
             raise InputError("--num-envs must give each --opponent at least one table")
         if self.rollout_size > MAX_ROLLOUT:

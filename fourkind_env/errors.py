@@ -3,6 +3,7 @@
 import importlib.util
 import operator
 import reprlib
+from pathlib import Path
 from typing import Any
 
 
@@ -56,7 +57,6 @@ def require_extra(extra: str, *modules: str) -> None:
     """Raise one line with the install command unless all the modules can be imported."""
     for module in modules:
         if importlib.util.find_spec(module) is None:
-            raise MissingExtra(
-                f"this needs {module}, from the '{extra}' extra: "
-                f'run pip install ".[{extra}]" in the fourkind folder'
-            )
+            in_checkout = (Path(__file__).parent.parent / "constraints.txt").exists()
+            what = f'-c constraints.txt -e ".[{extra}]"' if in_checkout else f'"fourkind[{extra}]"'
+            raise MissingExtra(f"this needs {module}, from the '{extra}' extra: pip install {what}")

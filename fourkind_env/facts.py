@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from .layout import (
     DISCARDED,
     DISCARDS_OWED,
+    DRAW_PILE,
     NUM_RANKS,
     PLAYERS,
     REACH,
@@ -18,6 +19,8 @@ from .layout import (
 def reachable_ranks(observation: Observations) -> list[int]:
     """The pile's cards, top first, that can still be picked up: owed discards will cover some."""
     rows, table = rank_rows(observation), table_features(observation)
+    if not table[DRAW_PILE]:  # This turn ends in a reshuffle.
+        return []
     rivals = int(table[list(PLAYERS)].argmax())
     columns = REACH[: max(0, rivals - int(table[DISCARDS_OWED]))]
     return [int(rows[:, column].argmax()) for column in columns if rows[:, column].any()]

@@ -20,7 +20,7 @@ def checks(game, action, moves):
     hand, rivals = game.hands[0], game.num_players - 1
     pile = game.discard_pile[::-1]
     taken = pile[:action] if action < 4 else ()
-    buried = pile[max(0, rivals - game.discards_owed) :]
+    buried = pile[max(0, rivals - game.discards_owed) :] if game.draw_pile else pile
 
     def count(cards, name):
         return sum(card.rank == RANKS[name] for card in cards)
@@ -47,12 +47,14 @@ def checks(game, action, moves):
         ),
         r"you hold (\w+) (\w+)": lambda n, r: count(hand, r) == number(n),
         r"it is your only (\w+)": lambda r: count(hand, r) == 1,
-        r"you keep an? (\w+) back": lambda r: count(hand, r) and RANKS[r] != action - 4,
+        r"you keep an? (\w+) back": lambda r: (
+            count(hand, r) and RANKS[r] != action - 4 and game.discards_owed == 1
+        ),
         r"(\w+) (\w+) (?:is|are) buried until the reshuffle": lambda n, r: (
             count(buried, r) == number(n)
         ),
         r"(\w+) more (\w+) could be in the draw pile": lambda n, r: (
-            count(game.draw_pile, r) <= number(n)
+            count(game.draw_pile, r) <= number(n) <= len(game.draw_pile)
         ),
         r"player (\d) is known to hold (\w+) (\w+)": lambda p, n, r: (
             count(game.hands[seat(p)], r) >= number(n)

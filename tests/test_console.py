@@ -75,6 +75,16 @@ def test_commands_work_at_every_question_and_change_nothing(fourkind):
     assert "Buried in the discard pile: one Two and one Queen." in ran.lines
 
 
+@pytest.mark.parametrize("answer", ["four", "discard a Four", "3"])
+def test_a_word_for_a_rank_means_the_rank_and_not_a_place(fourkind, answer):
+    ran = fourkind("play", "--first", 1, "--deck", "7H 7D 4S 7C AH AD 5C 2S 7S", answers=[answer])
+    assert ran.lines[-1] == "You win!"
+
+
+def test_a_person_may_still_draw_when_asked_how_many(fourkind):
+    assert "You drew" in fourkind(*FOUR_PLAYERS, answers=["1", "d"]).out
+
+
 class Interrupting(io.StringIO):
     def readline(self, size=-1):
         raise KeyboardInterrupt

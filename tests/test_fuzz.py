@@ -82,7 +82,7 @@ def test_cards_and_console_answers(text):
     with only_clear_errors():
         assert answers.read_take(answer, hand[:2]) in (answers.PICK_UP_SOME, 0, 1, 2)
     with only_clear_errors():
-        assert answers.read_how_many(answer, hand[:2]) in (1, 2)
+        assert answers.read_how_many(answer, hand[:2]) in (0, 1, 2)
     with only_clear_errors():
         assert 1 <= len(set(answers.read_discards(answer, hand, 3)) & set(hand)) <= 3
 

@@ -45,8 +45,8 @@ print([cli.main(command.split()) for command in commands])"""
     assert "Player Zo? wins!" in ran.stdout
     compiling, train, gui = ran.stderr.splitlines()
     assert compiling.startswith("Compiling")
-    assert 'pip install ".[train]"' in train
-    assert 'pip install ".[gui]"' in gui
+    assert 'pip install "fourkind[train]"' in train
+    assert 'pip install "fourkind[gui]"' in gui
 
 
 @pytest.mark.parametrize("option", ["--help", "--version"])

@@ -74,6 +74,24 @@ def test_a_record_runs_no_code_unless_the_user_names_it_again(fourkind, monkeypa
     assert "visitor" in sys.modules
 
 
+def test_the_goodbye_says_how_to_resume_with_every_seat_as_it_was(fourkind):
+    bots = ("greedy", "helpers:FirstLegal")
+    ran = fourkind(
+        "play", "--opponent", bots[0], "--opponent", bots[1], "--seed", 0, "--record", "g"
+    )
+    options = ran.lines[-1].split("go on with ")[1].split()
+    assert fourkind("play", *options, answers=["2"] * 3).status == 0
+    assert load_record(Path("g")).opponents == bots
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
+def test_saving_keeps_a_files_permissions(fourkind):
+    fourkind("play", "--seed", 0, "--record", "game.json")
+    Path("game.json").chmod(0o600)
+    fourkind("play", "--resume", "game.json", answers=["2"])
+    assert Path("game.json").stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

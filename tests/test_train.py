@@ -143,6 +143,8 @@ def test_a_runs_model_trains_on_with_plain_sb3():
         (["--learning-rate", "nan"], "--learning-rate"),
         (["--num-envs", "1M"], "at most"),
         (["--policy", "cnn"], "rank or mlp"),
+        (["--policy", "mlp", "--barrier", "1"], "--barrier"),
+        (["--init", "~nobody-here/1"], "nobody-here"),
         (["--device", "abacus"], "--device"),
         (["--init", "missing.npz"], "missing.npz"),
         (["--init", "old", "--width", "99"], "--width cannot change"),
@@ -161,6 +163,13 @@ def test_a_damaged_checkpoint_is_named_and_kept(fourkind):
     Path("old/model.zip").write_bytes(b"PK")
     fourkind("train", "--resume", "--out", "old").assert_mistake("model.zip is damaged", "--init")
     assert Path("old/model.zip").read_bytes() == b"PK"
+
+
+def test_a_policy_without_its_checkpoint_is_not_trained_over(fourkind):
+    shutil.copytree(SAMPLES / "run-v1", "old")
+    Path("old/model.zip").unlink()
+    fourkind("train", "--resume", "--out", "old").assert_mistake("model.zip is missing", "--init")
+    assert load_policy(Path("old/policy.npz")).steps == 512
 
 
 def test_two_trainers_cannot_share_a_folder(fourkind):

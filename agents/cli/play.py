@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     except (Quit, EOFError, KeyboardInterrupt) as leaving:
         if terminal.interactive and not isinstance(leaving, Quit):
             terminal.say()
-        saved = f" The game is saved: go on with --resume {shell_line([str(path)])}" if path else ""
+        saved = f" The game is saved: go on with {_resume_options(record, path)}" if path else ""
         terminal.say(plain(f"Goodbye!{saved}"))
         return INTERRUPTED if isinstance(leaving, KeyboardInterrupt) else 0
     return 0
@@ -94,14 +94,20 @@ def _resumed_record(arguments: argparse.Namespace) -> Record:
     top = distinct_cards(arguments.deck or "")
     if top != record.deck[: len(top)]:
         raise InputError("--deck cannot change: the saved game has another deal")
-    if arguments.opponent:
-        record.opponents = _one_for_each_seat(arguments.opponent, record.num_players)
-    elif untrusted := [spec for spec in record.opponents if spec not in BUILT_IN]:
+    given = arguments.opponent or []
+    if len(given) == len(record.opponents) or not set(given) <= set(record.opponents):
+        record.opponents = _one_for_each_seat(given, record.num_players)
+    elif not set(record.opponents) <= {*BUILT_IN, *given}:
         raise InputError(
-            f"this game was played against {quoted(untrusted[0])}, and a record never loads files "
-            "or code by itself: if you trust it, pass it again with --opponent"
+            "a record never loads files or code by itself: if you trust its opponents, "
+            f"go on with {_resume_options(record, arguments.resume)}"
         )
     return record
+
+
+def _resume_options(record: Record, path: Path) -> str:
+    specs = [spec for spec in dict.fromkeys(record.opponents) if spec not in BUILT_IN]
+    return shell_line(["--resume", str(path), *(w for spec in specs for w in ("--opponent", spec))])
 
 
 def _one_for_each_seat(specs: list[str], players: int) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from ..policy_file import Policy, Weights, load_policy, save_policy
 
 
 class Pool:
-    """Policy files named by their step count. Any from after the checkpoint are left out."""
+    """Policy files named by their step count. Any from after the checkpoint are dropped."""
 
     def __init__(self, folder: Path, steps: int, seed: int) -> None:
         self._folder = folder
@@ -19,6 +19,8 @@ class Pool:
             snapshot = load_policy(path)
             if snapshot.steps <= steps:
                 self._snapshots.append(snapshot)
+            else:
+                path.unlink()
 
     @property
     def latest_steps(self) -> int | None:

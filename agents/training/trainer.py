@@ -129,6 +129,8 @@ class Trainer(BaseCallback):
 
     def _read_progress(self) -> tuple[int, list[Point]]:
         if not self._folder.model.exists():
+            if self._folder.policy.exists():  # Starting afresh would overwrite it.
+                raise self._cannot_resume("is missing")
             return 0, []
         with self._reading_checkpoint(), zipfile.ZipFile(self._folder.model) as archive:
             stored = json.loads(archive.read("data"))
@@ -143,10 +145,13 @@ class Trainer(BaseCallback):
         try:
             yield
         except Exception as error:  # zipfile, json and torch each raise errors of their own.
-            raise InputError(
-                f"cannot resume: {self._folder.model} is damaged or does not fit config.json; "
-                f"a new run with --init {self._folder.policy} keeps its weights"
-            ) from error
+            raise self._cannot_resume("is damaged or does not fit config.json") from error
+
+    def _cannot_resume(self, problem: str) -> InputError:
+        return InputError(
+            f"cannot resume: {self._folder.model} {problem}; "
+            f"a new run with --init {self._folder.policy} keeps its weights"
+        )
 
     def _on_rollout_start(self) -> None:
         settings = self._settings

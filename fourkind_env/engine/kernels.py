@@ -46,11 +46,6 @@ def mask_game(tables: TableArray, mask: Masks) -> None:
     rules.write_mask(tables[0], mask)
 
 
-@kernel
-def reward_seat(tables: TableArray, seat: int) -> float:
-    return episode.reward(tables[0], seat)
-
-
 # Episodes.
 
 

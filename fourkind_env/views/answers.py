@@ -14,6 +14,8 @@ from .words import NUMBERS
 COMMANDS = ("help", "hint", "cards", "quit")
 PICK_UP_SOME = -1  # The person has not said how many.
 
+_DRAW = "d|draw( a( new)? card)?"
+_FILLERS = ("discard", "and", "a", "an", "the")
 _ALIASES = {"?": "help", "exit": "quit"}  # Not "q": that may be meant as a Queen.
 
 
@@ -29,43 +31,51 @@ def command_in(answer: str) -> str | None:
 
 def read_take(answer: str, reach: Sequence[Card]) -> int:
     """DRAW, a number of cards to pick up, or PICK_UP_SOME. A card means: down to that one."""
-    if re.fullmatch(r"2|d|draw( a( new)? card)?", answer):
+    if re.fullmatch(f"2|{_DRAW}", answer):
         return DRAW
     if re.fullmatch(r"1|p|pick( ?up)?", answer):
         return PICK_UP_SOME if len(reach) > 1 else 1
     what = re.fullmatch(r"p(?:ick)?(?: ?up)? ?(.+)", answer)
-    count = _place(what[1], reach) if what else _place_of_card(answer, reach)
+    count = _count(what[1], reach) if what else _place_of_card(answer, reach)
     if count is None:
         raise InputError("Please answer 1 (or p) to pick up, or 2 (or d) to draw.")
     return count
 
 
 def read_how_many(answer: str, reach: Sequence[Card]) -> int:
-    count = _place(answer, reach)
+    """A number of cards to pick up, or DRAW from a person who has thought better of it."""
+    count = DRAW if re.fullmatch(_DRAW, answer) else _count(answer, reach)
     if count is None:
-        raise InputError(f"Please answer a number from 1 to {len(reach)}, or the deepest card.")
+        raise InputError(f"Please answer a number from 1 to {len(reach)}, or d to draw instead.")
     return count
 
 
 def read_discards(answer: str, hand: Sequence[Card], owed: int) -> list[Card]:
-    """Up to ``owed`` different cards, by name or by their numbers in the hand as it was shown."""
-    words = [word for word in split_cards(answer) if word not in ("discard", "and")]
-    places = [place for word in words if (place := _place(word, hand))]
-    if not 1 <= len(words) == len(set(places)) <= owed:
+    """Up to ``owed`` different cards: by number in the hand as it was shown, by name or by rank."""
+    words = [word for word in split_cards(answer) if word not in _FILLERS]
+    places: list[int | None] = []
+    for word in words[: owed + 1]:
+        of_rank = [n for n, card in enumerate(hand, start=1) if card.rank.name.lower() == word]
+        unused = [place for place in of_rank if place not in places]
+        places.append(unused[0] if unused else _place(word, hand))
+    chosen = [hand[place - 1] for place in dict.fromkeys(places) if place]
+    if not 1 <= len(words) == len(chosen) <= owed:
         several = f", or up to {owed} different ones" if owed > 1 else ""
         raise InputError(
             f"Please answer a number from 1 to {len(hand)} or one of your cards, "
             f"such as {hand[0].code}{several}."
         )
-    return [hand[place - 1] for place in places]
+    return chosen
+
+
+def _count(word: str, reach: Sequence[Card]) -> int | None:
+    return _place(str(NUMBERS.index(word)) if word in NUMBERS else word, reach)
 
 
 def _place(word: str, cards: Sequence[Card]) -> int | None:
-    """Which of the cards a word means, counting from 1."""
-    for place in range(1, len(cards) + 1):
-        if word in (str(place), *NUMBERS[place : place + 1]):
-            return place
-    return _place_of_card(word, cards)
+    """Which of the cards a number or a card's name means, counting from 1."""
+    numbers = [str(place) for place in range(1, len(cards) + 1)]
+    return int(word) if word in numbers else _place_of_card(word, cards)
 
 
 def _place_of_card(word: str, cards: Sequence[Card]) -> int | None:

@@ -15,10 +15,10 @@ Choice = TypeVar("Choice")
 OPENING = (words.GOAL, "Type help at any question to see how it works.")
 HELP = (
     words.GOAL,
-    "On your turn, draw a card or pick up from the top of the discard pile (at most",
+    "On your turn, draw a card or pick up from the top of the discard pile (at most "
     "one card for each rival). Then discard as many cards as you took.",
     "  to take     1, p or pick to pick up; 2, d or draw to draw",
-    "  to discard  a card's number, or QH or queen of hearts; several on one line",
+    "  to discard  a card's number, QH or queen of hearts; several on a line",
     "  hint        what the champion would do, and why",
     "  cards       what is buried, and what each player is known to hold",
     "  quit        leave the game",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..controller import PERSON, Coach, Move, player_names
 from ..game import Game, within_reach
-from ..layout import DISCARD
+from ..layout import DISCARD, MAX_REACH
 from ..records import Record
 from . import words
 from .terminal import BOLD, CYAN, Terminal
@@ -30,8 +30,13 @@ class Replay:
         positions = list(record.positions())
         self.deal, self.end = positions[0], positions[-1]
         self.steps = [
-            Step(move, after, self._describe(move), self._remark(move, before))
-            for move, before, after in zip(record.moves, positions, positions[1:], strict=False)
+            Step(
+                move,
+                after,
+                self._describe(move),
+                self._remark(record.moves[index : index + MAX_REACH], positions[index]),
+            )
+            for index, (move, after) in enumerate(zip(record.moves, positions[1:], strict=True))
         ]
 
     @property
@@ -43,12 +48,15 @@ class Replay:
         show_drawn = self.open_hands or move.seat == PERSON
         return words.what_happened(move, self.names[move.seat], show_drawn)
 
-    def _remark(self, move: Move, before: Game) -> str:
+    def _remark(self, upcoming: list[Move], before: Game) -> str:
+        move = upcoming[0]
         if self._coach is None or move.seat != PERSON:
             return ""
         advice = self._coach.advise(before.observation(), before.action_mask(), self.names)
         chance = dict(advice.chances)[move.action]
-        if chance >= RARELY:
+        # Making the champion's discard later in the same turn is only a matter of order.
+        made_later = advice.action in [later.action for later in upcoming[: before.discards_owed]]
+        if chance >= RARELY or made_later:
             return ""
         better = words.action_in_words(advice.action, within_reach(before))
         return (

@@ -2,13 +2,16 @@
 
 import os
 import re
+import shutil
 import sys
+import textwrap
 from typing import TextIO
 
 from ..cards import DECK, MAX_TEXT, RED_SUITS, SUIT_SYMBOLS
 
 _CARDS = {str(card): card for card in DECK}
 _CARD_NAME = re.compile("|".join(_CARDS))
+_ROOM_FOR_SUITS = 6
 RED, BOLD, FAINT, CYAN = "1;31", "1", "2", "36"
 
 
@@ -22,7 +25,10 @@ class Terminal:
         self._symbols = self.interactive and _can_encode(SUIT_SYMBOLS, self._sink)
 
     def say(self, line: str = "", style: str = "") -> None:
-        self._sink.write(self._decorated(line, style) + "\n")
+        # Unwrapped, a terminal would break a long line in the middle of a word.
+        width = max(40, shutil.get_terminal_size().columns - _ROOM_FOR_SUITS)
+        for part in textwrap.wrap(line, width) if self.interactive and line else [line]:
+            self._sink.write(self._decorated(part, style) + "\n")
 
     def ask(self, question: str) -> str:
         """One line of input; raises EOFError at the end. A huge line is dropped as it is read."""

@@ -75,7 +75,11 @@ def percent(chance: float) -> str:
 
 
 def hint_lines(advice: Advice, reach: Sequence[Card]) -> list[str]:
-    odds = [f"{action_in_words(action, reach)} {percent(p)}" for action, p in advice.chances]
+    def briefly(action: int) -> str:
+        picks_up = DRAW < action < DISCARD
+        return f"pick up {NUMBERS[action]}" if picks_up else action_in_words(action, reach)
+
+    odds = [f"{briefly(action)} {percent(chance)}" for action, chance in advice.chances]
     return [
         f"The champion would {action_in_words(advice.action, reach)}. {advice.reason}",
         f"How often it makes each move here: {', '.join(odds)}.",
@@ -91,14 +95,19 @@ def what_the_table_has_seen(game: Game, names: Sequence[str]) -> list[str]:
     def ranks(copies: NDArray[Any]) -> str:
         return listed([so_many(int(n), rank) for rank, n in enumerate(copies) if n]) or "nothing"
 
+    def known(seat: int, subject: str, whose: str) -> str:
+        if not rows[:, SHOWN[seat]].any():
+            return f"The table has seen none of {whose} cards."
+        return f"{subject} known to hold {ranks(rows[:, SHOWN[seat]])}."
+
     lines = [f"Draw pile: {len(game.draw_pile)} left before the reshuffle."]
     if reach:
         lines.append(f"Within reach: {the_cards(reach)}.")
     lines.append(f"Buried in the discard pile: {ranks(buried)}.")
     for seat, name in enumerate(names[1:], start=1):
-        lines.append(f"{name} is known to hold {ranks(rows[:, SHOWN[seat]])}.")
+        lines.append(known(seat, f"{name} is", f"{name}'s"))
     if rows[:, AMONG_RIVALS].any():
         lines.append(f"Since the reshuffle, your rivals also hold {ranks(rows[:, AMONG_RIVALS])}.")
     if len(names) > 1:
-        lines.append(f"You are known to hold {ranks(rows[:, SHOWN[0]])}.")
+        lines.append(known(PERSON, "You are", "your"))
     return lines
