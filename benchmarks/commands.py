@@ -33,7 +33,7 @@ def stock_rate(steps: int = 10_240) -> float:
     """Steps a second of ``learn`` alone, with default settings."""
     from sb3_contrib import MaskablePPO
 
-    model = MaskablePPO("MlpPolicy", gymnasium.make(ENV))
+    model = MaskablePPO("MlpPolicy", gymnasium.make(ENV)).learn(1)  # The first rollout warms up.
     start = time.perf_counter()
     model.learn(steps)
     return steps / (time.perf_counter() - start)

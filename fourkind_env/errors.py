@@ -23,6 +23,8 @@ class MissingExtra(ImportError):
     """An optional part of fourkind is not installed."""
 
 
+# Other spaces, and the joiners that Persian and emoji need.
+_HARMLESS = "\u00a0\u3000\u200c\u200d"
 _quoter = reprlib.Repr()
 _quoter.maxstring = _quoter.maxother = 60
 
@@ -37,7 +39,7 @@ def quoted(value: object) -> str:
 
 def plain(text: str) -> str:
     """The text with whatever could steer a terminal spelled out as an escape."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:

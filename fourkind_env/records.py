@@ -123,7 +123,9 @@ def _deal_from(document: dict[str, Any]) -> Record:
     if len(deck) != DECK_SIZE:
         raise InputError(f"'deck' has {len(deck)} cards, not {DECK_SIZE}")
     return Record(
-        name=None if document.get("name") is None else checked_name(field(document, "name", str)),
+        name=None
+        if document.get("name") in (None, "")
+        else checked_name(field(document, "name", str)),
         opponents=tuple(opponents),
         seed=int(seed),
         first_player=whole_number("'first_player'", document.get("first_player"), 1, players) - 1,

@@ -14,7 +14,7 @@ _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 def open_document(content: str | bytes, format_name: str, newest_version: int) -> dict[str, Any]:
     """A JSON object of this format, from text or from bytes in any Unicode encoding."""
     try:
-        document = json.loads(content)
+        document = json.loads(content, parse_float=_number)
     except json.JSONDecodeError as error:
         raise InputError(f"its JSON is damaged at line {error.lineno}: {error.msg}") from error
     except UnicodeError as error:
@@ -30,6 +30,11 @@ def open_document(content: str | bytes, format_name: str, newest_version: int) -
             f"this one reads up to version {newest_version}"
         )
     return document
+
+
+def _number(text: str) -> int | float:
+    """Some tools save 2 as 2.0."""
+    return int(float(text)) if float(text).is_integer() else float(text)
 
 
 def field(document: Mapping[str, Any], name: str, kind: type[Value]) -> Value:

@@ -63,6 +63,11 @@ def test_a_file_that_an_editor_saved_again_opens_alike(tmp_path, encoding):
     assert load_record(tmp_path / "again.json") == load_record(SAMPLE)
 
 
+def test_whole_numbers_may_have_a_point_and_a_name_may_be_empty(fourkind):
+    record = load_record(Path(edited(lambda r: r.update(players=3.0, format_version=1.0, name=""))))
+    assert (record.num_players, record.name) == (3, None)
+
+
 def test_a_record_runs_no_code_unless_the_user_names_it_again(fourkind, monkeypatch):
     monkeypatch.delitem(sys.modules, "visitor", raising=False)
     Path("visitor.py").write_text("from helpers import FirstLegal as make", "utf-8")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from fourkind_env.engine.episode import LEARNER
-from fourkind_env.tables import Opponent, Opponents, Tables
+from fourkind_env.tables import Opponent, Opponents
 
 from ..champion import Champion, champion_file
 from ..loading import load_agent
@@ -37,24 +37,22 @@ class League(FourKindVecEnv):
     A game that is cut off counts as over, as it does in the arena: nearly all are deadlocks.
     """
 
+    _rewards_every_seat = True
+
     def __init__(self, settings: Settings, device: torch.device, seed: int) -> None:
         self._settings = settings
         self._device = device
         self._seed = seed
         self.past = TorchAgent(settings.architecture, "a past snapshot", device)
         self.outcomes: list[Outcome] = []
-        super().__init__(settings.num_envs, settings.players)
+        super().__init__(
+            settings.num_envs, settings.players, settings.opponent, settings.max_rounds
+        )
         self._games = np.zeros(self.num_envs)  # at each table, since the scores were last taken
         self._points = np.zeros(self.num_envs)
 
     def _seat(self, opponents: Opponents) -> None:
         settings = self._settings
-        self._tables = Tables(
-            settings.num_envs,
-            settings.players,
-            settings.max_rounds,
-            reward_every_seat=True,
-        )
         specs = np.resize(settings.opponent, settings.num_envs)
         self._tables_of = {spec: np.flatnonzero(specs == spec) for spec in settings.opponent}
         for spec, where in self._tables_of.items():
@@ -97,7 +95,7 @@ class League(FourKindVecEnv):
         self.outcomes.append(Outcome(actors, rewards, dones))
         ended, records = report.ended, self._tables.records
         self._games[ended] += 1
-        alone = self.num_players == 1
+        alone = self._settings.players == 1
         self._points[ended] += (
             records["turns"][ended] if alone else records["winner"][ended] == LEARNER
         )

@@ -24,7 +24,7 @@ from ..run_folder import RunFolder
 from ..settings import SELF, Settings
 from .buffer import SeatBuffer
 from .convert import set_weights, weights_of
-from .curve import Point, draw_curve
+from .curve import Point, curve_png
 from .league import League
 from .logs import TensorBoardFile
 from .policy import RankPolicy
@@ -194,5 +194,5 @@ class Trainer(BaseCallback):
         write_atomically(self._folder.model, content.getvalue())
         save_policy(self.policy(), self._folder.policy)
         if with_curve:
-            write_atomically(self._folder.curve, draw_curve(self._history, self._settings.players))
+            write_atomically(self._folder.curve, curve_png(self._history, self._settings.players))
         self._saved_at = time.monotonic()

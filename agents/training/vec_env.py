@@ -25,6 +25,8 @@ class FourKindVecEnv(VecEnv):
     and a masked action raises by default. It draws no pictures.
     """
 
+    _rewards_every_seat = False
+
     def __init__(
         self,
         num_envs: int = 512,
@@ -35,12 +37,16 @@ class FourKindVecEnv(VecEnv):
         num_threads: int = 1,
     ) -> None:
         self._strict = spaces.is_strict(on_illegal)
-        self._tables = Tables(num_envs, num_players, max_rounds, num_threads=num_threads)
+        self._tables = Tables(
+            num_envs,
+            num_players,
+            max_rounds,
+            reward_every_seat=self._rewards_every_seat,
+            num_threads=num_threads,
+        )
         self._seat(opponents)
-        self.num_players = self._tables.num_players
         self.render_mode = None
-        self.num_envs = self._tables.count
-        super().__init__(self.num_envs, spaces.observation_space(), spaces.action_space())
+        super().__init__(self._tables.count, spaces.observation_space(), spaces.action_space())
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, dtype=np.int64)
 
