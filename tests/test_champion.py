@@ -1,5 +1,8 @@
 """The shipped weights. A change to the engine or the observation that breaks them fails here."""
 
+import re
+import shutil
+import subprocess
 from collections import Counter
 
 import gymnasium
@@ -9,6 +12,7 @@ from helpers import ENV, ROOT, SIZES, batch_of_positions, positions
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.champion import champion_file
+from fourkind_agents.cli import build_parser
 from fourkind_agents.policy_file import load_policy
 from fourkind_agents.solver import solve, turns_after_discard
 from fourkind_env.layout import DISCARD
@@ -77,12 +81,22 @@ def test_one_batch_may_mix_table_sizes():
     np.testing.assert_allclose(together, apart, atol=1e-4)
 
 
-def test_the_weights_are_small_and_come_from_the_documented_recipe():
+def test_the_weights_are_small():
     assert sum(champion_file(size).stat().st_size for size in SIZES) < 2_000_000
-    recipe = " ".join(
-        (ROOT / "docs" / "champion.md").read_text("utf-8").replace("\\\n", "").split()
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="the recipe is a shell script")
+def test_the_weights_come_from_the_documented_recipe():
+    def training_options(command):
+        return vars(build_parser(["train"]).parse_args(command.split()[1:])) | {"eval_games": None}
+
+    page = (ROOT / "docs" / "champion.md").read_text("utf-8")
+    [recipe] = re.findall("```bash(.*?)```", page, flags=re.DOTALL)
+    printed = subprocess.check_output(
+        ["sh", "-c", 'fourkind() { echo fourkind "$@"; }' + recipe], text=True
     )
+    stages = [training_options(command) for command in printed.splitlines()]
     for size in SIZES:
         policy = load_policy(champion_file(size))
         assert policy.players == (size,)
-        assert policy.command in recipe
+        assert training_options(policy.command) in stages
