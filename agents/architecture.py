@@ -60,6 +60,13 @@ class Architecture:
         heads = {"take": (DISCARD, 2 * width), "discard": (1, width), "value": (1, 2 * width)}
         return shapes | {"summary": (2 * width, pooled)} | heads
 
+    def inputs_within(self, wider: "Architecture", layer: str) -> list[int]:
+        """Where a layer's inputs are in a wider network, whose first units stand for ours."""
+        if not layer.startswith(("context", "summary")):
+            return list(range(self.shapes()[layer][1]))
+        sums = [pool * wider.width + unit for pool in range(_POOLS) for unit in range(self.width)]
+        return sums + [_POOLS * wider.width + feature for feature in range(TABLE_SIZE)]
+
     def logits(self, layers: Layers, observations: Array) -> Array:
         if self.kind == "rank":
             return self.logits_and_values(layers, observations)[0]

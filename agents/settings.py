@@ -26,7 +26,7 @@ class Settings:
     )
     steps: int = _setting(2_500_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
     seed: int = _setting(0, "fixes the deals and the first weights")
-    init: str = _setting("", "start from this policy file, run folder or 'champion', at its size")
+    init: str = _setting("", "start from this policy file, run folder or 'champion'; --width may grow")
 
     policy: str = _setting("rank", "'rank' for RankPolicy, or 'mlp' for the stock MlpPolicy")
     width: int = _setting(32, "units in a layer", 1, MAX_WIDTH)

@@ -119,6 +119,20 @@ def test_a_best_response_starts_from_the_champion(fourkind):
     np.testing.assert_allclose(*logits, atol=1e-5)
 
 
+@pytest.mark.parametrize("policy", ["rank", "mlp"])
+def test_a_widened_policy_starts_out_playing_the_same_and_its_new_units_learn(fourkind, policy):
+    fourkind("train", "--policy", policy, "--width", 6, "--depth", 2, "--steps", 1024, *TINY)
+    for rate in (0, 0.01):
+        words = ["--init", "runs/1", "--width", 11, "--learning-rate", rate, "--steps", 512]
+        fourkind("train", *words, *TINY)
+    narrow, wide, trained = (load_agent(f"runs/{number}") for number in (1, 2, 3))
+    observations, _ = batch_of_positions(2, 2)
+    np.testing.assert_allclose(wide.logits(observations), narrow.logits(observations), atol=1e-6)
+    assert wide.policy.architecture.width == 11
+    head = "discard.weight" if policy == "rank" else "actions.weight"
+    assert trained.policy.weights[head][:, 6:].any()
+
+
 def test_a_lone_run_reports_its_turns(fourkind):
     assert "beside best play" in fourkind("train", "--players", 1, "--steps", 256, *TINY).out
 
@@ -147,7 +161,8 @@ def test_a_runs_model_trains_on_with_plain_sb3():
         (["--init", "~nobody-here/1"], "nobody-here"),
         (["--device", "abacus"], "--device"),
         (["--init", "missing.npz"], "missing.npz"),
-        (["--init", "old", "--width", "99"], "--width cannot change"),
+        (["--init", "old", "--width", "1"], "--width cannot shrink"),
+        (["--init", "old", "--depth", "5"], "--depth cannot change"),
     ],
 )
 def test_mistakes_change_nothing(fourkind, words, cause):

@@ -83,9 +83,12 @@ def _new_settings(given: dict[str, Any]) -> Settings:
     if not settings.init:
         return settings
     start = load_policy(policy_path(settings.init, settings.players)).architecture
-    size: dict[str, Any] = {"policy": start.kind, "width": start.width, "depth": start.depth}
+    size: dict[str, Any] = {"policy": start.kind, "depth": start.depth}
     _require_same(given, size, "the policy in --init")
-    return replace(settings, **size)
+    width = given.get("width", start.width)
+    if width < start.width:
+        raise InputError(f"--width cannot shrink: the policy in --init has '{start.width}'")
+    return replace(settings, width=width, **size)
 
 
 def _adjusted(settings: Settings, given: dict[str, Any]) -> Settings:

@@ -32,9 +32,17 @@ def weights_of(network: MaskableActorCriticPolicy) -> Weights:
     return {name: tensor.cpu().numpy().copy() for name, tensor in _parameters(network).items()}
 
 
-def set_weights(network: MaskableActorCriticPolicy, weights: Weights) -> None:
-    for name, tensor in _parameters(network).items():
-        tensor.copy_(torch.from_numpy(weights[name]))
+def start_from(policy: Policy, network: MaskableActorCriticPolicy, size: Architecture) -> None:
+    """Make a network, which may be wider, play as the policy does.
+
+    Its extra units keep their random weights, and nothing listens to them yet.
+    """
+    parameters = _parameters(network)
+    for layer, (outputs, _) in policy.architecture.shapes().items():
+        weight, bias = (parameters[f"{layer}.{part}"][:outputs] for part in ("weight", "bias"))
+        inputs = policy.architecture.inputs_within(size, layer)
+        weight.zero_()[:, inputs] = weight.new_tensor(policy.weights[f"{layer}.weight"])
+        bias.copy_(bias.new_tensor(policy.weights[f"{layer}.bias"]))
 
 
 class TorchAgent(SamplingAgent):

@@ -23,7 +23,7 @@ from ..policy_file import Policy, load_policy, save_policy
 from ..run_folder import RunFolder
 from ..settings import SELF, Settings
 from .buffer import SeatBuffer
-from .convert import set_weights, weights_of
+from .convert import start_from, weights_of
 from .curve import Point, curve_png
 from .league import League
 from .logs import TensorBoardFile
@@ -69,11 +69,9 @@ class Trainer(BaseCallback):
             self._load_parameters()
         elif settings.init:
             start = load_policy(policy_path(settings.init, settings.players))
-            set_weights(self.model.policy, start.weights)
+            start_from(start, self.model.policy, settings.architecture)
         self._pool = Pool(folder.pool, steps, seed) if SELF in settings.opponent else None
-        self.league.past.play(
-            weights_of(self.model.policy)
-        )  # It may move first in the first deals.
+        self.league.past.play(weights_of(self.model.policy))  # It may open the first deals.
 
     @property
     def steps(self) -> int:
