@@ -24,9 +24,11 @@ class Settings:
     opponent: tuple[str, ...] = _setting(
         ("greedy",), "a spec, or 'self' for self-play; repeat it to share the tables among several"
     )
-    steps: int = _setting(2_500_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
+    steps: int = _setting(2_900_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
     seed: int = _setting(0, "fixes the deals and the first weights")
-    init: str = _setting("", "start from this policy file, run folder or 'champion'; --width may grow")
+    init: str = _setting(
+        "", "start from this policy file, run folder or 'champion'; --width may grow"
+    )
 
     policy: str = _setting("rank", "'rank' for RankPolicy, or 'mlp' for the stock MlpPolicy")
     width: int = _setting(32, "units in a layer", 1, MAX_WIDTH)
@@ -40,10 +42,10 @@ class Settings:
     gamma: float = _setting(0.999, "the discount for each step", 0, 1)
     gae_lambda: float = _setting(0.9, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
-    ent_coef: float = _setting(0.03, "the entropy bonus at the start", 0, 10)
-    final_ent_coef: float = _setting(0.002, "the entropy bonus at the end", 0, 10)
+    ent_coef: float = _setting(0.02, "the entropy bonus at the start", 0, 10)
+    final_ent_coef: float = _setting(0.0, "the entropy bonus at the end", 0, 10)
     barrier: float = _setting(
-        0.0, "share of that bonus to keep rare moves alive (rank only)", 0, 10
+        0.4, "share of that bonus to keep rare moves alive (rank only)", 0, 10
     )
 
     past_share: float = _setting(0.25, "share of the 'self' tables that face a snapshot", 0, 1)

@@ -1,4 +1,4 @@
-"""Measures everything in docs/champion.md, and prints its tables. It takes about ten minutes."""
+"""Measures everything in docs/champion.md, and prints its tables. It takes about five minutes."""
 
 import argparse
 
@@ -64,9 +64,8 @@ def main() -> None:
     print_results(list(HEURISTICS), games)
     print_results(["random", RandomPicker(), Clinger(), Hider()], games // 4)
     [alone] = run_arena(["champion"], 1, 5 * games, SEED)
-    print(
-        f"Alone: {alone.mean_rounds:.2f} turns, regret {alone.regret:.2f} {alone.regret_interval}\n"
-    )
+    interval = " to ".join(f"{bound:.2f}" for bound in alone.regret_interval or ())
+    print(f"Alone: {alone.mean_rounds:.2f} turns, regret {alone.regret:.2f} ({interval})\n")
     print_habits()
     print_missed_wins()
 

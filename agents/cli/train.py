@@ -21,7 +21,7 @@ from ..settings import ADJUSTABLE, Settings, flag
 from . import INTERRUPTED
 from .shared import count, progress_bar, shell_line, user_path
 
-STOCK_MLP: dict[str, Any] = {"width": 64, "depth": 2}
+STOCK_MLP: dict[str, Any] = {"width": 64, "depth": 2, "barrier": 0.0}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,16 +79,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _new_settings(given: dict[str, Any]) -> Settings:
-    settings = Settings(**(STOCK_MLP if given.get("policy") == "mlp" else {}) | given)
-    if not settings.init:
-        return settings
-    start = load_policy(policy_path(settings.init, settings.players)).architecture
-    size: dict[str, Any] = {"policy": start.kind, "depth": start.depth}
-    _require_same(given, size, "the policy in --init")
-    width = given.get("width", start.width)
-    if width < start.width:
-        raise InputError(f"--width cannot shrink: the policy in --init has '{start.width}'")
-    return replace(settings, width=width, **size)
+    if given.get("init"):
+        players = Settings(players=given.get("players", Settings.players)).players
+        start = load_policy(policy_path(given["init"], players)).architecture
+        size: dict[str, Any] = {"policy": start.kind, "depth": start.depth}
+        _require_same(given, size, "the policy in --init")
+        given = {"width": start.width} | given | size
+        if given["width"] < start.width:
+            raise InputError(f"--width cannot shrink: the policy in --init has '{start.width}'")
+    return Settings(**(STOCK_MLP if given.get("policy") == "mlp" else {}) | given)
 
 
 def _adjusted(settings: Settings, given: dict[str, Any]) -> Settings:
