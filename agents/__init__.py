@@ -8,12 +8,16 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .arena import ArenaResult, run_arena
-    from .loading import load_agent
+    from .bots.loading import load_agent
+    from .evaluation.arena import ArenaResult, run_arena
 
 __all__ = ["ArenaResult", "load_agent", "run_arena"]
 
-_HOMES = {"ArenaResult": ".arena", "load_agent": ".loading", "run_arena": ".arena"}
+_HOMES = {
+    "ArenaResult": ".evaluation.arena",
+    "load_agent": ".bots.loading",
+    "run_arena": ".evaluation.arena",
+}
 
 if not TYPE_CHECKING:
 

@@ -14,8 +14,8 @@ from unittest import mock
 import gymnasium
 from stepping import ENV
 
-from fourkind_agents.run_folder import RunFolder
-from fourkind_agents.settings import Settings
+from fourkind_agents.runs.folder import RunFolder
+from fourkind_agents.runs.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from fourkind_agents.policy_file import load_policy
+from fourkind_agents.networks.policy_file import load_policy
 
 KILLS = 20
 # Saving after every tiny rollout makes it likely that a kill lands in the middle of a write.

@@ -9,9 +9,9 @@ import numba
 import numpy as np
 
 from fourkind_env import layout
+from fourkind_env.batch.tables import Tables
 from fourkind_env.engine.table import TableArray
 from fourkind_env.layout import DISCARD, HELD, ROW_SIZE, UNACCOUNTED, Masks, Observations
-from fourkind_env.tables import Tables
 
 TABLES = 2048
 HIGH = layout.upper_bounds()

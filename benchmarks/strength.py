@@ -8,8 +8,8 @@ from report import print_table
 from styles import Clinger, Hider, RandomPicker
 
 from fourkind_agents import ArenaResult, load_agent, run_arena
-from fourkind_agents.champion import Champion, winning_moves
-from fourkind_agents.network import SamplingAgent
+from fourkind_agents.bots.champion import Champion, winning_moves
+from fourkind_agents.bots.network import SamplingAgent
 from fourkind_env import Agent
 
 SEED = 2026

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fourkind_agents import load_agent
-from fourkind_agents.champion import winning_moves
+from fourkind_agents.bots.champion import winning_moves
 from fourkind_env.layout import DISCARD, DRAW, HELD, REACH, Actions, Masks, Observations, rank_rows
 
 

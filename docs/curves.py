@@ -7,7 +7,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from fourkind_agents.training.curve import Point, plot_curve
+from fourkind_agents.runs.curve import Point, plot_curve
 
 SHOWN = ("greedy", "counter", "blocker")
 

@@ -8,12 +8,12 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 import pygame
 
 from fourkind_agents import load_agent
-from fourkind_agents.coach import ChampionCoach
+from fourkind_agents.coach.reasons import ChampionCoach
 from fourkind_env import Game
-from fourkind_env.controller import Controller
-from fourkind_env.views.play_window import PlayWindow
-from fourkind_env.views.screen import Screen
-from fourkind_env.views.window import DESIGN
+from fourkind_env.drawing.screen import Screen
+from fourkind_env.play.controller import Controller
+from fourkind_env.window.base import DESIGN
+from fourkind_env.window.game import PlayWindow
 
 deck = "KH KS 7D 3C  AH 9D 5C 2S  QH JD 8S 4H  10C 6D 6S JS  QS 2D KD 10H"
 game = Game(num_players=4, seed=0, deck=deck, first_player=0)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import gymnasium
 
 from . import layout
-from .agent import Agent
-from .cards import Card, Rank, Suit
-from .errors import AgentError, IllegalMove, InputError
-from .game import Game
+from .batch.agent import Agent
+from .model.cards import Card, Rank, Suit
+from .model.game import Game
+from .support.errors import AgentError, IllegalMove, InputError
 
 __all__ = [
     "Agent",

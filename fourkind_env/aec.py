@@ -7,10 +7,10 @@ from gymnasium import spaces as gym_spaces
 from gymnasium.error import ResetNeeded
 
 from . import spaces
-from .errors import require_extra
-from .game import Game, checked_action
-from .tables import Tables
-from .views.renderer import RENDER_METADATA, Frame, Renderer
+from .batch.tables import Tables
+from .drawing.renderer import RENDER_METADATA, Frame, Renderer
+from .model.game import Game, checked_action
+from .support.errors import require_extra
 
 require_extra("pettingzoo", "pettingzoo")
 

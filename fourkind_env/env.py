@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from . import spaces
+from .batch.tables import Opponents, Tables
+from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .engine import kernels
 from .engine.episode import CALLER, CUT_OFF, FIRST_AGENT, LEARNER
-from .errors import IllegalMove
-from .game import Game, checked_action, objection
 from .layout import DRAW, NUM_ACTIONS, OBSERVATION_SIZE, Masks, Observations
-from .tables import Opponents, Tables
-from .views.renderer import RENDER_METADATA, Frame, Renderer
+from .model.game import Game, checked_action, objection
+from .support.errors import IllegalMove
 
 
 class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):

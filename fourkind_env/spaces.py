@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from .errors import InputError, quoted
 from .layout import NUM_ACTIONS, upper_bounds
+from .support.errors import InputError, quoted
 
 
 def observation_space() -> spaces.Space[Any]:

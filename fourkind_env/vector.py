@@ -11,11 +11,11 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from . import spaces
+from .batch.tables import Opponents, Report, Tables
+from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .engine.episode import FORFEITED, LEARNER
-from .errors import InputError, quoted, whole_number
 from .layout import Observations
-from .tables import Opponents, Report, Tables
-from .views.renderer import RENDER_METADATA, Frame, Renderer
+from .support.errors import InputError, quoted, whole_number
 
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]

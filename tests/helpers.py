@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from fourkind_env import Game
-from fourkind_env.agent import HeuristicAgent
+from fourkind_env.batch.agent import HeuristicAgent
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"

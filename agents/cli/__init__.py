@@ -61,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from fourkind_env.errors import AgentError, InputError, MissingExtra
+    from fourkind_env.support.errors import AgentError, InputError, MissingExtra
 
     logger, notices = logging.getLogger("fourkind"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
@@ -97,7 +97,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def _one_line(message: str) -> str:
-    from fourkind_env.errors import plain
+    from fourkind_env.support.errors import plain
 
     text = plain(" ".join(message.split()))
     return (text if len(text) <= 600 else text[:600] + "...") + "\n"

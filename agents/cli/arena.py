@@ -8,10 +8,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from fourkind_env.errors import plain
+from fourkind_env.support.errors import plain
 
-from ..arena import DEFAULT_GAMES, ArenaResult, run_arena
-from ..intervals import Interval
+from ..evaluation.arena import DEFAULT_GAMES, ArenaResult, run_arena
+from ..evaluation.intervals import Interval
 from .shared import SPEC_HELP, count, progress_bar
 
 

@@ -5,18 +5,18 @@ import itertools
 import secrets
 from pathlib import Path
 
-from fourkind_env.cards import distinct_cards
-from fourkind_env.controller import Controller, Move
+from fourkind_env.console.game import Console, Quit
+from fourkind_env.console.terminal import Terminal
 from fourkind_env.engine.rng import state_for
-from fourkind_env.errors import InputError, plain, quoted, whole_number
-from fourkind_env.game import Game, checked_players
-from fourkind_env.records import Record, checked_name, load_record, save_record
-from fourkind_env.views.console import Console, Quit
-from fourkind_env.views.terminal import Terminal
+from fourkind_env.model.cards import distinct_cards
+from fourkind_env.model.game import Game, checked_players
+from fourkind_env.play.controller import Controller, Move
+from fourkind_env.play.records import Record, checked_name, load_record, save_record
+from fourkind_env.support.errors import InputError, plain, quoted, whole_number
 
-from ..champion import CHAMPION
-from ..coach import ChampionCoach
-from ..loading import BUILT_IN, load_for_table
+from ..bots.champion import CHAMPION
+from ..bots.loading import BUILT_IN, load_for_table
+from ..coach.reasons import ChampionCoach
 from . import INTERRUPTED
 from .shared import SPEC_HELP, count, opened_screen, shell_line, user_path
 
@@ -149,7 +149,7 @@ def _play_in_window(record: Record, path: Path | None) -> None:
         return _start(_dealt(record.opponents, record.name), path and _next_free(path))
 
     with opened_screen() as screen:
-        from fourkind_env.views.play_window import PlayWindow
+        from fourkind_env.window.game import PlayWindow
 
         PlayWindow(screen, _start(record, path), another_game).run()
 

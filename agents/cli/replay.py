@@ -2,11 +2,11 @@
 
 import argparse
 
-from fourkind_env.records import load_record
-from fourkind_env.views.replay import Replay, print_replay
-from fourkind_env.views.terminal import Terminal
+from fourkind_env.console.terminal import Terminal
+from fourkind_env.play.records import load_record
+from fourkind_env.play.replay import Replay, print_replay
 
-from ..coach import ChampionCoach
+from ..coach.reasons import ChampionCoach
 from .shared import opened_screen, user_path
 
 
@@ -23,6 +23,6 @@ def run(arguments: argparse.Namespace) -> None:
         print_replay(replay, Terminal())
         return
     with opened_screen() as screen:
-        from fourkind_env.views.replay_window import ReplayWindow
+        from fourkind_env.window.replay import ReplayWindow
 
         ReplayWindow(screen, replay).run()

@@ -13,10 +13,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fourkind_env.errors import plain, quoted, require_extra
+from fourkind_env.support.errors import plain, quoted, require_extra
 
 if TYPE_CHECKING:
-    from fourkind_env.views.screen import Screen
+    from fourkind_env.drawing.screen import Screen
 
 QUIET_SECONDS = 1
 SPEC_HELP = (
@@ -53,8 +53,8 @@ def opened_screen() -> Iterator["Screen"]:
     """The screen for ``--gui``, or a one-line reason why there is none."""
     require_extra("gui", "pygame")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    from fourkind_env.views.screen import Screen, require_display
-    from fourkind_env.views.window import DESIGN
+    from fourkind_env.drawing.screen import Screen, require_display
+    from fourkind_env.window.base import DESIGN
 
     require_display()
     with contextlib.closing(Screen(DESIGN)) as screen:

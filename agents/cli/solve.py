@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from ..solver import solve
+from ..bots.solver import solve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,13 +11,13 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.errors import InputError, plain, require_extra
+from fourkind_env.support.errors import InputError, plain, require_extra
 
-from ..arena import ArenaResult, run_arena
-from ..loading import BUILT_IN, load_for_table, policy_path
-from ..policy_file import load_policy
-from ..run_folder import RunFolder
-from ..settings import ADJUSTABLE, Settings, flag
+from ..bots.loading import BUILT_IN, load_for_table, policy_path
+from ..evaluation.arena import ArenaResult, run_arena
+from ..networks.policy_file import load_policy
+from ..runs.folder import RunFolder
+from ..runs.settings import ADJUSTABLE, Settings, flag
 from . import INTERRUPTED
 from .shared import count, progress_bar, shell_line, user_path
 

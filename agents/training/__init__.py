@@ -1,6 +1,6 @@
 """Training on Stable-Baselines3: all that needs torch lives in here."""
 
-from fourkind_env.errors import require_extra
+from fourkind_env.support.errors import require_extra
 
 require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
 

@@ -10,12 +10,12 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from fourkind_env import spaces
-from fourkind_env.errors import InputError
 from fourkind_env.layout import Observations
+from fourkind_env.support.errors import InputError
 
-from ..architecture import Architecture
-from ..network import SamplingAgent, table_sizes, warn_if_untrained
-from ..policy_file import Policy, Weights
+from ..bots.network import SamplingAgent, table_sizes, warn_if_untrained
+from ..networks.architecture import Architecture
+from ..networks.policy_file import Policy, Weights
 from .policy import RankPolicy, TorchLayers
 
 

@@ -7,14 +7,14 @@ import torch
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from fourkind_env.batch.tables import Opponent, Opponents
 from fourkind_env.engine.episode import LEARNER
-from fourkind_env.tables import Opponent, Opponents
 
-from ..champion import Champion, champion_file
-from ..loading import load_agent
-from ..network import NetworkAgent, warn_if_untrained
-from ..policy_file import load_policy
-from ..settings import SELF, Settings
+from ..bots.champion import Champion, champion_file
+from ..bots.loading import load_agent
+from ..bots.network import NetworkAgent, warn_if_untrained
+from ..networks.policy_file import load_policy
+from ..runs.settings import SELF, Settings
 from .convert import TorchAgent
 from .vec_env import FourKindVecEnv
 

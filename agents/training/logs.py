@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import KVWriter
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from fourkind_env.files import naming_errors
+from fourkind_env.support.files import naming_errors
 
 
 class TensorBoardFile(KVWriter):

@@ -10,10 +10,10 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
 
-from fourkind_env.errors import InputError, whole_number
 from fourkind_env.layout import OBSERVATION_SIZE
+from fourkind_env.support.errors import InputError, whole_number
 
-from ..architecture import MAX_DEPTH, MAX_WIDTH, Architecture
+from ..networks.architecture import MAX_DEPTH, MAX_WIDTH, Architecture
 
 _FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action
 _OUTPUT_GAINS = {"take": 0.01, "discard": 0.01, "actions": 0.01, "value": 1.0}

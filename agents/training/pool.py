@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..policy_file import Policy, Weights, load_policy, save_policy
+from ..networks.policy_file import Policy, Weights, load_policy, save_policy
 
 
 class Pool:

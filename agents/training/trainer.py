@@ -15,16 +15,16 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 
 from fourkind_env.engine.rng import state_for
-from fourkind_env.errors import InputError
-from fourkind_env.files import write_atomically
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.files import write_atomically
 
-from ..loading import policy_path
-from ..policy_file import Policy, load_policy, save_policy
-from ..run_folder import RunFolder
-from ..settings import SELF, Settings
+from ..bots.loading import policy_path
+from ..networks.policy_file import Policy, load_policy, save_policy
+from ..runs.curve import Point, curve_png
+from ..runs.folder import RunFolder
+from ..runs.settings import SELF, Settings
 from .buffer import SeatBuffer
 from .convert import start_from, weights_of
-from .curve import Point, curve_png
 from .league import League
 from .logs import TensorBoardFile
 from .policy import RankPolicy

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fourkind_env import spaces
+from fourkind_env.batch.tables import Opponent, Opponents, Report, Tables
 from fourkind_env.engine.episode import LEARNER
 from fourkind_env.engine.rng import state_for
-from fourkind_env.errors import InputError
 from fourkind_env.layout import Masks, Observations
-from fourkind_env.tables import Opponent, Opponents, Report, Tables
+from fourkind_env.support.errors import InputError
 
-from ..loading import load_agent
+from ..bots.loading import load_agent
 
 
 class FourKindVecEnv(VecEnv):

@@ -20,7 +20,7 @@ from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.misc.appdirs import AppDirs
 
-from ..files import write_atomically
+from ..support.files import write_atomically
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import whole_number
+from ..support.errors import whole_number
 from .jit import compiled, inlined
 
 Rng: TypeAlias = NDArray[np.uint64]  # one element: the state

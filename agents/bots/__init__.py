@@ -1,0 +1,1 @@
+"""Every kind of bot, and the specs that name them."""

@@ -1,0 +1,1 @@
+"""Winning chances, hints and reviews."""

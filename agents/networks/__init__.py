@@ -1,0 +1,1 @@
+"""Networks without torch: their architectures, their files and the shipped weights."""

@@ -1,0 +1,135 @@
+"""``policy.npz``: a network's weights with JSON metadata, and never a pickle."""
+
+import io
+import json
+import math
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from fourkind_env.layout import ENV_ID, LAYOUT_VERSION
+from fourkind_env.model.game import checked_players
+from fourkind_env.support.documents import field, open_document
+from fourkind_env.support.errors import InputError, quoted, whole_number
+from fourkind_env.support.files import read_limited, write_atomically
+
+from .architecture import KINDS, MAX_DEPTH, MAX_WIDTH, Architecture
+
+POLICY_NAME = "policy.npz"
+FORMAT = "fourkind-policy"
+FORMAT_VERSION = 1
+MAX_BYTES = 128 << 20  # packed or unpacked; the largest architecture takes 72 MB
+MAX_ARRAYS = 256
+
+Weights = dict[str, NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class Policy:
+    architecture: Architecture
+    weights: Weights
+    players: tuple[int, ...]  # the table sizes it was trained for
+    command: str = ""
+    steps: int = 0
+
+
+def save_policy(policy: Policy, path: Path) -> None:
+    metadata = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "env_id": ENV_ID,
+        "observation_layout": LAYOUT_VERSION,
+        "architecture": asdict(policy.architecture),
+        "players": list(policy.players),
+        "command": policy.command,
+        "steps": policy.steps,
+    }
+    content = io.BytesIO()
+    np.savez_compressed(
+        content, allow_pickle=False, metadata=json.dumps(metadata), **policy.weights
+    )
+    write_atomically(path, content.getvalue())
+
+
+def load_policy(path: Path) -> Policy:
+    content = read_limited(path, "policy file", MAX_BYTES)
+    try:
+        return _policy_from(_unpack(content))
+    except InputError as error:
+        raise InputError(f"cannot use the policy file {path}: {error}") from error
+
+
+def _unpack(content: bytes) -> dict[str, NDArray[Any]]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = archive.infolist()
+            if len(members) > MAX_ARRAYS or sum(item.file_size for item in members) > MAX_BYTES:
+                raise InputError(f"it unpacks to over {MAX_BYTES >> 20} MB or {MAX_ARRAYS} arrays")
+            return {item.filename.removesuffix(".npy"): _read(archive, item) for item in members}
+    except InputError:
+        raise
+    except Exception as error:  # zipfile, zlib and NumPy each raise errors of their own.
+        raise InputError("it is damaged, or not an .npz file") from error
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    """Unlike ``np.load``, never allocate on the word of an array's header."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("it is packed in a way that NumPy never uses")
+    with archive.open(member) as file:
+        old_header = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if old_header else npy.read_array_header_2_0
+        shape, fortran_order, dtype = read_header(file)
+        if dtype.hasobject:
+            raise InputError("it holds pickled objects")
+        flat = np.frombuffer(file.read(member.file_size), dtype, count=math.prod(shape))
+    return flat.reshape(shape, order="F" if fortran_order else "C")
+
+
+def _policy_from(arrays: dict[str, NDArray[Any]]) -> Policy:
+    text = arrays.pop("metadata", None)
+    if text is None or text.dtype.kind != "U" or text.shape != ():
+        raise InputError("it has no fourkind metadata")
+    metadata = open_document(text.tobytes().decode("utf-32-le", "replace"), FORMAT, FORMAT_VERSION)
+    made_for = metadata.get("env_id"), metadata.get("observation_layout")
+    if made_for != (ENV_ID, LAYOUT_VERSION):
+        raise InputError(
+            f"it was made for {quoted(made_for[0])} with observation layout {quoted(made_for[1])}, "
+            f"not for {ENV_ID} with layout {LAYOUT_VERSION}"
+        )
+    architecture = _architecture_from(field(metadata, "architecture", dict))
+    return Policy(
+        architecture,
+        _weights_from(arrays, architecture),
+        tuple(checked_players(size) for size in field(metadata, "players", list)),
+        field(metadata, "command", str),
+        field(metadata, "steps", int),
+    )
+
+
+def _architecture_from(entry: dict[str, Any]) -> Architecture:
+    if entry.get("kind") not in KINDS:
+        raise InputError(f"its kind of network, {quoted(entry.get('kind'))}, is unknown")
+    return Architecture(
+        entry["kind"],
+        whole_number("its width", entry.get("width"), 1, MAX_WIDTH),
+        whole_number("its depth", entry.get("depth"), 1, MAX_DEPTH),
+    )
+
+
+def _weights_from(arrays: dict[str, NDArray[Any]], architecture: Architecture) -> Weights:
+    weights = {}
+    for layer, shape in architecture.shapes().items():
+        for name, expected in ((f"{layer}.weight", shape), (f"{layer}.bias", shape[:1])):
+            array = arrays.get(name)
+            if array is None or array.shape != expected or array.dtype.kind != "f":
+                raise InputError(f"{name} is missing, or is not floats in the shape {expected}")
+            if not (np.abs(array) < np.float32(1e6)).all():
+                raise InputError(f"{name} holds numbers that are huge or not finite")
+            weights[name] = array.astype(np.float32)
+    return weights

@@ -1,0 +1,1 @@
+"""A training run's settings, folder and figures. Nothing here needs torch."""

@@ -1,0 +1,1 @@
+"""The console view. It holds no rule."""

@@ -1,0 +1,1 @@
+"""A scene as a picture. It takes no input and sees no hidden card."""

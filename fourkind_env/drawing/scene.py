@@ -1,0 +1,56 @@
+"""The table as one seat may see it. Views draw scenes, so they cannot show a hidden card."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from ..model.cards import Card
+from ..model.game import Game, within_reach
+
+
+@dataclass(frozen=True)
+class Scene:
+    seat: int
+    names: tuple[str, ...]
+    hands: tuple[tuple[Card | None, ...], ...]  # None for a card that lies face down
+    discard_pile: tuple[Card, ...]
+    reach: int  # how many cards the current player may pick up
+    draw_pile_size: int
+    current_player: int
+    discards_owed: int
+    winner: int | None
+
+    @classmethod
+    def of(
+        cls, game: Game, seat: int, names: tuple[str, ...] = (), open_hands: bool = False
+    ) -> Self:
+        """What the seat sees: its own cards and the winner's, or with ``open_hands`` all."""
+        return cls(
+            seat=seat,
+            names=names or tuple(f"Player {other + 1}" for other in range(game.num_players)),
+            hands=tuple(
+                hand if open_hands or other in (seat, game.winner) else (None,) * len(hand)
+                for other, hand in enumerate(game.hands)
+            ),
+            discard_pile=game.discard_pile,
+            reach=len(within_reach(game)),
+            draw_pile_size=len(game.draw_pile),
+            current_player=game.current_player,
+            discards_owed=game.discards_owed,
+            winner=game.winner,
+        )
+
+    @property
+    def status(self) -> str:
+        if self.winner is not None:
+            return f"{self.names[self.winner]} wins!"
+        task = f"discard {self.discards_owed}" if self.discards_owed else "take a card"
+        return f"{self.names[self.current_player]} to {task}"
+
+    def as_text(self) -> str:
+        lines = [
+            f"{name}: {' '.join(card.code if card else '??' for card in hand)}"
+            for name, hand in zip(self.names, self.hands, strict=True)
+        ]
+        pile = " ".join(card.code for card in reversed(self.discard_pile)) or "empty"
+        lines += [f"Draw pile: {self.draw_pile_size}", f"Discard pile, top first: {pile}"]
+        return "\n".join([*lines, self.status, ""])

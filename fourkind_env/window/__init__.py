@@ -1,0 +1,1 @@
+"""The window view. It holds no rule."""

@@ -1,0 +1,110 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import FirstLegal
+
+from fourkind_agents import run_arena
+from fourkind_agents.evaluation.intervals import share_interval
+from fourkind_env import AgentError
+
+
+def test_json_has_the_promised_fields_and_repeats_under_a_seed(fourkind):
+    ran = fourkind(
+        "arena", "blocker", "counter", "--players", 3, "--games", "1k", "--seed", 1, "--json"
+    )
+    [result] = json.loads(ran.out)["results"]
+    assert (result["agent"], result["opponent"], result["games"]) == ("blocker", "counter", 1002)
+    assert result["win"] + result["loss"] + result["unfinished"] == pytest.approx(1)
+    assert result["win_interval"][0] < result["win"] < result["win_interval"][1]
+    assert result["mean_rounds"] == run_arena(["blocker", "counter"], 3, 1000, 1)[0].mean_rounds
+
+
+@pytest.mark.parametrize(("players", "matches"), [(1, 3), (2, 3), (3, 6)])
+def test_a_round_robin_has_a_row_for_each_match(fourkind, players, matches):
+    ran = fourkind("arena", "greedy", "counter", "blocker", "--players", players, "--games", 60)
+    assert sum(line.startswith(("greedy", "counter", "blocker")) for line in ran.lines) == matches
+    assert ("regret" in ran.out) == (players == 1)
+
+
+class Collector:
+    """Deterministic, and blind to its seat."""
+
+    def act(self, observations, masks):
+        held = observations[:, :312:24]
+        scores = np.concatenate([np.tile([0, -9, -9, -9], (len(masks), 1)), -held], axis=1)
+        return np.where(masks, scores, -99).argmax(axis=1)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_every_deal_is_played_from_every_seat(players):
+    """So a deterministic bot against itself wins exactly its share, over several batches too."""
+    [result] = run_arena([Collector(), Collector()], players, games=4500, seed=0)
+    assert result.loss == pytest.approx((players - 1) * result.win)
+    assert result.win > 0.8 / players
+
+
+def test_unfinished_games_are_reported_apart():
+    [result] = run_arena([FirstLegal(), "random"], games=100, seed=0, max_rounds=3)
+    assert (result.win, result.loss, result.unfinished, result.mean_rounds) == (0, 0, 1, 3)
+    assert result.win_interval[1] > 0.01
+
+
+def test_games_among_heuristics_never_leave_the_engine(monkeypatch):
+    monkeypatch.setattr("fourkind_env.batch.agent.HeuristicAgent.act", None)
+    progress = []
+    run_arena(["greedy", "random"], games=9000, on_progress=lambda *pair: progress.append(pair))
+    assert progress == [(4096, 9000), (8192, 9000), (9000, 9000)]
+
+
+@pytest.mark.parametrize(
+    ("bots", "players"), [(["counter", "greedy"], 2), (["blocker", "counter"], 4)]
+)
+def test_the_intervals_cover_as_claimed(bots, players):
+    [truth] = run_arena(bots, players, 300_000, seed=10**6)
+    samples = [run_arena(bots, players, 400, seed)[0] for seed in range(500)]
+    for measure in ("win", "loss", "mean_rounds"):
+        intervals = [getattr(sample, f"{measure}_interval") for sample in samples]
+        covered = np.mean([low <= getattr(truth, measure) <= high for low, high in intervals])
+        assert 0.92 <= covered <= 0.98, measure
+
+
+@pytest.mark.parametrize("share", [0.002, 0.05, 0.5, 0.99])
+@pytest.mark.parametrize("games_alike", [True, False])
+def test_the_intervals_cover_near_the_edges_and_with_dependent_games(share, games_alike):
+    rng, games = np.random.default_rng(0), 1 if games_alike else 4
+    intervals = [share_interval(rng.binomial(games, share, 200) / games) for _ in range(2000)]
+    assert np.mean([low <= share <= high for low, high in intervals]) >= 0.92
+
+
+@pytest.mark.parametrize(
+    ("act", "cause"),
+    [
+        (lambda observations, masks: 1 / 0, "raised ZeroDivisionError"),
+        (lambda observations, masks: masks.argmin(axis=1), "chose the illegal action"),
+        (lambda observations, masks: np.full(len(masks), -17), "chose the illegal action -17"),
+        (lambda observations, masks: masks.fill(1) or masks.sum(1) - 1, "chose the illegal action"),
+        (lambda observations, masks: 0, "must return one integer for each"),
+        (lambda observations, masks: np.zeros(len(masks)), "must return one integer"),
+    ],
+)
+def test_a_failing_bot_is_named(act, cause):
+    culprit = type("Culprit", (), {"act": staticmethod(act)})()
+    with pytest.raises(AgentError, match=f"'Culprit' {cause}"):
+        run_arena([FirstLegal(), culprit], games=10)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["gredy"], "random, greedy, counter, blocker, champion, optimal"),
+        (["greedy", "--players", "5"], "from 1 to 4"),
+        (["greedy", "--games", "0"], "games"),
+        (["greedy", "--games", "1e12"], "20,000,000"),
+        (["greedy", "--games", "many"], "not a whole number"),
+        (["greedy", "--seed", "-1"], "seed"),
+        ([], "SPEC"),
+    ],
+)
+def test_mistakes(fourkind, words, cause):
+    fourkind("arena", *words).assert_mistake(cause)

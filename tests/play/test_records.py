@@ -1,0 +1,171 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import SAMPLES, SIZES
+
+from fourkind_env.play.records import MAX_BYTES, load_record
+
+SAMPLE = SAMPLES / "record-v1.json"
+
+
+def edited(change):
+    document = json.loads(SAMPLE.read_text("utf-8"))
+    change(document)
+    Path("game.json").write_text(json.dumps(document), "utf-8")
+    return "game.json"
+
+
+def reshuffle_in(document):
+    return next(move for move in document["moves"] if "reshuffle" in move)
+
+
+@pytest.mark.parametrize("players", SIZES)
+@pytest.mark.parametrize("opponent", ["random", "champion"])
+def test_a_resumed_game_goes_on_exactly_as_an_unbroken_one(fourkind, players, opponent):
+    start = ["play", "--players", players, "--opponent", opponent, "--seed", 5, "--record"]
+    answers = ["d", "1", "hint"] * 70
+    fourkind(*start, "whole.json", answers=answers)
+    fourkind(*start, "parts.json", answers=answers[:4])
+    for part in (answers[4:9], answers[9:10], answers[10:]):  # These stop in mid-turn too.
+        assert fourkind("play", "--resume", "parts.json", answers=part).status == 0
+    assert Path("parts.json").read_text("utf-8") == Path("whole.json").read_text("utf-8")
+    assert opponent == "champion" or "reshuffle" in Path("whole.json").read_text("utf-8")
+
+
+def test_the_record_is_whole_after_every_move(fourkind, monkeypatch):
+    lengths, replace = [], Path.replace
+
+    def then_load(draft, target):
+        replace(draft, target)
+        if target.suffix == ".json":
+            lengths.append(len(load_record(target).moves))
+
+    monkeypatch.setattr(Path, "replace", then_load)
+    fourkind("play", "--players", 3, "--seed", 1, "--record", "game.json", answers=["2"] * 6)
+    assert lengths == list(range(len(lengths)))
+    assert len(lengths) > 12
+
+
+def test_a_record_replays_without_its_seed_or_its_bots(fourkind):
+    other = edited(lambda record: record.update(seed="1", opponents=["gone:bot", "gone.zip"]))
+    assert fourkind("replay", other) == fourkind("replay", SAMPLE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-8"])
+def test_a_file_that_an_editor_saved_again_opens_alike(tmp_path, encoding):
+    text = json.dumps(
+        json.loads(SAMPLE.read_bytes()), indent="\t", sort_keys=True, ensure_ascii=False
+    )
+    (tmp_path / "again.json").write_text(text + "\n\n", encoding, newline="\r\n")
+    assert load_record(tmp_path / "again.json") == load_record(SAMPLE)
+
+
+def test_whole_numbers_may_have_a_point_and_a_name_may_be_empty(fourkind):
+    record = load_record(Path(edited(lambda r: r.update(players=3.0, format_version=1.0, name=""))))
+    assert (record.num_players, record.name) == (3, None)
+
+
+def test_a_record_runs_no_code_unless_the_user_names_it_again(fourkind, monkeypatch):
+    monkeypatch.delitem(sys.modules, "visitor", raising=False)
+    Path("visitor.py").write_text("from helpers import FirstLegal as make", "utf-8")
+    file = edited(lambda record: record.update(opponents=["greedy", "visitor:make"]))
+    assert fourkind("replay", file, "--review").status == 0
+    fourkind("play", "--resume", file).assert_mistake("visitor:make", "--opponent")
+    assert "visitor" not in sys.modules
+    assert fourkind("play", "--resume", file, "--opponent", "visitor:make").status == 0
+    assert "visitor" in sys.modules
+
+
+def test_the_goodbye_says_how_to_resume_with_every_seat_as_it_was(fourkind):
+    bots = ("greedy", "helpers:FirstLegal")
+    ran = fourkind(
+        "play", "--opponent", bots[0], "--opponent", bots[1], "--seed", 0, "--record", "g"
+    )
+    options = ran.lines[-1].split("go on with ")[1].split()
+    assert fourkind("play", *options, answers=["2"] * 3).status == 0
+    assert load_record(Path("g")).opponents == bots
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
+def test_saving_keeps_a_files_permissions(fourkind):
+    fourkind("play", "--seed", 0, "--record", "game.json")
+    Path("game.json").chmod(0o600)
+    fourkind("play", "--resume", "game.json", answers=["2"])
+    assert Path("game.json").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda r: r.update(format_version=2), "newer fourkind"),
+        (lambda r: r.update(format="chess"), "not a fourkind-record"),
+        (lambda r: r.update(players=5), "from 1 to 4"),
+        (lambda r: r.update(deck="QH"), "'deck' has 1 cards"),
+        (lambda r: r.update(first_player=4), "'first_player'"),
+        (lambda r: r.pop("moves"), "'moves' is missing"),
+        (lambda r: r["moves"].pop(1), "move 2: it is player"),
+        (lambda r: r["moves"][0].update(draw=r["deck"][:3]), "move 1: the pile gives"),
+        (lambda r: r["moves"][1].update(discard=r["deck"][-3:]), "move 2: cannot discard"),
+        (lambda r: r["moves"][1].update(reshuffle="2H"), "move 2: no reshuffle"),
+        (lambda r: r["moves"].insert(2, None), "move 3: a move needs"),
+        (lambda r: r["moves"].append(r["moves"][0]), "already over"),
+        (lambda r: reshuffle_in(r).pop("reshuffle"), "'reshuffle' is missing"),
+        (lambda r: reshuffle_in(r).update(reshuffle="2H"), "cards of the discard pile"),
+    ],
+)
+def test_a_bad_record_is_refused_with_the_cause_and_kept(fourkind, change, cause):
+    before = Path(edited(change)).read_bytes()
+    fourkind("replay", "game.json").assert_mistake(cause)
+    fourkind("play", "--resume", "game.json").assert_mistake(cause)
+    assert Path("game.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (SAMPLE.read_bytes()[:900], "damaged at line"),
+        (b"[" * 100_000, "too deep"),
+        (b"\xff\xd8\xff\xe0", "not Unicode"),
+        (b" " * (MAX_BYTES + 1), "at most 2 MB"),
+    ],
+    ids=["cut", "deep", "binary", "large"],
+)
+def test_what_is_no_record_is_refused(fourkind, content, cause):
+    Path("game.json").write_bytes(content)
+    fourkind("replay", "game.json").assert_mistake(cause)
+
+
+def test_a_record_is_never_overwritten_unasked(fourkind):
+    shutil.copy(SAMPLE, "game.json")
+    fourkind("play", "--record", "game.json").assert_mistake("exists already")
+    fourkind("play", "--resume", "game.json", "--players", 2).assert_mistake("--players cannot")
+    assert Path("game.json").read_bytes() == SAMPLE.read_bytes()
+    fourkind("play", "--record", "missing/game.json").assert_mistake("cannot write")
+
+
+def test_resuming_into_another_file_leaves_the_first(fourkind):
+    shutil.copy(SAMPLE, "game.json")
+    fourkind("play", "--resume", "game.json", "--record", "copy.json")
+    assert load_record(Path("copy.json")) == load_record(SAMPLE)
+
+
+def test_a_name_stays_plain_text(fourkind):
+    ran = fourkind("replay", edited(lambda record: record.update(name="[b]\x1b[31m\u202eA")))
+    assert r"Player [b]\x1b[31m\u202eA drew" in ran.out
+    assert all(line.isprintable() for line in ran.lines)
+
+
+def test_a_review_opens_all_hands_and_marks_a_blunder(fourkind):
+    deck = "2H 2D 2C 9S  3H 4H 5H 6H  2S"
+    options = ["--deck", deck, "--first", 1, "--opponent", "greedy", "--record", "game.json"]
+    fourkind("play", *options, answers=["2S"])
+    plain, review = fourkind("replay", "game.json"), fourkind("replay", "game.json", "--review")
+    assert "Player 2 drew a card" in plain.out
+    assert "Player 2 holds" not in plain.out
+    assert "Player 2 holds Three of Hearts" in review.out
+    at = review.lines.index("2. Player 1 discarded the Two of Spades")
+    assert "It would discard a Nine (100%). That gives you four of a kind." in review.lines[at + 1]
+    assert review.lines[-2].endswith("1 of 2.")

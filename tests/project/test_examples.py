@@ -1,0 +1,86 @@
+"""The examples folder, and the Python in the README and the docs."""
+
+import json
+import re
+import shlex
+from dataclasses import fields
+
+import pytest
+from helpers import ROOT, python
+
+from fourkind_agents.cli import build_parser
+from fourkind_agents.runs.settings import Settings, flag
+from fourkind_env import layout
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python")], ids=lambda page: page.name
+)
+def test_the_docs_python_runs(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), {})
+
+
+def test_the_docs_commands_parse():
+    lines = [
+        line
+        for page in PAGES
+        for block in blocks(page, "sh")
+        for line in block.replace("\\\n", "").splitlines()
+    ]
+    commands = [re.match(r"(?:fourkind (\w+)|python (play|train)\.py)(.*)", line) for line in lines]
+    commands = [
+        [match[1] or match[2], *shlex.split(match[3], comments=True)] for match in commands if match
+    ]
+    assert len(commands) > 15
+    for words in commands:
+        assert build_parser(words[:1]).parse_args(words).command == words[0]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_docs_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_documented_layout_is_the_real_one():
+    text = (ROOT / "docs" / "environment.md").read_text("utf-8")
+    documented = dict(re.findall(r"^\| `([A-Z_]+)` \| ([\d, ]+) \|", text, flags=re.MULTILINE))
+    constants = [name for name in layout.__all__ if name.isupper()]
+    assert documented == {name: str(getattr(layout, name)).strip("()") for name in constants}
+
+
+def test_every_training_setting_is_documented():
+    text = (ROOT / "docs" / "training.md").read_text("utf-8")
+    for setting in fields(Settings):
+        default = setting.default[0] if setting.name == "opponent" else setting.default
+        assert f"| `{flag(setting.name)}` | {default} |".replace("  ", " ") in text.replace(",", "")
+
+
+def test_stock_ppo_makes_a_zip_that_plays_in_the_console(fourkind):
+    assert "mean reward:" in python(ROOT / "examples" / "stock_ppo.py", 1024).stdout
+    ran = fourkind("play", "--opponent", "my_bot.zip", "--seed", 0, answers=["2"] * 6)
+    assert (ran.status, ran.err) == (0, "")
+    assert "I will discard" in ran.out
+
+
+def test_a_hand_written_bot_enters_the_arena_and_the_console(fourkind, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    spec = "examples.my_bot:Collector"
+    ran = fourkind("arena", spec, "greedy", "--games", 2000, "--seed", 0, "--json")
+    assert json.loads(ran.out)["results"][0]["win_interval"][0] > 0.5
+    assert (
+        fourkind("play", "--opponent", spec, "--seed", 0, answers=["2"] * 400).lines[-1] == "I win!"
+    )
+
+
+def test_the_vector_loop_runs_without_a_warning():
+    printed = python("-W", "error", ROOT / "examples" / "vector_loop.py").stdout
+    assert int(printed.split()[0]) > 500
