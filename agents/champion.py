@@ -1,5 +1,9 @@
-"""The path at which scripts find the champion's policy files."""
+"""Where scripts find the champion's policy files. The bot itself is in ``bots.shipped``."""
 
-from .bots.champion import champion_file
+from pathlib import Path
 
-__all__ = ["champion_file"]
+from .networks.weights import shipped_file
+
+
+def champion_file(players: int) -> Path:
+    return shipped_file("champion", players)

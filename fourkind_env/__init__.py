@@ -1,6 +1,6 @@
-"""First to four of a kind: the game, and its Gymnasium environment ``FourKind-v0``.
+"""First to four of a kind: the game, and its Gymnasium environments.
 
-The public names are those in ``__all__`` here, in ``layout``, ``aec`` and ``wrappers``.
+The public names are those in ``__all__`` here, in ``layout``, ``compact``, ``aec`` and ``wrappers``.
 """
 
 import importlib
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from . import layout
+from . import compact, layout
 from .batch.agent import Agent
 from .model.cards import Card, Rank, Suit
 from .model.game import Game
@@ -23,6 +23,7 @@ __all__ = [
     "InputError",
     "Rank",
     "Suit",
+    "compact",
     "layout",
 ]
 
@@ -30,6 +31,11 @@ gymnasium.register(
     id=layout.ENV_ID,
     entry_point="fourkind_env.env:FourKindEnv",
     vector_entry_point="fourkind_env.vector:FourKindVectorEnv",
+)
+gymnasium.register(
+    id=layout.COMPACT_ENV_ID,
+    entry_point="fourkind_env.env:FourKindCompactEnv",
+    vector_entry_point="fourkind_env.vector:FourKindCompactVectorEnv",
 )
 
 if not TYPE_CHECKING:

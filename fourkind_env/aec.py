@@ -6,10 +6,13 @@ import numpy as np
 from gymnasium import spaces as gym_spaces
 from gymnasium.error import ResetNeeded
 
-from . import spaces
-from .batch.tables import Tables
+from . import compact as compact_view
+from .batch.forfeits import Forfeits
+from .batch.tables import NO_OUTCOME, Tables
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
+from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
 from .model.game import Game, checked_action
+from .spaces import spaces_for
 from .support.errors import require_extra
 
 require_extra("pettingzoo", "pettingzoo")
@@ -25,22 +28,31 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
     metadata = RENDER_METADATA | {"name": "fourkind_v0", "is_parallelizable": False}
 
     def __init__(
-        self, num_players: int, max_rounds: int | None, on_illegal: str, render_mode: str | None
+        self,
+        num_players: int,
+        max_rounds: int | None,
+        on_illegal: str,
+        render_mode: str | None,
+        compact: bool,
     ) -> None:
         super().__init__()
-        self._tables = Tables(1, num_players, max_rounds, reward_every_seat=True)
-        self._strict = spaces.is_strict(on_illegal)
+        self._tables = Tables(1, num_players, max_rounds, compact=compact, reward_every_seat=True)
+        self._forfeits = Forfeits(on_illegal)
         self._renderer = Renderer(render_mode)
         self.render_mode = render_mode
+        if compact:
+            self.metadata = self.metadata | {"name": "fourkind_compact_v0"}
         self.possible_agents = [f"player_{seat}" for seat in range(num_players)]
         self.agents: list[str] = []
-        self.action_spaces = {agent: spaces.action_space() for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: gym_spaces.Dict(
-                observation=spaces.observation_space(), action_mask=spaces.mask_space()
+        self.observation_spaces, self.action_spaces = {}, {}
+        for agent in self.possible_agents:
+            observations, self.action_spaces[agent] = spaces_for(num_players, compact)
+            masks = gym_spaces.Box(0, 1, (self._tables.num_actions,), dtype=np.int8)
+            self.observation_spaces[agent] = gym_spaces.Dict(
+                observation=observations, action_mask=masks
             )
-            for agent in self.possible_agents
-        }
+        highest = [*[upper_bounds()] * num_players, [1] * num_players, [NUM_RANKS] * MAX_DRAW_PILE]
+        self.state_space = gym_spaces.Box(0, np.concatenate(highest, dtype=np.float32))
 
     @property
     def game(self) -> Game:
@@ -62,14 +74,31 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {
+            agent: dict(NO_OUTCOME) if self._tables.compact else {} for agent in self.agents
+        }
         self._hand_over()
 
     def observe(self, agent: str) -> dict[str, Any]:
         """An agent whose turn it is not has an empty mask: the mover's would give cards away."""
         game, seat = self.game, self.possible_agents.index(agent)
         mask = game.action_mask() * np.int8(seat == game.current_player)
-        return {"observation": game.observation(seat), "action_mask": mask}
+        observation = game.observation(seat)
+        if self._tables.compact:
+            [observation], [mask], _ = compact_view.encode([observation], [mask])
+        return {"observation": observation, "action_mask": mask}
+
+    def state(self) -> Observations:
+        """For a central critic: all that any seat knows, who is to move, and the cards to come.
+
+        That is each seat's ``FourKind-v0`` observation, a one-hot of the seat to move, and the draw
+        pile from the front as ``rank + 1``, filled up to 48 with zeros.
+        """
+        game, seats = self.game, np.arange(self._tables.num_players)
+        to_come = [card.rank + 1 for card in game.draw_pile]
+        to_come += [0] * (MAX_DRAW_PILE - len(to_come))
+        parts = [*map(game.observation, seats), seats == game.current_player, to_come]
+        return np.concatenate(parts, dtype=np.float32)
 
     def step(self, action: int | None) -> None:
         if not self.agents:
@@ -78,7 +107,8 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         if self.terminations[mover] or self.truncations[mover]:
             self._was_dead_step(action)
             return
-        report = self._tables.step([checked_action(action)], self._strict)
+        move = checked_action(action, self._tables.num_actions)
+        report = self._tables.step([move], self._forfeits.strict)
 
         self._cumulative_rewards[mover] = 0.0
         self.rewards = dict(zip(self.agents, report.rewards[0].tolist(), strict=True))
@@ -87,7 +117,9 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, bool(report.terminated[0]))
             self.truncations = dict.fromkeys(self.agents, bool(report.truncated[0]))
             for seat, agent in enumerate(self.agents):
-                self.infos[agent] = self._tables.final_info(report.statuses[0], 0, seat)
+                outcome = self._tables.final_info(report.statuses[0], 0, seat)
+                self.infos[agent] = self.infos[agent] | outcome
+            self._forfeits.add(int(report.forfeited[0]))
         self._hand_over()
 
     def render(self) -> Frame:
@@ -108,6 +140,7 @@ def env(
     max_rounds: int | None = 100,
     on_illegal: str = "forfeit",
     render_mode: str | None = None,
+    compact: bool = False,
 ) -> FourKindAEC:
-    """A table with the observation, actions, rewards and arguments of ``FourKind-v0``."""
-    return FourKindAEC(num_players, max_rounds, on_illegal, render_mode)
+    """A table with the view, rewards and arguments of ``FourKind-v0``, or the compact view."""
+    return FourKindAEC(num_players, max_rounds, on_illegal, render_mode, compact)

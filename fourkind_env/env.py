@@ -1,19 +1,19 @@
-"""``FourKind-v0``: one table as a Gymnasium environment."""
+"""One table as a Gymnasium environment: ``FourKind-v0`` and ``FourKindCompact-v0``."""
 
-from typing import Any, SupportsIndex
+from typing import Any, ClassVar, SupportsIndex
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from . import spaces
-from .batch.tables import Opponents, Tables
+from .batch.forfeits import Forfeits
+from .batch.opponents import Opponents
+from .batch.tables import LEARNER, NO_OUTCOME, Tables
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
-from .engine import kernels
-from .engine.episode import CALLER, CUT_OFF, FIRST_AGENT, LEARNER
-from .layout import DRAW, NUM_ACTIONS, OBSERVATION_SIZE, Masks, Observations
-from .model.game import Game, checked_action, objection
-from .support.errors import IllegalMove
+from .engine.episode import CUT_OFF, FORFEITED
+from .layout import Masks, Observations
+from .model.game import Game, checked_action
+from .spaces import spaces_for
 
 
 class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
@@ -59,13 +59,14 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     ## Arguments
 
     - ``num_players``: 1 to 4.
-    - ``opponents``: a heuristic's name, an Agent, or a sequence with one for each other seat.
+    - ``opponents``: a bot's spec, an Agent, or a sequence with one for each other seat.
     - ``max_rounds``: the limit, or None for none.
     - ``on_illegal``: whether a masked action is to ``"forfeit"`` or to ``"raise"`` IllegalMove.
     - ``render_mode``: ``"ansi"``, ``"rgb_array"``, ``"human"`` or None.
     """
 
     metadata = RENDER_METADATA
+    compact: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -75,15 +76,15 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
     ) -> None:
-        self._tables = Tables(1, num_players, max_rounds)
+        self._tables = Tables(1, num_players, max_rounds, compact=self.compact)
         self._tables.seat_opponents(opponents)
-        self._strict = spaces.is_strict(on_illegal)
+        self._forfeits = Forfeits(on_illegal)
         self._renderer = Renderer(render_mode)
         self._game: Game | None = None
+        self._usual_info = NO_OUTCOME if self.compact else {}
         self.metadata = dict(self.metadata)  # SyncVectorEnv writes into it.
         self.render_mode = render_mode
-        self.observation_space = spaces.observation_space()
-        self.action_space = spaces.action_space()
+        self.observation_space, self.action_space = spaces_for(num_players, self.compact)
 
     @property
     def game(self) -> Game:
@@ -92,52 +93,77 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
             raise ResetNeeded("there is no game before the first reset()")
         return self._game
 
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Seat other opponents. They take over at once, also in the middle of a game."""
+        self._tables.seat_opponents(opponents)
+
+    opponents = property(lambda self: self._tables.opponents_at(0), set_opponents)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """A generator that is assigned to this decides the deals from then on."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._tables.steer(value)
+        self._np_random, self._np_random_seed = value, -1
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         if seed is None and not options and self._game is not None:  # the usual case, kept quick
-            observation, mask, _, _ = self._play(kernels.DEALER, DRAW)
+            observation, mask, _, _ = self._tables.step_alone(None, False)
         else:
             report = self._tables.reset([seed], options)
             observation, mask = report.observations[0], report.masks[0]
             super().reset(seed=None if seed is None else int(seed))
-            self._game = self._game or Game._at(self._tables.records)
+            self._game = self._game or self._tables.game(0)
         if self.render_mode == "human":
             self.render()
-        return observation, {"action_mask": mask}
+        return observation, {"action_mask": mask, **self._usual_info}
 
     def step(self, action: SupportsIndex) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        action = checked_action(action)
-        observation, mask, status, reward = self._play(CALLER, action)
-        info: dict[str, Any] = {"action_mask": mask}
+        tables = self._tables
+        action = checked_action(action, tables.num_actions)
+        observation, mask, status, reward = tables.step_alone(action, self._forfeits.strict)
+        info: dict[str, Any] = {"action_mask": mask, **self._usual_info}
         if status < 0:
-            if status == kernels.OUT_OF_TURN:
-                raise ResetNeeded("no episode is waiting for a move: call reset() before step()")
-            if status == kernels.ILLEGAL:
-                raise IllegalMove(objection(self.game, action))
-            info |= self._tables.final_info(status, 0)
+            info |= tables.final_info(status, 0)
+            self._forfeits.add(status == FORFEITED)
         if self.render_mode == "human":
             self.render()
         return observation, reward, status < 0 and status != CUT_OFF, status == CUT_OFF, info
 
-    def _play(self, mover: int, action: int) -> tuple[Observations, Masks, int, float]:
-        """One move and all the opponents' answers. This is ``Tables.step`` without the batch."""
-        while True:
-            observation = np.empty(OBSERVATION_SIZE, np.float32)
-            mask = np.empty(NUM_ACTIONS, np.int8)
-            mover, reward = kernels.step_table(
-                self._tables.records, mover, action, self._strict, observation, mask
-            )
-            if mover < FIRST_AGENT:
-                return observation, mask, mover, reward
-            action = self._tables.ask_agent(mover, observation[None], mask[None]).item()
-
     def action_masks(self) -> Masks:
         """The same mask as ``info["action_mask"]``, under the name that MaskablePPO asks for."""
-        return self.game.action_mask()
+        return self._tables.mask_at(0)
 
     def render(self) -> Frame:
         return self._renderer.render(self.game, LEARNER)
 
     def close(self) -> None:
+        self._tables.dismiss()
         self._renderer.close()
+
+
+class FourKindCompactEnv(FourKindEnv):
+    """``FourKind-v0`` in a view that any learner can learn.
+
+    The game, the deals, the rewards, the opponents and the arguments are the same.
+
+    ## Action Space
+
+    ``Discrete`` of 6, 7, 9 or 11 for one to four players: 0 draws, the next ``num_players - 1``
+    pick up that many, and the rest discard a card of the rank in that slot of the hand.
+
+    ## Observation Space
+
+    ``Box`` of 105, 185, 313 or 473 float32, nearly all 0 or 1: see ``fourkind_env.compact``.
+
+    ## Information
+
+    ``action_mask``, ``winner``, ``is_success`` and ``illegal_action``, on every step and on reset.
+    """
+
+    compact = True

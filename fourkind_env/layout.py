@@ -42,6 +42,7 @@ __all__ = [
 ]
 
 ENV_ID: Final = "FourKind-v0"
+COMPACT_ENV_ID: Final = "FourKindCompact-v0"
 LAYOUT_VERSION: Final = 0
 
 NUM_RANKS: Final = 13

@@ -1,28 +1,18 @@
-"""What the Gymnasium, vector and PettingZoo environments have in common."""
+"""The spaces of either view, for the Gymnasium, PettingZoo and SB3 environments."""
 
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from . import compact
 from .layout import NUM_ACTIONS, upper_bounds
-from .support.errors import InputError, quoted
+
+Spaces = tuple[spaces.Space[Any], spaces.Discrete[np.int64]]
 
 
-def observation_space() -> spaces.Space[Any]:
-    return spaces.Box(0, upper_bounds(), dtype=np.float32)
-
-
-def action_space() -> spaces.Discrete[np.int64]:
-    return spaces.Discrete(NUM_ACTIONS)
-
-
-def mask_space() -> spaces.Box:
-    return spaces.Box(0, 1, (NUM_ACTIONS,), dtype=np.int8)
-
-
-def is_strict(on_illegal: str) -> bool:
-    """Whether a masked action raises, as opposed to forfeiting the game."""
-    if on_illegal not in ("forfeit", "raise"):
-        raise InputError(f"on_illegal must be 'forfeit' or 'raise', not {quoted(on_illegal)}")
-    return on_illegal == "raise"
+def spaces_for(num_players: int, is_compact: bool) -> Spaces:
+    """The observation space and the action space."""
+    if is_compact:
+        return compact.observation_space(num_players), compact.action_space(num_players)
+    return spaces.Box(0, upper_bounds(), dtype=np.float32), spaces.Discrete(NUM_ACTIONS)

@@ -1,7 +1,7 @@
-"""The native vector environment behind ``gymnasium.make_vec``."""
+"""The native vector environments behind ``gymnasium.make_vec``."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -10,11 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from . import spaces
-from .batch.tables import Opponents, Report, Tables
+from .batch.attributes import TableAttributes
+from .batch.forfeits import Forfeits
+from .batch.opponents import Opponents
+from .batch.tables import LEARNER, NO_OUTCOME, Report, Tables
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
-from .engine.episode import FORFEITED, LEARNER
-from .layout import Observations
+from .layout import Masks, Observations
+from .spaces import spaces_for
 from .support.errors import InputError, quoted, whole_number
 
 Flags = NDArray[np.bool_]
@@ -29,9 +31,11 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
     - ``num_envs``: the number of tables, at most 1,048,576.
     - ``autoreset_mode``: Gymnasium's next-step (the default) or same-step mode.
     - ``num_threads``: how many threads may share a step. Results do not depend on it.
+    - ``max_episode_steps``: truncates after so many of the learner's steps, as ``TimeLimit`` does.
     """
 
     metadata = RENDER_METADATA
+    compact: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -43,19 +47,71 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         num_threads: int = 1,
+        max_episode_steps: int | None = None,
     ) -> None:
         self._renderer = Renderer(render_mode)
-        self._strict = spaces.is_strict(on_illegal)
-        self.metadata = {**self.metadata, "autoreset_mode": _checked_mode(autoreset_mode)}
-        self._same_step = self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
-        self._tables = Tables(num_envs, num_players, max_rounds, num_threads=num_threads)
+        self._forfeits = Forfeits(on_illegal)
+        self.autoreset_mode = _checked_mode(autoreset_mode)  # TorchRL reads it here.
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self._tables = Tables(
+            num_envs, num_players, max_rounds, compact=self.compact, num_threads=num_threads
+        )
         self._tables.seat_opponents(opponents)
         self.num_envs = self._tables.count
+        self._max_steps = None
+        if max_episode_steps not in (None, -1):  # gymnasium.make takes -1 for no limit.
+            self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1)
+        self._steps = np.zeros(self.num_envs, dtype=np.int64)
         self.render_mode = render_mode
-        self.single_observation_space = spaces.observation_space()
-        self.single_action_space = spaces.action_space()
-        self.observation_space = _batch_box(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        observations, actions = spaces_for(num_players, self.compact)
+        self.single_observation_space, self.single_action_space = observations, actions
+        self.observation_space = _batch_box(observations, self.num_envs)
+        self.action_space = batch_space(actions, self.num_envs)
+        self._attributes = TableAttributes(
+            self._tables,
+            observation_space=observations,
+            action_space=actions,
+            render_mode=render_mode,
+            metadata=self.metadata,
+        )
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """A generator that is assigned to this decides the deals from then on."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._tables.steer(value)
+        self._np_random, self._np_random_seed = value, -1
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Seat other opponents at every table. They take over at once, also in mid-game."""
+        self._tables.seat_opponents(opponents)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """As in Gymnasium's own vector environments, a method is called."""
+        return self.call(name)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each table, an attribute of the single environment or the result of its method."""
+        if name == "render":
+            return self.render() or (None,) * self.num_envs
+        if name in ("spec", "np_random_seed"):
+            return (getattr(self, name),) * self.num_envs
+        found = self._attributes.get(name, range(self.num_envs))
+        calls = name != "opponents"  # A bot may be callable.
+        return tuple(it(*args, **kwargs) if calls and callable(it) else it for it in found)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute at all tables, or from a list or tuple with a value for each."""
+        if not isinstance(values, list | tuple):
+            self._attributes.set(name, values, self._tables.everywhere)
+            return
+        if len(values) != self.num_envs:
+            raise InputError(f"expected one value or {self.num_envs}, not {len(values)}")
+        for value in {id(value): value for value in values}.values():
+            self._attributes.set(name, value, np.flatnonzero([it is value for it in values]))
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -76,23 +132,26 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
             super().reset(seed=int(seeds[0]))
         if self.render_mode == "human":
             self.render()
+        self._steps[where] = 0
         report.masks[~chosen] = 0
-        return report.observations, {"action_mask": report.masks, "_action_mask": chosen}
+        return report.observations, self._usual_info(report.masks, chosen)
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
-        report = self._tables.step(actions, self._strict)
+        report = self._tables.step(actions, self._forfeits.strict)
         terminated, truncated = report.terminated, report.truncated
         rewards = report.rewards[:, LEARNER]
-        info: Info = {"action_mask": report.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
+        info = self._usual_info(report.masks, np.ones(self.num_envs, np.bool_))
+        if self._max_steps is not None:
+            truncated |= self._out_of_steps(report.done, self._max_steps)
         ended = terminated | truncated
         if ended.any():
-            if self._same_step:
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 rewards = rewards.copy()
                 info |= self._restart(report, ended)
             else:
-                info |= self._final_info(report, ended)
+                self._add_outcomes(info, report)
         if self.render_mode == "human":
             self.render()
         return report.observations, rewards, terminated, truncated, info
@@ -106,6 +165,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         return None if frames[0] is None else frames
 
     def close_extras(self, **kwargs: Any) -> None:
+        self._tables.dismiss()
         self._renderer.close()
 
     def _seed_for_each(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
@@ -119,29 +179,42 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
             raise InputError(f"expected one seed or {self.num_envs}, not {len(seeds)}")
         return seeds
 
-    def _final_info(self, report: Report, ended: Flags) -> Info:
-        """``Tables.final_info`` for all tables at once, each key with its ``_key`` mask."""
-        winners = self._tables.records["winner"]
-        info = {
-            "winner": np.multiply(winners, ended, dtype=np.int64),
-            "_winner": ended,
-            "is_success": winners == LEARNER,
-            "_is_success": ended.copy(),
-        }
-        forfeited = report.statuses == FORFEITED
-        if forfeited.any():
-            info |= {"illegal_action": forfeited, "_illegal_action": forfeited.copy()}
+    def _out_of_steps(self, done: Flags, limit: int) -> Flags:
+        self._steps += 1
+        over = self._steps >= limit
+        self._tables.abandon(np.flatnonzero(over))
+        # A step that only deals belongs to no episode.
+        self._steps[over | done] = -1 if self.autoreset_mode is AutoresetMode.NEXT_STEP else 0
+        return over
+
+    def _usual_info(self, masks: Masks, tables: Flags) -> Info:
+        """The info of these tables while their games go on, each key with its ``_key`` mask."""
+        info = {"action_mask": masks, "_action_mask": tables}
+        for key, value in NO_OUTCOME.items() if self.compact else ():
+            info[key], info[f"_{key}"] = tables * np.asarray(value), tables.copy()
         return info
+
+    def _add_outcomes(self, info: Info, report: Report) -> None:
+        """``Tables.final_info`` for all tables at once."""
+        done, forfeited, winners = report.done, report.forfeited, self._tables.winners
+        forfeits = np.count_nonzero(forfeited)
+        self._forfeits.add(forfeits)
+        if done.any():
+            info["winner"] = winners * info.setdefault("_winner", done)
+            info["is_success"] = (winners == LEARNER) & info.setdefault("_is_success", done.copy())
+        if forfeits:
+            info["illegal_action"] = forfeited
+            info.setdefault("_illegal_action", forfeited.copy())
 
     def _restart(self, report: Report, ended: Flags) -> Info:
         """Deal at the ended tables now, and return the info that keeps their last step."""
-        where = report.ended
+        where = np.flatnonzero(ended)
         final_obs = np.full(self.num_envs, None, dtype=object)
         final_obs[where] = np.fromiter(report.observations[where], dtype=object, count=len(where))
         final_masks = np.zeros_like(report.masks)
         final_masks[where] = report.masks[where]
-        final_info = {"action_mask": final_masks, "_action_mask": ended.copy()}
-        final_info |= self._final_info(report, ended.copy())
+        final_info = self._usual_info(final_masks, ended.copy())
+        self._add_outcomes(final_info, report)
         self._tables.restart(where, report)
         return {
             "final_obs": final_obs,
@@ -149,6 +222,12 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
             "final_info": final_info,
             "_final_info": ended.copy(),
         }
+
+
+class FourKindCompactVectorEnv(FourKindVectorEnv):
+    """Many tables of ``FourKindCompact-v0``."""
+
+    compact = True
 
 
 def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -1,13 +1,14 @@
-"""Wrappers that fit ``FourKind-v0`` to other libraries."""
+"""Wrappers that fit the environments to other libraries."""
 
 from typing import Any, SupportsFloat, SupportsIndex
 
 import gymnasium
 import numpy as np
 
-from .layout import NUM_ACTIONS, Observations
+from .batch.tables import NO_OUTCOME
+from .layout import Observations
 
-__all__ = ["DictObservation"]
+__all__ = ["DictObservation", "FixedInfo"]
 
 Masked = dict[str, Any]
 Info = dict[str, Any]
@@ -23,7 +24,8 @@ class DictObservation(
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
         # RLlib takes the mask's logarithm, so it has to be floats.
-        mask_space = gymnasium.spaces.Box(0, 1, (NUM_ACTIONS,), dtype=np.float32)
+        assert isinstance(env.action_space, gymnasium.spaces.Discrete)
+        mask_space = gymnasium.spaces.Box(0, 1, (int(env.action_space.n),), dtype=np.float32)
         self.observation_space = gymnasium.spaces.Dict(
             observations=env.observation_space, action_mask=mask_space
         )
@@ -35,6 +37,25 @@ class DictObservation(
     def step(self, action: SupportsIndex) -> tuple[Masked, SupportsFloat, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         return _with_mask(observation, info), reward, terminated, truncated, info
+
+
+class FixedInfo(
+    gymnasium.Wrapper[Any, SupportsIndex, Any, SupportsIndex],
+    gymnasium.utils.RecordConstructorArgs,
+):
+    """Gives ``FourKind-v0``'s info the same keys on every step, as Minari needs."""
+
+    def __init__(self, env: gymnasium.Env[Any, SupportsIndex]) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, NO_OUTCOME | info
+
+    def step(self, action: SupportsIndex) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward, terminated, truncated, NO_OUTCOME | info
 
 
 def _with_mask(observation: Observations, info: Info) -> Masked:

@@ -31,9 +31,11 @@ from fourkind_env.layout import (
     rank_rows,
     table_features,
 )
+from fourkind_env.model.positions import table_sizes
 from fourkind_env.support.errors import InputError
 
-from .network import SamplingAgent, table_sizes
+from ..networks.kernels import Floats
+from .sampling import SamplingAgent
 
 OPTIMAL = "optimal"
 SHAPES = ("1111", "211", "22", "31")
@@ -158,11 +160,11 @@ class OptimalAgent(SamplingAgent):
     def __init__(self, seed: int | None = None) -> None:
         super().__init__(OPTIMAL, seed)
 
-    def logits(self, observations: Observations) -> NDArray[np.float64]:
+    def logits(self, observations: Observations) -> Floats:
         if (table_sizes(observations) != 1).any():
             raise InputError(f"'{OPTIMAL}' only plays alone")
         turns = turns_after_discard(observations)
-        logits = np.zeros((len(observations), NUM_ACTIONS))
+        logits = np.zeros((len(observations), NUM_ACTIONS), dtype=np.float32)
         logits[:, DISCARD:][turns > turns.min(axis=1, keepdims=True) + 1e-9] = -np.inf
         return logits
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fourkind_env.console.game import Console, Quit
 from fourkind_env.console.terminal import Terminal
-from fourkind_env.engine.rng import state_for
+from fourkind_env.support.seeds import state_for
 from fourkind_env.model.cards import distinct_cards
 from fourkind_env.model.game import Game, checked_players
 from fourkind_env.play.controller import Controller, Move

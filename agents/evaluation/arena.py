@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent, name_of
-from fourkind_env.batch.tables import Tables
-from fourkind_env.engine.rng import state_for
-from fourkind_env.engine.table import NOBODY
+from fourkind_env.batch.tables import NOBODY, Tables
+from fourkind_env.support.seeds import state_for
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, whole_number
 
@@ -124,10 +123,10 @@ def _play(
         count = min(per_batch, deals - start) * players
         if start:
             tables.restart(tables.everywhere[:count], report)
-        winners = tables.records["winner"][:count]
+        winners = tables.winners[:count]
         won, unfinished = winners == seat_at[:count], winners == NOBODY
         by_game = np.array(
-            [won, ~won & ~unfinished, unfinished, tables.records["turns"][:count] / players]
+            [won, ~won & ~unfinished, unfinished, tables.turns[:count] / players]
         )
         yield by_game.reshape(len(by_game), -1, players).mean(axis=2)
 

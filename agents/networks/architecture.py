@@ -1,4 +1,4 @@
-"""The two network architectures, written once for NumPy and torch.
+"""The network architectures, written once for NumPy and torch.
 
 A forward pass takes ``layers``, which supplies the weights and the few operations in which the two
 libraries differ.
@@ -7,6 +7,7 @@ libraries differ.
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
+from fourkind_env import compact
 from fourkind_env.layout import (
     DISCARD,
     HELD,
@@ -22,7 +23,8 @@ from fourkind_env.layout import (
 
 Array: TypeAlias = Any  # a NumPy array or a torch tensor
 
-KINDS = ("rank", "mlp")
+KINDS = COMPACT, RANK, MLP = ("compact", "rank", "mlp")
+NO_SLOT = -1e4  # the logit of a move for which a compact view has no action
 MAX_WIDTH = 512
 MAX_DEPTH = 8
 _POOLS = 2 + len(REACH)
@@ -39,19 +41,28 @@ class Layers(Protocol):
 
 @dataclass(frozen=True)
 class Architecture:
-    """``rank`` treats the 13 ranks alike; ``mlp`` is the actor of the stock ``MlpPolicy``."""
+    """One of three kinds of network.
+
+    ``compact`` is a plain one on the compact view for so many ``seats``. The others read
+    ``FourKind-v0``: ``rank`` treats the 13 ranks alike, and ``mlp`` is the stock ``MlpPolicy``.
+    """
 
     kind: str
     width: int
     depth: int
+    seats: int | None = None
 
     def shapes(self) -> dict[str, tuple[int, int]]:
         """Each linear layer's outputs and inputs."""
         width = self.width
-        if self.kind == "mlp":
-            inputs = [OBSERVATION_SIZE] + [width] * (self.depth - 1)
+        if self.kind != RANK:
+            features, actions = OBSERVATION_SIZE, NUM_ACTIONS
+            if self.seats:
+                features, actions = compact.shape(self.seats)
+            inputs = [features] + [width] * (self.depth - 1)
             hidden = {f"hidden{index}": (width, size) for index, size in enumerate(inputs)}
-            return hidden | {"actions": (NUM_ACTIONS, width)}
+            last = {"actions": (actions, width)} if self.kind == MLP else {"outputs": (actions + 1, width)}
+            return hidden | last
         pooled = _POOLS * width + TABLE_SIZE
         shapes = {"embed": (width, ROW_SIZE)}
         for block in range(self.depth):
@@ -67,15 +78,17 @@ class Architecture:
         sums = [pool * wider.width + unit for pool in range(_POOLS) for unit in range(self.width)]
         return sums + [_POOLS * wider.width + feature for feature in range(TABLE_SIZE)]
 
-    def logits(self, layers: Layers, observations: Array) -> Array:
-        if self.kind == "rank":
-            return self.logits_and_values(layers, observations)[0]
+    def outputs(self, layers: Layers, inputs: Array) -> Array:
+        """For each position the logits, and then its value, which an ``mlp``'s file lacks."""
+        if self.kind == RANK:
+            return self._rank_outputs(layers, inputs)
+        activate, last = (layers.tanh, "actions") if self.kind == MLP else (layers.relu, "outputs")
         for index in range(self.depth):
-            observations = layers.tanh(layers.linear(f"hidden{index}", observations))
-        return layers.linear("actions", observations)
+            inputs = activate(layers.linear(f"hidden{index}", inputs))
+        return layers.linear(last, inputs)
 
-    def logits_and_values(self, layers: Layers, observations: Array) -> tuple[Array, Array]:
-        """The ``rank`` network: the ranks share their layers, and meet only in pooled sums."""
+    def _rank_outputs(self, layers: Layers, observations: Array) -> Array:
+        """The ranks share their layers, and meet only in pooled sums."""
         rows, table = rank_rows(observations), table_features(observations)
         held, reach = rows[:, :, HELD : HELD + 1], rows[:, :, REACH[0] : REACH[-1] + 1]
         # Five weighted sums of rows: all ranks, the hand, and each card within reach.
@@ -96,6 +109,4 @@ class Architecture:
             ranks = update.reshape(ranks.shape) + ranks if block else update.reshape(ranks.shape)
         summary = layers.relu(layers.linear("summary", pooled(ranks)))
         discards = layers.linear("discard", ranks).reshape(count, NUM_RANKS)
-        return layers.join(layers.linear("take", summary), discards), layers.linear(
-            "value", summary
-        )
+        return layers.join(layers.linear("take", summary), discards, layers.linear("value", summary))

@@ -16,13 +16,13 @@ from fourkind_env.layout import ENV_ID, LAYOUT_VERSION
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.documents import field, open_document
 from fourkind_env.support.errors import InputError, quoted, whole_number
-from fourkind_env.support.files import read_limited, write_atomically
+from fourkind_env.support.files import read_limited
 
-from .architecture import KINDS, MAX_DEPTH, MAX_WIDTH, Architecture
+from .architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, Architecture
 
 POLICY_NAME = "policy.npz"
 FORMAT = "fourkind-policy"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no compact networks.
 MAX_BYTES = 128 << 20  # packed or unpacked; the largest architecture takes 72 MB
 MAX_ARRAYS = 256
 
@@ -38,7 +38,8 @@ class Policy:
     steps: int = 0
 
 
-def save_policy(policy: Policy, path: Path) -> None:
+def packed(policy: Policy) -> bytes:
+    """The content of its file."""
     metadata = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -53,7 +54,11 @@ def save_policy(policy: Policy, path: Path) -> None:
     np.savez_compressed(
         content, allow_pickle=False, metadata=json.dumps(metadata), **policy.weights
     )
-    write_atomically(path, content.getvalue())
+    return content.getvalue()
+
+
+def is_sound(array: NDArray[Any]) -> bool:
+    return bool((np.abs(array) < np.float32(1e6)).all())
 
 
 def load_policy(path: Path) -> Policy:
@@ -119,6 +124,7 @@ def _architecture_from(entry: dict[str, Any]) -> Architecture:
         entry["kind"],
         whole_number("its width", entry.get("width"), 1, MAX_WIDTH),
         whole_number("its depth", entry.get("depth"), 1, MAX_DEPTH),
+        checked_players(entry.get("seats")) if entry["kind"] == COMPACT else None,
     )
 
 
@@ -129,7 +135,7 @@ def _weights_from(arrays: dict[str, NDArray[Any]], architecture: Architecture) -
             array = arrays.get(name)
             if array is None or array.shape != expected or array.dtype.kind != "f":
                 raise InputError(f"{name} is missing, or is not floats in the shape {expected}")
-            if not (np.abs(array) < np.float32(1e6)).all():
+            if not is_sound(array):
                 raise InputError(f"{name} holds numbers that are huge or not finite")
             weights[name] = array.astype(np.float32)
     return weights

@@ -1,105 +1,92 @@
 """The tables at which ``fourkind train`` learns: a mix of opponents, and self-play."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from fourkind_env.batch.tables import Opponent, Opponents
-from fourkind_env.engine.episode import LEARNER
+from fourkind_env.batch.agent import Agent
+from fourkind_env.batch.tables import LEARNER, Tables
+from fourkind_env.layout import Actions
+from fourkind_env.support.seeds import state_for
 
-from ..bots.champion import Champion, champion_file
-from ..bots.loading import load_agent
-from ..bots.network import NetworkAgent, warn_if_untrained
-from ..networks.policy_file import load_policy
+from ..bots.loading import load_for_table
+from ..networks.architecture import COMPACT
 from ..runs.settings import SELF, Settings
-from .convert import TorchAgent
-from .vec_env import FourKindVecEnv
+
+MIXED = "mixed tables"
 
 
 class Outcome(NamedTuple):
-    """What one step did at every table, seat by seat."""
-
-    actors: NDArray[np.int8]  # the seat that moved
     rewards: NDArray[np.float64]  # by table and seat
     ended: NDArray[np.bool_]
 
 
-class League(FourKindVecEnv):
+class League:
     """Shares its tables equally among the run's opponents.
 
-    At a ``self`` table the learner plays, and learns from, every seat: a step is the move of
-    whichever seat is next. Some of those tables face ``past``, a snapshot, instead. The rewards of
-    all seats go to ``outcomes``, from which ``SeatBuffer`` builds a trajectory for each.
-
-    A game that is cut off counts as over, as it does in the arena: nearly all are deadlocks.
+    The learner plays, and learns from, every ``self`` seat: a step is the move of whichever of its
+    seats is next. Some ``self`` tables face ``past`` instead. At a mixed table, each rival seat
+    draws its own opponent. A game that is cut off counts as over: nearly all are deadlocks.
     """
 
-    _rewards_every_seat = True
-
-    def __init__(self, settings: Settings, device: torch.device, seed: int) -> None:
+    def __init__(self, settings: Settings, past: Agent, seed: int) -> None:
         self._settings = settings
-        self._device = device
-        self._seed = seed
-        self.past = TorchAgent(settings.architecture, "a past snapshot", device)
-        self.outcomes: list[Outcome] = []
-        super().__init__(
-            settings.num_envs, settings.players, settings.opponent, settings.max_rounds
+        self._tables = Tables(
+            settings.num_envs,
+            settings.players,
+            settings.max_rounds,
+            compact=settings.policy == COMPACT,
+            reward_every_seat=True,
         )
-        self._games = np.zeros(self.num_envs)  # at each table, since the scores were last taken
-        self._points = np.zeros(self.num_envs)
+        self._seat(past, seed)
+        self._games = np.zeros(settings.num_envs)  # at each table, since the last scores
+        self._points = np.zeros(settings.num_envs)
+        first = state_for(seed, "training tables")
+        self.observations, self.masks, *_ = self._tables.reset(
+            range(first, first + settings.num_envs)
+        )
 
-    def _seat(self, opponents: Opponents) -> None:
-        settings = self._settings
-        specs = np.resize(settings.opponent, settings.num_envs)
-        self._tables_of = {spec: np.flatnonzero(specs == spec) for spec in settings.opponent}
-        for spec, where in self._tables_of.items():
-            if spec == SELF:
-                where = where[: round(settings.past_share * len(where))]
-            bot = self.past if spec == SELF else self._load(spec)
-            for seat in range(1, settings.players):
-                self._tables.seat(bot, seat, where, spec)
+    @property
+    def actors(self) -> NDArray[np.int8]:
+        """The seat that is to move at each table."""
+        return self._tables.seats_to_move
 
-    def _load(self, spec: str) -> Opponent:
-        agent, players = load_agent(spec, self._seed), self._settings.players
-        # Networks play in torch here: NumPy's threads would compete with torch's for the cores.
-        if isinstance(agent, NetworkAgent):
-            warn_if_untrained(spec, agent.policy.players, players)
-            return TorchAgent.of(agent.policy, spec, self._device)
-        if isinstance(agent, Champion):
-            policy = load_policy(champion_file(players))
-            agent.networks[players] = TorchAgent.of(policy, spec, self._device)
-        return agent
+    def step(self, actions: Actions) -> Outcome:
+        """Make the moves. Where a game ends, the next has begun when this returns."""
+        report = self._tables.step(actions, strict=True)
+        cost = self._settings.unfinished_cost * report.truncated[:, None]
+        outcome, ended = Outcome(report.rewards - cost, report.done), report.ended
+        alone = self._settings.players == 1
+        points = self._tables.turns if alone else self._tables.winners == LEARNER
+        self._games[ended] += 1
+        self._points[ended] += points[ended]
+        self._tables.restart(ended, report)
+        self.observations, self.masks = report.observations, report.masks
+        return outcome
 
     def take_scores(self) -> dict[str, float]:
         """Seat 0's share of wins against each opponent since the last call; alone, its turns."""
         scores = {
-            spec: float(self._points[where].sum() / games)
-            for spec, where in self._tables_of.items()
-            if (games := self._games[where].sum())
+            label: float(self._points[self._labels == label].sum() / games)
+            for label in dict.fromkeys(self._labels.tolist())
+            if (games := self._games[self._labels == label].sum())
         }
         self._games[:] = self._points[:] = 0
         return scores
 
-    @property
-    def next_actors(self) -> NDArray[np.int8]:
-        return np.array(self._tables.records["current"])
-
-    def step_wait(self) -> VecEnvStepReturn:
-        actors = self.next_actors
-        report = self._tables.step(self._actions, strict=True)
-        rewards = report.rewards - self._settings.unfinished_cost * report.truncated[:, None]
-        dones = report.statuses < 0
-        self.outcomes.append(Outcome(actors, rewards, dones))
-        ended, records = report.ended, self._tables.records
-        self._games[ended] += 1
-        alone = self._settings.players == 1
-        self._points[ended] += (
-            records["turns"][ended] if alone else records["winner"][ended] == LEARNER
-        )
-        self._tables.restart(ended, report)
-        self._masks = report.masks
-        no_infos: list[dict[str, Any]] = [{}] * self.num_envs
-        return report.observations, rewards[:, LEARNER].astype(np.float32), dones, no_infos
+    def _seat(self, past: Agent, seed: int) -> None:
+        settings, rng = self._settings, np.random.default_rng(seed)
+        self._labels = np.resize(np.array(settings.opponent, dtype=object), settings.num_envs)
+        seats = np.repeat(self._labels[:, None], settings.players, axis=1)
+        mixed = slice(settings.num_envs - round(settings.mixed_share * settings.num_envs), None)
+        seats[mixed] = rng.choice(settings.opponent, seats[mixed].shape)
+        self._labels[mixed] = MIXED
+        for spec in settings.rivals:
+            bot = load_for_table(spec, settings.players, seed)
+            for seat in range(1, settings.players):
+                self._tables.seat(bot, seat, np.flatnonzero(seats[:, seat] == spec), spec)
+        own = np.flatnonzero(self._labels == SELF)
+        if facing_past := round(settings.past_share * len(own)):
+            for seat in range(1, settings.players):
+                self._tables.seat(past, seat, own[:facing_past])

@@ -5,36 +5,34 @@ training waiting for ever.
 """
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.logger import KVWriter
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from fourkind_env.support.files import naming_errors
 
 
-class TensorBoardFile(KVWriter):
+class TensorBoardFile:
     def __init__(self, folder: Path, first_step: int) -> None:
         folder.mkdir(exist_ok=True)
         self._path = folder / f"events.out.tfevents.{time.time_ns()}"
-        self._append(
-            Event(wall_time=time.time(), file_version="brain.Event:2"),
-            # This makes TensorBoard drop what a killed run logged after its last checkpoint.
-            Event(step=first_step + 1, session_log=SessionLog(status=SessionLog.START)),
-        )
+        self._file = self._path.open("xb", buffering=0)  # Kept open, it follows a renamed folder.
+        self._append(Event(wall_time=time.time(), file_version="brain.Event:2"))
+        # This makes TensorBoard drop what a killed run logged after its last checkpoint.
+        self._append(Event(step=first_step + 1, session_log=SessionLog(status=SessionLog.START)))
 
-    def write(
-        self, key_values: dict[str, Any], key_excluded: dict[str, Any], step: int = 0
-    ) -> None:
+    def add(self, step: int, values: Mapping[str, float]) -> None:
         event = Event(wall_time=time.time(), step=step)
-        for tag, value in key_values.items():
-            if "tensorboard" not in key_excluded[tag]:
-                event.summary.value.add(tag=tag, simple_value=float(value))
+        for tag, value in values.items():
+            event.summary.value.add(tag=tag, simple_value=value)
         self._append(event)
 
-    def _append(self, *events: Any) -> None:
-        with naming_errors(self._path), self._path.open("ab") as file:
-            for event in events:
-                RecordWriter(file).write(event.SerializeToString())
+    def close(self) -> None:
+        self._file.close()
+
+    def _append(self, event: Any) -> None:
+        with naming_errors(self._path):
+            RecordWriter(self._file).write(event.SerializeToString())

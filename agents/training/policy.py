@@ -1,4 +1,4 @@
-"""``RankPolicy``: the rank-symmetric network as a policy for MaskablePPO."""
+"""Our networks as policies for MaskablePPO. Stored models name this module by its path."""
 
 from typing import Any
 
@@ -7,16 +7,24 @@ import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
 
-from fourkind_env.layout import OBSERVATION_SIZE
+from fourkind_env import compact
+from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE
 from fourkind_env.support.errors import InputError, whole_number
 
-from ..networks.architecture import MAX_DEPTH, MAX_WIDTH, Architecture
+from ..networks.architecture import COMPACT, MAX_DEPTH, MAX_WIDTH, NO_SLOT, RANK, Architecture
 
 _FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action
-_OUTPUT_GAINS = {"take": 0.01, "discard": 0.01, "actions": 0.01, "value": 1.0}
+_STOCK_OPTIONS = {
+    "net_arch": None,
+    "activation_fn": nn.Tanh,
+    "features_extractor_class": FlattenExtractor,
+}
+_LOGIT_GAIN = 0.01  # An untrained policy is then almost uniform.
+_LOGIT_ROWS = {"take": slice(None), "discard": slice(None), "outputs": slice(-1)}
 
 
 class TorchLayers(nn.ModuleDict):
@@ -46,11 +54,8 @@ class TorchLayers(nn.ModuleDict):
         return torch.cat(parts, dim=-1)
 
 
-class RankPolicy(MaskableActorCriticPolicy):
-    """A policy that treats the 13 ranks alike, so what it learns of one holds for all.
-
-    ``policy_kwargs`` may set ``width``, the numbers that describe each rank, and ``depth``, how
-    many times the ranks hear about one another.
+class NetworkPolicy(MaskableActorCriticPolicy):
+    """A policy on ``FourKind-v0``'s spaces, with one of our architectures.
 
     ``barrier`` adds that multiple of the legal actions' mean log-probability to the entropy bonus.
     Entropy stops pushing once a move has become very rare, and this does not. So a policy still
@@ -63,37 +68,56 @@ class RankPolicy(MaskableActorCriticPolicy):
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        width: int = 32,
-        depth: int = 1,
-        barrier: float = 0.0,
+        architecture: Architecture,
+        barrier: float,
         **kwargs: Any,
     ) -> None:
+        name = type(self).__name__
         if observation_space.shape != (OBSERVATION_SIZE,):
             raise InputError(
-                f"RankPolicy needs FourKind-v0's observations, not {observation_space}"
+                f"{name} needs FourKind-v0's observations, not ones of shape "
+                f"{observation_space.shape}; on FourKindCompact-v0, use 'MlpPolicy'"
             )
-        self.architecture = Architecture(
-            "rank",
-            whole_number("width", width, 1, MAX_WIDTH),
-            whole_number("depth", depth, 1, MAX_DEPTH),
-        )
+        for option, unchanged in _STOCK_OPTIONS.items():
+            if kwargs.get(option, unchanged) != unchanged:
+                raise InputError(f"{name} would ignore {option}: its size is width and depth")
+        whole_number("width", architecture.width, 1, MAX_WIDTH)
+        whole_number("depth", architecture.depth, 1, MAX_DEPTH)
+        self.architecture = architecture
         self.barrier = barrier
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.layers = TorchLayers(self.architecture)
         for name, layer in self.layers.items():
-            self.init_weights(layer, gain=_OUTPUT_GAINS.get(name, 1.0))
+            self.init_weights(layer, gain=1.0)
+            layer.get_parameter("weight").data[_LOGIT_ROWS.get(name, slice(0))] *= _LOGIT_GAIN
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         size = {"width": self.architecture.width, "depth": self.architecture.depth}
-        return super()._get_constructor_parameters() | size | {"barrier": self.barrier}
+        if self.architecture.seats:
+            size["players"] = self.architecture.seats
+        stock = super()._get_constructor_parameters()
+        return stock | size | {"barrier": self.barrier, "net_arch": None}
+
+    def outputs(self, inputs: Tensor) -> Tensor:
+        """The logits and then the value, in the architecture's own view."""
+        outputs: Tensor = self.architecture.outputs(self.layers, inputs)
+        return outputs
 
     def _evaluate(self, obs: PyTorchObs) -> tuple[Tensor, Tensor]:
         assert isinstance(obs, Tensor)
-        return self.architecture.logits_and_values(self.layers, obs.float())
+        if self.architecture.kind != COMPACT:
+            outputs = self.outputs(obs.float())
+            return outputs[:, :-1], outputs[:, -1:]
+        any_masks = np.zeros((len(obs), NUM_ACTIONS), dtype=np.bool_)
+        encoded = compact.encode(obs.cpu(), any_masks, self.architecture.seats)
+        features, _, actions = (torch.from_numpy(array).to(obs.device) for array in encoded)
+        outputs = self.outputs(features)
+        logits = outputs.new_full((len(obs), NUM_ACTIONS), NO_SLOT)
+        return logits.scatter(1, actions, outputs[:, :-1]), outputs[:, -1:]
 
     def _log_probabilities(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         """With the values. Building a distribution object would take as long as the network."""
@@ -135,3 +159,46 @@ class RankPolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
         return self._evaluate(obs)[1]
+
+
+class CompactPolicy(NetworkPolicy):
+    """A plain network on the compact view, which it works out from ``FourKind-v0``'s.
+
+    ``policy_kwargs`` may set ``width`` and ``depth``, its units and hidden layers, and ``barrier``.
+    ``players`` chooses the view. That of four serves every table; the table's own is faster.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        width: int = 64,
+        depth: int = 2,
+        barrier: float = 0.0,
+        players: int = MAX_PLAYERS,
+        **kwargs: Any,
+    ) -> None:
+        size = Architecture(COMPACT, width, depth, whole_number("players", players, 1, MAX_PLAYERS))
+        super().__init__(observation_space, action_space, lr_schedule, size, barrier, **kwargs)
+
+
+class RankPolicy(NetworkPolicy):
+    """A policy that treats the 13 ranks alike, so what it learns of one holds for all.
+
+    ``policy_kwargs`` may set ``width``, the numbers that describe each rank, ``depth``, how many
+    times the ranks hear about one another, and ``barrier``.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        width: int = 32,
+        depth: int = 1,
+        barrier: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        size = Architecture(RANK, width, depth)
+        super().__init__(observation_space, action_space, lr_schedule, size, barrier, **kwargs)

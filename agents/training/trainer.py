@@ -1,196 +1,171 @@
 """A training run from its first step, or its last checkpoint, to its end."""
 
 import contextlib
-import io
-import json
 import time
-import zipfile
 from collections.abc import Callable, Iterator
-from typing import Any
 
+import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import LinearSchedule
+from threadpoolctl import threadpool_limits
 
-from fourkind_env.engine.rng import state_for
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import write_atomically
+from fourkind_env.support.interrupts import interrupts_held
+from fourkind_env.support.seeds import state_for
 
-from ..bots.loading import policy_path
-from ..networks.policy_file import Policy, load_policy, save_policy
-from ..runs.curve import Point, curve_png
-from ..runs.folder import RunFolder
-from ..runs.settings import SELF, Settings
-from .buffer import SeatBuffer
-from .convert import start_from, weights_of
+from ..bots.loading import policy_of
+from ..bots.specs import brief
+from ..networks.from_sb3 import start_from
+from ..networks.policy_file import Policy, packed
+from ..runs import curves
+from ..runs.history import Point, as_csv, read_progress, score_name
+from ..runs.opening import Run
+from . import ppo
 from .league import League
+from .learner import Learner
 from .logs import TensorBoardFile
-from .policy import RankPolicy
 from .pool import Pool
+from .rollout import Collector, Diverged
 
 CHECKPOINT_SECONDS = 10
 CURVE_POINTS = 100
-SNAPSHOTS = 40
+FINAL_RATE_SHARE = 1 / 50
 
-Progress = Callable[[int, dict[str, float]], None]
-
-
-def checked_device(name: str) -> torch.device:
-    try:
-        return torch.zeros(1, device=name).device
-    except Exception as error:  # torch raises several kinds, depending on how it was built.
-        raise InputError(f"cannot use --device {name}: {str(error).splitlines()[0]}") from error
+Progress = Callable[[int, int, dict[str, float]], None]  # steps made, steps in all, and the scores
 
 
-class Trainer(BaseCallback):
-    """Runs MaskablePPO on a league, and does the run's chores between rollouts.
-
-    ``model.zip`` is the checkpoint: the weights, the optimiser, the step count and the curve.
-    Resuming reads those from it and never unpickles.
-    """
-
-    model: MaskablePPO
-
-    def __init__(self, settings: Settings, command: str, folder: RunFolder) -> None:
-        super().__init__()
-        self._settings, self._command, self._folder = settings, command, folder
-        self._stop_requested = False
+class Trainer:
+    def __init__(self, run: Run) -> None:
+        self._run, self._settings, self._folder = run, run.settings, run.folder
+        self.steps = 0
+        self._history: list[Point] = []
         self._saved_at = -float("inf")
-        torch.set_num_threads(settings.threads or min(4, torch.get_num_threads()))
+        # Starting afresh would overwrite a policy whose checkpoint is missing.
+        resumes = self._folder.model.exists() or self._folder.policy.exists()
+        if resumes:
+            with self._resuming():
+                self.steps, self._history = read_progress(self._folder)
+        if self.steps >= run.settings.steps + run.settings.rollout_size:
+            raise InputError(f"--steps is too low: the run has made {self.steps:,} already")
+        self._seed = state_for(run.settings.seed, f"from step {self.steps}")  # for new deals
+        with self._naming_failures():
+            self._learner = Learner(run, self._seed)
+        if resumes:
+            with self._resuming():
+                self._learner.restore()
+        elif run.settings.init:
+            start_from(policy_of(run.settings.init, run.settings.players), self._learner.network)
+        self._folder.write_config(run.settings, run.command)
 
-        steps, self._history = self._read_progress()
-        seed = state_for(settings.seed, f"from step {steps}")  # A resumed run gets new deals.
-        self.league = League(settings, checked_device(settings.device), seed)
-        self.model = self._new_model(seed % 2**32)
-        self.model.num_timesteps = steps
-        if folder.model.exists():
-            self._load_parameters()
-        elif settings.init:
-            start = load_policy(policy_path(settings.init, settings.players))
-            start_from(start, self.model.policy, settings.architecture)
-        self._pool = Pool(folder.pool, steps, seed) if SELF in settings.opponent else None
-        self.league.past.play(weights_of(self.model.policy))  # It may open the first deals.
+    def train(self, on_progress: Progress | None = None) -> Policy:
+        """Train to the end, and return the bot. Ctrl-C saves before it stops."""
+        with _threads(self._settings.threads), self._naming_failures():
+            try:
+                self._learn(on_progress)
+            except KeyboardInterrupt:
+                self._save(with_curve=True)
+                raise
+            return self._save(with_curve=True)
 
-    @property
-    def steps(self) -> int:
-        return self.model.num_timesteps
+    def _learn(self, on_progress: Progress | None) -> None:
+        settings, learner = self._settings, self._learner
+        rng = np.random.default_rng(self._seed)
+        pool = Pool(self._run, learner.policy(self.steps), rng)
+        league = League(settings, pool.past, self._seed)
+        collector = Collector(league, settings, rng)
+        with contextlib.closing(TensorBoardFile(self._folder.logs, self.steps)) as logs:
+            while self.steps < settings.steps:
+                began, rates = time.perf_counter(), self._rates()
+                learner.set_rates(**rates)
+                pool.before_rollout(self.steps, learner.policy)
 
-    def run(self, on_progress: Progress) -> None:
-        """Train to the end. After ``request_stop``, save and raise KeyboardInterrupt."""
-        self._on_progress = on_progress
-        remaining = self._settings.steps - self.steps
-        logs = TensorBoardFile(self._folder.logs, self.steps)
-        self.model.set_logger(Logger(str(self._folder.logs), [logs]))
-        if remaining > 0:
-            self.model.learn(remaining, callback=self, reset_num_timesteps=False)
-            self._add_point()
-        self._save(with_curve=True)
+                rollout = collector.collect(learner.forward)
+                optimizer = learner.network.optimizer
+                losses = ppo.update(
+                    learner.forward, optimizer, rollout, settings, rates["ent_coef"], rng
+                )
+                self.steps += settings.rollout_size
 
-    def request_stop(self) -> None:
-        self._stop_requested = True
+                fps = settings.rollout_size / (time.perf_counter() - began)
+                if self._point_is_due():
+                    self._add_point(league.take_scores(), losses | rates, fps, logs)
+                if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+                    self._save(with_curve=False)
+                if on_progress:
+                    scores = self._history[-1]["scores"] if self._history else {}
+                    on_progress(self.steps, settings.steps, scores)
 
-    def policy(self) -> Policy:
-        settings, weights = self._settings, weights_of(self.model.policy)
-        return Policy(
-            settings.architecture, weights, (settings.players,), self._command, self.steps
-        )
+    def _rates(self) -> dict[str, float]:
+        settings, done = self._settings, self.steps / self._settings.steps
+        return {
+            "learning_rate": settings.learning_rate * (1 - done + done * FINAL_RATE_SHARE),
+            "ent_coef": (1 - done) * settings.ent_coef + done * settings.final_ent_coef,
+        }
 
-    def _new_model(self, seed: int) -> MaskablePPO:
-        settings = self._settings
-        size: dict[str, Any] = {"width": settings.width, "depth": settings.depth}
-        size = (
-            {"net_arch": [settings.width] * settings.depth}
-            if settings.policy == "mlp"
-            else size | {"barrier": settings.barrier}
-        )
-        model = MaskablePPO(
-            RankPolicy if settings.policy == "rank" else "MlpPolicy",
-            self.league,
-            learning_rate=LinearSchedule(settings.learning_rate, settings.learning_rate / 50, 1.0),
-            n_steps=settings.n_steps,
-            batch_size=settings.batch_size,
-            n_epochs=settings.n_epochs,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            rollout_buffer_class=SeatBuffer,
-            policy_kwargs=size | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
-            seed=seed,
-            device=settings.device,
-        )
-        assert isinstance(model.rollout_buffer, SeatBuffer)
-        model.rollout_buffer.league = self.league
-        vars(model).update(fourkind_players=[settings.players], fourkind_history=self._history)
-        return model
+    def _point_is_due(self) -> bool:
+        last = self._history[-1]["steps"] if self._history else 0
+        return self.steps >= min(last + self._settings.steps / CURVE_POINTS, self._settings.steps)
 
-    def _read_progress(self) -> tuple[int, list[Point]]:
-        if not self._folder.model.exists():
-            if self._folder.policy.exists():  # Starting afresh would overwrite it.
-                raise self._cannot_resume("is missing")
-            return 0, []
-        with self._reading_checkpoint(), zipfile.ZipFile(self._folder.model) as archive:
-            stored = json.loads(archive.read("data"))
-            return int(stored["num_timesteps"]), list(stored["fourkind_history"])
+    def _add_point(
+        self, scores: dict[str, float], metrics: dict[str, float], fps: float, logs: TensorBoardFile
+    ) -> None:
+        self._history.append({"steps": self.steps, "scores": scores, "metrics": metrics | {"fps": fps}})
+        players = self._settings.players
+        tags = {f"rollout/{score_name(brief(name), players)}": s for name, s in scores.items()}
+        tags |= {f"train/{name}": value for name, value in metrics.items()}
+        logs.add(self.steps, tags | {"train/clip_range": self._settings.clip_range, "time/fps": fps})
 
-    def _load_parameters(self) -> None:
-        with self._reading_checkpoint():
-            self.model.set_parameters(str(self._folder.model), device=self.model.device)
+    def _save(self, with_curve: bool) -> Policy:
+        folder, players = self._folder, self._settings.players
+        with interrupts_held():
+            policy = self._learner.policy(self.steps)
+            folder.write(folder.model, self._learner.checkpoint(self.steps, self._history))
+            folder.write(folder.policy, packed(policy))
+            folder.write(folder.metrics, as_csv(self._history, players))
+        if with_curve:
+            lines = {
+                "alone" if players == 1 else f"against {brief(name)}": [curve]
+                for name, curve in curves.curves_in(self._history).items()
+            }
+            folder.write(folder.curve, curves.picture_of(lines, alone=players == 1))
+        self._saved_at = time.monotonic()
+        return policy
 
     @contextlib.contextmanager
-    def _reading_checkpoint(self) -> Iterator[None]:
+    def _resuming(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # zipfile, json and torch each raise errors of their own.
-            raise self._cannot_resume("is damaged or does not fit config.json") from error
+        except InputError as error:
+            raise InputError(
+                f"cannot resume: {error}; a new run with --init {self._folder.policy} keeps "
+                "its weights"
+            ) from error
 
-    def _cannot_resume(self, problem: str) -> InputError:
-        return InputError(
-            f"cannot resume: {self._folder.model} {problem}; "
-            f"a new run with --init {self._folder.policy} keeps its weights"
-        )
+    @contextlib.contextmanager
+    def _naming_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except Diverged:
+            raise InputError(
+                f"training diverged by step {self.steps:,}: the network's numbers are no longer "
+                "finite; start a new run with a lower --learning-rate"
+            ) from None
+        except (MemoryError, RuntimeError) as error:
+            # For torch, memory that the processor lacks is a plain RuntimeError.
+            if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate" in str(error):
+                raise InputError(
+                    "these settings need more memory than there is: "
+                    "lower --num-envs, --n-steps, --batch-size or --width"
+                ) from None
+            raise
 
-    def _on_rollout_start(self) -> None:
-        settings = self._settings
-        done = self.steps / settings.steps
-        self.model.ent_coef = (1 - done) * settings.ent_coef + done * settings.final_ent_coef
-        self.logger.record("train/ent_coef", self.model.ent_coef)
-        if self._is_due(self._history[-1]["steps"] if self._history else 0, CURVE_POINTS):
-            self._add_point()
-        if self._pool is not None:
-            latest = self._pool.latest_steps
-            if latest is None or self._is_due(latest, SNAPSHOTS):
-                self._pool.add(self.policy())
-            self.league.past.play(self._pool.sample())
-        self._on_progress(self.steps, self._history[-1]["scores"] if self._history else {})
-        if self._stop_requested:
-            self._save(with_curve=True)
-            raise KeyboardInterrupt
-        if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
-            self._save(with_curve=False)
 
-    def _on_step(self) -> bool:
-        return True
-
-    def _is_due(self, last_done_at: int, times_in_a_run: int) -> bool:
-        return self.steps - last_done_at >= self._settings.steps / times_in_a_run
-
-    def _add_point(self) -> None:
-        scores = self.league.take_scores()
-        self._history.append({"steps": self.steps, "scores": scores})
-        for opponent, score in scores.items():
-            name = "mean_turns" if self._settings.players == 1 else f"win_rate/{opponent}"
-            self.logger.record(f"rollout/{name}", score)
-
-    def _save(self, with_curve: bool) -> None:
-        content = io.BytesIO()
-        # Without our buffer, a user can load the model and train it on any environment.
-        self.model.save(
-            content, exclude=["rollout_buffer_class", "_last_obs", "_last_episode_starts"]
-        )
-        write_atomically(self._folder.model, content.getvalue())
-        save_policy(self.policy(), self._folder.policy)
-        if with_curve:
-            write_atomically(self._folder.curve, curve_png(self._history, self._settings.players))
-        self._saved_at = time.monotonic()
+@contextlib.contextmanager
+def _threads(count: int) -> Iterator[None]:
+    """Set torch's threads, and keep NumPy's from competing with them, for the block alone."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or min(4, before))
+    try:
+        with threadpool_limits(1, user_api="blas"):
+            yield
+    finally:
+        torch.set_num_threads(before)

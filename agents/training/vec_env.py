@@ -8,24 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from fourkind_env import spaces
-from fourkind_env.batch.tables import Opponent, Opponents, Report, Tables
-from fourkind_env.engine.episode import LEARNER
-from fourkind_env.engine.rng import state_for
+from fourkind_env.batch.attributes import TableAttributes
+from fourkind_env.batch.forfeits import Forfeits
+from fourkind_env.batch.opponents import Opponents
+from fourkind_env.batch.tables import LEARNER, NO_OUTCOME, Report, Tables
 from fourkind_env.layout import Masks, Observations
+from fourkind_env.spaces import spaces_for
 from fourkind_env.support.errors import InputError
-
-from ..bots.loading import load_agent
+from fourkind_env.support.seeds import state_for
 
 
 class FourKindVecEnv(VecEnv):
     """Many tables of ``FourKind-v0`` for Stable-Baselines3, with masks for MaskablePPO.
 
-    It takes the arguments of ``gymnasium.make_vec``, except that ``opponents`` may be any specs
-    and a masked action raises by default. It draws no pictures.
+    It takes the arguments of ``gymnasium.make_vec``, except that a masked action raises by default.
+    With ``compact`` they are tables of ``FourKindCompact-v0``. It draws no pictures.
     """
-
-    _rewards_every_seat = False
 
     def __init__(
         self,
@@ -35,29 +33,25 @@ class FourKindVecEnv(VecEnv):
         max_rounds: int | None = 100,
         on_illegal: str = "raise",
         num_threads: int = 1,
+        compact: bool = False,
     ) -> None:
-        self._strict = spaces.is_strict(on_illegal)
+        self._forfeits = Forfeits(on_illegal)
         self._tables = Tables(
-            num_envs,
-            num_players,
-            max_rounds,
-            reward_every_seat=self._rewards_every_seat,
-            num_threads=num_threads,
+            num_envs, num_players, max_rounds, compact=compact, num_threads=num_threads
         )
-        self._seat(opponents)
-        self.render_mode = None
-        super().__init__(self._tables.count, spaces.observation_space(), spaces.action_space())
+        self._tables.seat_opponents(opponents)
+        observations, actions = spaces_for(num_players, compact)
+        self._attributes = TableAttributes(
+            self._tables, observation_space=observations, action_space=actions, render_mode=None
+        )
+        self.num_envs = self._tables.count
+        super().__init__(self.num_envs, observations, actions)
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, dtype=np.int64)
 
-    def _seat(self, opponents: Opponents) -> None:
-        def loaded(opponent: Opponent) -> Opponent:
-            return load_agent(opponent) if isinstance(opponent, str) else opponent
-
-        if isinstance(opponents, str) or not isinstance(opponents, Sequence):
-            self._tables.seat_opponents(loaded(opponents))
-        else:
-            self._tables.seat_opponents([loaded(opponent) for opponent in opponents])
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Seat other opponents at every table. They take over at once, also in mid-game."""
+        self._tables.seat_opponents(opponents)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset. Runs seeded ``s`` and ``s + 1`` share no deals."""
@@ -80,21 +74,23 @@ class FourKindVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        report = self._tables.step(self._actions, self._strict)
-        rewards, dones = report.rewards[:, LEARNER].astype(np.float32), report.statuses < 0
+        report = self._tables.step(self._actions, self._forfeits.strict)
+        self._forfeits.add(np.count_nonzero(report.forfeited))
+        rewards, dones = report.rewards[:, LEARNER].astype(np.float32), report.done
         infos = self._infos(report)
         self._tables.restart(report.ended, report)
         self._masks = report.masks
         return report.observations, rewards, dones, infos
 
     def _infos(self, report: Report) -> list[dict[str, Any]]:
-        """Empty for a game in progress. An ended one has ``episode``, as under a Monitor."""
+        """A game that has ended has ``episode``, as under a Monitor."""
         self._returns += report.rewards[:, LEARNER]
         self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        usual = NO_OUTCOME if self._tables.compact else {}
+        infos: list[dict[str, Any]] = [dict(usual) for _ in range(self.num_envs)]
         truncated = report.truncated
         for index in report.ended.tolist():
-            infos[index] = self._tables.final_info(report.statuses[index], index) | {
+            infos[index] |= self._tables.final_info(report.statuses[index], index) | {
                 "terminal_observation": report.observations[index].copy(),
                 "TimeLimit.truncated": bool(truncated[index]),
                 "episode": {"r": float(self._returns[index]), "l": int(self._lengths[index])},
@@ -109,16 +105,24 @@ class FourKindVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"a table of FourKindVecEnv has no method {method_name!r}")
-        masks = self.action_masks()
-        return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        if method_name == "action_masks":  # MaskablePPO asks on every step.
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        if method_name == "set_opponents":  # One bot for all those tables, not one for each.
+            self.set_attr("opponents", *method_args, *kwargs.values(), indices=indices)
+            return [None for _ in self._get_indices(indices)]
+        return [method(*method_args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        where = list(self._get_indices(indices))
+        try:
+            return self._attributes.get(attr_name, where)
+        except AttributeError:
+            return [getattr(self, attr_name)] * len(where)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"a table of FourKindVecEnv has no attribute {attr_name!r} to set")
+        where = self._tables.everywhere[list(self._get_indices(indices))]
+        self._attributes.set(attr_name, value, where)
 
     def env_is_wrapped(
         self,
@@ -128,4 +132,4 @@ class FourKindVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._tables.dismiss()

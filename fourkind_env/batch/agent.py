@@ -1,29 +1,20 @@
-"""The ``Agent`` protocol, the heuristics as Agents, and the careful way to ask one for moves."""
+"""The ``Agent`` protocol, and the careful way to ask one for moves."""
 
-from typing import Protocol, runtime_checkable
+import contextlib
+import inspect
+import secrets
+from collections.abc import Iterator
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..engine import kernels
-from ..engine.heuristics import HEURISTICS
-from ..engine.rng import state_for
-from ..layout import (
-    AMONG_RIVALS,
-    DISCARDED,
-    HELD,
-    NUM_ACTIONS,
-    NUM_SUITS,
-    OBSERVATION_SIZE,
-    REACH,
-    SHOWN,
-    UNACCOUNTED,
-    Actions,
-    Masks,
-    Observations,
-    rank_rows,
-    upper_bounds,
-)
-from ..support.errors import AgentError, InputError, quoted
+from ..layout import NUM_ACTIONS, Actions, Masks, Observations
+from ..support.errors import AgentError
+from ..support.seeds import state_for
+
+Ids = NDArray[np.int64]
+Places = tuple[NDArray[Any], NDArray[Any]]  # tables, and a seat at each
 
 
 @runtime_checkable
@@ -32,92 +23,85 @@ class Agent(Protocol):
 
     An Agent may also have a ``name`` for messages, and a method ``reseed(seed)``, which seeded
     resets and the arena call to make its random choices repeat.
+
+    One that remembers gives ``act`` a parameter ``ids``. It then gets an int64 for each row, which
+    stands for one seat in one game. Its method ``forget(ids)``, if any, hears of those that end.
     """
 
     def act(self, observations: Observations, masks: Masks) -> Actions:
         """One legal action for each row of ``observations`` (n, 321) and ``masks`` (n, 17)."""
 
 
-class HeuristicAgent:
-    """One of the four heuristics, playing from observations."""
-
-    def __init__(self, name: str, seed: int | None = None) -> None:
-        self._heuristic = heuristic_number(name)
-        self.name = name
-        self.reseed(seed)
-
-    def reseed(self, seed: int | None) -> None:
-        self._rng = np.array([state_for(seed, "ties")], dtype=np.uint64)
-
-    def act(self, observations: Observations, masks: Masks) -> Actions:
-        observations = checked_batch(observations, masks)
-        # Compiled code trusts its input, and these numbers become indices.
-        if not _adds_up(observations):
-            raise InputError(f"{self.name} needs observations as they come, not rescaled ones")
-        actions = np.empty(len(observations), dtype=np.int64)
-        kernels.choose_actions(self._heuristic, observations, self._rng, actions)
-        return actions
-
-
-def _adds_up(observations: Observations) -> bool:
-    """Whether the observations are inside the space, and account for four cards of each rank."""
-    rows = rank_rows(observations)
-    copies = rows[:, :, [HELD, DISCARDED, UNACCOUNTED, AMONG_RIVALS, *SHOWN[1:]]].sum(axis=2)
-    return bool(
-        np.all((observations >= 0) & (observations <= upper_bounds()))
-        and np.all(copies == NUM_SUITS)
-        and np.all(rows[:, :, REACH].sum(axis=2) <= rows[:, :, DISCARDED])
-    )
-
-
-def heuristic_number(name: str) -> int:
-    if name not in HEURISTICS:
-        raise InputError(
-            f"unknown opponent {quoted(name)}: the heuristics are {', '.join(HEURISTICS)}; "
-            "for any other bot pass an Agent, such as fourkind_agents.load_agent('champion')"
-        )
-    return HEURISTICS.index(name)
-
-
-def checked_batch(observations: Observations, masks: Masks) -> Observations:
-    """The observations as one float32 block, if they and the masks are a batch."""
-    shapes = np.shape(observations), np.shape(masks)
-    rows = shapes[0][:1]
-    if shapes != ((*rows, OBSERVATION_SIZE), (*rows, NUM_ACTIONS)):
-        raise InputError(
-            f"act() takes batches of shape (n, {OBSERVATION_SIZE}) and (n, {NUM_ACTIONS}), "
-            f"not {shapes[0]} and {shapes[1]}; for one position pass observation[None], mask[None]"
-        )
-    return np.ascontiguousarray(observations, dtype=np.float32)
-
-
 def name_of(agent: Agent) -> str:
     return str(getattr(agent, "name", type(agent).__name__))
 
 
-def reseed(agent: Agent, seed: int, purpose: str) -> None:
-    if hasattr(agent, "reseed"):
-        agent.reseed(state_for(seed, purpose))
+class Guest:
+    """An Agent at some tables. Whatever goes wrong with it is an ``AgentError`` that names it."""
+
+    def __init__(self, agent: Agent, tables: int, seats: int, name: str = "") -> None:
+        self.agent = agent
+        self.name = name or name_of(agent)
+        self.remembers = _names_ids(agent)
+        self._ids = np.zeros((tables * self.remembers, seats), dtype=np.int64)  # 0 where none is
+
+    def reseed(self, seed: int, purpose: str) -> None:
+        if hasattr(self.agent, "reseed"):
+            with self._blamed():
+                self.agent.reseed(state_for(seed, purpose))
+
+    def ask(self, observations: Observations, masks: Masks, places: Places) -> Actions:
+        """A legal move for each position."""
+        ids = {"ids": self._ids_at(places)} if self.remembers else {}
+        with self._blamed():
+            actions = np.asarray(self.agent.act(observations, masks.copy(), **ids))
+        if actions.shape != (len(masks),) or actions.dtype.kind not in "iu":
+            raise AgentError(
+                f"the bot '{self.name}' must return one integer for each of {len(masks)} "
+                f"positions, not {actions.dtype} values in the shape {actions.shape}"
+            )
+        in_space = (actions >= 0) & (actions < NUM_ACTIONS)
+        legal = in_space & (masks[np.arange(len(masks)), actions * in_space] != 0)
+        if not legal.all():
+            row = int(legal.argmin())
+            raise AgentError(
+                f"the bot '{self.name}' chose the illegal action {actions[row]}; "
+                f"the legal ones were {np.flatnonzero(masks[row]).tolist()}"
+            )
+        return actions.astype(np.int64)
+
+    def leave(self, places: NDArray[np.bool_] | slice = slice(None)) -> None:
+        """Its games are over at these tables, or at these seats of them."""
+        if not self.remembers:
+            return
+        ended = self._ids[places]
+        ended, self._ids[places] = ended[ended != 0], 0
+        if len(ended) and hasattr(self.agent, "forget"):
+            with self._blamed():
+                self.agent.forget(ended)
+
+    def _ids_at(self, places: Places) -> Ids:
+        """Random ones: counting would tell which games share a deal, and seeds would repeat."""
+        ids = self._ids[places]
+        new = ids == 0
+        bits = np.frombuffer(secrets.token_bytes(8 * int(new.sum())), dtype=np.uint64)
+        ids[new] = bits >> np.uint64(1) | np.uint64(1)
+        self._ids[places] = ids
+        return ids
+
+    @contextlib.contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception as error:
+            message = f"the bot '{self.name}' raised {type(error).__name__}: {error}"
+            raise AgentError(message) from error
 
 
-def ask(agent: Agent, observations: Observations, masks: Masks, name: str | None = None) -> Actions:
-    """The agent's moves, all legal, or an ``AgentError`` that names it."""
-    bot = f"the bot '{name or name_of(agent)}'"
+def _names_ids(agent: Agent) -> bool:
     try:
-        actions = np.asarray(agent.act(observations, masks.copy()))
-    except Exception as error:
-        raise AgentError(f"{bot} raised {type(error).__name__}: {error}") from error
-    if actions.shape != (len(masks),) or actions.dtype.kind not in "iu":
-        raise AgentError(
-            f"{bot} must return one integer for each of {len(masks)} positions, "
-            f"not {actions.dtype} values in the shape {actions.shape}"
-        )
-    in_space = (actions >= 0) & (actions < NUM_ACTIONS)
-    legal = in_space & (masks[np.arange(len(masks)), actions * in_space] != 0)
-    if not legal.all():
-        row = int(legal.argmin())
-        raise AgentError(
-            f"{bot} chose the illegal action {actions[row]}; "
-            f"the legal ones were {np.flatnonzero(masks[row]).tolist()}"
-        )
-    return actions.astype(np.int64)
+        return "ids" in inspect.signature(agent.act).parameters
+    except (TypeError, ValueError):  # Some compiled callables have no signature.
+        return False

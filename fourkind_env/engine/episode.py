@@ -2,9 +2,9 @@
 
 from . import heuristics, rules
 from .heuristics import HEURISTICS
-from .jit import compiled, inlined
+from ..support.compiling import compiled, inlined
+from .knowledge import knowledge_of
 from .table import NOBODY, Table
-from .view import view_of_table
 
 LEARNER = 0  # the seat
 
@@ -12,9 +12,11 @@ LEARNER = 0  # the seat
 # The movers are the heuristics, then whoever calls step(), then the Agents.
 CALLER = len(HEURISTICS)
 FIRST_AGENT = CALLER + 1
-WON, FORFEITED, CUT_OFF = -1, -2, -3
+WON, FORFEITED, CUT_OFF, ABANDONED = -1, -2, -3, -4
 
 LONE_TURN_COST = 0.01
+# Python cannot stop compiled code, so heuristics that play among themselves pause this often.
+MOVES_BETWEEN_PAUSES = 512
 
 
 @inlined
@@ -23,6 +25,8 @@ def status(table: Table) -> int:
         return WON
     if table.forfeited:
         return FORFEITED
+    if table.abandoned:
+        return ABANDONED
     if table.turns >= table.max_turns:
         return CUT_OFF
     return int(table.movers[table.current])
@@ -32,7 +36,8 @@ def status(table: Table) -> int:
 def begin(table: Table, redeals: int) -> None:
     """Deal. Up to ``redeals`` games that end before the caller's first move will be replaced."""
     table.redeals_left = redeals
-    table.forfeited = False
+    table.forfeited = table.abandoned = False
+    table.deals += 1
     rules.deal(table)
 
 
@@ -48,14 +53,25 @@ def move(table: Table, action: int) -> None:
 
 
 @inlined
+def heuristics_action(table: Table, heuristic: int) -> int:
+    return heuristics.choose(heuristic, knowledge_of(table, table.current), table.tie_rng)
+
+
+@inlined
 def play_heuristics(table: Table) -> int:
-    """Play on until the caller or an Agent has to move or the episode ends. Return the status."""
+    """Play on until somebody else has to move, the episode ends or a pause is due.
+
+    Return the status, which is a heuristic only after a pause.
+    """
+    moves = 0
     while True:
         mover = status(table)
-        if 0 <= mover < CALLER:
-            rules.apply(table, heuristics.choose(mover, view_of_table(table), table.tie_rng))
+        if 0 <= mover < CALLER and moves < MOVES_BETWEEN_PAUSES:
+            rules.apply(table, heuristics_action(table, mover))
+            moves += 1
         elif mover < 0 and table.redeals_left:
             begin(table, table.redeals_left - 1)
+            moves = 0
         else:
             return mover
 

@@ -1,10 +1,12 @@
 """The four heuristic opponents. How they play is part of what ``FourKind-v0`` means."""
 
+from typing import NamedTuple
+
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_REACH
-from .jit import compiled, inlined
+from ..support.compiling import compiled, inlined
+from .knowledge import Knowledge
 from .rng import Rng, below
 from .tally import any_of, copies, lowest, one, ranks_with, size, without_lowest
-from .view import View
 
 HEURISTICS = ("random", "greedy", "counter", "blocker")
 RANDOM, GREEDY, COUNTER, BLOCKER = range(len(HEURISTICS))
@@ -18,9 +20,22 @@ GAIN_TO_PICK_UP = 0.9
 ROUNDING = 1e-9
 
 
+class View(NamedTuple):
+    """The part of its knowledge that a heuristic uses. The rest is then never worked out."""
+
+    held: int
+    discarded: int
+    among_rivals: int
+    shown: tuple[int, int, int]  # by each rival
+    pile: tuple[int, int, int]
+    owed: int
+
+
 @inlined
-def choose(heuristic: int, view: View, rng: Rng) -> int:
+def choose(heuristic: int, known: Knowledge, rng: Rng) -> int:
     """The action that a heuristic takes."""
+    shown = known.seats[1].shown, known.seats[2].shown, known.seats[3].shown
+    view = View(known.held, known.discarded, known.among_rivals, shown, known.pile, known.owed)
     if heuristic == GREEDY:
         return _greedy(view, rng)
     if heuristic == RANDOM:

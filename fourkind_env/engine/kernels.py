@@ -1,22 +1,32 @@
 """Everything that Python calls in the engine."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import layout
 from ..layout import NUM_ACTIONS, Actions, Masks, Observations
-from . import episode, heuristics, rules
-from .jit import inlined, kernel
-from .observation import observe
+from ..support.compiling import inlined, kernels_of
+from . import compact, episode, foresight, heuristics, rules, sampling
+from .knowledge import knowledge_of
+from .observation import adds_up, read_observation, write_observation
 from .rng import Rng
 from .table import NOBODY, Table, TableArray
-from .view import view_of_observation
 
 Indices = NDArray[np.int64]
+# The seats that the caller's compact view is for. With None it gets FourKind-v0's view, and numba
+# compiles the compact one's branches away.
+CompactSeats = int | None
 
 # In place of a status: step_table has left the table as it was.
-OUT_OF_TURN, ILLEGAL = -4, -5
+OUT_OF_TURN, ILLEGAL = -5, -6
 # In place of a mover: step_table is to give up the episode and deal.
 DEALER = -1
+# In place of an action: the heuristics are to go on after their pause.
+GO_ON = -1
+
+kernel = kernels_of([*Path(__file__).parent.glob("*.py"), Path(layout.__file__)])
 
 # One game, with no episode around it.
 
@@ -38,29 +48,59 @@ def discard_from_place(tables: TableArray, place: int) -> None:
 
 @kernel
 def observe_game(tables: TableArray, seat: int, observation: Observations) -> None:
-    observe(tables[0], seat, observation)
+    write_observation(knowledge_of(tables[0], seat), observation)
 
 
 @kernel
-def mask_game(tables: TableArray, mask: Masks) -> None:
-    rules.write_mask(tables[0], mask)
+def mask_table(tables: TableArray, index: int, seats: CompactSeats, mask: Masks) -> None:
+    _write_mask(tables[index], seats, mask)
+
+
+@kernel
+def ask_heuristic(tables: TableArray, heuristic: int) -> int:
+    return episode.heuristics_action(tables[0], heuristic)
 
 
 # Episodes.
 
 
 @inlined
-def _advance(table: Table, action: int, observation: Observations, mask: Masks) -> int:
-    """Make a move, or deal if the episode is over. Then show the next mover their position."""
+def _meant(table: Table, action: int, seats: CompactSeats) -> int:
+    if seats is None or episode.status(table) != episode.CALLER:
+        return action
+    return compact.meaning(action, table.slot_ranks, table.num_players)
+
+
+@inlined
+def _write_mask(table: Table, seats: CompactSeats, mask: Masks) -> None:
+    if seats is None:
+        rules.write_mask(table, mask)
+    else:
+        legal, slot_ranks = rules.options(table), table.slot_ranks
+        for action in range(len(mask)):
+            mask[action] = rules.allows(legal, compact.meaning(action, slot_ranks, seats))
+
+
+@inlined
+def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
+    if seats is None:
+        write_observation(knowledge_of(table, seat), out)
+    else:
+        table.slot_ranks = compact.write_compact(knowledge_of(table, seat), seats, out)
+    _write_mask(table, seats, mask)
+
+
+@inlined
+def _advance(table: Table, action: int, seats: CompactSeats, out: Observations, mask: Masks) -> int:
+    """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
     if episode.status(table) < 0:
         episode.begin(table, table.max_redeals)
-    else:
-        episode.move(table, action)
+    elif action != GO_ON:
+        episode.move(table, _meant(table, action, seats))
     status = episode.play_heuristics(table)
-    observe(table, episode.LEARNER if status < 0 else table.current + 0, observation)
-    rules.write_mask(table, mask)
-    if status < 0 or status == episode.CALLER:  # A stacked deck lasts for one episode.
-        table.stacked_size, table.chosen_first = 0, NOBODY
+    if status < 0 or status == episode.CALLER:
+        _show(table, episode.LEARNER if status < 0 else table.current + 0, seats, out, mask)
+        table.stacked_size, table.chosen_first = 0, NOBODY  # A stacked deck lasts for one episode.
     return status
 
 
@@ -70,18 +110,19 @@ def step_table(
     mover: int,
     action: int,
     strict: bool,
+    seats: CompactSeats,
     observation: Observations,
     mask: Masks,
 ) -> tuple[int, float]:
     """One mover's step at a single table. Return the status and the learner's reward."""
     table = tables[0]
     if mover == DEALER:
-        table.forfeited = True
+        table.abandoned = True
     elif episode.status(table) != mover:
         return OUT_OF_TURN, 0.0
-    elif strict and not rules.is_legal(table, action):
+    elif strict and not rules.is_legal(table, _meant(table, action, seats)):
         return ILLEGAL, 0.0
-    status = _advance(table, action, observation, mask)
+    status = _advance(table, action, seats, observation, mask)
     return status, episode.reward(table, episode.LEARNER)
 
 
@@ -90,33 +131,115 @@ def step_tables(
     tables: TableArray,
     indices: Indices,
     actions: Actions,
+    seats: CompactSeats,
     observations: Observations,
     masks: Masks,
     rewards: NDArray[np.float64],
     statuses: NDArray[np.int16],
-) -> None:
-    """Advance table ``indices[i]`` by ``actions[i]``, and fill that table's rows of the outputs."""
+) -> bool:
+    """Advance table ``indices[i]`` by ``actions[i]``, and fill that table's rows of the outputs.
+
+    Return whether any of them is now waiting for a bot.
+    """
+    waiting = False
     for position, index in enumerate(indices):
         table = tables[index]
-        statuses[index] = _advance(table, actions[position], observations[index], masks[index])
+        status = _advance(table, actions[position], seats, observations[index], masks[index])
+        statuses[index] = status
+        waiting |= status >= 0 and status != episode.CALLER
         for seat in range(rewards.shape[1]):
             rewards[index, seat] = episode.reward(table, seat)
+    return waiting
 
 
 @kernel
-def first_refused(tables: TableArray, actions: Actions, strict: bool) -> int:
+def show_movers(tables: TableArray, indices: Indices, out: Observations, masks: Masks) -> None:
+    """Row ``i`` gets what the mover at table ``indices[i]`` sees in ``FourKind-v0``."""
+    for row, index in enumerate(indices):
+        _show(tables[index], tables[index].current + 0, None, out[row], masks[row])
+
+
+@kernel
+def show_learner(
+    tables: TableArray, indices: Indices, seats: CompactSeats, out: Observations, masks: Masks
+) -> None:
+    for index in indices:
+        _show(tables[index], episode.LEARNER, seats, out[index], masks[index])
+
+
+@kernel
+def first_refused(
+    tables: TableArray, actions: Actions, space: int, strict: bool, seats: CompactSeats
+) -> int:
     """The first table in play whose action is outside the space or, if strict, illegal."""
     for index, action in enumerate(actions):
-        allowed = 0 <= action < NUM_ACTIONS and (
-            not strict or rules.is_legal(tables[index], action)
+        table = tables[index]
+        allowed = 0 <= action < space and (
+            not strict or rules.is_legal(table, _meant(table, action, seats))
         )
-        if not allowed and episode.status(tables[index]) >= 0:
+        if not allowed and episode.status(table) >= 0:
             return index
     return NOBODY
 
 
+# Observations from outside. Each returns the first row that no game could have given, or NOBODY.
+
+
 @kernel
-def choose_actions(heuristic: int, observations: Observations, rng: Rng, actions: Actions) -> None:
-    for index in range(len(actions)):
-        view = view_of_observation(observations[index])
-        actions[index] = heuristics.choose(heuristic, view, rng)
+def first_impossible(observations: Observations) -> int:
+    for row in range(len(observations)):
+        if not adds_up(read_observation(observations[row])):
+            return row
+    return NOBODY
+
+
+@kernel
+def choose_actions(observations: Observations, heuristic: int, rng: Rng, actions: Actions) -> int:
+    for row in range(len(observations)):
+        known = read_observation(observations[row])
+        if not adds_up(known):
+            return row
+        actions[row] = heuristics.choose(heuristic, known, rng)
+    return NOBODY
+
+
+@kernel
+def encode_compact(
+    observations: Observations,
+    masks: Masks,
+    seats: int,
+    features: Observations,
+    compact_masks: Masks,
+    actions: Actions,
+) -> int:
+    for row in range(len(observations)):
+        known = read_observation(observations[row])
+        if not adds_up(known):
+            return row
+        slot_ranks = compact.write_compact(known, seats, features[row])
+        for action in range(actions.shape[1]):
+            actions[row, action] = compact.meaning(action, slot_ranks, seats)
+            compact_masks[row, action] = masks[row, actions[row, action]]
+    return NOBODY
+
+
+@kernel
+def foresee(observations: Observations, masks: Masks, outcomes: NDArray[np.int8]) -> int:
+    for row in range(len(observations)):
+        known = read_observation(observations[row])
+        if not adds_up(known):
+            return row
+        for action in range(NUM_ACTIONS):
+            outcomes[row, action] = foresight.outcome(known, action) if masks[row, action] else 0
+    return NOBODY
+
+
+@kernel
+def imagine_games(observations: Observations, rows: Indices, tables: TableArray) -> int:
+    """Make table ``i`` a game that fits observation ``rows[i]``, by its own random stream."""
+    for index, row in enumerate(rows):
+        known = read_observation(observations[row])
+        fits = adds_up(known) and known.players == tables[index].num_players
+        if not (fits and sampling.is_playable(known) and sampling.imagine(tables[index], known)):
+            return int(row)
+    return NOBODY

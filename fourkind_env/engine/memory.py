@@ -1,7 +1,7 @@
 """What an attentive player remembers. All of it is public: everybody saw the same."""
 
 from ..layout import MAX_PLAYERS
-from .jit import compiled, inlined
+from ..support.compiling import compiled, inlined
 from .table import DEEDS, PASSING, PICKING, THROWING, Table
 from .tally import all_four, one, only, rank_of, ranks_over_one
 

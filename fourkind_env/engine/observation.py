@@ -1,73 +1,107 @@
-"""What one seat knows, as the numbers that ``layout`` names."""
+"""Knowledge as the numbers that ``layout`` names, and back."""
 
 from ..layout import (
+    AMONG_RIVALS,
+    DISCARDED,
     DISCARDING,
     DISCARDS_OWED,
     DRAW_PILE,
+    HAND_SIZE,
     HELD,
     MAX_DRAW_PILE,
     MAX_PLAYERS,
+    MAX_REACH,
+    PASSED,
+    PICKED,
     PLAYERS,
+    REACH,
     RESHUFFLE_NEAR,
     RESHUFFLED,
+    ROW_SIZE,
     SHOWN,
     TABLE_START,
+    THROWN,
+    TRACED,
+    UNACCOUNTED,
     Observations,
 )
-from . import piles, rules
-from .columns import LANES, write_columns
-from .jit import inlined
+from ..support.compiling import compiled, inlined
+from .knowledge import Knowledge, Seen
+from .lanes import LANES, read_columns, write_columns
 from .memory import JUST_NOW
-from .table import PASSING, PICKING, THROWING, Table
-from .tally import WHOLE_DECK, one, rank_of, tally_of
+from .tally import ALL_RANKS, WHOLE_DECK, contains, count, size
 
+_OVER_SEVEN = 0b1000 * ALL_RANKS
 _AS_COUNTS = (1.0,) * LANES
 _AS_TWO_SEATS = (1.0, 1 / JUST_NOW, 1 / JUST_NOW, 1 / JUST_NOW) * 2
 
 
 @inlined
-def observe(table: Table, seat: int, out: Observations) -> None:
-    mine = table.held[seat]
-    located = mine | table.discarded | table.shown | table.traced
-    cards = (
-        tally_of(mine),  # HELD
-        card_in_reach(table, 0),  # REACH
-        card_in_reach(table, 1),
-        card_in_reach(table, 2),
-        tally_of(table.discarded),  # DISCARDED
-        WHOLE_DECK - tally_of(located),  # UNACCOUNTED
-        tally_of(table.traced & ~mine),  # AMONG_RIVALS
-        tally_of(table.traced & mine),  # TRACED
+def write_observation(known: Knowledge, out: Observations) -> None:
+    top, second, third = known.pile
+    cards = (known.held, top, second, third, known.discarded, known.unaccounted)
+    write_columns(out, HELD, (*cards, known.among_rivals, known.traced), _AS_COUNTS)
+    write_columns(out, SHOWN[0], _side_by_side(known.seats[0], known.seats[1]), _AS_TWO_SEATS)
+    write_columns(out, SHOWN[2], _side_by_side(known.seats[2], known.seats[3]), _AS_TWO_SEATS)
+
+    out[TABLE_START + DISCARDING] = known.owed > 0
+    out[TABLE_START + DISCARDS_OWED] = known.owed
+    out[TABLE_START + DRAW_PILE] = known.draw_pile_size / MAX_DRAW_PILE
+    out[TABLE_START + RESHUFFLE_NEAR] = 1 / (1 + known.draw_pile_size)
+    out[TABLE_START + RESHUFFLED] = known.reshuffled
+    for rivals in range(MAX_PLAYERS):
+        out[TABLE_START + PLAYERS[rivals]] = known.players == rivals + 1
+
+
+@inlined
+def _side_by_side(left: Seen, right: Seen) -> tuple[int, ...]:
+    return left[0], left[1], left[2], left[3], right[0], right[1], right[2], right[3]
+
+
+@compiled
+def read_observation(observation: Observations) -> Knowledge:
+    cards = read_columns(observation, HELD, _AS_COUNTS)
+    near = read_columns(observation, SHOWN[0], _AS_TWO_SEATS)
+    far = read_columns(observation, SHOWN[2], _AS_TWO_SEATS)
+    players = 0
+    for rivals in range(MAX_PLAYERS):
+        players += (rivals + 1) * (observation[TABLE_START + PLAYERS[rivals]] == 1)
+    return Knowledge(
+        cards[HELD],
+        (cards[REACH[0]], cards[REACH[1]], cards[REACH[2]]),
+        cards[DISCARDED],
+        cards[UNACCOUNTED],
+        cards[AMONG_RIVALS],
+        cards[TRACED],
+        (Seen(*near[:4]), Seen(*near[4:]), Seen(*far[:4]), Seen(*far[4:])),
+        players,
+        int(observation[TABLE_START + DISCARDS_OWED]),
+        int(observation[TABLE_START + DRAW_PILE] * MAX_DRAW_PILE + 0.5),
+        observation[TABLE_START + RESHUFFLED] > 0,
     )
-    write_columns(out, HELD, cards, _AS_COUNTS)
-    for steps in range(0, MAX_PLAYERS, 2):
-        two_seats = known_of(table, seat, steps) + known_of(table, seat, steps + 1)
-        write_columns(out, SHOWN[steps], two_seats, _AS_TWO_SEATS)
-
-    out[TABLE_START + DISCARDING] = table.owed > 0
-    out[TABLE_START + DISCARDS_OWED] = table.owed
-    out[TABLE_START + DRAW_PILE] = piles.draw_pile_size(table) / MAX_DRAW_PILE
-    out[TABLE_START + RESHUFFLE_NEAR] = 1 / (1 + piles.draw_pile_size(table))
-    out[TABLE_START + RESHUFFLED] = table.reshuffles > 0
-    for size in range(MAX_PLAYERS):
-        out[TABLE_START + PLAYERS[size]] = table.num_players == size + 1
 
 
 @inlined
-def card_in_reach(table: Table, depth: int) -> int:
-    """The tally of the discard pile's card at this depth, or 0 if that is out of reach."""
-    return one(rank_of(piles.peek(table, depth))) if depth < rules.reach(table) else 0
-
-
-@inlined
-def known_of(table: Table, seat: int, steps: int) -> tuple[int, int, int, int]:
-    """SHOWN, PICKED, THROWN and PASSED for the player so many seats on, or zeros if none is."""
-    if steps >= table.num_players:
-        return 0, 0, 0, 0
-    player = rules.seat_after(table, seat, steps)
+def adds_up(known: Knowledge) -> bool:
+    """Whether every card is accounted for once. Compiled code trusts nothing that fails this."""
+    me, first, second, third = known.seats
+    top, middle, bottom = known.pile
+    parts = (known.held, known.discarded, known.unaccounted, known.among_rivals)
+    total = 0
+    for part in (*parts, first.shown, second.shown, third.shown):
+        total += part
+        if (part | total) & _OVER_SEVEN:
+            return False
     return (
-        tally_of(table.held[player] & table.shown),
-        table.recency[player, PICKING],
-        table.recency[player, THROWING],
-        table.recency[player, PASSING],
+        total == WHOLE_DECK
+        and 1 <= known.players <= MAX_PLAYERS
+        and 0 <= known.owed <= MAX_REACH
+        and 0 <= known.draw_pile_size <= MAX_DRAW_PILE
+        and HAND_SIZE <= count(known.held) <= HAND_SIZE + known.owed
+        and not (top | middle | bottom) & ~ALL_RANKS
+        and max(size(top), size(middle), size(bottom)) <= 1
+        and contains(known.discarded, top + middle + bottom)
+        and not (me.shown | known.traced) & _OVER_SEVEN
+        and contains(known.held, me.shown)
+        and contains(known.held - me.shown, known.traced)
     )

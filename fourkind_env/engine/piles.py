@@ -1,7 +1,7 @@
 """Where cards lie: the draw pile (a queue), the discard pile (a stack) and the hands."""
 
 from ..layout import DECK_SIZE, HAND_SIZE
-from .jit import compiled, inlined
+from ..support.compiling import compiled, inlined
 from .rng import shuffle
 from .table import Table
 from .tally import only

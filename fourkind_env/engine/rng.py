@@ -1,28 +1,17 @@
 """SplitMix64: the same numbers for a seed on every platform and NumPy version."""
 
-import hashlib
-import secrets
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.errors import whole_number
-from .jit import compiled, inlined
+from ..support.compiling import compiled, inlined
 
 Rng: TypeAlias = NDArray[np.uint64]  # one element: the state
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
-
-
-def state_for(seed: int | None, purpose: str = "") -> int:
-    """The 64-bit state for a seed of any size. Other seeds and purposes give unrelated streams."""
-    if seed is None:
-        return secrets.randbits(64)
-    label = f"{whole_number('the seed', seed, 0):x}/{purpose}"
-    return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest(), "little")
 
 
 @inlined

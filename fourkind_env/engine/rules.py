@@ -2,7 +2,7 @@
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, NUM_ACTIONS, Masks
 from . import memory, piles
-from .jit import compiled, inlined
+from ..support.compiling import compiled, inlined
 from .rng import below, next_bits
 from .table import NOBODY, Table
 from .tally import all_four, rank_of

@@ -1,4 +1,4 @@
-"""The record that holds all there is to know about one table."""
+"""The structure that holds all there is to know about one table."""
 
 from typing import Any, TypeAlias
 
@@ -15,8 +15,7 @@ DEEDS = 3
 PICKING, THROWING, PASSING = range(DEEDS)
 
 # A card is the number 4 * rank + suit. A card set has one bit for each card.
-TABLE = np.dtype(
-    [
+_FIELDS = [
         # Random streams, apart so that how anybody plays never changes the cards.
         ("game_rng", np.uint64, (1,)),  # seeds the next three for each game
         ("deal_rng", np.uint64, (1,)),
@@ -49,12 +48,14 @@ TABLE = np.dtype(
         ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see episode.py
         ("max_redeals", np.int16),
         ("redeals_left", np.int16),
-        ("forfeited", np.bool_),
-    ],
-    align=True,
-)
+        ("forfeited", np.bool_),  # by an illegal move
+        ("abandoned", np.bool_),  # or never begun: the next step deals
+        ("deals", np.int64),  # so far, which tells one game from the next
+        ("slot_ranks", np.int64),  # what the discards of the compact view last shown mean
+]
+TABLE = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 
-Table: TypeAlias = Any  # One record of TABLE. Compiled code reads its fields as attributes.
+Table: TypeAlias = Any  # One element of TABLE, whose fields are attributes.
 TableArray: TypeAlias = NDArray[np.void]
 
 

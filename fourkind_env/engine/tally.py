@@ -5,7 +5,7 @@ subtract like numbers. A *rank set* is a tally of zeros and ones.
 """
 
 from ..layout import NUM_RANKS, NUM_SUITS
-from .jit import inlined
+from ..support.compiling import inlined
 from .rng import Rng, below
 
 ALL_RANKS = int("1" * NUM_RANKS, 16)
@@ -63,6 +63,19 @@ def ranks_over_one(tally: int) -> int:
 def size(ranks: int) -> int:
     """How many ranks a rank set has: multiplying sums them all into the highest place."""
     return copies(ranks * ALL_RANKS, NUM_RANKS - 1)
+
+
+@inlined
+def count(tally: int) -> int:
+    """How many cards a tally has, for counts up to 7."""
+    ones, twos, fours = tally & ALL_RANKS, tally >> 1 & ALL_RANKS, tally >> 2 & ALL_RANKS
+    return size(ones) + 2 * size(twos) + 4 * size(fours)
+
+
+@inlined
+def contains(tally: int, part: int) -> bool:
+    """Whether no count of the part is the larger, for counts up to 7."""
+    return tally + 8 * ALL_RANKS - part >> 3 & ALL_RANKS == ALL_RANKS
 
 
 @inlined

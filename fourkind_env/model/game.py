@@ -3,9 +3,11 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..engine import kernels
-from ..engine.rng import state_for
+from ..support.seeds import state_for
+from .positions import checked_observations, sample_tables
 from ..engine.table import NOBODY, TableArray, new_tables
 from ..layout import (
     DISCARD,
@@ -48,8 +50,21 @@ class Game:
         kernels.deal_game(self._tables)
 
     @classmethod
+    def sample(cls, observation: ArrayLike, seed: int | None = None) -> Self:
+        """A game that the seat to move cannot tell from the one that gave it this observation.
+
+        That seat is seat 0 here. All that is hidden from it is dealt afresh, and uniformly.
+        """
+        if np.ndim(observation) != 1:
+            raise InputError(f"expected one observation, not the shape {np.shape(observation)}")
+        batch = checked_observations([np.asarray(observation)])
+        game = cls._at(sample_tables(batch, np.zeros(1, dtype=np.int64), seed))
+        if not np.allclose(game.observation(), batch[0], atol=1e-3):
+            raise InputError("no game gives this observation: its numbers contradict each other")
+        return game
+
+    @classmethod
     def _at(cls, tables: TableArray) -> Self:
-        """The live game at the only table of an array."""
         game = cls.__new__(cls)
         game._tables = tables
         return game
@@ -138,7 +153,7 @@ class Game:
     def action_mask(self) -> Masks:
         """1 for each legal action. A won game has none, but marks action 0 to avoid all zeros."""
         mask = np.empty(NUM_ACTIONS, dtype=np.int8)
-        kernels.mask_game(self._tables, mask)
+        kernels.mask_table(self._tables, 0, None, mask)
         return mask
 
     def copy(self) -> Self:
@@ -154,11 +169,17 @@ class Game:
         if self.winner is not None or not self.action_mask()[action]:
             raise IllegalMove(objection(self, action))
 
-    def _order_draw_pile(self, cards: tuple[Card, ...]) -> None:
-        """Replace the outcome of a reshuffle with a recorded one."""
-        if sorted(cards) != sorted(self.draw_pile):
-            raise InputError("the reshuffle does not hold the cards of the discard pile")
-        self._tables["draw_pile"][0, -len(cards) :] = [card_number(card) for card in cards]
+
+def game_at(tables: TableArray) -> Game:
+    """The live game at the only table of an array."""
+    return Game._at(tables)
+
+
+def order_draw_pile(game: Game, cards: tuple[Card, ...]) -> None:
+    """Replace the outcome of a reshuffle with a recorded one."""
+    if sorted(cards) != sorted(game.draw_pile):
+        raise InputError("the reshuffle does not hold the cards of the discard pile")
+    game._tables["draw_pile"][0, -len(cards) :] = [card_number(card) for card in cards]
 
 
 def _cards(numbers: list[int]) -> tuple[Card, ...]:
@@ -185,10 +206,10 @@ def checked_players(num_players: object) -> int:
     return whole_number("the number of players", num_players, 1, MAX_PLAYERS)
 
 
-def checked_action(action: object) -> int:
-    if (type(action) is int or type(action) is np.int64) and 0 <= action < NUM_ACTIONS:
+def checked_action(action: object, space: int = NUM_ACTIONS) -> int:
+    if (type(action) is int or type(action) is np.int64) and 0 <= action < space:
         return int(action)  # the usual case, kept quick
-    return _checked_move("an action", action, 0, NUM_ACTIONS - 1)
+    return _checked_move("an action", action, 0, space - 1)
 
 
 def _checked_move(name: str, value: object, low: int, high: int) -> int:

@@ -8,7 +8,7 @@ from .errors import InputError, quoted, whole_number
 
 Value = TypeVar("Value")
 
-_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", float: "a number"}
 
 
 def open_document(content: str | bytes, format_name: str, newest_version: int) -> dict[str, Any]:
@@ -40,7 +40,9 @@ def _number(text: str) -> int | float:
 def field(document: Mapping[str, Any], name: str, kind: type[Value]) -> Value:
     if name not in document:
         raise InputError(f"'{name}' is missing")
-    value = document[name]
+    value: Any = document[name]
+    if kind is float and type(value) is int and abs(value) < 2**53:
+        value = float(value)
     if type(value) is not kind:
         raise InputError(f"'{name}' must be {_KINDS[kind]}, not {quoted(value)}")
     return value

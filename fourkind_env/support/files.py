@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .errors import InputError
@@ -20,8 +20,13 @@ def naming_errors(path: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write the file whole or leave it as it was, whenever the process dies or the disk fills."""
+def write_atomically(
+    path: Path, content: bytes, last_check: Callable[[], None] = lambda: None
+) -> None:
+    """Write the file whole or leave it as it was, whenever the process dies or the disk fills.
+
+    ``last_check`` comes just before the file is replaced, and may raise to prevent that.
+    """
     target = Path(os.path.realpath(path))  # A link keeps pointing where it did.
     draft = target.with_name(f".{secrets.token_hex(4)}.draft")
     try:
@@ -32,6 +37,7 @@ def write_atomically(path: Path, content: bytes) -> None:
                 os.fsync(file.fileno())
             with contextlib.suppress(OSError):  # The target may be new.
                 shutil.copymode(target, draft)
+            last_check()
             draft.replace(target)
     finally:
         with contextlib.suppress(OSError):

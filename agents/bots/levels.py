@@ -1,0 +1,1 @@
+from .shipped import Master as Level

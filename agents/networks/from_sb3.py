@@ -1,0 +1,60 @@
+"""Between Stable-Baselines3's policies and policy files. It is handed them, and imports no torch."""
+
+from typing import Any
+
+from fourkind_env.layout import NUM_ACTIONS, OBSERVATION_SIZE
+from fourkind_env.support.errors import InputError
+
+from .architecture import MLP, Architecture
+from .policy_file import Policy, Weights
+
+
+def architecture_of(network: Any) -> Architecture:
+    """That of one of our policies, or of a stock ``MlpPolicy`` whose layers are all alike."""
+    if isinstance(ours := getattr(network, "architecture", None), Architecture):
+        return ours
+    modules = list(getattr(getattr(network, "mlp_extractor", None), "policy_net", []))
+    kinds = [type(module).__name__ for module in modules]
+    if (
+        kinds
+        and kinds == ["Linear", "Tanh"] * (len(kinds) // 2)
+        and type(network.pi_features_extractor).__name__ == "FlattenExtractor"
+        and len({layer.out_features for layer in modules[::2]}) == 1
+        and (modules[0].in_features, network.action_net.out_features)
+        == (OBSERVATION_SIZE, NUM_ACTIONS)
+    ):
+        return Architecture(MLP, modules[0].out_features, len(modules) // 2)
+    raise InputError(
+        "our trainer goes on only from CompactPolicy, RankPolicy, or an MlpPolicy on FourKind-v0 "
+        "with tanh layers of one width"
+    )
+
+
+def weights_of(network: Any) -> Weights:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in _tensors(network).items()}
+
+
+def start_from(policy: Policy, network: Any) -> None:
+    """Make a network, which may be wider, play as the policy does.
+
+    Its extra units keep their random weights, and nothing listens to them yet.
+    """
+    tensors, size = _tensors(network), architecture_of(network)
+    for layer, (outputs, _) in policy.architecture.shapes().items():
+        weight, bias = (tensors[f"{layer}.{part}"][:outputs] for part in ("weight", "bias"))
+        inputs = policy.architecture.inputs_within(size, layer)
+        weight.zero_()[:, inputs] = weight.new_tensor(policy.weights[f"{layer}.weight"])
+        bias.copy_(bias.new_tensor(policy.weights[f"{layer}.bias"]))
+
+
+def _tensors(network: Any) -> dict[str, Any]:
+    """The tensors that a policy file holds, under its names for them."""
+    if architecture_of(network).kind != MLP:
+        return dict(network.layers.state_dict())
+    hidden = list(network.mlp_extractor.policy_net)[::2]
+    layers = {f"hidden{index}": layer for index, layer in enumerate(hidden)}
+    return {
+        f"{name}.{part}": tensor
+        for name, layer in (layers | {"actions": network.action_net}).items()
+        for part, tensor in layer.state_dict().items()
+    }

@@ -1,0 +1,40 @@
+"""The compiled parts of playing a network."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourkind_env.layout import Actions, Masks
+from fourkind_env.support.compiling import kernels_of
+
+Floats = NDArray[np.float32]
+
+kernel = kernels_of([Path(__file__)])
+
+
+@kernel
+def masked_softmax(logits: Floats, masks: Masks, probabilities: Floats) -> None:
+    for row in range(len(masks)):
+        highest, total = np.float32(-np.inf), np.float32(0)
+        for action in range(masks.shape[1]):
+            highest = max(highest, logits[row, action] if masks[row, action] else highest)
+        for action in range(masks.shape[1]):
+            odds = np.exp(logits[row, action] - highest) if masks[row, action] else np.float32(0)
+            probabilities[row, action] = odds
+            total += odds
+        for action in range(masks.shape[1]):
+            probabilities[row, action] /= total
+
+
+@kernel
+def draw_actions(probabilities: Floats, uniforms: NDArray[np.float64], actions: Actions) -> None:
+    for row in range(len(actions)):
+        total = 0.0
+        for probability in probabilities[row]:
+            total += probability
+        threshold, so_far, passed = uniforms[row] * total, 0.0, 0
+        for probability in probabilities[row]:
+            so_far += probability
+            passed += so_far <= threshold
+        actions[row] = passed

@@ -1,0 +1,95 @@
+"""The network in training, inside the MaskablePPO model that is the run's checkpoint."""
+
+import io
+import warnings
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+
+from fourkind_env.layout import Observations
+from fourkind_env.support.errors import InputError
+
+from ..networks.architecture import COMPACT, MLP
+from ..networks.from_sb3 import weights_of
+from ..networks.policy_file import Policy, is_sound
+from ..runs.history import Point
+from ..runs.opening import Run
+from .policy import CompactPolicy, NetworkPolicy, RankPolicy
+from .rollout import Diverged
+from .vec_env import FourKindVecEnv
+
+
+class Learner:
+    def __init__(self, run: Run, seed: int) -> None:
+        self._run, settings = run, run.settings
+        self._device = _checked_device(settings.device)
+        size: dict[str, Any] = {"width": settings.width, "depth": settings.depth}
+        size["barrier"] = settings.barrier
+        kind: Any = RankPolicy
+        if settings.policy == COMPACT:
+            kind, size = CompactPolicy, size | {"players": settings.players}
+        elif settings.policy == MLP:
+            kind, size = "MlpPolicy", {"net_arch": [settings.width] * settings.depth}
+        # The model collects no rollouts, so one table does, whatever SB3 thinks of its size.
+        with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self._model = MaskablePPO(
+                kind,
+                FourKindVecEnv(1, settings.players),
+                learning_rate=settings.learning_rate,
+                n_steps=settings.n_steps,
+                batch_size=settings.batch_size,
+                n_epochs=settings.n_epochs,
+                gamma=settings.gamma,
+                gae_lambda=settings.gae_lambda,
+                clip_range=settings.clip_range,
+                policy_kwargs=size | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+                device=self._device,
+            )
+        self.network = self._model.policy
+
+    def forward(self, inputs: Observations) -> torch.Tensor:
+        """The logits and then the value, from the view that the league shows."""
+        network, batch = self.network, torch.from_numpy(inputs).to(self._device)
+        if isinstance(network, NetworkPolicy):
+            return network.outputs(batch)
+        for_actions, for_value = network.mlp_extractor(batch)
+        return torch.cat([network.action_net(for_actions), network.value_net(for_value)], dim=1)
+
+    def set_rates(self, learning_rate: float, ent_coef: float) -> None:
+        """The model keeps them too, so that SB3 would go on with it from where it is."""
+        self._model.learning_rate, self._model.ent_coef = learning_rate, ent_coef
+        for group in self.network.optimizer.param_groups:
+            group["lr"] = learning_rate
+
+    def policy(self, steps: int) -> Policy:
+        settings, weights = self._run.settings, weights_of(self.network)
+        if not all(map(is_sound, weights.values())):
+            raise Diverged
+        return Policy(settings.architecture, weights, (settings.players,), self._run.command, steps)
+
+    def checkpoint(self, steps: int, history: list[Point]) -> bytes:
+        """``model.zip``: the weights, the optimiser, the step count and the curve."""
+        settings, content = self._run.settings, io.BytesIO()
+        self._model.num_timesteps = steps
+        vars(self._model).update(fourkind_players=[settings.players], fourkind_history=history)
+        self._model.save(content)
+        return content.getvalue()
+
+    def restore(self) -> None:
+        """Take the weights and the optimiser from the checkpoint. It unpickles nothing."""
+        path = self._run.folder.model
+        try:
+            self._model.set_parameters(str(path), device=self._device)
+        except Exception as error:  # zipfile and torch each raise errors of their own.
+            raise InputError(f"{path} is damaged or does not fit config.json") from error
+
+
+def _checked_device(name: str) -> torch.device:
+    try:
+        probe = torch.zeros(1, device=name.strip().lower())
+        probe.cpu()
+    except Exception as error:  # torch raises several kinds, depending on how it was built.
+        raise InputError(f"cannot use --device {name}: {str(error).splitlines()[0]}") from error
+    return probe.device

@@ -1,0 +1,51 @@
+"""PPO's update. The tests hold it to what ``MaskablePPO.train`` does with the same batch."""
+
+import numpy as np
+import torch
+
+from ..runs.settings import Settings
+from . import kernels
+from .rollout import Forward, Rollout
+
+MAX_GRADIENT_NORM = 0.5  # SB3's max_grad_norm
+
+
+def update(
+    forward: Forward,
+    optimizer: torch.optim.Optimizer,
+    rollout: Rollout,
+    settings: Settings,
+    ent_coef: float,
+    rng: np.random.Generator,
+) -> dict[str, float]:
+    """Learn from a rollout, and return how that went."""
+    parameters = optimizer.param_groups[0]["params"]
+    losses, minibatches = np.zeros(len(kernels.LOSSES)), 0
+    for _ in range(settings.n_epochs):
+        order = rng.permutation(len(rollout.actions))
+        for start in range(0, len(order), settings.batch_size):
+            rows = order[start : start + settings.batch_size]
+            batch = Rollout(*(column.take(rows, axis=0) for column in rollout))
+            advantages = batch.advantages - batch.advantages.mean()
+            advantages /= advantages.std(ddof=1) + 1e-8
+
+            outputs = forward(batch.observations)
+            gradients = np.empty(outputs.shape, dtype=np.float32)
+            kernels.ppo_gradients(
+                outputs.detach().cpu().numpy(),
+                *(batch.masks, batch.actions, batch.probabilities, advantages, batch.returns),
+                *(settings.clip_range, ent_coef, settings.barrier, gradients, losses),
+            )
+            optimizer.zero_grad()
+            torch.autograd.backward(outputs, torch.from_numpy(gradients).to(outputs.device))
+            torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
+            optimizer.step()
+            minibatches += 1
+
+    means = dict(zip(kernels.LOSSES, (losses / minibatches).tolist(), strict=True))
+    penalties = ent_coef * means["entropy_loss"] + kernels.VALUE_WEIGHT * means["value_loss"]
+    spread = float(rollout.returns.var()) or float("nan")
+    return means | {
+        "loss": means["policy_gradient_loss"] + penalties,
+        "explained_variance": 1 - float(rollout.advantages.var()) / spread,
+    }

@@ -1,0 +1,38 @@
+"""Moves whose outcome is sure, from what the mover knows."""
+
+from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_REACH
+from ..support.compiling import compiled, inlined
+from .knowledge import Knowledge
+from .tally import one, ranks_with
+
+LOSES, UNSURE, WINS = -1, 0, 1
+
+
+@compiled
+def outcome(known: Knowledge, action: int) -> int:
+    """Whether a legal action is sure to win this turn, or to hand the next player a known win."""
+    rivals = known.players - 1
+    if action >= DISCARD:
+        card = one(action - DISCARD)
+        hand, in_reach = known.held - card, card + _cards(known, 0, rivals - known.owed)
+    elif action == DRAW:
+        hand, in_reach = known.held, _cards(known, 0, rivals - 1)
+    else:
+        hand, in_reach = known.held + _cards(known, 0, action), _cards(known, action, rivals)
+    if ranks_with(hand, HAND_SIZE):
+        return WINS
+    may_draw_a_win = action == DRAW and ranks_with(hand, 3) & ranks_with(known.unaccounted, 1)
+    reshuffles = known.draw_pile_size == (action == DRAW)
+    # Discards that are still owed change nothing: a hand can keep back four cards.
+    handed_over = ranks_with(known.seats[1].shown + in_reach, HAND_SIZE)
+    return LOSES if handed_over and not (may_draw_a_win or reshuffles) else UNSURE
+
+
+@inlined
+def _cards(known: Knowledge, first: int, beyond: int) -> int:
+    """The tally of the discard pile's cards between two depths."""
+    cards = 0
+    for depth in range(MAX_REACH):
+        if first <= depth < beyond:
+            cards += known.pile[depth]
+    return cards

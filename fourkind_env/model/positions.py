@@ -1,0 +1,79 @@
+"""Batches of observations that come from outside: checking them, and what follows from them."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..engine import foresight, kernels
+from ..engine.kernels import Indices
+from ..engine.table import NOBODY, TableArray, new_tables
+from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, PLAYERS, Masks, Observations, table_features
+from ..support.errors import InputError
+from ..support.seeds import state_for
+
+Number = TypeVar("Number", bound=np.generic)
+Moves = NDArray[np.bool_]  # by position and action
+
+
+def checked_observations(observations: ArrayLike) -> Observations:
+    """Any kind of array as the one block of float32 that compiled code takes."""
+    block = _numbers(observations, np.float32)
+    if block.ndim != 2 or block.shape[1] != OBSERVATION_SIZE:
+        raise InputError(
+            f"expected batches of FourKind-v0's observations, in the shape (n, {OBSERVATION_SIZE}), "
+            f"not {block.shape}; for one position pass observation[None]"
+        )
+    return block
+
+
+def checked_batch(observations: ArrayLike, masks: ArrayLike) -> tuple[Observations, Masks]:
+    block, flags = checked_observations(observations), _numbers(masks, np.bool_).view(np.int8)
+    if flags.shape != (len(block), NUM_ACTIONS):
+        raise InputError(
+            f"{len(block)} observations need masks in the shape ({len(block)}, {NUM_ACTIONS}), "
+            f"not {flags.shape}"
+        )
+    return block, flags
+
+
+def _numbers(values: ArrayLike, kind: type[Number]) -> NDArray[Number]:
+    try:
+        return np.require(np.asarray(values), kind, ["C_CONTIGUOUS", "WRITEABLE"])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"expected an array of numbers: {error}") from error
+
+
+def require_possible(first_impossible: int) -> None:
+    """Raise if a kernel has found an observation that does not add up."""
+    if first_impossible != NOBODY:
+        raise InputError(
+            f"no game gives observation {first_impossible}: its cards do not add up; "
+            "pass observations as they come, not rescaled ones"
+        )
+
+
+def table_sizes(observations: Observations) -> NDArray[np.int64]:
+    """The number of players in each position."""
+    return np.asarray(table_features(observations)[:, PLAYERS[0] :].argmax(axis=1) + 1)
+
+
+def sure_moves(observations: ArrayLike, masks: ArrayLike) -> tuple[Moves, Moves]:
+    """The legal moves that win this turn, and those that let the next player win, for certain."""
+    observations, masks = checked_batch(observations, masks)
+    outcomes = np.empty_like(masks)
+    require_possible(kernels.foresee(observations, masks, outcomes))
+    return outcomes == foresight.WINS, outcomes == foresight.LOSES
+
+
+def sample_tables(observations: Observations, rows: Indices, seed: int | None) -> TableArray:
+    """For each of the rows a game that fits it, with all that is hidden dealt afresh."""
+    require_possible(kernels.first_impossible(observations))
+    tables = new_tables(len(rows), int(table_sizes(observations[rows[:1]])[0]))
+    streams = np.random.default_rng(state_for(seed, "sampled games"))
+    tables["game_rng"] = streams.integers(2**64, size=(len(rows), 1), dtype=np.uint64)
+    if kernels.imagine_games(observations, rows, tables) != NOBODY:
+        raise InputError(
+            "no game that is still going on gives this observation to the seat that is to move"
+        )
+    return tables

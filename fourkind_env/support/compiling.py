@@ -1,0 +1,161 @@
+"""Compiling with numba, and keeping the machine code between runs.
+
+numba's own cache misses edits to a callee in another file, raises when it has no writable folder
+and crashes on a truncated file. This one checks what it reads, and on any trouble simply compiles.
+
+All our use of numba's private API is in this file, and is why its version is bounded: the option
+``_nrt``, a dispatcher's ``_cache``, and ``_reduce`` and ``_rebuild`` of a compiled result.
+"""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import pickle
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import cloudpickle
+import numba
+import numpy as np
+import platformdirs
+from llvmlite import binding as llvm
+from numba.core import event
+from numba.core.compiler import CompileResult
+
+from .files import write_atomically
+from .interrupts import interrupts_held
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
+# Our compiled code never allocates, so it can do without numba's reference counting (_nrt).
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function that only other compiled functions call."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """As ``compiled``, for a function too small or too hot to be worth a call."""
+    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def kernels_of(sources: Iterable[Path]) -> Callable[[Function], Function]:
+    """A decorator for the functions that Python calls. They are cached, and release the GIL.
+
+    ``sources`` are all the files whose code or constants they take in. They are read now, so that
+    an edit to a running program's files cannot put old code under the new name.
+    """
+    version = _digest([path.read_bytes() for path in (Path(__file__), *sorted(sources))])
+
+    def kernel(function: Function) -> Function:
+        dispatcher: Any = _compile(function, nogil=True)
+        if not numba.config.DISABLE_JIT:
+            dispatcher._cache = _Cache(function, version)
+            dispatcher.compile = functools.partial(_interruptibly, dispatcher.compile)
+        return cast(Function, dispatcher)
+
+    return kernel
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    if not numba.config.DISABLE_JIT:
+        return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+    @functools.wraps(function)
+    def interpreted(*arguments: Any) -> Any:
+        """With numba's arithmetic: narrow integers widen, and wide ones wrap in silence."""
+        with np.errstate(all="ignore"):
+            return function(*(int(a) if isinstance(a, np.signedinteger) else a for a in arguments))
+
+    return cast(Function, interpreted)
+
+
+class _BetweenPasses(event.Listener):  # type: ignore[misc]
+    def __init__(self, call: Callable[[], None]) -> None:
+        self._call = call
+
+    def on_start(self, _: Any) -> None:
+        self._call()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def _interruptibly(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """LLVM's callbacks swallow a KeyboardInterrupt, so it is raised between compiler passes."""
+    with (
+        interrupts_held() as let_through,
+        event.install_listener("numba:run_pass", _BetweenPasses(let_through)),
+    ):
+        return compile_for(signature)
+
+
+class _Cache:
+    """The files of one kernel, behind the interface that numba's dispatcher calls."""
+
+    cache_path = None
+
+    def __init__(self, function: Callable[..., Any], version: str) -> None:
+        source = Path(function.__code__.co_filename)
+        self._home, self._module = source.parent, source.stem
+        self._current = f"{source.stem}-{version}-"
+        self._name = function.__name__
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for folder in self._folders():
+            with contextlib.suppress(OSError):
+                content = (folder / self._file_name(signature)).read_bytes()
+                checksum, code = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
+                if checksum == hashlib.sha256(code).digest():
+                    return CompileResult._rebuild(context, *pickle.loads(code))
+        _announce_compiling()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        code = cloudpickle.dumps(result._reduce())
+        for folder in self._folders():
+            with contextlib.suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                content = hashlib.sha256(code).digest() + code
+                write_atomically(folder / self._file_name(signature), content)
+                for other in folder.glob(f"{self._module}-*.kernel"):
+                    if not other.name.startswith(self._current):
+                        other.unlink()
+                return
+
+    def _file_name(self, signature: Any) -> str:
+        return f"{self._current}{self._name}-{_digest((signature, _toolchain()))}.kernel"
+
+    def _folders(self) -> list[Path]:
+        """Where the files may be, in order of preference."""
+        this_install = f"fourkind-{_digest(self._home)}"
+        if numba.config.CACHE_DIR:
+            return [Path(numba.config.CACHE_DIR, this_install)]
+        return [self._home / "__pycache__", platformdirs.user_cache_path("fourkind") / this_install]
+
+
+@functools.cache
+def _toolchain() -> object:
+    """Whatever else may change the machine code: any of numba's settings but a few known not to."""
+    settings = {
+        name: value
+        for name, value in vars(numba.config).items()
+        if name.isupper() and "THREAD" not in name and name != "CACHE_DIR"
+    }
+    processor = llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features()
+    return sys.version, numba.__version__, np.__version__, processor, sorted(settings.items())
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger("fourkind").info("Compiling the game engine; later starts will be quick.")
