@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SETUP := pyproject.toml constraints.txt
 
-.PHONY: play train test format bench rllib
+.PHONY: play train test format bench rllib libraries oldest
 
 play: .venv/with-gui
 	$(BIN)/python play.py $(ARGS)
@@ -14,6 +14,7 @@ train: .venv/with-train
 test: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict fourkind_env agents
 	@# The scripts import agents/ by its installed name, which mypy can only follow through a link.
 	@mkdir -p .venv/links && ln -sfn ../../agents .venv/links/fourkind_agents
@@ -27,10 +28,16 @@ format: .venv/with-dev
 bench: .venv/with-dev .venv-peers/ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
 
-# RLlib pins the oldest Gymnasium that we support, so the environment's tests run there too.
+# These three have environments of their own, which are too heavy for `make test`.
 rllib: .venv-rllib/ready
-	.venv-rllib/bin/pytest tests/test_rllib.py tests/test_env.py tests/test_vector.py \
-		tests/test_rules.py tests/test_hidden_cards.py tests/test_heuristics.py
+	.venv-rllib/bin/pytest tests/libraries/test_rllib.py
+
+libraries: .venv-libraries/ready
+	.venv-libraries/bin/pytest tests/libraries/test_minari_and_torchrl.py
+
+# The tests, with every dependency at its lower bound.
+oldest: .venv-oldest/ready
+	.venv-oldest/bin/pytest --numprocesses=2 $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -47,5 +54,18 @@ $(BIN)/python:
 .venv-rllib/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-rllib
 	.venv-rllib/bin/python -m pip install --quiet --constraint constraints.txt \
-		--editable ".[gui]" "ray[rllib]>=2.61" "gymnasium==1.2.2" torch pytest hypothesis
+		--editable . "ray[rllib]>=2.61" torch pytest hypothesis
+	touch $@
+
+.venv-libraries/ready: $(SETUP)
+	$(PYTHON) -m venv .venv-libraries
+	.venv-libraries/bin/python -m pip install --quiet --constraint constraints.txt \
+		--editable . "minari[create,hdf5]" torchrl pytest hypothesis
+	touch $@
+
+.venv-oldest/ready: $(SETUP)
+	$(PYTHON) -m venv .venv-oldest
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-oldest/bounds.txt
+	.venv-oldest/bin/python -m pip install --quiet --constraint constraints.txt \
+		--constraint .venv-oldest/bounds.txt --editable ".[dev]"
 	touch $@

@@ -9,14 +9,28 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .bots.loading import load_agent
-    from .evaluation.arena import ArenaResult, run_arena
+    from .bots.lookahead import move_values, win_chances
+    from .evaluation.arena import ArenaResult, run_arena, run_tournament
+    from .networks.export import save_policy
 
-__all__ = ["ArenaResult", "load_agent", "run_arena"]
+__all__ = [
+    "ArenaResult",
+    "load_agent",
+    "move_values",
+    "run_arena",
+    "run_tournament",
+    "save_policy",
+    "win_chances",
+]
 
 _HOMES = {
     "ArenaResult": ".evaluation.arena",
     "load_agent": ".bots.loading",
+    "move_values": ".bots.lookahead",
     "run_arena": ".evaluation.arena",
+    "run_tournament": ".evaluation.arena",
+    "save_policy": ".networks.export",
+    "win_chances": ".bots.lookahead",
 }
 
 if not TYPE_CHECKING:

@@ -1,10 +1,10 @@
-"""Styles of play that the champion never meets in training."""
+"""Styles of play that the shipped bots never meet in training."""
 
 import numpy as np
 
 from fourkind_agents import load_agent
-from fourkind_agents.bots.champion import winning_moves
 from fourkind_env.layout import DISCARD, DRAW, HELD, REACH, Actions, Masks, Observations, rank_rows
+from fourkind_env.model.positions import sure_moves
 
 
 class RandomPicker:
@@ -16,7 +16,7 @@ class RandomPicker:
         self._greedy, self._random = load_agent("greedy", seed), load_agent("random", seed)
 
     def act(self, observations: Observations, masks: Masks) -> Actions:
-        careless = (masks[:, DRAW] == 1) & ~winning_moves(observations, masks).any(axis=1)
+        careless = (masks[:, DRAW] == 1) & ~sure_moves(observations, masks)[0].any(axis=1)
         choices = (bot.act(observations, masks) for bot in (self._random, self._greedy))
         return np.asarray(np.where(careless, *choices))
 
@@ -49,5 +49,5 @@ class Hider:
 
     def act(self, observations: Observations, masks: Masks) -> Actions:
         actions = self._blocker.act(observations, masks)
-        shows = (actions < DISCARD) & ~winning_moves(observations, masks).any(axis=1)
+        shows = (actions < DISCARD) & ~sure_moves(observations, masks)[0].any(axis=1)
         return np.asarray(np.where(shows, DRAW, actions))

@@ -12,13 +12,26 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from fourkind_agents import run_arena, save_policy
 
-def make_env(config: dict[str, Any]) -> Any:
+BATCH = 8192  # steps in an iteration
+
+
+def make_env(config: Any) -> Any:
     import gymnasium
+    import numpy as np
 
     from fourkind_env.wrappers import DictObservation
 
-    return DictObservation(gymnasium.make("fourkind_env:FourKind-v0", **config))
+    class OwnDeals(DictObservation):
+        """RLlib seeds env i of runner r with seed + r + i, so runners would share their deals."""
+
+        def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+            if seed is not None:
+                seed = int(np.random.default_rng([seed, config.worker_index]).integers(2**63))
+            return super().reset(seed=seed, options=options)
+
+    return OwnDeals(gymnasium.make("fourkind_env:FourKindCompact-v0", **config))
 
 
 def start_local_ray(home: Path, cpus: int) -> None:
@@ -35,14 +48,15 @@ def start_local_ray(home: Path, cpus: int) -> None:
         ray.init(address="local", num_cpus=cpus, num_gpus=0, include_dashboard=False)
 
 
-def train(iterations: int, runners: int, opponent: str) -> None:
+def train(iterations: int, runners: int, opponent: str) -> list[Any]:
+    """Return the weights and biases of the policy's layers."""
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.rllib.core.rl_module.rl_module import RLModuleSpec
     from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
     from ray.tune.registry import register_env
 
     register_env("fourkind", make_env)
-    network = {"fcnet_hiddens": [128, 128], "fcnet_activation": "relu"}
+    network = {"fcnet_hiddens": [64, 64], "fcnet_activation": "relu", "vf_share_layers": False}
     algorithm = (
         PPOConfig()
         # An illegal move raises, and a runner that fails ends the training.
@@ -50,8 +64,9 @@ def train(iterations: int, runners: int, opponent: str) -> None:
         .fault_tolerance(restart_failed_env_runners=False)
         .env_runners(num_env_runners=runners, num_envs_per_env_runner=16)
         .rl_module(rl_module_spec=RLModuleSpec(ActionMaskingTorchRLModule, model_config=network))
-        .training(train_batch_size_per_learner=8192, minibatch_size=256, num_epochs=3)
-        .training(lr=1e-3, gamma=0.98, lambda_=0.9, entropy_coeff=0.005)
+        .training(train_batch_size_per_learner=BATCH, minibatch_size=512, num_epochs=3)
+        .training(lr=[[0, 2e-3], [iterations * BATCH, 2e-4]], gamma=0.99, lambda_=0.8)
+        .training(entropy_coeff=0.005, use_kl_loss=False, grad_clip=0.5)
         .reporting(metrics_num_episodes_for_smoothing=300)
         .debugging(seed=0)
         .build_algo()
@@ -61,16 +76,22 @@ def train(iterations: int, runners: int, opponent: str) -> None:
         steps, mean = sampled["num_env_steps_sampled_lifetime"], sampled.get("episode_return_mean")
         if mean is not None:
             print(f"{steps:9,.0f} steps, mean return {mean:+.3f}", flush=True)
+    state = algorithm.get_module().get_state()
     algorithm.stop()
+    parts = ("encoder.actor_encoder.", "pi.net.")
+    return [array for part in parts for name, array in state.items() if name.startswith(part)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Masked PPO for fourkind on Ray RLlib.")
     parser.add_argument("--address", help="a Ray cluster (default: start a local Ray)")
     parser.add_argument("--runners", type=int, default=2, help="remote env runners (default: 2)")
-    parser.add_argument("--iterations", type=int, default=25, help="of 8,192 steps (default: 25)")
-    parser.add_argument("--opponent", default="random", help="a heuristic (default: random)")
+    parser.add_argument("--iterations", type=int, default=40, help="of 8,192 steps (default: 40)")
+    parser.add_argument("--opponent", default="greedy", help="a bot's name (default: greedy)")
+    parser.add_argument("--out", type=Path, default="policy.npz", help="(default: policy.npz)")
     arguments = parser.parse_args()
+    if arguments.out.exists():
+        parser.error(f"{arguments.out} exists already")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     with tempfile.TemporaryDirectory() as home:
         if not arguments.address:
@@ -80,9 +101,12 @@ def main() -> None:
         if arguments.address:
             ray.init(address=arguments.address)
         try:
-            train(arguments.iterations, arguments.runners, arguments.opponent)
+            layers = train(arguments.iterations, arguments.runners, arguments.opponent)
         finally:
             ray.shutdown()
+    save_policy(arguments.out, layers)
+    [result] = run_arena([arguments.out, arguments.opponent], games=10_000, seed=0)
+    print(f"{arguments.out} wins {result.win:.1%} against {arguments.opponent}.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """First to four of a kind: the game, and its Gymnasium environments.
 
-The public names are those in ``__all__`` here, in ``layout``, ``compact``, ``aec`` and ``wrappers``.
+The public names are those in ``__all__`` here, in ``layout``, ``compact``, ``aec`` and
+``wrappers``.
 """
 
 import importlib

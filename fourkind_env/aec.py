@@ -51,8 +51,8 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
             self.observation_spaces[agent] = gym_spaces.Dict(
                 observation=observations, action_mask=masks
             )
-        highest = [*[upper_bounds()] * num_players, [1] * num_players, [NUM_RANKS] * MAX_DRAW_PILE]
-        self.state_space = gym_spaces.Box(0, np.concatenate(highest, dtype=np.float32))
+        highest = [*upper_bounds()] * num_players + [1] * num_players + [NUM_RANKS] * MAX_DRAW_PILE
+        self.state_space = gym_spaces.Box(0, np.array(highest, dtype=np.float32))
 
     @property
     def game(self) -> Game:
@@ -97,7 +97,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         game, seats = self.game, np.arange(self._tables.num_players)
         to_come = [card.rank + 1 for card in game.draw_pile]
         to_come += [0] * (MAX_DRAW_PILE - len(to_come))
-        parts = [*map(game.observation, seats), seats == game.current_player, to_come]
+        parts = [*map(game.observation, seats.tolist()), seats == game.current_player, to_come]
         return np.concatenate(parts, dtype=np.float32)
 
     def step(self, action: int | None) -> None:

@@ -197,7 +197,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
     def _add_outcomes(self, info: Info, report: Report) -> None:
         """``Tables.final_info`` for all tables at once."""
         done, forfeited, winners = report.done, report.forfeited, self._tables.winners
-        forfeits = np.count_nonzero(forfeited)
+        forfeits = int(np.count_nonzero(forfeited))
         self._forfeits.add(forfeits)
         if done.any():
             info["winner"] = winners * info.setdefault("_winner", done)

@@ -36,9 +36,9 @@ class Ran(NamedTuple):
 def fourkind(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder, with the given answers as input."""
     from fourkind_agents.cli import main
-    from fourkind_env.engine import jit
+    from fourkind_env.support import compiling
 
-    monkeypatch.setattr(jit, "_announce_compiling", lambda: None)
+    monkeypatch.setattr(compiling, "_announce_compiling", lambda: None)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
 

@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -5,13 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from fourkind_env import Game
-from fourkind_env.batch.agent import HeuristicAgent
+from fourkind_env.batch.opponents import HeuristicAgent
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
 ENV = "fourkind_env:FourKind-v0"
+COMPACT = "fourkind_env:FourKindCompact-v0"
 SIZES = [1, 2, 3, 4]
 HEURISTICS = ["random", "greedy", "counter", "blocker"]
+TINY = {"num_envs": 16, "n_steps": 16, "batch_size": 128, "eval_games": 20}  # for a quick run
+TINY_FLAGS = [word for k, v in TINY.items() for word in ("--" + k.replace("_", "-"), v)]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def random_actions(masks, rng):
@@ -42,6 +50,21 @@ def batch_of_positions(players, games=20, bot="blocker"):
     return tuple(map(np.array, zip(*seen, strict=True)))
 
 
+# Seat 1 picks up three Nines from seat 0, which then draws the fourth.
+NINES = "9S 9D 9C 4S  6H 2H 3H 5H  KD KC QD 9H"
+
+
+def facing_a_known_triple():
+    game = Game(2, deck=NINES, first_player=0)
+    for thrown, reply in [("9S", "2H"), ("9D", "3H"), ("9C", "5H")]:
+        game.draw()
+        game.discard(thrown)
+        game.pick_up()
+        game.discard(reply)
+    game.draw()
+    return game
+
+
 def assert_same(left, right):
     """Equal in value and type, through nested tuples, dicts and object arrays."""
     assert type(left) is type(right)
@@ -56,9 +79,13 @@ def assert_same(left, right):
         np.testing.assert_array_equal(left, right, strict=True)
 
 
-def python(*words, check=True, **options):
+def python(*words, check=True, timeout=400, **options):
     done = subprocess.run(
-        [sys.executable, *map(str, words)], capture_output=True, text=True, timeout=400, **options
+        [sys.executable, *map(str, words)],
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        **options,
     )
     assert not check or done.returncode == 0, done.stderr
     return done
@@ -73,3 +100,12 @@ class FirstLegal:
     def act(self, observations, masks):
         self.batches.append(len(masks))
         return masks.argmax(axis=1)
+
+
+class Interrupter(FirstLegal):
+    """Presses Ctrl-C at its fortieth batch."""
+
+    def act(self, observations, masks):
+        if len(self.batches) == 40:
+            signal.raise_signal(signal.SIGINT)
+        return super().act(observations, masks)

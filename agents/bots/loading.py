@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from fourkind_env.batch.agent import Agent
-from fourkind_env.batch.opponents import HEURISTICS, HeuristicAgent
+from fourkind_env.batch.opponents import HEURISTICS, LEVELS, HeuristicAgent
 from fourkind_env.support.errors import InputError, quoted
 
 from ..networks.from_sb3 import architecture_of, weights_of
@@ -19,7 +19,7 @@ from .levels import Level
 from .sampling import NetworkAgent, SamplingAgent
 from .shipped import CHAMPION, MASTER, Champion, Master
 from .solver import OPTIMAL, OptimalAgent
-from .specs import BUILT_IN, LEVELS, Factory, built_in, existing_path, factory_in, look_in
+from .specs import BUILT_IN, Factory, built_in, existing_path, factory_in, look_in
 
 Spec: TypeAlias = Any  # text, a path, a Stable-Baselines3 model, or an Agent
 
@@ -51,6 +51,12 @@ def load_for_table(
     if isinstance(agent, OptimalAgent) and players != 1:
         raise InputError(f"'{OPTIMAL}' only plays alone, not at a table of {players}")
     return agent
+
+
+def is_data(spec: str) -> bool:
+    """Whether the bot is there, and loading it runs no code but ours."""
+    path = existing_path(spec)
+    return bool(built_in(spec) or (path and not _is_sb3_file(path)))
 
 
 def policy_of(spec: str, players: int) -> Policy:

@@ -181,3 +181,9 @@ def turns_after_discard(observations: Observations) -> Turns:
     turns = np.full(held.shape, np.inf)
     turns[possible] = solve().turns_from(results[possible])
     return turns
+
+
+def turns_between_turns(observations: Observations) -> Turns:
+    """The turns that best play needs from positions in which the next card is still to be drawn."""
+    rows = rank_rows(observations).astype(np.intp)
+    return solve().turns_from(_UNIT[rows[:, :, HELD], rows[:, :, DISCARDED]].sum(axis=1))

@@ -8,9 +8,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.batch.opponents import HEURISTICS
+from fourkind_env.batch.opponents import HEURISTICS, LEVELS
 
-LEVELS = tuple(f"level{number}" for number in range(1, 6))
 BUILT_IN = (*HEURISTICS, "champion", "master", *LEVELS, "optimal")
 
 _FACTORY = re.compile(r"(?:(.*)[/\\])?(\w+(?:\.\w+)*):(\w+)", flags=re.DOTALL)
@@ -63,12 +62,14 @@ def brief(spec: str) -> str:
     return short if pinned(short) == spec else spec
 
 
-def look_in(folder: str | None = None) -> None:
+def look_in(folder: str | None = None, beside: Path | None = None) -> None:
     """Let imports find a user's modules. An installed command does not look in its folder."""
     if folder is not None:
         sys.path.insert(0, str(Path(folder).expanduser().resolve()))
-    elif str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+        return
+    for place in (Path.cwd(), *([beside.resolve().parent] if beside else [])):
+        if str(place) not in sys.path:
+            sys.path.append(str(place))
 
 
 def _is_local(package: str) -> bool:

@@ -1,22 +1,25 @@
-"""The ``fourkind`` command. Each subcommand is a module with ``add_arguments`` and ``run``."""
+"""The ``fourkind`` command. A subcommand is a module with ``add_arguments`` and ``run``."""
 
 import argparse
 import importlib
-import io
 import logging
-import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
+
+from .streams import ReaderLeft, guarded_streams
 
 COMMANDS = {
     "play": "play against computer players, in the console or a window",
     "train": "train a bot",
+    "compare": "show training runs side by side",
+    "exploit": "train a best response to a bot, to see how much it gives up",
     "arena": "measure bots against one another",
     "solve": "compute best play for the lone game",
     "replay": "show or review a saved game",
 }
+_LONG_JOBS = ("train", "exploit")  # Their product is a folder, so they need no reader.
 MISTAKE, INTERRUPTED = 2, 130
 
 
@@ -37,7 +40,13 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
     """The parser, with the options of the chosen commands only: the others stay unimported."""
     description = "First to four of a kind: play it, train a bot for it, measure the bot."
     parser = _Parser(prog="fourkind", description=description, allow_abbrev=False)
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--version",
+        action=_Version,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -50,17 +59,17 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    _prepare_streams()
-    try:
-        arguments = build_parser(words[:1]).parse_args(words)
-        arguments.words = words
-        return _run(arguments)
-    except KeyboardInterrupt:
-        print("\nStopped.", file=sys.stderr)
-        return INTERRUPTED
+    with guarded_streams(work_goes_on=bool(words) and words[0] in _LONG_JOBS):
+        try:
+            return _run(**vars(build_parser(words[:1]).parse_args(words)))
+        except ReaderLeft:
+            return 0
+        except KeyboardInterrupt:
+            print("\nStopped.", file=sys.stderr)
+            return INTERRUPTED
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     from fourkind_env.support.errors import AgentError, InputError, MissingExtra
 
     logger, notices = logging.getLogger("fourkind"), logging.StreamHandler()
@@ -69,27 +78,19 @@ def _run(arguments: argparse.Namespace) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            status: int = arguments.run(arguments) or 0
+            status = run(**flags) or 0
         sys.stdout.flush()
         return status
-    except BrokenPipeError:  # The reader has left, as `head` does. Silence the flush at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except MemoryError:
+        cause = "there is not enough memory for this"
     except (InputError, AgentError, MissingExtra) as error:
         cause = str(error)
     except OSError as error:
         cause = f"cannot write {error.filename}: {error.strerror}" if error.filename else str(error)
     finally:
         logger.removeHandler(notices)
-    sys.stderr.write(_one_line(f"fourkind {arguments.command}: {cause}"))
+    sys.stderr.write(_one_line(f"fourkind {command}: {cause}"))
     return MISTAKE
-
-
-def _prepare_streams() -> None:
-    """Never fail on a character that the console's encoding lacks."""
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":
-            stream.reconfigure(errors="replace")
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -1,18 +1,17 @@
 """``fourkind arena``"""
 
 import argparse
-import json
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from fourkind_env.console.progress import progress_bar
+from fourkind_env.support.errors import InputError, plain
 
-from fourkind_env.support.errors import plain
-
-from ..evaluation.arena import DEFAULT_GAMES, ArenaResult, run_arena
-from ..evaluation.intervals import Interval
-from .shared import SPEC_HELP, count, progress_bar
+from ..evaluation.arena import DEFAULT_GAMES, Tournament, run_tournament
+from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
+from .shared import SPEC_HELP, command_line, count, print_json, user_path
+from .tables import REGRET_NOTE, cells, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,57 +32,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="rounds after which a game is unfinished (default: 100, or 1000 alone)",
     )
+    add("--deterministic", action="store_true", help="networks make their likeliest move")
+    add("--save-games", type=user_path, metavar="DIR", help="save games as records, for replay")
+    add("--only", type=str.lower, choices=OUTCOMES, help="save only these, for a row's first bot")
+    add("--save-limit", type=count, metavar="N", help=f"for each row (default: {DEFAULT_LIMIT})")
     add("--json", action="store_true", help="print JSON instead of a table")
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(
+    save_games: Path | None, only: str | None, save_limit: int | None, json: bool, **flags: Any
+) -> None:
+    if not save_games and (only or save_limit is not None):
+        raise InputError("--only and --save-limit need --save-games")
+    limit = DEFAULT_LIMIT if save_limit is None else save_limit
+    saver = GameSaver(save_games, only, limit) if save_games else None
     with progress_bar() as show:
-        results = run_arena(
-            arguments.specs,
-            arguments.players,
-            arguments.games,
-            arguments.seed,
-            arguments.max_rounds,
-            on_progress=lambda played, total: show(played, total, f"{played:,} games"),
+        tournament = run_tournament(
+            **flags,
+            saver=saver,
+            on_progress=lambda done, total: show(done, total, f"{done:,} games"),
         )
-    if arguments.json:
-        print(json.dumps({"results": [asdict(result) for result in results]}, indent=2))
+    if json:
+        print_json(asdict(tournament) | ({"saved": list(map(str, saver.saved))} if saver else {}))
         return
-    rows = [_cells(result) for result in results]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for heading in rows[0]:
-        table.add_column(heading, overflow="fold")
-    for row in rows:
-        table.add_row(*row.values())
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 1_000  # A file has no edge to fold at.
-    console.print(table)
+    _print_results(tournament)
+    if saver:
+        print(plain(f"\nGames saved in {save_games}: {len(saver.saved):,}."))
+        for path in saver.saved[:1]:
+            print("Review one with:\n ", command_line("replay", str(path), "--review"))
+
+
+def _print_results(tournament: Tournament) -> None:
+    results = tournament.results
+    print_table([{"agent": result.agent} | cells(result) for result in results])
     print(f"{results[0].games:,} games in each row; 95% intervals in brackets.")
-    if arguments.players == 1:
-        print("Regret is the turns beyond best play's: a lower bound if games are unfinished.")
-
-
-def _cells(result: ArenaResult) -> dict[str, str]:
-    unfinished = _percent(result.unfinished, result.unfinished_interval)
-    if result.opponent is not None:
-        return {
-            "agent": plain(result.agent),
-            "opponent": plain(result.opponent),
-            "win %": _percent(result.win, result.win_interval),
-            "loss %": _percent(result.loss, result.loss_interval),
-            "unfinished %": unfinished,
-            "rounds": f"{result.mean_rounds:.1f}",
-        }
-    assert result.regret is not None
-    assert result.regret_interval is not None
-    return {
-        "agent": plain(result.agent),
-        "turns": f"{result.mean_rounds:.2f}",
-        "regret": "{:+.2f} ({:+.2f} to {:+.2f})".format(result.regret, *result.regret_interval),
-        "unfinished %": unfinished,
-    }
-
-
-def _percent(share: float, interval: Interval) -> str:
-    return f"{100 * share:.1f} ({100 * interval[0]:.1f}-{100 * interval[1]:.1f})"
+    if results[0].opponent is None:
+        print(REGRET_NOTE)
+    if len(tournament.ranking) > 2:
+        rows = [
+            {
+                "place": str(place),
+                "agent": entry.agent,
+                "rating": "{:+.0f} ({:+.0f} to {:+.0f})".format(
+                    entry.rating, *entry.rating_interval
+                ),
+            }
+            for place, entry in enumerate(tournament.ranking, start=1)
+        ]
+        print()
+        print_table(rows)
+        print("Bradley-Terry ratings on the Elo scale. A lower bot may still beat a higher one.")

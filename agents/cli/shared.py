@@ -2,26 +2,24 @@
 
 import argparse
 import contextlib
+import json
 import os
 import re
-import shlex
-import subprocess
+import shutil
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from fourkind_env.support.errors import plain, quoted, require_extra
+from fourkind_env.support.errors import plain, quoted, require_extra, require_pygame, shell_line
 
 if TYPE_CHECKING:
     from fourkind_env.drawing.screen import Screen
 
-QUIET_SECONDS = 1
 SPEC_HELP = (
-    "random, greedy, counter, blocker, champion, optimal (alone only), a run folder, a policy.npz, "
-    "a MaskablePPO .zip that you trust, or package.module:factory"
+    "random, greedy, counter, blocker, champion, master, level1 to level5, optimal (alone only), a "
+    "run folder, a policy.npz, an SB3 model's .zip that you trust, or package.module:factory"
 )
 
 
@@ -43,16 +41,11 @@ def user_path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises on ~nobody)
 
 
-def shell_line(words: Sequence[str]) -> str:
-    """A command, quoted for this system's shell."""
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-
-
 @contextlib.contextmanager
 def opened_screen() -> Iterator["Screen"]:
     """The screen for ``--gui``, or a one-line reason why there is none."""
-    require_extra("gui", "pygame")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    require_pygame()
     from fourkind_env.drawing.screen import Screen, require_display
     from fourkind_env.window.base import DESIGN
 
@@ -61,40 +54,41 @@ def opened_screen() -> Iterator["Screen"]:
         yield screen
 
 
-@contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
-    """Shows work done, its total and a note on standard error, once a job turns out to be long.
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
 
-    Where that is no terminal, it prints a line for each tenth of the job.
-    """
-    from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        Progress,
-        TaskProgressColumn,
-        TextColumn,
-        TimeRemainingColumn,
+
+def require_training() -> None:
+    """Say what is missing before a folder is made, and before torch's slow import."""
+    require_extra(
+        "train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "filelock", "threadpoolctl"
     )
 
-    console = Console(stderr=True)
-    note_column = TextColumn("{task.description}", markup=False)
-    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), note_column
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
-    task, started, tenths = bar.add_task(""), time.monotonic(), 0
 
-    def show(done: int, total: int, note: str) -> None:
-        nonlocal tenths
-        if time.monotonic() - started < QUIET_SECONDS:
-            return
-        if console.is_terminal:
-            bar.update(task, completed=done, total=total, description=plain(note))
-            bar.start()
-        elif 10 * done // total > tenths:
-            tenths = 10 * done // total
-            print(f"{done / total:4.0%}  {plain(note)}", file=sys.stderr)
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2))
 
-    try:
-        yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+
+def print_stopped(*resume: str) -> None:
+    print(
+        f"\nStopped. Go on from the last checkpoint with:\n  {command_line(*resume)}",
+        file=sys.stderr,
+    )
+
+
+def command_line(name: str, *words: str) -> str:
+    """A command to paste, in the style in which this one was started."""
+    script = (
+        Path(sys.argv[0]).with_name(f"{name}.py")
+        if sys.argv[0].endswith(("train.py", "__main__.py"))
+        else None
+    )
+    if script is None:
+        return plain(shell_line(["fourkind", name, *words]))
+    python = Path(sys.executable)
+    if shutil.which("python") == sys.executable:
+        python = Path("python")
+    elif python.is_relative_to(Path.cwd()):
+        python = python.relative_to(Path.cwd())
+    start = [str(script)] if script.exists() else ["-m", "fourkind_agents", name]
+    return plain(shell_line([str(python), *start, *words]))

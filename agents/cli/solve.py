@@ -1,21 +1,19 @@
 """``fourkind solve``"""
 
 import argparse
-import json
 
 from ..bots.solver import solve
+from .shared import print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(json: bool) -> None:
     solution = solve()
-    if arguments.json:
-        print(
-            json.dumps({"expected_turns": solution.expected_turns, "by_shape": solution.by_shape})
-        )
+    if json:
+        print_json({"expected_turns": solution.expected_turns, "by_shape": solution.by_shape})
         return
     print(f"Best play alone wins after {solution.expected_turns:.4f} turns on average.")
     print("By the shape of the hand dealt:")

@@ -1,6 +1,7 @@
-"""The coach: the champion's move, with a reason that is true of the position.
+"""The one fact that separates a better move from a worse one.
 
-A reason is made of facts read from the observation. It is no account of the network's workings.
+A reason is read from the observation, and is true of the position. It is no account of the
+network's workings.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,136 +11,116 @@ import numpy as np
 from fourkind_env.layout import (
     AMONG_RIVALS,
     DISCARD,
-    DISCARDS_OWED,
     DRAW,
     DRAW_PILE,
     HELD,
     MAX_DRAW_PILE,
+    NUM_ACTIONS,
     PASSED,
     SHOWN,
     THROWN,
-    UNACCOUNTED,
-    Masks,
     Observations,
     rank_rows,
     table_features,
 )
 from fourkind_env.model.cards import rank_name
 from fourkind_env.model.facts import buried_copies, reachable_ranks
-from fourkind_env.play.controller import Advice
-from fourkind_env.play.words import NUMBERS, a_rank, listed, so_many
+from fourkind_env.model.positions import sure_moves
+from fourkind_env.play.words import a_rank, listed, so_many
 
-from ..bots.champion import Champion, winning_moves
-
-_MOST_FACTS = 3
-
-
-class ChampionCoach:
-    def __init__(self) -> None:
-        self._champion = Champion()
-
-    def advise(self, observation: Observations, mask: Masks, names: Sequence[str]) -> Advice:
-        chances = self._champion.probabilities(observation[None], mask[None])[0]
-        ranked = sorted(np.flatnonzero(mask).tolist(), key=lambda action: -chances[action])
-        return Advice(
-            tuple((action, float(chances[action])) for action in ranked),
-            reason_for(ranked[0], observation, mask, names),
-        )
+NO_SINGLE_FACT = "no single fact decides it, but it does better when the game is played on"
+_LAST_CARDS = 6  # With so few in the draw pile, it matters who brings about the reshuffle.
 
 
-def reason_for(action: int, observation: Observations, mask: Masks, names: Sequence[str]) -> str:
-    position = _Position(observation, names)
-    if winning_moves(observation[None], mask[None])[0, action]:
-        facts = ["that gives you four of a kind"]
-    elif action == DRAW:
-        facts = list(position.for_drawing())
-    elif action < DISCARD:
-        facts = list(position.for_picking_up(action))
+def reason_for(better: int, worse: int, observation: Observations, names: Sequence[str]) -> str:
+    position, both = _Position(observation, names), np.zeros((1, NUM_ACTIONS), dtype=np.int8)
+    both[0, [better, worse]] = 1
+    (wins,), (loses,) = sure_moves(observation[None], both)
+    if wins[better] and not wins[worse]:
+        fact = "that gives you four of a kind"
+    elif loses[worse] and not loses[better]:
+        fact = position.what_is_handed_over(worse)
+    elif better >= DISCARD:
+        fact = next(position.between_discards(better - DISCARD, worse - DISCARD), NO_SINGLE_FACT)
     else:
-        facts = list(position.for_discarding(action - DISCARD))
-    sentence = "; ".join(list(dict.fromkeys(facts))[:_MOST_FACTS])
-    return f"{sentence[0].upper()}{sentence[1:]}."
+        fact = next(position.between_takes(better, worse), NO_SINGLE_FACT)
+    return f"{fact[0].upper()}{fact[1:]}."
 
 
 class _Position:
-    """Each method yields facts, the most telling first."""
+    """The methods that yield facts give the most telling first."""
 
     def __init__(self, observation: Observations, names: Sequence[str]) -> None:
-        self._rows = rank_rows(observation)
+        self._rows, self._names = rank_rows(observation), names
         self._counts = self._rows.astype(int)
         self._held = self._counts[:, HELD]
-        self._hand: list[int] = np.flatnonzero(self._held).tolist()
-        self._draw_pile_size = round(table_features(observation)[DRAW_PILE] * MAX_DRAW_PILE)
-        self._last_discard = table_features(observation)[DISCARDS_OWED] == 1
-        self._rivals = list(enumerate(names))[1:]
-        self._reach = reachable_ranks(observation)
-        self._buried_copies = buried_copies(observation)
+        self._shown = self._counts[:, list(SHOWN[1:])]
+        self._reach, self._buried = reachable_ranks(observation), buried_copies(observation)
+        self._draw_pile = round(table_features(observation)[DRAW_PILE] * MAX_DRAW_PILE)
 
-    def for_drawing(self) -> Iterator[str]:
-        matches = [rank for rank in self._reach if self._held[rank]]
-        if not self._reach:
-            yield "there is nothing to pick up"
-        elif not matches:
-            ranks = [rank_name(rank) for rank in dict.fromkeys(self._reach)]
-            yield f"you hold no {listed(ranks, 'or')}"
-        for rank in matches:
-            yield from self._setbacks(rank)
-        best = max(self._hand, key=self._promise)
-        if best in matches and not self._counts[best, SHOWN[0]]:
-            yield f"picking up {a_rank(best)} would show the table what you collect"
-        yield self._prospects(best)
+    def what_is_handed_over(self, action: int) -> str:
+        in_reach = [action - DISCARD, *self._reach] if action >= DISCARD else self._reach[action:]
+        rank = max(in_reach, key=lambda rank: self._shown[rank, 0] + in_reach.count(rank))
 
-    def for_picking_up(self, count: int) -> Iterator[str]:
-        taken = self._reach[:count]
-        wanted = max(reversed(taken), key=lambda rank: self._held[rank] + taken.count(rank))
-        total = self._held[wanted] + taken.count(wanted)
-        if total > 1:
-            yield f"that gives you {so_many(total, wanted)}"
-        for rank in taken:
-            yield from self._collectors(rank)
-        yield self._unseen(wanted)
-        if total == 1:
-            yield "picking up leaves the draw pile as it is"
+        return f"{self._known_to_hold(rank, rival=0)}, and could pick up the rest and win"
 
-    def for_discarding(self, rank: int) -> Iterator[str]:
-        yield from self._buried(rank)
-        others = [other for other in self._hand if other != rank]
-        for other in others if self._last_discard else []:
-            for fact in self._collectors(other):
-                yield f"{fact}, and you keep {a_rank(other)} back"
-        if self._held[rank] == 1:
-            yield f"it is your only {rank_name(rank)}"
-        for seat, name in self._rivals:
-            if self._counts[rank, SHOWN[seat]]:
-                continue
-            if self._rows[rank, THROWN[seat]]:
-                yield f"{name} has thrown away {a_rank(rank)}"
-            elif self._rows[rank, PASSED[seat]]:
-                yield f"{name} has passed over {a_rank(rank)}"
-        yield self._prospects(max(others, key=self._promise))
+    def between_discards(self, thrown: int, kept: int) -> Iterator[str]:
+        held, shown = self._held, self._shown.max(axis=1)
+        if shown[kept] > max(1, shown[thrown]):
+            yield f"{self._known_to_hold(kept)}, so keep yours back"
+        if held[kept] > held[thrown]:
+            yield f"it keeps your {so_many(held[kept], kept)} together"
+        if shown[kept] > shown[thrown]:
+            yield f"{self._known_to_hold(kept)}, so keep yours back"
+        if self._out_of_play(thrown) > self._out_of_play(kept):
+            yield from self._setbacks(thrown)
+        for seat, name in list(enumerate(self._names))[1:]:
+            for columns, deed in ((THROWN, "thrown away"), (PASSED, "passed over")):
+                if self._rows[thrown, columns[seat]] and not self._has_refused(seat, kept):
+                    yield f"{name} has {deed} {a_rank(thrown)}, so is unlikely to want one"
+        if self._counts[thrown, SHOWN[0]] > self._counts[kept, SHOWN[0]]:
+            yield f"the table knows that you hold {a_rank(thrown)}, and can block that rank"
 
-    def _promise(self, rank: int) -> tuple[int, int]:
-        return self._held[rank], self._counts[rank, UNACCOUNTED]
-
-    def _prospects(self, rank: int) -> str:
-        return f"you hold {so_many(self._held[rank], rank)}, and {self._unseen(rank)}"
-
-    def _unseen(self, rank: int) -> str:
-        unseen = min(self._counts[rank, UNACCOUNTED], self._draw_pile_size)
-        return f"{NUMBERS[unseen]} more {rank_name(rank, unseen)} could be in the draw pile"
+    def between_takes(self, better: int, worse: int) -> Iterator[str]:
+        extra = self._reach[min(better, worse) : max(better, worse)]
+        taken = self._reach[: max(better, worse)]
+        totals = {rank: self._held[rank] + taken.count(rank) for rank in extra}
+        wanted = max(totals, key=lambda rank: totals[rank])
+        if better > worse:
+            if totals[wanted] > 1:
+                yield f"that gives you {so_many(totals[wanted], wanted)}"
+            for rank in extra:
+                if self._shown[rank].any():
+                    yield f"{self._known_to_hold(rank)}, and this takes one away"
+        elif totals[wanted] == 1:
+            yield f"you hold no {listed([rank_name(rank) for rank in totals], 'or')}"
+        else:
+            yield from self._setbacks(wanted)
+            if self._held.max() > totals[wanted]:
+                best = int(self._held.argmax())
+                yield f"you hold {so_many(self._held[best], best)}, and a draw may bring another"
+            if not self._counts[wanted, SHOWN[0]]:
+                yield f"picking up {a_rank(wanted)} shows the table what you collect"
+        if DRAW in (better, worse) and self._draw_pile <= _LAST_CARDS:
+            yield "the reshuffle is near, and a draw changes who plays first after it"
 
     def _setbacks(self, rank: int) -> Iterator[str]:
-        yield from self._buried(rank)
-        yield from self._collectors(rank)
+        if self._shown[rank].any():
+            yield f"{self._known_to_hold(rank)}, which blocks that rank"
         if among_rivals := self._counts[rank, AMONG_RIVALS]:
             yield f"the reshuffle showed that your rivals hold {so_many(among_rivals, rank)}"
+        if buried := self._buried[rank]:
+            are = "is" if buried == 1 else "are"
+            yield f"{so_many(buried, rank)} {are} buried, so that rank must wait for the reshuffle"
 
-    def _buried(self, rank: int) -> Iterator[str]:
-        if buried := self._buried_copies[rank]:
-            verb = "is" if buried == 1 else "are"
-            yield f"{so_many(buried, rank)} {verb} buried until the reshuffle"
+    def _out_of_play(self, rank: int) -> int:
+        return int(self._buried[rank] + self._shown[rank].sum() + self._counts[rank, AMONG_RIVALS])
 
-    def _collectors(self, rank: int) -> Iterator[str]:
-        for seat, name in self._rivals:
-            if shown := self._counts[rank, SHOWN[seat]]:
-                yield f"{name} is known to hold {so_many(shown, rank)}"
+    def _has_refused(self, seat: int, rank: int) -> bool:
+        return bool(self._rows[rank, THROWN[seat]] or self._rows[rank, PASSED[seat]])
+
+    def _known_to_hold(self, rank: int, rival: int | None = None) -> str:
+        rival = int(self._shown[rank].argmax()) if rival is None else rival
+        return (
+            f"{self._names[rival + 1]} is known to hold {so_many(self._shown[rank, rival], rank)}"
+        )

@@ -61,7 +61,11 @@ class Architecture:
                 features, actions = compact.shape(self.seats)
             inputs = [features] + [width] * (self.depth - 1)
             hidden = {f"hidden{index}": (width, size) for index, size in enumerate(inputs)}
-            last = {"actions": (actions, width)} if self.kind == MLP else {"outputs": (actions + 1, width)}
+            last = (
+                {"actions": (actions, width)}
+                if self.kind == MLP
+                else {"outputs": (actions + 1, width)}
+            )
             return hidden | last
         pooled = _POOLS * width + TABLE_SIZE
         shapes = {"embed": (width, ROW_SIZE)}
@@ -109,4 +113,6 @@ class Architecture:
             ranks = update.reshape(ranks.shape) + ranks if block else update.reshape(ranks.shape)
         summary = layers.relu(layers.linear("summary", pooled(ranks)))
         discards = layers.linear("discard", ranks).reshape(count, NUM_RANKS)
-        return layers.join(layers.linear("take", summary), discards, layers.linear("value", summary))
+        return layers.join(
+            layers.linear("take", summary), discards, layers.linear("value", summary)
+        )

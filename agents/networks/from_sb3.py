@@ -1,4 +1,4 @@
-"""Between Stable-Baselines3's policies and policy files. It is handed them, and imports no torch."""
+"""Between Stable-Baselines3's policies and policy files. It imports no torch."""
 
 from typing import Any
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from fourkind_env import compact
-from fourkind_env.layout import NUM_ACTIONS, Observations
+from fourkind_env.layout import NUM_ACTIONS, Actions, Observations
 
 from .architecture import COMPACT, NO_SLOT
-from .kernels import Floats
+from .kernels import Floats, place_logits
 from .policy_file import Policy, Weights
+from .sparse import SparseNetwork
 
 _CHUNK = 256  # positions whose activations fit in the processor's cache
 
@@ -17,29 +18,34 @@ _CHUNK = 256  # positions whose activations fit in the processor's cache
 class Network:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self._layers = _NumpyLayers(policy.weights)
+        weights, layers = policy.weights, policy.architecture.shapes()
+        if policy.architecture.kind == COMPACT:
+            pairs = [(weights[f"{name}.weight"], weights[f"{name}.bias"]) for name in layers]
+            self._compact = SparseNetwork(pairs)
+        else:
+            self._layers = _NumpyLayers(weights)
 
     def logits(self, observations: Observations) -> Floats:
         """For each of ``FourKind-v0``'s actions, before masking."""
-        if self.policy.architecture.kind != COMPACT:
-            return self._outputs(observations)[:, :NUM_ACTIONS]
-        features, actions = self._encoded(observations)
         logits = np.full((len(observations), NUM_ACTIONS), NO_SLOT, dtype=np.float32)
-        logits[np.arange(len(logits))[:, None], actions] = self._outputs(features)[:, :-1]
+        architecture = self.policy.architecture
+        if architecture.kind == COMPACT:
+            place_logits(*self._run_compact(observations), logits)
+            return logits
+        for start in range(0, len(observations), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            logits[chunk] = architecture.outputs(self._layers, observations[chunk])[:, :NUM_ACTIONS]
         return logits
 
     def values(self, observations: Observations) -> Floats:
         """The reward that a compact network expects for the seat to move."""
-        return self._outputs(self._encoded(observations)[0])[:, -1]
+        outputs, actions = self._run_compact(observations)
+        return outputs[:, actions.shape[1]]
 
-    def _encoded(self, observations: Observations) -> tuple[Floats, Any]:
+    def _run_compact(self, observations: Observations) -> tuple[Floats, Actions]:
         masks = np.zeros((len(observations), NUM_ACTIONS), dtype=np.bool_)
         features, _, actions = compact.encode(observations, masks, self.policy.architecture.seats)
-        return features, actions
-
-    def _outputs(self, inputs: Floats) -> Floats:
-        chunks = (inputs[start : start + _CHUNK] for start in range(0, len(inputs) or 1, _CHUNK))
-        return np.concatenate([self.policy.architecture.outputs(self._layers, c) for c in chunks])
+        return self._compact(features), actions
 
 
 class _NumpyLayers:

@@ -107,17 +107,17 @@ def _policy_from(arrays: dict[str, NDArray[Any]]) -> Policy:
             f"it was made for {quoted(made_for[0])} with observation layout {quoted(made_for[1])}, "
             f"not for {ENV_ID} with layout {LAYOUT_VERSION}"
         )
-    architecture = _architecture_from(field(metadata, "architecture", dict))
+    architecture = checked_architecture(field(metadata, "architecture", dict))
     return Policy(
         architecture,
-        _weights_from(arrays, architecture),
+        checked_weights(arrays, architecture),
         tuple(checked_players(size) for size in field(metadata, "players", list)),
         field(metadata, "command", str),
         field(metadata, "steps", int),
     )
 
 
-def _architecture_from(entry: dict[str, Any]) -> Architecture:
+def checked_architecture(entry: dict[str, Any]) -> Architecture:
     if entry.get("kind") not in KINDS:
         raise InputError(f"its kind of network, {quoted(entry.get('kind'))}, is unknown")
     return Architecture(
@@ -128,7 +128,7 @@ def _architecture_from(entry: dict[str, Any]) -> Architecture:
     )
 
 
-def _weights_from(arrays: dict[str, NDArray[Any]], architecture: Architecture) -> Weights:
+def checked_weights(arrays: dict[str, NDArray[Any]], architecture: Architecture) -> Weights:
     weights = {}
     for layer, shape in architecture.shapes().items():
         for name, expected in ((f"{layer}.weight", shape), (f"{layer}.bias", shape[:1])):

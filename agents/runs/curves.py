@@ -1,11 +1,9 @@
 """Learning curves as pictures."""
 
-import io
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from fourkind_env.support.errors import plain
 
@@ -20,12 +18,12 @@ def curves_in(history: list[Point]) -> dict[str, Curve]:
     return {n: [(p["steps"], p["scores"][n]) for p in history if n in p["scores"]] for n in names}
 
 
-def plot_curves(axes: Axes, groups: Mapping[str, Sequence[Curve]], alone: bool) -> None:
+def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]], alone: bool) -> None:
     """A line for each group's mean. One of several curves has a band from its lowest to highest."""
     lines = []
     for curves in groups.values():
         steps = np.array([step for step, _ in min(curves, key=lambda curve: curve[-1][0])])
-        scores = np.array([np.interp(steps, *zip(*curve, strict=True)) for curve in curves])
+        scores = np.array([np.interp(steps, *np.transpose(curve)) for curve in curves])
         scores *= 1 if alone else 100
         lines += axes.plot(steps / 1e6, scores.mean(axis=0), linewidth=1.2)
         if len(curves) > 1:
@@ -36,13 +34,3 @@ def plot_curves(axes: Axes, groups: Mapping[str, Sequence[Curve]], alone: bool) 
             text.set_parse_math(False)
     axes.set_xlabel("million steps")
     axes.set_ylabel("turns in a training game" if alone else "training games won, %")
-    axes.grid(alpha=0.3)
-
-
-def picture_of(groups: Mapping[str, Sequence[Curve]], alone: bool, kind: str = "png") -> bytes:
-    figure = Figure(figsize=(7, 4), dpi=120)
-    figure.subplots_adjust(0.09, 0.12, 0.98, 0.97)
-    plot_curves(figure.subplots(), groups, alone)
-    content = io.BytesIO()
-    figure.savefig(content, format=kind)
-    return content.getvalue()

@@ -108,7 +108,9 @@ class RunFolder:
             raise InputError(f"{self.path} holds no run: it has no {self.config.name}")
         with reading_json(self.config, FORMAT, FORMAT_VERSION) as document:
             stored = checked_flags(field(document, "settings", dict))
-            return Settings.with_defaults({"policy": "rank"} | stored), field(document, "command", str)
+            return Settings.with_defaults({"policy": "rank"} | stored), field(
+                document, "command", str
+            )
 
     def clear_if_untrained(self) -> None:
         """Take back what a run wrote before its first checkpoint."""
@@ -120,7 +122,9 @@ class RunFolder:
 
     def _require_claim(self) -> None:
         """A folder that has taken our folder's name is somebody else's."""
-        ours = self._claim and self.path.exists() and os.path.samestat(self._claim, self.path.stat())
+        ours = (
+            self._claim and self.path.exists() and os.path.samestat(self._claim, self.path.stat())
+        )
         if not ours:
             raise InputError(
                 f"{self.path} was moved or deleted during training: to go on from its last "

@@ -56,6 +56,11 @@ def opened_run(
             raise
 
 
+def new_run(folder: RunFolder, flags: dict[str, Any]) -> Run:
+    """For a folder that the caller has claimed, and specs that are pinned."""
+    return Run(folder, _new_settings(flags), _command_for(flags))
+
+
 def _with_pinned_specs(flags: dict[str, Any]) -> dict[str, Any]:
     if "opponent" in flags:
         flags["opponent"] = tuple(built_in(s, (SELF,)) or pinned(s) for s in flags["opponent"])
@@ -70,7 +75,7 @@ def _new_settings(flags: dict[str, Any]) -> Settings:
     players = flags.get("players", Settings.players)
     start = policy_of(flags["init"], players).architecture
     fixed: dict[str, Any] = {"policy": start.kind, "depth": start.depth}
-    _require_same(flags, fixed, "the policy in --init")
+    require_same(flags, fixed, "the policy in --init")
     if flags.get("width", start.width) < start.width:
         raise InputError(f"--width cannot shrink: the policy in --init has '{start.width}'")
     if start.seats not in (None, players):
@@ -85,7 +90,7 @@ def _adjusted(stored: Settings, flags: dict[str, Any]) -> Settings:
     if len(given := flags.get("opponent", ())) == len(stored.opponent):
         pairs = zip(fixed["opponent"], given, strict=True)
         fixed["opponent"] = tuple(new if _is_gone(old) else old for old, new in pairs)
-    _require_same(flags, fixed, "the run to resume")
+    require_same(flags, fixed, "the run to resume")
     for spec in filter(_is_gone, fixed["opponent"]):
         raise InputError(
             f"the run's opponent {spec} is not there: give every --opponent again, "
@@ -100,11 +105,12 @@ def _is_gone(spec: str) -> bool:
     return not (spec == SELF or built_in(spec) or existing_path(spec))
 
 
-def _require_same(flags: dict[str, Any], fixed: dict[str, Any], source: str) -> None:
+def require_same(flags: dict[str, Any], fixed: dict[str, Any], source: str) -> None:
     for name, value in fixed.items():
         if flags.get(name, value) != value:
             shown = ", ".join(value) if isinstance(value, tuple) else value
-            raise InputError(f"{flag(name)} cannot change: {source} has '{shown}'")
+            what = "the bot" if name == "target" else flag(name)
+            raise InputError(f"{what} cannot change: {source} has '{shown}'")
 
 
 def _command_for(flags: Mapping[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from fourkind_env.support.documents import field
 from fourkind_env.support.errors import InputError
@@ -49,7 +50,7 @@ def read_result(folder: RunFolder) -> TrainResult:
 def _arena_result(row: object) -> ArenaResult:
     if not isinstance(row, dict):
         raise InputError("each of its results must be an object")
-    values = {}
+    values: dict[str, Any] = {}
     for name in (column.name for column in fields(ArenaResult)):
         value = row.get(name)
         if value is None and name in ("opponent", "regret", "regret_interval"):

@@ -65,6 +65,9 @@ class League:
         self.observations, self.masks = report.observations, report.masks
         return outcome
 
+    def close(self) -> None:
+        self._tables.dismiss()
+
     def take_scores(self) -> dict[str, float]:
         """Seat 0's share of wins against each opponent since the last call; alone, its turns."""
         scores = {

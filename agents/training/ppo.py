@@ -25,7 +25,7 @@ def update(
         order = rng.permutation(len(rollout.actions))
         for start in range(0, len(order), settings.batch_size):
             rows = order[start : start + settings.batch_size]
-            batch = Rollout(*(column.take(rows, axis=0) for column in rollout))
+            batch = Rollout._make(column.take(rows, axis=0) for column in rollout)
             advantages = batch.advantages - batch.advantages.mean()
             advantages /= advantages.std(ddof=1) + 1e-8
 

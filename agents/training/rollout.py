@@ -55,7 +55,9 @@ class Collector:
                 self._observations[step], self._masks[step] = league.observations, league.masks
                 chances = probabilities_of(outputs, league.masks)
                 chosen = sampled(chances, self._rng)
-                moves.append((chosen, chances[np.arange(len(chosen)), chosen], *league.step(chosen)))
+                moves.append(
+                    (chosen, chances[np.arange(len(chosen)), chosen], *league.step(chosen))
+                )
 
         actions, probabilities, rewards, ended = map(np.array, zip(*moves, strict=True))
         advantages = np.empty(actions.shape, dtype=np.float32)
@@ -63,4 +65,4 @@ class Collector:
         kernels.seat_advantages(*course, settings.gamma, settings.gae_lambda, advantages)
         returns = advantages + course[1][:-1]
         columns = self._observations, self._masks, actions, probabilities, advantages, returns
-        return Rollout(*(column.reshape(-1, *column.shape[2:]) for column in columns))
+        return Rollout._make(column.reshape(-1, *column.shape[2:]) for column in columns)

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.interrupts import interrupts_held
+from fourkind_env.support.plots import picture_of
 from fourkind_env.support.seeds import state_for
 
 from ..bots.loading import policy_of
@@ -72,7 +73,8 @@ class Trainer:
         pool = Pool(self._run, learner.policy(self.steps), rng)
         league = League(settings, pool.past, self._seed)
         collector = Collector(league, settings, rng)
-        with contextlib.closing(TensorBoardFile(self._folder.logs, self.steps)) as logs:
+        logs = TensorBoardFile(self._folder.logs, self.steps)
+        with contextlib.closing(logs), contextlib.closing(league):
             while self.steps < settings.steps:
                 began, rates = time.perf_counter(), self._rates()
                 learner.set_rates(**rates)
@@ -108,11 +110,15 @@ class Trainer:
     def _add_point(
         self, scores: dict[str, float], metrics: dict[str, float], fps: float, logs: TensorBoardFile
     ) -> None:
-        self._history.append({"steps": self.steps, "scores": scores, "metrics": metrics | {"fps": fps}})
+        self._history.append(
+            {"steps": self.steps, "scores": scores, "metrics": metrics | {"fps": fps}}
+        )
         players = self._settings.players
         tags = {f"rollout/{score_name(brief(name), players)}": s for name, s in scores.items()}
         tags |= {f"train/{name}": value for name, value in metrics.items()}
-        logs.add(self.steps, tags | {"train/clip_range": self._settings.clip_range, "time/fps": fps})
+        logs.add(
+            self.steps, tags | {"train/clip_range": self._settings.clip_range, "time/fps": fps}
+        )
 
     def _save(self, with_curve: bool) -> Policy:
         folder, players = self._folder, self._settings.players
@@ -126,7 +132,9 @@ class Trainer:
                 "alone" if players == 1 else f"against {brief(name)}": [curve]
                 for name, curve in curves.curves_in(self._history).items()
             }
-            folder.write(folder.curve, curves.picture_of(lines, alone=players == 1))
+            folder.write(
+                folder.curve, picture_of(lambda axes: curves.plot_curves(axes, lines, players == 1))
+            )
         self._saved_at = time.monotonic()
         return policy
 

@@ -75,7 +75,7 @@ class FourKindVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         report = self._tables.step(self._actions, self._forfeits.strict)
-        self._forfeits.add(np.count_nonzero(report.forfeited))
+        self._forfeits.add(int(report.forfeited.sum()))
         rewards, dones = report.rewards[:, LEARNER].astype(np.float32), report.done
         infos = self._infos(report)
         self._tables.restart(report.ended, report)
@@ -109,7 +109,8 @@ class FourKindVecEnv(VecEnv):
             masks = self.action_masks()
             return list(masks if indices is None else masks[list(self._get_indices(indices))])
         if method_name == "set_opponents":  # One bot for all those tables, not one for each.
-            self.set_attr("opponents", *method_args, *kwargs.values(), indices=indices)
+            [opponents] = *method_args, *kwargs.values()
+            self.set_attr("opponents", opponents, indices)
             return [None for _ in self._get_indices(indices)]
         return [method(*method_args, **kwargs) for method in self.get_attr(method_name, indices)]
 

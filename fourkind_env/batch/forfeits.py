@@ -9,7 +9,7 @@ _SUSPICIOUS = 12
 
 
 class Forfeits:
-    """With ``strict`` a masked action raises. Otherwise it forfeits, which must not go unnoticed."""
+    """With ``strict`` a masked action raises. Otherwise it forfeits, which must be noticed."""
 
     def __init__(self, on_illegal: str) -> None:
         if on_illegal not in ("forfeit", "raise"):
@@ -21,8 +21,8 @@ class Forfeits:
         before, self._count = self._count, self._count + games
         if before < _SUSPICIOUS <= self._count:
             warnings.warn(
-                "game after game is being forfeited by an action that the mask forbids. Choose among "
-                "info['action_mask']; with Stable-Baselines3, use sb3-contrib's MaskablePPO, and its "
+                "game after game is forfeited by an action that the mask forbids. Choose among "
+                "info['action_mask']; in Stable-Baselines3, use sb3-contrib's MaskablePPO and its "
                 "evaluate_policy and MaskableEvalCallback, since SB3's own ignore masks",
                 stacklevel=1,
             )

@@ -21,6 +21,8 @@ Opponents: TypeAlias = Any  # a spec or an Agent, or a sequence with one for eac
 # Bots are a layer above the game. It knows their loader by name alone, for specs not its own.
 _LOADER = "fourkind_agents.bots.loading:load_for_table"
 
+LEVELS = tuple(f"level{number}" for number in range(1, 6))  # specs, from the weakest
+
 
 class HeuristicAgent:
     """One of the four heuristics, playing from observations."""

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from ..model.game import Game, checked_action, checked_players, game_at, objecti
 from ..support.errors import IllegalMove, InputError, whole_number
 from ..support.seeds import state_for
 from .agent import Agent
+from .logbook import Logbook
 from .opponents import Opponents
 from .seating import Seating, Where
 
@@ -97,7 +98,7 @@ class Tables:
         )
         self.everywhere = np.arange(self.count, dtype=np.int64)
         self.in_play = False
-        self.on_agent_moves: Callable[[Indices, Actions], None] | None = None
+        self.logbook: Logbook | None = None
         self._compact_seats = self.num_players if compact else None
         self._num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
         self._rewarded_seats = self.num_players if reward_every_seat else 1
@@ -148,9 +149,6 @@ class Tables:
         mask = np.empty(self.num_actions, dtype=np.int8)
         kernels.mask_table(self._array, index, self._compact_seats, mask)
         return mask
-
-    def snapshot(self) -> TableArray:
-        return self._array.copy()
 
     def final_info(self, status: int, index: int, seat: int = LEARNER) -> dict[str, Any]:
         """What the last step of a table's episode adds to a seat's info."""
@@ -228,7 +226,9 @@ class Tables:
         self._play(self.everywhere, moves, report)
         return report
 
-    def step_alone(self, action: int | None, strict: bool) -> tuple[Observations, Masks, int, float]:
+    def step_alone(
+        self, action: int | None, strict: bool
+    ) -> tuple[Observations, Masks, int, float]:
         """``step`` for the only table, without a batch's overhead. None deals anew.
 
         The action must be in the space. Return the observation, mask, status and reward.
@@ -253,6 +253,8 @@ class Tables:
 
     def restart(self, ended: Indices, report: Report) -> None:
         """Deal at tables whose episodes have ended, and overwrite their rows of the report."""
+        if self.logbook:
+            self.logbook.begin(self._array)
         self._play(ended, np.zeros(len(ended), dtype=np.int64), report)
 
     def abandon(self, where: Where) -> None:
@@ -266,14 +268,15 @@ class Tables:
             self._seating.close_games(self._array, where)
 
     def play_out(self, games: TableArray, first_actions: Actions) -> Report:
-        """Put games in progress on the first tables, make a move in each, and let the bots play on."""
+        """Put these games on the first tables, make a move in each, and let the bots play on."""
         where = self.everywhere[: len(games)]
         for setting in ("max_turns", "movers"):
-            games[setting] = self._array[setting][where]
-        self._array[where] = games
+            games[setting] = self._array[setting][: len(games)]
+        # As bytes, since NumPy copies structures field by field.
+        self._array[: len(games)].view(np.uint8)[:] = games.view(np.uint8)
         report = self._new_report()
         self._play(where, first_actions, report)
-        return Report(*(array[: len(games)] for array in report))
+        return Report._make(array[: len(games)] for array in report)
 
     def _objection(self, index: int, action: object) -> str:
         try:
@@ -304,8 +307,8 @@ class Tables:
                 its_tables = np.flatnonzero(report.statuses == mover)
                 if len(its_tables):
                     answers = self._seating.ask(self._array, mover, its_tables)
-                    if self.on_agent_moves:
-                        self.on_agent_moves(its_tables, answers)
+                    if self.logbook:
+                        self.logbook.add(its_tables, answers)
                     self._advance(its_tables, answers, report)
             waiting = bool(((report.statuses >= 0) & (report.statuses != CALLER)).any())
         if self._seating.any_remembers:

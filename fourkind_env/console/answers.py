@@ -11,12 +11,18 @@ from ..model.cards import MAX_TEXT, Card, split_cards, tidy
 from ..play.words import NUMBERS
 from ..support.errors import InputError
 
-COMMANDS = ("help", "hint", "cards", "quit")
+COMMANDS = ("help", "hint", "cards", "undo", "skip", "tie", "quit")
 PICK_UP_SOME = -1  # The person has not said how many.
 
 _DRAW = "d|draw( a( new)? card)?"
+_WHAT_NEXT = {
+    "review": "r|review",
+    "again": "a|y|yes|(play )?again",
+    "undo": "u|undo",
+    "quit": "q|n|no|quit|exit",
+}
 _FILLERS = ("discard", "and", "a", "an", "the")
-_ALIASES = {"?": "help", "exit": "quit"}  # Not "q": that may be meant as a Queen.
+_ALIASES = {"?": "help", "exit": "quit", "u": "undo", "s": "skip"}  # "q" may mean a Queen.
 
 
 def cleaned(line: str) -> str:
@@ -27,6 +33,14 @@ def cleaned(line: str) -> str:
 def command_in(answer: str) -> str | None:
     answer = _ALIASES.get(answer, answer)
     return answer if answer in COMMANDS else None
+
+
+def read_what_next(answer: str) -> str:
+    """What to do when a game is over: review, again, undo or quit."""
+    for choice, spellings in _WHAT_NEXT.items():
+        if re.fullmatch(spellings, answer):
+            return choice
+    raise InputError("Please answer r to review, a to play again, u to undo, or q to quit.")
 
 
 def read_take(answer: str, reach: Sequence[Card]) -> int:

@@ -4,24 +4,34 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..layout import DRAW
-from ..model.game import within_reach
+from ..model.move import SeenMove
 from ..play import words
-from ..play.controller import PERSON, Controller, Move
+from ..play.controller import Controller
+from ..play.records import PERSON
+from ..play.sitting import Sitting
 from ..support.errors import InputError
 from . import answers
-from .terminal import BOLD, FAINT, Terminal
+from .replay import print_review, print_summary, review_with_progress
+from .terminal import BOLD, CYAN, FAINT, Terminal
 
-Choice = TypeVar("Choice")
+Answer = TypeVar("Answer")
 
-OPENING = (words.GOAL, "Type help at any question to see how it works.")
+OPENING = (
+    words.GOAL,
+    "Type help at any question to see how it works.",
+    "For an easier or a harder game, start with --level 1 (a beginner) up to --level 5.",
+)
 HELP = (
     words.GOAL,
     "On your turn, draw a card or pick up from the top of the discard pile (at most "
     "one card for each rival). Then discard as many cards as you took.",
     "  to take     1, p or pick to pick up; 2, d or draw to draw",
     "  to discard  a card's number, QH or queen of hearts; several on a line",
-    "  hint        what the champion would do, and why",
+    "  hint        the best move, and your chances after each",
     "  cards       what is buried, and what each player is known to hold",
+    "  skip, s     draw and throw back useless cards until there is a choice",
+    "  undo, u     take back your last move",
+    "  tie         call it a draw, when everybody is blocked",
     "  quit        leave the game",
 )
 
@@ -30,10 +40,18 @@ class Quit(Exception):
     """The person has asked to leave."""
 
 
+class _GameChanged(Exception):
+    """A command has changed the game, so the question no longer stands."""
+
+
 class Console:
-    def __init__(self, controller: Controller, terminal: Terminal) -> None:
-        self._controller, self._game = controller, controller.game
-        self._terminal, self._say = terminal, terminal.say
+    def __init__(self, sitting: Sitting, terminal: Terminal) -> None:
+        self._sitting, self._terminal, self._say = sitting, terminal, terminal.say
+        self._deadlock: list[str] = []  # as last explained
+
+    @property
+    def _controller(self) -> Controller:
+        return self._sitting.controller
 
     def run(self) -> None:
         """Play to the end. Raises Quit, EOFError or KeyboardInterrupt if the person leaves."""
@@ -41,36 +59,51 @@ class Console:
             self._say("Four of a Kind", BOLD)
             for line in OPENING:
                 self._say(line)
-        while self._game.winner is None:
-            if self._terminal.interactive and not self._game.discards_owed:
+        self._play_game()
+        while self._terminal.interactive:
+            self._say(self._sitting.score())
+            self._choose_what_next()
+            self._play_game()
+
+    def _play_game(self) -> None:
+        controller = self._controller
+        while not controller.is_over:
+            if self._terminal.interactive and not controller.scene.discards_owed:
                 self._begin_turn()
-            if not self._controller.persons_turn:
-                move = self._controller.play_computer()
-                self._say(self._prefix(move.seat) + words.computer_says(move))
-                self._mention_reshuffle(move)
-            elif self._game.discards_owed:
-                self._discard()
-            else:
-                self._take()
-        self._announce(self._game.winner)
+            try:
+                if not controller.persons_turn:
+                    self._tell(controller.play_computer())
+                elif controller.scene.discards_owed:
+                    self._discard()
+                else:
+                    self._take()
+            except _GameChanged:
+                continue
+        self._announce()
 
     def _begin_turn(self) -> None:
         self._say()
-        if self._controller.persons_turn:
-            self._say(f"--- Your turn ({len(self._game.draw_pile)} in the draw pile) ---", FAINT)
+        if not self._controller.persons_turn:
+            return
+        self._say(
+            f"--- Your turn ({self._controller.scene.draw_pile_size} in the draw pile) ---", FAINT
+        )
+        deadlock, explained = self._controller.deadlock(), self._deadlock
+        self._deadlock = deadlock
+        if deadlock and deadlock != explained:
+            for line in (*deadlock, "Or type tie to call it a draw; s skips the empty turns."):
+                self._say(line, CYAN)
 
     def _take(self) -> None:
-        self._say("Your cards are:")
-        for card in self._game.hands[PERSON]:
-            self._say(f"  {card}")
+        self._show_hand("Your cards are:", PERSON)
         move = self._controller.play(self._choose_take())
         if move.action == DRAW:
             self._say(f"You drew the {move.cards[0]}")
 
     def _choose_take(self) -> int:
-        reach = within_reach(self._game)
+        reach = self._controller.scene.within_reach
         if not reach:
-            if not self._game.discard_pile:
+            if not self._controller.scene.discard_pile:
                 self._say("The discard pile is currently empty -- you must draw a card")
             return DRAW
         if len(reach) == 1:
@@ -88,7 +121,8 @@ class Console:
         return action
 
     def _discard(self) -> None:
-        hand, owed = self._game.hands[PERSON], self._game.discards_owed
+        scene = self._controller.scene
+        hand, owed = scene.open_cards(PERSON), scene.discards_owed
         self._say("Now your cards are:")
         for number, card in enumerate(hand, start=1):
             self._say(f"  {number}. {card}")
@@ -98,10 +132,10 @@ class Console:
         for card in self._ask(question, lambda answer: answers.read_discards(answer, hand, owed)):
             self._mention_reshuffle(self._controller.play(card))
 
-    def _ask(self, question: str, read: Callable[[str], Choice]) -> Choice:
+    def _ask(self, question: str, read: Callable[[str], Answer], in_game: bool = True) -> Answer:
         while True:
             answer = answers.cleaned(self._terminal.ask(question))
-            if command := answers.command_in(answer):
+            if in_game and (command := answers.command_in(answer)):
                 for line in self._obey(command):
                     self._say(line)
                 continue
@@ -111,29 +145,89 @@ class Console:
                 self._say(str(error))
 
     def _obey(self, command: str) -> list[str]:
-        if command == "quit":
-            raise Quit
-        if command == "cards":
-            return words.what_the_table_has_seen(self._game, self._controller.names)
-        if command == "hint":
-            return words.hint_lines(self._controller.advice(), within_reach(self._game))
-        return list(HELP)
+        controller = self._controller
+        match command:
+            case "quit":
+                raise Quit
+            case "cards":
+                return words.what_the_table_has_seen(controller.scene, controller.observation)
+            case "hint":
+                return controller.hint()[1]
+            case "undo" if not self._undo():
+                return [words.NOTHING_TO_UNDO]
+            case "skip" if not self._skip():
+                return [words.NOTHING_TO_SKIP]
+            case "tie" if not controller.call_it_a_draw():
+                return ["A draw is for the start of a turn at which everybody is blocked."]
+            case "help":
+                return list(HELP)
+        raise _GameChanged
 
-    def _mention_reshuffle(self, move: Move) -> None:
-        if move.reshuffle:
+    def _undo(self) -> bool:
+        if undone := self._controller.undo():
+            self._say("Your last move is taken back.")
+        return undone
+
+    def _skip(self) -> bool:
+        """Of the turns that pass, tell only the cards thrown back and what the rivals pick up."""
+        moves = self._controller.skip()
+        for move in moves:
+            if move.seat != PERSON and move.action != DRAW:
+                self._tell(move)
+            elif move.action != DRAW:
+                self._say(f"You drew and threw back the {move.cards[0]}", FAINT)
+                self._mention_reshuffle(move)
+        if moves and moves[-1].seat == PERSON and moves[-1].action == DRAW:
+            self._say(f"You drew the {moves[-1].cards[0]}")
+        return bool(moves)
+
+    def _tell(self, move: SeenMove) -> None:
+        self._say(words.speaker(move.seat, self._controller.names) + words.computer_says(move))
+        self._mention_reshuffle(move)
+
+    def _mention_reshuffle(self, move: SeenMove) -> None:
+        if move.reshuffled:
             self._say(words.RESHUFFLE)
+            self._deadlock = []
 
-    def _announce(self, winner: int) -> None:
-        prefix = self._prefix(winner)
+    def _show_hand(self, heading: str, seat: int) -> None:
+        self._say(heading)
+        for card in self._controller.scene.open_cards(seat):
+            self._say(f"  {card}")
+
+    def _announce(self) -> None:
+        scene = self._controller.scene
         if self._terminal.interactive:
             self._say()
-        # A person who is dealt the win has not seen their cards yet.
-        if winner != PERSON or not self._game.turns:
-            self._say("Your cards are:" if winner == PERSON else f"{prefix}My cards are:")
-            for card in self._game.hands[winner]:
-                self._say(f"  {card}")
-        named = self._controller.name is not None
-        self._say(prefix + words.last_line(winner, self._controller.names, named), BOLD)
+        if scene.winner is None:
+            self._say(words.DRAWN, BOLD)
+            return
+        prefix = words.speaker(scene.winner, scene.names)
+        if scene.winner != PERSON:
+            self._show_hand(f"{prefix}My cards are:", scene.winner)
+        elif not scene.turns:  # A person who is dealt the win has not seen their cards yet.
+            self._show_hand("Your cards are:", PERSON)
+        named = self._controller.record.name is not None
+        self._say(prefix + words.last_line(scene.winner, scene.names, named), BOLD)
 
-    def _prefix(self, seat: int) -> str:
-        return words.speaker(seat, self._controller.names)
+    def _choose_what_next(self) -> None:
+        """Return once there is a game to go on with."""
+        question = "Review the game (r), play again (a), undo (u) or quit (q)?"
+        while self._controller.is_over:
+            match self._ask(question, answers.read_what_next, in_game=False):
+                case "review":
+                    self._review()
+                case "again":
+                    self._sitting.play_again()
+                    return
+                case "undo" if not self._undo():
+                    self._say(words.NOTHING_TO_UNDO)
+                case "quit":
+                    raise Quit
+
+    def _review(self) -> None:
+        record = self._controller.record
+        review = review_with_progress(record, self._controller.coach)
+        print_review(record, review, self._terminal)
+        self._say()
+        print_summary(review, self._terminal)  # The first one has scrolled away by now.

@@ -1,70 +1,65 @@
-"""Lines in and out, with suits and colour only where a person is at a terminal that has them."""
+"""Lines in and out. A pipe gets plain text; for a person at a terminal, rich decides the looks."""
 
-import os
 import re
-import shutil
 import sys
-import textwrap
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from ..model.cards import DECK, MAX_TEXT, RED_SUITS, SUIT_SYMBOLS
 
+if TYPE_CHECKING:
+    from rich.text import Text
+
 _CARDS = {str(card): card for card in DECK}
-_CARD_NAME = re.compile("|".join(_CARDS))
-_ROOM_FOR_SUITS = 6
-RED, BOLD, FAINT, CYAN = "1;31", "1", "2", "36"
+_CARD_NAME = re.compile(f"({'|'.join(_CARDS)})")
+BOLD, FAINT, CYAN = "bold", "dim", "cyan"
 
 
 class Terminal:
     def __init__(self, source: TextIO | None = None, sink: TextIO | None = None) -> None:
         self._source, self._sink = source or sys.stdin, sink or sys.stdout
-        self.interactive = (
-            self._source is not None and self._source.isatty() and self._sink.isatty()
-        )
-        self._colour = self.interactive and _wants_colour()
-        self._symbols = self.interactive and _can_encode(SUIT_SYMBOLS, self._sink)
+        self.interactive = self._source.isatty() and self._sink.isatty()
+        self.has_symbols = False
+        if self.interactive:
+            from rich.console import Console
+
+            self._console = Console(file=self._sink)
+            self.has_symbols = not self._console.options.ascii_only
 
     def say(self, line: str = "", style: str = "") -> None:
-        # Unwrapped, a terminal would break a long line in the middle of a word.
-        width = max(40, shutil.get_terminal_size().columns - _ROOM_FOR_SUITS)
-        for part in textwrap.wrap(line, width) if self.interactive and line else [line]:
-            self._sink.write(self._decorated(part, style) + "\n")
+        if not self.interactive:
+            self._sink.write(line + "\n")
+            return
+        from rich.padding import Padding
+
+        text = line.lstrip(" ")  # A long line keeps its indent where it is wrapped.
+        indented = Padding.indent(self._decorated(text, style), len(line) - len(text))
+        self._console.print(
+            indented if len(line) > self._console.width else self._decorated(line, style)
+        )
 
     def ask(self, question: str) -> str:
         """One line of input; raises EOFError at the end. A huge line is dropped as it is read."""
-        self._sink.write(self._decorated(question, CYAN) + (" " if self.interactive else "\n"))
+        if self.interactive:
+            self._console.print(self._decorated(question, CYAN), end=" ")
+        else:
+            self.say(question)
         self._sink.flush()
-        line = rest = self._source.readline(MAX_TEXT + 1) if self._source else ""
+        line = rest = self._source.readline(MAX_TEXT + 1)
         if not line:
             raise EOFError
         while rest and not rest.endswith("\n"):
             rest = self._source.readline(1 << 16) if len(line) > MAX_TEXT else ""
         return line
 
-    def _decorated(self, line: str, style: str) -> str:
-        def card_with_suit(match: re.Match[str]) -> str:
-            suit = _CARDS[match[0]].suit
-            name = f"{match[0]} {SUIT_SYMBOLS[suit]}" if self._symbols else match[0]
-            # Black suits keep the terminal's own colour, which shows on any background.
-            return self._style(RED if suit in RED_SUITS else BOLD) + name + self._style(style)
+    def _decorated(self, line: str, style: str) -> "Text":
+        from rich.text import Text
 
-        text = _CARD_NAME.sub(card_with_suit, line)
-        return self._style(style) + text + self._style("") if style else text
-
-    def _style(self, style: str) -> str:
-        return f"\x1b[0{';' if style else ''}{style}m" if self._colour else ""
-
-
-def _wants_colour() -> bool:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return False
-    # The old Windows console prints escape codes as they are; its successors set one of these.
-    return os.name != "nt" or any(
-        name in os.environ for name in ("WT_SESSION", "TERM_PROGRAM", "TERM")
-    )
-
-
-def _can_encode(text: str, stream: TextIO) -> bool:
-    return (
-        text.encode(stream.encoding or "ascii", "ignore").decode(stream.encoding or "ascii") == text
-    )
+        text = Text(style=style)
+        for part in _CARD_NAME.split(line):
+            if card := _CARDS.get(part):
+                name = f"{part} {SUIT_SYMBOLS[card.suit]}" if self.has_symbols else part
+                # Black suits keep the terminal's own colour, which shows on any background.
+                text.append(name, "bold red" if card.suit in RED_SUITS else "bold default")
+            else:
+                text.append(part)
+        return text

@@ -1,6 +1,7 @@
 """Drawing in design units, sharp at any window size."""
 
 import functools
+from collections.abc import Sequence
 
 import pygame
 
@@ -68,6 +69,11 @@ class Canvas:
         area = self.pixels(box)
         width = max(1, round(line * self.scale)) if line else 0
         self.surface.blit(_rounded(area.size, round(radius * self.scale), colour, width), area)
+
+    def line(self, points: Sequence[Point], colour: Colour) -> None:
+        if len(points) > 1:
+            pixels = [self._origin + pygame.Vector2(point) * self.scale for point in points]
+            pygame.draw.aalines(self.surface, colour, False, pixels)
 
     def lettering(self, text: str, size: float, colour: Colour, wrap: float = 0) -> pygame.Surface:
         return _lettering(text, size * self.scale, colour, wrap * self.scale)

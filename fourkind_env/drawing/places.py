@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..layout import DISCARD, DRAW, HAND_SIZE
 from ..model.cards import Card
-from ..play.controller import Move
+from ..model.move import SeenMove
 from .canvas import Box, Point, box_at
 from .scene import Scene
 
@@ -34,6 +34,14 @@ def seat_centre(scene: Scene, seat: int) -> Point:
     return [_OWN_SEAT, *_RIVAL_SEATS[players]][(seat - scene.seat) % players]
 
 
+def banner_centre(scene: Scene) -> Point:
+    """For the line that says how things stand: mid-table, or under a rival that has won."""
+    if scene.winner is None or scene.winner == scene.seat:
+        return 480, 448
+    x, y = seat_centre(scene, scene.winner)
+    return x, y + 76
+
+
 def hand_spots(scene: Scene, seat: int) -> list[Spot]:
     hand, (x, y) = scene.hands[seat], seat_centre(scene, seat)
     size, span = (OWN_CARD, 620) if seat == scene.seat else (RIVAL_CARD, 144)
@@ -55,7 +63,7 @@ def all_spots(scene: Scene) -> list[Spot]:
     return pile_spots(scene) + hands
 
 
-def spots_in_motion(before: Scene, move: Move, after: Scene, progress: float) -> list[Spot]:
+def spots_in_motion(before: Scene, move: SeenMove, after: Scene, progress: float) -> list[Spot]:
     """The cards part of the way through a move, in drawing order."""
     origins: dict[Card | None, Box] = {
         spot.card: spot.box for spot in all_spots(before) if spot.card
@@ -64,7 +72,7 @@ def spots_in_motion(before: Scene, move: Move, after: Scene, progress: float) ->
     if move.action >= DISCARD:
         # A hidden card always leaves from the end, or its place would tell if it was just drawn.
         origins.setdefault(move.cards[0], old_hand[-1].box)
-    elif move.action == DRAW:
+    elif move.action == DRAW and move.cards:
         origins[move.cards[0]] = DRAW_PILE
 
     def moving(spot: Spot, origin: Box | None) -> Spot:
@@ -73,7 +81,7 @@ def spots_in_motion(before: Scene, move: Move, after: Scene, progress: float) ->
         return replace(spot, box=Box([start + (end - start) * ease for start, end in sides]))
 
     pile = pile_spots(after)
-    if move.reshuffle:
+    if move.reshuffled:
         pile = [*pile_spots(before), Spot(move.cards[0], DISCARD_PILE)]
     # The card that a discard buries stays in sight until it is covered.
     spots = [spot for spot in pile_spots(before)[:1] if move.action >= DISCARD and spot not in pile]
@@ -84,9 +92,10 @@ def spots_in_motion(before: Scene, move: Move, after: Scene, progress: float) ->
             if seat == move.seat and spot.card is None:
                 if place < len(old_hand):
                     origin = old_hand[place].box
+                elif move.action == DRAW:
+                    origin = DRAW_PILE
                 else:
-                    taken = move.cards[place - HAND_SIZE]
-                    origin = origins[taken]
-                    spot = spot if move.action == DRAW else Spot(taken, spot.box)
+                    spot = Spot(move.cards[place - HAND_SIZE], spot.box)
+                    origin = origins[spot.card]
             spots.append(moving(spot, origin))
     return spots

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.game import Game
-from ..support.errors import InputError, quoted, require_extra
+from ..support.errors import InputError, quoted, require_pygame
 from .scene import Scene
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Renderer:
         scene = Scene.of(game, seat)
         if self._mode == "ansi":
             return scene.as_text()
-        require_extra("gui", "pygame")
+        require_pygame()
         from . import screen
 
         if self._mode == "rgb_array":

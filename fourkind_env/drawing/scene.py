@@ -13,10 +13,11 @@ class Scene:
     names: tuple[str, ...]
     hands: tuple[tuple[Card | None, ...], ...]  # None for a card that lies face down
     discard_pile: tuple[Card, ...]
-    reach: int  # how many cards the current player may pick up
+    within_reach: tuple[Card, ...]  # what the current player may pick up, the top first
     draw_pile_size: int
     current_player: int
     discards_owed: int
+    turns: int
     winner: int | None
 
     @classmethod
@@ -32,12 +33,16 @@ class Scene:
                 for other, hand in enumerate(game.hands)
             ),
             discard_pile=game.discard_pile,
-            reach=len(within_reach(game)),
+            within_reach=within_reach(game),
             draw_pile_size=len(game.draw_pile),
             current_player=game.current_player,
             discards_owed=game.discards_owed,
+            turns=game.turns,
             winner=game.winner,
         )
+
+    def open_cards(self, seat: int) -> tuple[Card, ...]:
+        return tuple(card for card in self.hands[seat] if card)
 
     @property
     def status(self) -> str:

@@ -47,9 +47,9 @@ def draw_table(
         mark = Mark(GOLD) if spot.card in winning_hand else marks.get(spot.card)
         _draw_card(canvas, spot, mark if spot.card else None)
     if scene.winner is None:
-        canvas.label(status, (480, 448), 25, CHALK, SHADE)
+        canvas.label(status, places.banner_centre(scene), 25, CHALK, SHADE)
     else:
-        canvas.label(status, (480, 448), 40, NIGHT, GOLD)
+        canvas.label(status, places.banner_centre(scene), 34, NIGHT, GOLD)
 
 
 def _draw_piles(canvas: Canvas, scene: Scene, draw_mark: Mark | None) -> None:
@@ -86,7 +86,9 @@ def _draw_card(canvas: Canvas, spot: Spot, mark: Mark | None) -> None:
     area = canvas.pixels(box)
     canvas.surface.blit(card_image(spot.card, area.size), area)
     if mark and mark.key:
-        canvas.label(mark.key, (box.left + 16, box.bottom - 3), 18, NIGHT, mark.colour)
+        canvas.label(
+            mark.key, (box.left + 12 + 4 * len(mark.key), box.bottom - 3), 18, NIGHT, mark.colour
+        )
 
 
 @functools.lru_cache(maxsize=2)

@@ -3,7 +3,7 @@
 A view is made for a number of seats, which is the table's unless a network plays at another table
 than it was trained for. docs/compact.md lists every feature. All of this is ``FourKindCompact-v0``.
 
-Flags are worked out for all ranks at once, four to a tally, and a slot takes its rank's part of each.
+Flags are worked out for all ranks at once, four to a tally, and a slot takes its rank's part.
 """
 
 from typing import NamedTuple
@@ -183,7 +183,9 @@ def _inserted(keys: tuple[int, ...], new: int) -> tuple[int, ...]:
 
 
 @inlined
-def _write_glimpses(out: Observations, at: int, known: Knowledge, flags: _Flags, rival: int) -> None:
+def _write_glimpses(
+    out: Observations, at: int, known: Knowledge, flags: _Flags, rival: int
+) -> None:
     """The two ranks of which a rival is known to hold most, and how far they can still get."""
     wants, mine = flags.rivals[rival][0], ranks_with(known.held, 1)
     outlook = _thermometer(known.unaccounted, 2) | mine << 2 | (flags.in_pile & ALL_RANKS) << 3
@@ -213,7 +215,9 @@ def _other_ranks(known: Knowledge) -> int:
 @inlined
 def _phase(known: Knowledge) -> int:
     """The discards owed, the reshuffle, and where the draw pile ends if everybody draws."""
-    return (1 << known.owed) - 1 | known.reshuffled << 3 | 16 << known.draw_pile_size % known.players
+    return (
+        (1 << known.owed) - 1 | known.reshuffled << 3 | 16 << known.draw_pile_size % known.players
+    )
 
 
 @inlined

@@ -1,8 +1,8 @@
 """A game as an episode: who moves, when it stops, and what each seat earns."""
 
+from ..support.compiling import compiled, inlined
 from . import heuristics, rules
 from .heuristics import HEURISTICS
-from ..support.compiling import compiled, inlined
 from .knowledge import knowledge_of
 from .table import NOBODY, Table
 

@@ -43,7 +43,12 @@ def knowledge_of(table: Table, seat: int) -> Knowledge:
         WHOLE_DECK - tally_of(located),
         tally_of(table.traced & ~mine),
         tally_of(table.traced & mine),
-        (_seen(table, seat, 0), _seen(table, seat, 1), _seen(table, seat, 2), _seen(table, seat, 3)),
+        (
+            _seen(table, seat, 0),
+            _seen(table, seat, 1),
+            _seen(table, seat, 2),
+            _seen(table, seat, 3),
+        ),
         table.num_players + 0,  # Adding widens the int8, so that all knowledge has one type.
         piles.hand_size(table) - HAND_SIZE,
         piles.draw_pile_size(table),

@@ -1,12 +1,12 @@
 """What an attentive player remembers. All of it is public: everybody saw the same."""
 
-from ..layout import MAX_PLAYERS
+from ..layout import MAX_PLAYERS, RECENCY_STEPS
 from ..support.compiling import compiled, inlined
 from .table import DEEDS, PASSING, PICKING, THROWING, Table
 from .tally import all_four, one, only, rank_of, ranks_over_one
 
 # A deed's recency starts here and drops by one with each later turn of that seat, down to 1.
-JUST_NOW = 0b1111
+JUST_NOW = RECENCY_STEPS
 
 
 @compiled

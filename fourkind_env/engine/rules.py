@@ -1,8 +1,8 @@
 """The rules of the game. Moves assume that ``is_legal`` has allowed them."""
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, NUM_ACTIONS, Masks
-from . import memory, piles
 from ..support.compiling import compiled, inlined
+from . import memory, piles
 from .rng import below, next_bits
 from .table import NOBODY, Table
 from .tally import all_four, rank_of

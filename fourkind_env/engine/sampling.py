@@ -1,10 +1,10 @@
 """Dealing a game that a seat cannot tell from the one that it is in."""
 
-from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH, NUM_RANKS, NUM_SUITS
-from ..support.compiling import compiled, inlined
+from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH
+from ..support.compiling import compiled
 from . import memory, piles, rules
 from .knowledge import Knowledge
-from .rng import below, next_bits, shuffle
+from .rng import next_bits, shuffle
 from .table import NOBODY, PASSING, PICKING, THROWING, Table
 from .tally import copies, count, one, only, rank_of, ranks_with, tally_of
 

@@ -16,42 +16,42 @@ PICKING, THROWING, PASSING = range(DEEDS)
 
 # A card is the number 4 * rank + suit. A card set has one bit for each card.
 _FIELDS = [
-        # Random streams, apart so that how anybody plays never changes the cards.
-        ("game_rng", np.uint64, (1,)),  # seeds the next three for each game
-        ("deal_rng", np.uint64, (1,)),
-        ("reshuffle_rng", np.uint64, (1,)),
-        ("tie_rng", np.uint64, (1,)),
-        # The game.
-        ("turns", np.int64),
-        ("reshuffles", np.int64),
-        ("num_players", np.int8),
-        ("current", np.int8),
-        ("owed", np.int8),  # discards that the current player still has to make
-        ("winner", np.int8),
-        ("hands", np.int8, (MAX_PLAYERS, HAND_SIZE + MAX_REACH)),
-        ("held", np.int64, (MAX_PLAYERS,)),  # the hands again, as card sets
-        ("draw_pile", np.int8, (DECK_SIZE,)),
-        ("draw_front", np.int8),  # the queue runs from here to the end of the array
-        ("discard_pile", np.int8, (DECK_SIZE,)),
-        ("discard_size", np.int8),
-        ("discarded", np.int64),  # the discard pile again, as a card set
-        # What everybody at the table remembers.
-        ("shown", np.int64),  # cards whose holder is known
-        ("traced", np.int64),  # cards known to be in a hand, if not in whose
-        ("recency", np.int64, (MAX_PLAYERS, DEEDS)),  # a tally for each seat and deed
-        # How the game is dealt.
-        ("stacked", np.int8, (DECK_SIZE,)),  # cards to lay on top of the shuffled deck
-        ("stacked_size", np.int8),
-        ("chosen_first", np.int8),
-        # The episode that an environment or the arena makes of the game.
-        ("max_turns", np.int64),
-        ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see episode.py
-        ("max_redeals", np.int16),
-        ("redeals_left", np.int16),
-        ("forfeited", np.bool_),  # by an illegal move
-        ("abandoned", np.bool_),  # or never begun: the next step deals
-        ("deals", np.int64),  # so far, which tells one game from the next
-        ("slot_ranks", np.int64),  # what the discards of the compact view last shown mean
+    # Random streams, apart so that how anybody plays never changes the cards.
+    ("game_rng", np.uint64, (1,)),  # seeds the next three for each game
+    ("deal_rng", np.uint64, (1,)),
+    ("reshuffle_rng", np.uint64, (1,)),
+    ("tie_rng", np.uint64, (1,)),
+    # The game.
+    ("turns", np.int64),
+    ("reshuffles", np.int64),
+    ("num_players", np.int8),
+    ("current", np.int8),
+    ("owed", np.int8),  # discards that the current player still has to make
+    ("winner", np.int8),
+    ("hands", np.int8, (MAX_PLAYERS, HAND_SIZE + MAX_REACH)),
+    ("held", np.int64, (MAX_PLAYERS,)),  # the hands again, as card sets
+    ("draw_pile", np.int8, (DECK_SIZE,)),
+    ("draw_front", np.int8),  # the queue runs from here to the end of the array
+    ("discard_pile", np.int8, (DECK_SIZE,)),
+    ("discard_size", np.int8),
+    ("discarded", np.int64),  # the discard pile again, as a card set
+    # What everybody at the table remembers.
+    ("shown", np.int64),  # cards whose holder is known
+    ("traced", np.int64),  # cards known to be in a hand, if not in whose
+    ("recency", np.int64, (MAX_PLAYERS, DEEDS)),  # a tally for each seat and deed
+    # How the game is dealt.
+    ("stacked", np.int8, (DECK_SIZE,)),  # cards to lay on top of the shuffled deck
+    ("stacked_size", np.int8),
+    ("chosen_first", np.int8),
+    # The episode that an environment or the arena makes of the game.
+    ("max_turns", np.int64),
+    ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see episode.py
+    ("max_redeals", np.int16),
+    ("redeals_left", np.int16),
+    ("forfeited", np.bool_),  # by an illegal move
+    ("abandoned", np.bool_),  # or never begun: the next step deals
+    ("deals", np.int64),  # so far, which tells one game from the next
+    ("slot_ranks", np.int64),  # what the discards of the compact view last shown mean
 ]
 TABLE = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 

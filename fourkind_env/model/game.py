@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..engine import kernels
-from ..support.seeds import state_for
-from .positions import checked_observations, sample_tables
 from ..engine.table import NOBODY, TableArray, new_tables
 from ..layout import (
     DISCARD,
@@ -21,7 +19,9 @@ from ..layout import (
     Observations,
 )
 from ..support.errors import IllegalMove, InputError, whole_number
+from ..support.seeds import state_for
 from .cards import DECK, Card, CardList, as_card, card_number, distinct_cards, rank_name
+from .positions import checked_observations, require_possible_in, sample_tables
 
 
 class Game:
@@ -58,6 +58,7 @@ class Game:
         if np.ndim(observation) != 1:
             raise InputError(f"expected one observation, not the shape {np.shape(observation)}")
         batch = checked_observations([np.asarray(observation)])
+        require_possible_in(batch)
         game = cls._at(sample_tables(batch, np.zeros(1, dtype=np.int64), seed))
         if not np.allclose(game.observation(), batch[0], atol=1e-3):
             raise InputError("no game gives this observation: its numbers contradict each other")

@@ -21,7 +21,7 @@ def checked_observations(observations: ArrayLike) -> Observations:
     block = _numbers(observations, np.float32)
     if block.ndim != 2 or block.shape[1] != OBSERVATION_SIZE:
         raise InputError(
-            f"expected batches of FourKind-v0's observations, in the shape (n, {OBSERVATION_SIZE}), "
+            f"expected batches of FourKind-v0's observations, shaped (n, {OBSERVATION_SIZE}), "
             f"not {block.shape}; for one position pass observation[None]"
         )
     return block
@@ -53,6 +53,15 @@ def require_possible(first_impossible: int) -> None:
         )
 
 
+def total_up(observations: Observations) -> bool:
+    """Whether each of them accounts for every card once."""
+    return kernels.first_impossible(observations) == NOBODY
+
+
+def require_possible_in(observations: Observations) -> None:
+    require_possible(kernels.first_impossible(observations))
+
+
 def table_sizes(observations: Observations) -> NDArray[np.int64]:
     """The number of players in each position."""
     return np.asarray(table_features(observations)[:, PLAYERS[0] :].argmax(axis=1) + 1)
@@ -68,7 +77,6 @@ def sure_moves(observations: ArrayLike, masks: ArrayLike) -> tuple[Moves, Moves]
 
 def sample_tables(observations: Observations, rows: Indices, seed: int | None) -> TableArray:
     """For each of the rows a game that fits it, with all that is hidden dealt afresh."""
-    require_possible(kernels.first_impossible(observations))
     tables = new_tables(len(rows), int(table_sizes(observations[rows[:1]])[0]))
     streams = np.random.default_rng(state_for(seed, "sampled games"))
     tables["game_rng"] = streams.integers(2**64, size=(len(rows), 1), dtype=np.uint64)

@@ -1,121 +1,172 @@
-"""The Controller: runs one game among people and Agents, for any view."""
+"""The Controller: runs one game between a person and bots, for any view."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+import warnings
+from collections.abc import Callable
 
-from ..batch.agent import Agent, ask
-from ..layout import DISCARD, Masks, Observations
-from ..model.cards import Card
+import numpy as np
+
+from ..batch.agent import Agent, Guest
+from ..drawing.scene import Scene
+from ..layout import DISCARD, DRAW, Observations
 from ..model.game import Game
+from ..model.move import Choice, SeenMove, play_move, repeat_move
+from ..support.errors import InputError, plain
+from ..support.interrupts import interrupts_held
+from ..support.seeds import state_for
+from . import routine, words
+from .advice import Coach, Grade
+from .record_file import RecordFile
+from .records import PERSON, Record
 
-PERSON = 0  # the seat
+LoadBot = Callable[[str, int, int], Agent]  # from a spec, the table's size and a seed
 
-
-@dataclass(frozen=True)
-class Move:
-    """One action with all that came of it. Views must not show a card that a rival drew."""
-
-    seat: int
-    action: int
-    cards: tuple[Card, ...]  # drawn, picked up (the top first) or discarded
-    reshuffle: tuple[Card, ...] = ()  # the new draw pile, if the move brought one about
-
-
-@dataclass(frozen=True)
-class Advice:
-    """A coach's view of a position."""
-
-    chances: tuple[tuple[int, float], ...]  # each legal action with its probability, best first
-    reason: str
-
-    @property
-    def action(self) -> int:
-        return self.chances[0][0]
-
-
-class Coach(Protocol):
-    def advise(self, observation: Observations, mask: Masks, names: Sequence[str]) -> Advice:
-        """``names`` are the players' in playing order, from the observer on."""
-
-
-def play_move(game: Game, choice: int | Card) -> Move:
-    """Make an action, or discard one particular card, and say what happened."""
-    seat, reshuffles = game.current_player, game.reshuffles
-    before = game.hands[seat]
-    if isinstance(choice, Card):
-        game.discard(choice)
-    else:
-        game.apply(choice)
-    after = game.hands[seat]
-    moved = tuple(card for card in before + after if (card in before) != (card in after))
-    action = DISCARD + choice.rank if isinstance(choice, Card) else choice
-    return Move(seat, action, moved, game.draw_pile if game.reshuffles > reshuffles else ())
+_ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
 
 
 class Controller:
-    """A game with the person in seat 0 and a bot in each other seat.
+    """The game of a record, from its last position on. All that it shows is the person's to see.
 
     A view calls ``play`` with the person's choices and ``play_computer`` for the rest, at its own
-    pace. ``on_move`` hears of every move, which is how a game is recorded.
+    pace. With a file, the record is saved after every change.
     """
 
     def __init__(
-        self,
-        game: Game,
-        bots: Sequence[Agent],
-        coach: Coach,
-        name: str | None = None,
-        on_move: Callable[[Move], None] = lambda move: None,
+        self, record: Record, load_bot: LoadBot, coach: Coach, file: RecordFile | None = None
     ) -> None:
-        self.game = game
-        self.name = name
-        self.names = player_names(game.num_players, name)
-        self.moves: list[Move] = []
-        self._bots = bots
-        self._coach = coach
-        self._on_move = on_move
+        self.record, self.coach, self.file = record, coach, file
+        self.names = record.names
+        self.is_drawn = False
+        self.notify: Callable[[str], None] = warnings.warn  # hears of trouble with the file
+        self._load_bot = load_bot
+        self._guests: list[Guest] = []
+        self._catch_up()
+        if file and not file.is_current:
+            file.save(record)
+
+    @property
+    def scene(self) -> Scene:
+        return Scene.of(self._game, PERSON, self.names)
+
+    @property
+    def observation(self) -> Observations:
+        return self._game.observation(PERSON)
+
+    @property
+    def moves(self) -> list[SeenMove]:
+        return [move.seen_by(PERSON) for move in self.record.moves]
+
+    @property
+    def is_over(self) -> bool:
+        return self.is_drawn or self._game.winner is not None
 
     @property
     def persons_turn(self) -> bool:
-        return self.game.winner is None and self.game.current_player == PERSON
+        return not self.is_over and self._game.current_player == PERSON
 
-    def play(self, choice: int | Card) -> Move:
-        move = play_move(self.game, choice)
-        self.moves.append(move)
-        self._on_move(move)
-        return move
+    def play(self, choice: Choice) -> SeenMove:
+        with interrupts_held():  # The game, its record and its file change together.
+            move = play_move(self._game, choice)
+            self.record.moves.append(move)
+            self._save()
+        if self.is_over:
+            self.dismiss_bots()
+        return move.seen_by(PERSON)
 
-    def play_computer(self) -> Move:
-        return self.play(self._ask_bot())
+    def play_computer(self) -> SeenMove:
+        return self.play(self._ask_bot(self._game))
 
-    def catch_up(self, moves: Sequence[Move]) -> None:
-        """Repeat a saved game's moves. The bots are asked again, to restore their random state."""
-        for move in moves:
+    def hint(self) -> tuple[int, list[str]]:
+        """The coach's move for the person, and what it has to say."""
+        advice = self.coach.advise(self.observation, self._game.action_mask())
+        worse = [action for action in advice.outlooks if advice.grade(action) is not Grade.GOOD]
+        reason = worse and self.coach.reason(advice.best, worse[0], self.observation, self.names)
+        return advice.best, words.hint_lines(advice, reason or "", self.scene.within_reach)
+
+    def undo(self) -> bool:
+        """Take back the person's last choice and all that followed. Return whether there is one."""
+        steps = zip(self.record.moves, self.record.positions(), strict=False)
+        choices = [
+            number
+            for number, (move, before) in enumerate(steps)
+            if move.seat == PERSON and (move.action >= DISCARD or before.action_mask()[DRAW + 1])
+        ]
+        if choices:
+            with interrupts_held():
+                del self.record.moves[choices[-1] :]
+                self.is_drawn = False
+                self._catch_up()
+                self._save()
+        return bool(choices)
+
+    def skip(self) -> list[SeenMove]:
+        """Draw and throw back useless cards until the person has a choice. Return all the moves."""
+        made: list[SeenMove] = []
+        while self.persons_turn:
+            last = [move.seen_by(PERSON) for move in self.record.moves[-routine.MOVES_IN_A_ROUND :]]
+            choice = routine.routine_move(
+                self.scene, last, self.observation, self._game.action_mask()
+            )
+            if choice is None or (made and routine.has_news(last)):
+                break
+            made.append(self.play(choice))
+            while not (self.persons_turn or self.is_over):
+                made.append(self.play_computer())
+        return made
+
+    def deadlock(self) -> list[str]:
+        """Lines that explain it, if the person can tell that everybody is blocked."""
+        between_turns = self.persons_turn and not self._game.discards_owed
+        blocked = routine.blocked_ranks(self.observation) if between_turns else []
+        return words.deadlock_lines(blocked, self.names) if blocked else []
+
+    def call_it_a_draw(self) -> bool:
+        """Return whether the game has ended so, which takes a deadlock. Its record stays open."""
+        if self.deadlock():
+            self.is_drawn = True
+            self.dismiss_bots()
+        return self.is_drawn
+
+    def save_for_good(self) -> bool:
+        """Save again if the file was lost or changed, and return whether the game is on disk."""
+        if self.file and not self.file.holds_the_game():
+            self._save()
+        return bool(self.file and self.file.is_current)
+
+    def dismiss_bots(self) -> None:
+        for guest in self._guests:
+            guest.leave()
+
+    def _catch_up(self) -> None:
+        """Go through the record with fresh bots, so that their memory and chance are as then."""
+        record = self.record
+        self.dismiss_bots()
+        self._guests = [
+            Guest(
+                self._load_bot(spec, record.num_players, state_for(record.seed, f"seat {n}")), 1, 1
+            )
+            for n, spec in enumerate(record.opponents, start=1)
+        ]
+        game = record.deal()
+        for move in record.moves:
             if move.seat != PERSON:
-                self._ask_bot()
-            repeat_move(self.game, move)
-            self.moves.append(move)
+                self._ask_bot(game)
+            repeat_move(game, move)
+        self._game = game
 
-    def advice(self) -> Advice:
-        """The coach's move for the person, from the person's observation alone."""
-        return self._coach.advise(
-            self.game.observation(PERSON), self.game.action_mask(), self.names
-        )
+    def _ask_bot(self, game: Game) -> int:
+        guest = self._guests[game.current_player - 1]
+        return int(guest.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
 
-    def _ask_bot(self) -> int:
-        bot = self._bots[self.game.current_player - 1]
-        return int(ask(bot, self.game.observation()[None], self.game.action_mask()[None])[0])
-
-
-def repeat_move(game: Game, move: Move) -> None:
-    """Make a move that is known to be legal here, with the same reshuffle."""
-    play_move(game, move.cards[0] if move.action >= DISCARD else move.action)
-    if move.reshuffle:
-        game._order_draw_pile(move.reshuffle)
-
-
-def player_names(num_players: int, name: str | None) -> tuple[str, ...]:
-    return tuple(
-        f"Player {name if name and seat == PERSON else seat + 1}" for seat in range(num_players)
-    )
+    def _save(self) -> None:
+        """A game goes on whatever happens to its file."""
+        if not self.file:
+            return
+        path, was_current = self.file.path, self.file.is_current
+        try:
+            self.file.save(self.record)
+        except (OSError, InputError) as error:
+            if was_current:
+                cause = getattr(error, "strerror", error)
+                self.notify(plain(f"This move could not be saved in {path}: {cause}."))
+        if self.file.path != path:
+            self.notify(plain(f"Another program changed {path}: saving in {self.file.path} now."))

@@ -9,18 +9,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ..layout import DECK_SIZE, DISCARD, DRAW, MAX_REACH
+from ..layout import DECK_SIZE, DISCARD, DRAW, HAND_SIZE, MAX_REACH
 from ..model.cards import Card, distinct_cards
-from ..model.game import Game, checked_players
+from ..model.game import Game, checked_players, order_draw_pile
+from ..model.move import Move, play_move, repeat_move
 from ..support.documents import field, open_document
 from ..support.errors import InputError, plain, quoted, whole_number
-from ..support.files import read_limited, write_atomically
-from .controller import Move, play_move, repeat_move
+from ..support.files import read_limited
 
 FORMAT = "fourkind-record"
 FORMAT_VERSION = 1
-MAX_BYTES = 2 << 20  # about 30,000 moves
+MAX_BYTES = 2 << 20  # about 57,000 moves
 MAX_NAME = 40
+PERSON = 0  # the seat
 
 
 @dataclass
@@ -42,6 +43,24 @@ class Record:
     def num_players(self) -> int:
         return len(self.opponents) + 1
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (
+            f"Player {self.name or 1}",
+            *(f"Player {n + 2}" for n in range(len(self.opponents))),
+        )
+
+    def seen_from(self, seat: int) -> Self:
+        """The same game with the seats turned, so that this one is the person's."""
+        players, cut = self.num_players, seat * HAND_SIZE
+        hands, pile = self.deck[: players * HAND_SIZE], self.deck[players * HAND_SIZE :]
+        return replace(
+            self,
+            first_player=(self.first_player - seat) % players,
+            deck=hands[cut:] + hands[:cut] + pile,
+            moves=[replace(move, seat=(move.seat - seat) % players) for move in self.moves],
+        )
+
     def deal(self) -> Game:
         return Game(self.num_players, self.seed, self.deck, self.first_player)
 
@@ -62,7 +81,8 @@ def checked_name(name: str) -> str:
     return name
 
 
-def save_record(record: Record, path: Path) -> None:
+def packed(record: Record) -> bytes:
+    """The content of its file."""
     head = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -77,13 +97,20 @@ def save_record(record: Record, path: Path) -> None:
     moves = ",".join(f"\n    {json.dumps(_entry(move))}" for move in record.moves)
     content = "\n".join(["{", *lines, f'  "moves": [{moves}\n  ]', "}\n"]).encode()
     if len(content) > MAX_BYTES:
-        raise InputError(f"the game has outgrown a record's {MAX_BYTES >> 20} MB; {path} is kept")
-    write_atomically(path, content)
+        raise InputError(f"the game has outgrown a record's {MAX_BYTES >> 20} MB")
+    return content
 
 
 def load_record(path: Path) -> Record:
+    return unpacked(read_record(path), path)
+
+
+def read_record(path: Path) -> bytes:
+    return read_limited(path, "record", MAX_BYTES)
+
+
+def unpacked(content: bytes, path: Path) -> Record:
     """A record of which every move has been checked against the rules."""
-    content = read_limited(path, "record", MAX_BYTES)
     try:
         document = open_document(content, FORMAT, FORMAT_VERSION)
         record = _deal_from(document)
@@ -153,5 +180,5 @@ def _play_entry(game: Game, entry: object) -> Move:
         if "reshuffle" in entry:
             raise InputError("no reshuffle is due here")
         return move
-    game._order_draw_pile(distinct_cards(field(entry, "reshuffle", str)))
+    order_draw_pile(game, distinct_cards(field(entry, "reshuffle", str)))
     return replace(move, reshuffle=game.draw_pile)

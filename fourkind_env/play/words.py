@@ -5,20 +5,20 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..layout import (
-    AMONG_RIVALS,
-    DISCARD,
-    DRAW,
-    SHOWN,
-    rank_rows,
-)
+from ..drawing.scene import Scene
+from ..layout import AMONG_RIVALS, DISCARD, DRAW, SHOWN, Observations, rank_rows
 from ..model.cards import Card, rank_name
 from ..model.facts import buried_copies, reachable_ranks
-from ..model.game import Game
-from .controller import PERSON, Advice, Move
+from ..model.move import SeenMove
+from .advice import Advice, Grade
+from .records import PERSON
+from .routine import Blocked
 
 GOAL = "Be the first to end a turn with four cards of one rank."
 RESHUFFLE = "The draw pile is empty, so the discard pile is shuffled to make a new one."
+DRAWN = "The game is a draw."
+NOTHING_TO_UNDO = "You have made no choice yet that could be taken back."
+NOTHING_TO_SKIP = "There is a choice to make here, so nothing was skipped."
 NUMBERS = ("no", "one", "two", "three", "four")
 
 
@@ -44,15 +44,15 @@ def speaker(seat: int, names: Sequence[str]) -> str:
     return f"{names[seat]}: " if len(names) > 2 and seat != PERSON else ""
 
 
-def computer_says(move: Move) -> str:
+def computer_says(move: SeenMove) -> str:
     if move.action == DRAW:
         return "I will draw a new card."
     return f"I will {'pick up' if move.action < DISCARD else 'discard'} {the_cards(move.cards)}"
 
 
-def what_happened(move: Move, who: str, show_drawn: bool) -> str:
+def what_happened(move: SeenMove, who: str) -> str:
     if move.action == DRAW:
-        return f"{who} drew {the_cards(move.cards) if show_drawn else 'a card'}"
+        return f"{who} drew {the_cards(move.cards) if move.cards else 'a card'}"
     return f"{who} {'picked up' if move.action < DISCARD else 'discarded'} {the_cards(move.cards)}"
 
 
@@ -74,23 +74,53 @@ def percent(chance: float) -> str:
     return "<1%" if 0 < chance < 0.01 else ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
 
 
-def hint_lines(advice: Advice, reach: Sequence[Card]) -> list[str]:
+def outlook_in_words(outlook: float, alone: bool) -> str:
+    return f"{outlook:.1f} turns" if alone else percent(outlook)
+
+
+def graph_title(alone: bool) -> str:
+    return "Turns still needed" if alone else "Your chance of winning"
+
+
+def deadlock_lines(blocked: Sequence[Blocked], names: Sequence[str]) -> list[str]:
+    holders = ["you hold", *(f"{name} holds" for name in names[1:])]
+    groups = [f"{holders[seat]} {so_many(copies, rank)}" for seat, rank, copies in blocked]
+    return [
+        f"Everybody is blocked: {listed(groups)}, and each needs a card from another's hand.",
+        f"The way out is to give up your {rank_name(blocked[PERSON].rank, 2)} and collect another "
+        "rank, while you keep the card that blocks for as long as you can.",
+    ]
+
+
+def hint_lines(advice: Advice, reason: str, reach: Sequence[Card]) -> list[str]:
+    """``reason`` separates the best move from the next that is clearly worse."""
+
     def briefly(action: int) -> str:
         picks_up = DRAW < action < DISCARD
         return f"pick up {NUMBERS[action]}" if picks_up else action_in_words(action, reach)
 
-    odds = [f"{briefly(action)} {percent(chance)}" for action, chance in advice.chances]
-    return [
-        f"The champion would {action_in_words(advice.action, reach)}. {advice.reason}",
-        f"How often it makes each move here: {', '.join(odds)}.",
+    best, *others = advice.outlooks
+    level = [action for action in others if advice.grade(action) is Grade.GOOD]
+    verdict = f"Best: {action_in_words(best, reach)}."
+    if not others:
+        verdict = f"All you can do is {action_in_words(best, reach)}."
+    elif level == others:
+        verdict += " It hardly matters here."
+    else:
+        verdict += f" {reason}"
+        if level:
+            as_good = listed([action_in_words(action, reach) for action in level], "or")
+            verdict += f" It hardly matters if you {as_good} instead."
+    outlooks = [
+        f"{briefly(action)} {outlook_in_words(outlook, advice.alone)}"
+        for action, outlook in advice.outlooks.items()
     ]
+    return [verdict, f"{graph_title(advice.alone)}: {', '.join(outlooks)}."]
 
 
-def what_the_table_has_seen(game: Game, names: Sequence[str]) -> list[str]:
-    """From the person's observation and the face-up discard pile, so nothing is given away."""
-    observation = game.observation(PERSON)
-    rows, buried = rank_rows(observation), buried_copies(observation)
-    reach = game.discard_pile[::-1][: len(reachable_ranks(observation))]
+def what_the_table_has_seen(scene: Scene, observation: Observations) -> list[str]:
+    rows, buried, names = rank_rows(observation), buried_copies(observation), scene.names
+    reach = scene.discard_pile[::-1][: len(reachable_ranks(observation))]
 
     def ranks(copies: NDArray[Any]) -> str:
         return listed([so_many(int(n), rank) for rank, n in enumerate(copies) if n]) or "nothing"
@@ -100,7 +130,7 @@ def what_the_table_has_seen(game: Game, names: Sequence[str]) -> list[str]:
             return f"The table has seen none of {whose} cards."
         return f"{subject} known to hold {ranks(rows[:, SHOWN[seat]])}."
 
-    lines = [f"Draw pile: {len(game.draw_pile)} left before the reshuffle."]
+    lines = [f"Draw pile: {scene.draw_pile_size} left before the reshuffle."]
     if reach:
         lines.append(f"Within reach: {the_cards(reach)}.")
     lines.append(f"Buried in the discard pile: {ranks(buried)}.")

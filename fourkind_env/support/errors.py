@@ -2,7 +2,11 @@
 
 import importlib.util
 import operator
+import os
 import reprlib
+import shlex
+import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +46,11 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
 
 
+def shell_line(words: Sequence[str]) -> str:
+    """A command for a message, quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
     """The value as an int, if it is a whole number from ``low`` to ``high``."""
     try:
@@ -62,3 +71,13 @@ def require_extra(extra: str, *modules: str) -> None:
             in_checkout = (Path(__file__).parents[2] / "constraints.txt").exists()
             what = f'-c constraints.txt -e ".[{extra}]"' if in_checkout else f'"fourkind[{extra}]"'
             raise MissingExtra(f"this needs {module}, from the '{extra}' extra: pip install {what}")
+
+
+def require_pygame() -> None:
+    """Upstream pygame has the same import name as pygame-ce, and lacks what we draw with."""
+    require_extra("gui", "pygame")
+    if not hasattr(importlib.import_module("pygame"), "IS_CE"):
+        raise MissingExtra(
+            "this needs pygame-ce in place of pygame: pip uninstall pygame, "
+            "then pip install --force-reinstall pygame-ce"
+        )

@@ -1,7 +1,7 @@
-"""What the playing window and the replay window share: the loop, motion and the side panel."""
+"""What all the windows share: the loop, motion and the side panel."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pygame
 
@@ -11,9 +11,9 @@ from ..drawing.scene import Scene
 from ..drawing.screen import Screen
 from ..drawing.table_art import Mark, draw_table
 from ..model.cards import Card
-from ..play.controller import Move
+from ..model.move import SeenMove
 from . import sidebar
-from .sidebar import Button, LogLine
+from .sidebar import Button, LogLine, Row
 
 DESIGN = (places.TABLE[0] + sidebar.WIDTH, places.TABLE[1])
 FPS = 60
@@ -22,6 +22,7 @@ OWN_MOVE_SECONDS, RIVAL_MOVE_SECONDS, PAUSE_SECONDS = 0.25, 0.55, 0.4
 
 class Window(ABC):
     key_help: str
+    log_top = sidebar.BODY.top
 
     def __init__(self, screen: Screen, scene: Scene) -> None:
         self.screen = screen
@@ -30,36 +31,55 @@ class Window(ABC):
         self.note = ""
         self.pointer = pygame.Vector2(-1, -1)  # in design units
         self.is_open = True
-        self._motion: tuple[Scene, Move] | None = None
+        self._motion: tuple[Scene, SeenMove] | None = None
         self._motion_seconds = self._seconds_since_move = 0.0
         self._scrolled = 0
         self._changed = True
+        self.visitor: Window | None = None  # a window that stands in for this one until it closes
 
     @abstractmethod
     def status(self) -> str: ...
 
     @abstractmethod
-    def buttons(self) -> list[Button]: ...
+    def rows(self) -> list[Row]: ...
 
-    @abstractmethod
-    def on_pause_over(self) -> None:
+    def on_pause_over(self) -> None:  # noqa: B027 (a window may have no use for it)
         """Called on each frame once the last move has had time to be seen."""
 
     def marks(self) -> Mapping[Card | None, Mark]:
         return {}
 
-    def on_input(self, event: pygame.Event) -> None:  # noqa: B027 (a window may have no use for it)
+    def on_input(self, event: pygame.Event) -> None:  # noqa: B027
         """An event that no button took."""
+
+    def draw_extras(self, canvas: Canvas) -> None:  # noqa: B027
+        """What lies over the table and the side panel."""
+
+    @property
+    def front(self) -> "Window":
+        """The window that the person sees."""
+        return self.visitor if self.visitor and self.visitor.is_open else self
 
     def run(self) -> None:
         while self.is_open:
-            if self._changed:  # An idle window costs next to nothing.
-                self.draw()
-            self.advance(min(self.screen.flip(FPS), 0.1))
-            for event in pygame.event.get():
-                self.handle(event)
+            self.frame(min(self.screen.flip(FPS), 0.1), pygame.event.get())
 
-    def show(self, scene: Scene, move: Move | None = None) -> None:
+    def frame(self, seconds: float, events: Iterable[pygame.Event]) -> None:
+        for event in events:
+            if event.type == pygame.QUIT:
+                self.close()
+            self.front.handle(event)
+        self.front.advance(seconds)
+        if self.is_open and self.front._changed:  # An idle window costs next to nothing.
+            self.front.draw()
+
+    def visit(self, window: "Window") -> None:
+        self.visitor = window
+
+    def close(self) -> None:
+        self.is_open = False
+
+    def show(self, scene: Scene, move: SeenMove | None = None) -> None:
         """Change to a scene: at once, or by carrying the cards of the move that led to it."""
         self._motion = (self.scene, move) if move else None
         own = move is None or move.seat == scene.seat
@@ -80,12 +100,14 @@ class Window(ABC):
         if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
             self.pointer = self._canvas().to_design(event.pos)
         key = event.key if event.type == pygame.KEYDOWN else None
-        buttons = self.buttons()
-        pressed = next((button for button in buttons if key in button.keys), None)
+        rows = self.rows()
+        pressed = next(
+            (button for row in rows for button in row.buttons if key in button.keys), None
+        )
         if is_click(event):
-            pressed = self._under_pointer(buttons)
-        if event.type == pygame.QUIT or key == pygame.K_ESCAPE:
-            self.is_open = False
+            pressed = self._under_pointer(rows)
+        if key == pygame.K_ESCAPE:
+            self.close()
         elif event.type == pygame.MOUSEWHEEL:
             self._scrolled = max(0, min(self._scrolled + event.y, len(self.log) - 1))
         elif pressed and pressed.enabled:
@@ -94,24 +116,23 @@ class Window(ABC):
             self.on_input(event)
 
     def draw(self) -> None:
-        canvas, spots, buttons = self._canvas(), None, self.buttons()
+        canvas, spots, rows = self._canvas(), None, self.rows()
         if self._motion:
             progress = self._seconds_since_move / self._motion_seconds
             spots = places.spots_in_motion(*self._motion, self.scene, progress)
         canvas.surface.fill(NIGHT)
         draw_table(canvas, self.scene, self.status(), spots, {} if self._motion else self.marks())
         log = self.log[: len(self.log) - self._scrolled]
-        sidebar.draw_sidebar(
-            canvas, log, self.note, buttons, self._under_pointer(buttons), self.key_help
-        )
+        bottom = sidebar.draw_buttons(canvas, rows, self._under_pointer(rows), self.key_help)
+        sidebar.draw_words(canvas, log, self.note, self.log_top, bottom)
+        self.draw_extras(canvas)
         self._changed = False
 
     def _canvas(self) -> Canvas:
         return Canvas(self.screen.surface, DESIGN)
 
-    def _under_pointer(self, buttons: list[Button]) -> Button | None:
-        boxes = zip(buttons, sidebar.button_boxes(len(buttons)), strict=True)
-        return next((button for button, box in boxes if box.collidepoint(self.pointer)), None)
+    def _under_pointer(self, rows: list[Row]) -> Button | None:
+        return next((b for b, box in sidebar.placed(rows) if box.collidepoint(self.pointer)), None)
 
 
 def is_click(event: pygame.Event) -> bool:

@@ -2,60 +2,53 @@
 
 import pygame
 
-from ..drawing.canvas import CHALK, GOLD, MUTED, SKY
-from ..drawing.scene import Scene
+from ..drawing.canvas import CHALK, GOLD, MUTED
 from ..drawing.screen import Screen
 from ..play import words
-from ..play.controller import PERSON
+from ..play.records import PERSON
 from ..play.replay import Replay
 from .base import Window
-from .sidebar import Button
+from .sidebar import Button, LogLine, Row
 
 
 class ReplayWindow(Window):
     key_help = "The arrows step, and Space plays or pauses. Esc leaves."
 
     def __init__(self, screen: Screen, replay: Replay) -> None:
-        self._replay = replay
-        self._shown = 0  # moves
-        self._playing = True
-        super().__init__(screen, self._scene())
+        super().__init__(screen, replay.deal)
+        self.replay = replay
+        self.shown = 0  # moves
+        self.playing = True
 
     def status(self) -> str:
-        total = len(self._replay.steps)
-        return f"Move {self._shown} of {total}" if self._shown < total else self._replay.ending
+        total = len(self.replay.steps)
+        return f"Move {self.shown} of {total}" if self.shown < total else self.replay.ending
 
-    def buttons(self) -> list[Button]:
-        more = self._shown < len(self._replay.steps)
-        return [
-            Button(
-                "Back", (pygame.K_LEFT,), lambda: self._step(-1, playing=False), self._shown > 0
-            ),
-            Button("Pause" if self._playing else "Play", (pygame.K_SPACE,), self._toggle, more),
-            Button("Next", (pygame.K_RIGHT,), lambda: self._step(1, playing=False), more),
-        ]
+    def rows(self) -> list[Row]:
+        more = self.shown < len(self.replay.steps)
+        back = Button("Back", (pygame.K_LEFT,), lambda: self.go_to(self.shown - 1), self.shown > 0)
+        toggle = Button("Pause" if self.playing else "Play", (pygame.K_SPACE,), self._toggle, more)
+        forth = Button("Next", (pygame.K_RIGHT,), lambda: self.go_to(self.shown + 1), more)
+        return [Row([back, toggle, forth])]
 
     def on_pause_over(self) -> None:
-        if self._playing and self._shown < len(self._replay.steps):
-            self._step(1, playing=True)
+        if self.playing and self.shown < len(self.replay.steps):
+            self.go_to(self.shown + 1, playing=True)
 
-    def _toggle(self) -> None:
-        self._playing = not self._playing
-
-    def _step(self, by: int, playing: bool) -> None:
-        self._shown += by
-        steps = self._replay.steps[: self._shown]
-        self.show(self._scene(), steps[-1].move if by > 0 else None)
-        self.note = steps[-1].remark if steps else ""
-        self._playing = playing and not self.note  # Wait while the person reads a remark.
-        self.log = []
-        for step in steps:
-            colour = SKY if step.remark else CHALK if step.move.seat == PERSON else MUTED
-            self.log.append((step.line, colour))
-            if step.move.reshuffle:
+    def go_to(self, shown: int, playing: bool = False) -> None:
+        steps, animated = self.replay.steps[:shown], shown == self.shown + 1
+        self.show(
+            steps[-1].after if steps else self.replay.deal, steps[-1].move if animated else None
+        )
+        self.shown, self.playing, self.log = shown, playing, []
+        for number, step in enumerate(steps, start=1):
+            self.log.append(self.log_line(number))
+            if step.move.reshuffled:
                 self.log.append((words.RESHUFFLE, GOLD))
 
-    def _scene(self) -> Scene:
-        replay = self._replay
-        game = replay.steps[self._shown - 1].after if self._shown else replay.deal
-        return Scene.of(game, PERSON, replay.names, replay.open_hands)
+    def log_line(self, number: int) -> LogLine:
+        step = self.replay.steps[number - 1]
+        return step.line, CHALK if step.move.seat == PERSON else MUTED
+
+    def _toggle(self) -> None:
+        self.playing = not self.playing

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..drawing.canvas import CHALK, GOLD, MUTED, NIGHT, PANEL, SKY, Box, Canvas, Colour
 from ..drawing.places import TABLE
@@ -9,7 +10,9 @@ from ..drawing.places import TABLE
 WIDTH = 320
 AREA = Box(TABLE[0] + 4, 12, WIDTH - 18, TABLE[1] - 24)
 _INNER = AREA.inflate(-32, -32)
-_BUTTON_HEIGHT, _GAP = 44, 10
+BODY = Box(_INNER.left, _INNER.top + 42, _INNER.width, _INNER.height - 82)
+_BUTTON_HEIGHT, _CAPTION_HEIGHT, _GAP = 38, 30, 8
+_SLATE: Colour = (44, 53, 66)
 
 LogLine = tuple[str, Colour]
 
@@ -18,57 +21,67 @@ LogLine = tuple[str, Colour]
 class Button:
     label: str
     keys: tuple[int, ...]
-    press: Callable[[], None]
+    press: Callable[[], object]
     enabled: bool = True
+    lit: bool = True  # Of several options, only the chosen one is.
 
 
-def button_boxes(count: int) -> list[Box]:
-    width = (_INNER.width - _GAP * (count - 1)) / count
-    top = _INNER.bottom - _BUTTON_HEIGHT - 40
-    return [Box(_INNER.left + (width + _GAP) * n, top, width, _BUTTON_HEIGHT) for n in range(count)]
+class Row(NamedTuple):
+    buttons: list[Button]
+    caption: str = ""
 
 
-def draw_sidebar(
-    canvas: Canvas,
-    log: Sequence[LogLine],
-    note: str,
-    buttons: Sequence[Button],
-    hovered: Button | None,
-    key_help: str,
-) -> None:
+def placed(rows: Sequence[Row]) -> list[tuple[Button, Box]]:
+    """Each button with its box. The last row lies at the panel's foot."""
+    places, bottom = [], BODY.bottom
+    for buttons, caption in reversed(rows):
+        width = (BODY.width + _GAP) / len(buttons) - _GAP
+        first = Box(BODY.left, bottom - _BUTTON_HEIGHT, width, _BUTTON_HEIGHT)
+        places += [(button, first.move((width + _GAP) * n, 0)) for n, button in enumerate(buttons)]
+        bottom = first.top - _GAP - _CAPTION_HEIGHT * bool(caption)
+    return places
+
+
+def draw_buttons(
+    canvas: Canvas, rows: Sequence[Row], hovered: Button | None, key_help: str
+) -> float:
+    """Draw the panel with its buttons, and return where the free room above them ends."""
     canvas.panel(AREA, PANEL, 16)
     canvas.paste(canvas.lettering("Four of a Kind", 34, GOLD), _INNER.topleft)
-    boxes = button_boxes(len(buttons))
-    for button, box in zip(buttons, boxes, strict=True):
-        ground = (CHALK if button is hovered else GOLD) if button.enabled else (44, 53, 66)
-        canvas.panel(box, ground, 10)
-        canvas.text(button.label, box.center, 23, NIGHT if button.enabled else MUTED)
-    canvas.paste(
-        canvas.lettering(key_help, 17, MUTED, _INNER.width), (_INNER.left, boxes[0].bottom + 14)
-    )
+    canvas.paste(canvas.lettering(key_help, 17, MUTED, BODY.width), (BODY.left, BODY.bottom + 14))
+    captions, top = {row.buttons[0].label: row.caption for row in rows}, BODY.bottom
+    for button, box in placed(rows):
+        bright = button.enabled and (button.lit or button is hovered)
+        canvas.panel(box, (CHALK if button is hovered else GOLD) if bright else _SLATE, 10)
+        canvas.text(
+            button.label, box.center, 21, NIGHT if bright else CHALK if button.enabled else MUTED
+        )
+        if caption := captions.get(button.label):
+            canvas.paste(canvas.lettering(caption, 21, MUTED), (box.left, box.top - 22))
+        top = min(top, box.top - _CAPTION_HEIGHT * bool(caption))
+    return top - _GAP
 
-    bottom = boxes[0].top - _GAP
+
+def draw_words(
+    canvas: Canvas, log: Sequence[LogLine], note: str, top: float, bottom: float
+) -> None:
+    """The note, and above it as many of the log's latest lines as fit."""
     if note:
-        lettering = canvas.lettering(note, 21, CHALK, _INNER.width - 24)
-        box = Box(0, 0, _INNER.width, canvas.measure(lettering)[1] + 24)
-        box.bottomleft = (_INNER.left, bottom)
+        lettering = canvas.lettering(note, 21, CHALK, BODY.width - 24)
+        box = Box(0, 0, BODY.width, canvas.measure(lettering)[1] + 24)
+        box.bottomleft = (BODY.left, bottom)
         canvas.panel(box, NIGHT, 10)
         canvas.panel(box, SKY, 10, line=1.5)
         canvas.paste(lettering, (box.left + 12, box.top + 12))
         bottom = box.top - _GAP
-    _draw_log(canvas, log, _INNER.top + 42, bottom)
-
-
-def _draw_log(canvas: Canvas, log: Sequence[LogLine], top: float, bottom: float) -> None:
-    """As many of the latest lines as fit."""
     fitting, room = [], bottom - top
     for text, colour in reversed(log):
-        lettering = canvas.lettering(text, 20, colour, _INNER.width)
+        lettering = canvas.lettering(text, 20, colour, BODY.width)
         height = canvas.measure(lettering)[1] + 7
         if height > room:
             break
         fitting.append((lettering, height))
         room -= height
     for lettering, height in reversed(fitting):
-        canvas.paste(lettering, (_INNER.left, top))
+        canvas.paste(lettering, (BODY.left, top))
         top += height

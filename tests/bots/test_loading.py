@@ -2,13 +2,14 @@ import io
 import json
 import zipfile
 
+import gymnasium
 import numpy as np
 import pytest
-from helpers import SAMPLES, batch_of_positions
+from helpers import ENV, SAMPLES, batch_of_positions
 
-from fourkind_agents import load_agent
+from fourkind_agents import load_agent, save_policy
 from fourkind_agents.networks import policy_file
-from fourkind_env import InputError
+from fourkind_env import InputError, compact
 
 POLICY = SAMPLES / "run-v1" / "policy.npz"
 
@@ -25,7 +26,7 @@ def altered(path, metadata=None, **changes):
     [
         ({"metadata": {"observation_layout": 1}}, "observation layout 1"),
         ({"metadata": {"env_id": "FourKind-v9"}}, "FourKind-v9"),
-        ({"metadata": {"format_version": 2}}, "newer fourkind"),
+        ({"metadata": {"format_version": 3}}, "newer fourkind"),
         ({"metadata": {"format": "other"}}, "not a fourkind-policy"),
         ({"metadata": {"players": [9]}}, "from 1 to 4"),
         ({"metadata": {"architecture": {"kind": "rank", "width": 10**9, "depth": 1}}}, "width"),
@@ -105,3 +106,53 @@ def test_a_network_samples_its_probabilities_and_repeats_under_a_seed():
 def test_a_bad_factory_is_named(spec, cause):
     with pytest.raises(InputError, match=f"{spec}.*{cause}"):
         load_agent(spec)
+
+
+@pytest.mark.parametrize(
+    "spec", ["Greedy", " MASTER ", "Level2", "champion", POLICY, POLICY.parent]
+)
+def test_what_load_agent_takes_an_env_takes_and_any_kind_of_array_will_do(spec):
+    assert gymnasium.make(ENV, opponents=spec).reset(seed=0)[1]["action_mask"].any()
+    observations, masks = batch_of_positions(2, 1)
+    expected = load_agent(spec, 0).act(observations, masks)
+    for batch in [
+        (observations.tolist(), masks.tolist()),
+        (np.asfortranarray(observations, np.float64), masks.astype(bool)),
+        (observations, masks.astype(np.float32)),
+    ]:
+        assert (load_agent(spec, 0).act(*batch) == expected).all()
+
+
+def test_a_file_wins_over_another_spelling_of_a_built_in_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "Greedy").write_bytes(POLICY.read_bytes())
+    assert load_agent("Greedy").policy.steps == 512
+    assert not hasattr(load_agent("greedy"), "policy")
+
+
+@pytest.mark.parametrize("spec", ["champion", "master", POLICY])
+def test_a_deterministic_bot_makes_its_likeliest_move(spec):
+    batch = batch_of_positions(2, 3)
+    likeliest = load_agent(spec).probabilities(*batch).argmax(axis=1)
+    assert (load_agent(spec, deterministic=True).act(*batch) == likeliest).all()
+    assert (load_agent(spec, 0).act(*batch) != likeliest).any()
+
+
+@pytest.mark.parametrize(("width", "values"), [(5, 0), (70, 1)])
+def test_a_saved_network_plays_as_its_layers_say(tmp_path, width, values):
+    observations, masks = batch_of_positions(3, 2)
+    outputs, legal, actions = compact.encode(observations, masks)
+    rng, arrays = np.random.default_rng(0), []
+    for size in (width, width, legal.shape[1] + values):
+        arrays += [rng.normal(0, 0.2, (size, outputs.shape[1])), rng.normal(0, 0.2, size)]
+        outputs = outputs.clip(0) @ arrays[-2].T + arrays[-1]
+    save_policy(tmp_path / "mine.npz", arrays, players=3)
+    odds = np.exp(outputs[:, : legal.shape[1]]) * legal
+    played = load_agent(tmp_path / "mine.npz").probabilities(observations, masks)
+    np.testing.assert_allclose(
+        np.take_along_axis(played, actions, 1), odds / odds.sum(1, keepdims=True), atol=1e-5
+    )
+    with pytest.raises(InputError, match="exists already"):
+        save_policy(tmp_path / "mine.npz", arrays, players=3)
+    with pytest.raises(InputError, match=r"hidden0\.weight .* shape"):
+        save_policy(tmp_path / "other.npz", arrays, players=2)

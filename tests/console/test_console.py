@@ -69,7 +69,7 @@ def test_commands_work_at_every_question_and_change_nothing(fourkind):
     ran = fourkind(*EXAMPLE, answers=asking)
     remaining = iter(ran.out.splitlines())
     assert all(line in remaining for line in TRANSCRIPT.splitlines())
-    for start in (words.GOAL, "The champion would", "Buried in"):
+    for start in (words.GOAL, "Your chance of winning", "Buried in"):
         assert sum(line.startswith(start) for line in ran.lines) == len(ANSWERS)
     assert "Player 2 is known to hold one Five." in ran.lines
     assert "Buried in the discard pile: one Two and one Queen." in ran.lines
@@ -137,7 +137,7 @@ def test_picking_up_several_cards(fourkind, answers):
 @pytest.mark.parametrize("players", SIZES)
 def test_no_card_is_named_before_the_table_has_seen_it(fourkind, players):
     options = ["--players", players, "--opponent", "random", "--seed", 3, "--record", "game.json"]
-    ran = fourkind("play", *options, answers=["cards", "hint", "2"] * 120)
+    ran = fourkind("play", *options, answers=["hint", "hint", *["cards", "2"] * 120])
     assert words.RESHUFFLE in ran.lines
     record = load_record(Path("game.json"))
     seen = {str(card) for card in record.deck[:4]}
@@ -159,9 +159,9 @@ def on_a_terminal(text, encoding="utf-8"):
 @pytest.mark.parametrize(
     ("no_color", "encoding", "card"),
     [
-        ("", "utf-8", "\x1b[0;1;31mQueen of Hearts ♥\x1b[0m"),
-        ("1", "utf-8", "Queen of Hearts ♥\n"),
-        ("1", "cp1252", "Queen of Hearts\n"),
+        ("", "utf-8", "\x1b[1;31mQueen of Hearts ♥\x1b[0m"),
+        ("1", "utf-8", "Queen of Hearts ♥"),
+        ("1", "cp1252", "Queen of Hearts\x1b"),
     ],
 )
 def test_a_terminal_gets_an_opening_and_the_suits_it_can_show(
@@ -176,7 +176,8 @@ def test_a_terminal_gets_an_opening_and_the_suits_it_can_show(
     shown = screen.buffer.getvalue().decode(encoding).replace("\r", "")
     assert words.GOAL in shown
     assert card in shown
-    assert ("\x1b" in shown) == (not no_color)
+    assert ("31m" in shown) == (not no_color)
+    assert "--level" in shown
 
 
 @pytest.mark.parametrize(
@@ -191,9 +192,51 @@ def test_a_terminal_gets_an_opening_and_the_suits_it_can_show(
         (["--first", 0], "--first must be a whole number from 1 to 2"),
         (["--name", " "], "a name has"),
         (["--seed", "x"], "not a whole number"),
+        (["--level", 6], "from 1 to 5"),
+        (["--level", 1, "--opponent", "greedy"], "--level"),
         (["--colour"], "--colour"),
     ],
 )
 def test_mistakes_leave_no_record(fourkind, options, cause):
     fourkind("play", "--record", "game.json", *options).assert_mistake(cause)
     assert not Path("game.json").exists()
+
+
+def test_undo_takes_back_a_move_and_its_replies_and_the_same_cards_come(fourkind):
+    wrong_turn = [*ANSWERS[:5], "1", "undo", *ANSWERS[5:7], "2", "UNDO", "u", *ANSWERS[6:]]
+    fourkind(*EXAMPLE, "--record", "straight.json", answers=ANSWERS)
+    ran = fourkind(*EXAMPLE, "--record", "undone.json", answers=["undo", *wrong_turn])
+    assert words.NOTHING_TO_UNDO in ran.lines
+    assert Path("undone.json").read_bytes() == Path("straight.json").read_bytes()
+
+
+def test_skip_throws_back_useless_cards_and_stops_at_a_useful_one(fourkind):
+    deck = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
+    ran = fourkind(
+        "play", "--opponent", "greedy", "--first", 1, "--deck", deck, answers=["s", "s", "2S"]
+    )
+    assert sum(line.startswith("You drew and threw back") for line in ran.lines) == 3
+    assert ran.lines.count(words.NOTHING_TO_SKIP) == 1
+    assert ran.lines[-1] == "You win!"
+
+
+def test_after_a_game_a_person_reviews_it_and_plays_again(monkeypatch, tmp_path):
+    screen = on_a_terminal("")
+    monkeypatch.setattr(
+        "sys.stdin", on_a_terminal("\n".join([*ANSWERS, "what", "r", "a", "quit\n"]))
+    )
+    monkeypatch.setattr("sys.stdout", screen)
+    assert main([*map(str, EXAMPLE), "--record", str(tmp_path / "game.json")]) == 0
+    shown = screen.buffer.getvalue().decode()
+    for line in ("you have won 1 and lost 0", "Please answer r", "You won in 9 rounds", "100% |"):
+        assert line in shown
+    assert (
+        len(load_record(tmp_path / "game.json").moves)
+        > 30
+        > len(load_record(tmp_path / "game-2.json").moves)
+    )
+
+
+def test_a_level_is_stored_as_its_bots_name(fourkind):
+    fourkind("play", "--level", 2, "--players", 3, "--record", "game.json")
+    assert load_record(Path("game.json")).opponents == ("level2", "level2")

@@ -8,15 +8,17 @@ import sys
 import pytest
 from helpers import ROOT, python
 
-# Prints whether a quickly compiled kernel came from the cache, and its result.
+# Prints the result of a kernel that compiles quickly.
 PROBE = """
+import logging
+logging.basicConfig(level="INFO")
 import numpy as np
 from fourkind_env.engine import kernels, table
 tables = table.new_tables(1, 2)
 mask = np.zeros(17, np.int8)
 tables["discard_size"] = 3
 kernels.mask_game(tables, mask)
-print("cached" if kernels.mask_game.stats.cache_hits else "compiled", mask.sum())
+print(mask.sum())
 """
 
 
@@ -30,7 +32,8 @@ def install(tmp_path):
 
 
 def probe(install):
-    return python("-c", PROBE, **install).stdout.strip()
+    ran = python("-c", PROBE, **install)
+    return f"{'compiled' if 'Compiling' in ran.stderr else 'cached'} {ran.stdout.strip()}"
 
 
 def cache_files(install):
@@ -46,7 +49,6 @@ def test_an_edit_to_a_callee_or_a_constant_in_another_file_takes_effect(install)
         path = install["cwd"] / "fourkind_env" / file
         path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
         assert probe(install) == f"compiled {result}"
-    assert len(cache_files(install)) == 1
 
 
 def test_a_damaged_cache_file_is_replaced(install):
@@ -69,3 +71,38 @@ def test_two_first_runs_at_once_leave_a_good_cache(install):
     runs = [subprocess.Popen([sys.executable, "-c", PROBE], **install) for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]
     assert probe(install) == "cached 2"
+
+
+def test_an_edit_to_any_compiled_source_or_another_numba_opt_compiles_anew(install):
+    """The probe's kernel takes in few of them, but a list of which would soon be wrong."""
+    package = install["cwd"] / "fourkind_env"
+    sources = [*package.glob("engine/[a-z]*.py"), package / "layout.py"]
+    assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
+    for path in [*sources, package / "support/compiling.py"]:
+        path.write_bytes(path.read_bytes() + b"\n")
+        assert probe(install) == "compiled 2", path
+    assert len(cache_files(install)) == 1  # Outdated code does not pile up.
+    install["env"]["NUMBA_OPT"] = "1"
+    assert probe(install) == "compiled 2"
+
+
+def test_without_the_compiler_the_games_are_the_same():
+    words = [
+        "-m",
+        "fourkind_agents",
+        "arena",
+        "master",
+        "blocker",
+        "--players",
+        3,
+        "--games",
+        6,
+        "--seed",
+        0,
+        "--max-rounds",
+        20,
+        "--json",
+    ]
+    assert (
+        python(*words, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}).stdout == python(*words).stdout
+    )

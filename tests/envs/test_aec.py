@@ -31,9 +31,10 @@ def play_out(table, agent):
     "error", "ignore:Observation is not a NumPy", "ignore:Observation space"
 )
 @pytest.mark.parametrize("players", SIZES)
-def test_pettingzoos_checks_pass(players, monkeypatch):
+@pytest.mark.parametrize("compact", [False, True])
+def test_pettingzoos_checks_pass(players, compact, monkeypatch):
     monkeypatch.setitem(RENDER_METADATA, "render_fps", 0)
-    make = functools.partial(fourkind_env.aec.env, num_players=players)
+    make = functools.partial(fourkind_env.aec.env, num_players=players, compact=compact)
     api_test(make(), num_cycles=300)
     seed_test(make)
     render_test(make)
@@ -89,3 +90,12 @@ def test_only_the_offender_pays_for_an_illegal_move():
     table.reset(seed=0)
     with pytest.raises(IllegalMove):
         table.step(np.int64(16))
+
+
+def test_the_state_holds_every_hand_and_the_cards_to_come():
+    table = fourkind_env.aec.env(3)
+    table.reset(seed=0)
+    state = table.state()
+    assert table.state_space.contains(state)
+    assert_same(state[321:642], table.observe("player_1")["observation"])
+    assert state[-48:].tolist() == [card.rank + 1 for card in table.game.draw_pile] + [0] * 8

@@ -128,3 +128,34 @@ def test_the_batched_space_is_gymnasiums():
 
 def test_a_table_takes_under_a_kilobyte():
     assert TABLE.itemsize < 1000
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_step_limit_works_as_time_limit_does(mode):
+    native, sync = native_and_sync(5, mode, max_episode_steps=7)
+    assert_same(start := native.reset(seed=0), sync.reset(seed=0))
+    assert "truncated" in assert_lockstep(native, sync, start[1]["action_mask"], 60)
+
+
+def test_attributes_and_calls_reach_each_table():
+    for envs in native_and_sync(2):
+        _, info = envs.reset(seed=0)
+        assert_same(np.array(envs.call("action_masks")), info["action_mask"])
+        assert len({game.draw_pile for game in envs.get_attr("game")}) == 2
+        envs.set_attr("opponents", ["random", bot := FirstLegal()])
+        assert envs.get_attr("opponents") == ("random", bot)
+        for _ in range(4):
+            *_, info = envs.step(info["action_mask"].argmax(axis=1))
+        assert set(bot.batches) == {1}
+        with pytest.raises(AttributeError):
+            envs.get_attr("colour")
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_an_assigned_generator_steers_the_deals(make):
+    def deals(seed):
+        env = make(ENV)
+        env.unwrapped.np_random = np.random.default_rng(seed)
+        return np.array([env.reset()[0] for _ in range(3)]).tolist()
+
+    assert deals(1) == deals(1) != deals(2)

@@ -1,12 +1,16 @@
 import json
+import signal
+import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FirstLegal
+from helpers import FirstLegal, contents
 
-from fourkind_agents import run_arena
+from fourkind_agents import run_arena, run_tournament
 from fourkind_agents.evaluation.intervals import share_interval
 from fourkind_env import AgentError
+from fourkind_env.play.records import load_record
 
 
 def test_json_has_the_promised_fields_and_repeats_under_a_seed(fourkind):
@@ -50,11 +54,84 @@ def test_unfinished_games_are_reported_apart():
     assert result.win_interval[1] > 0.01
 
 
-def test_games_among_heuristics_never_leave_the_engine(monkeypatch):
-    monkeypatch.setattr("fourkind_env.batch.agent.HeuristicAgent.act", None)
+def test_progress_rises_to_the_total():
     progress = []
     run_arena(["greedy", "random"], games=9000, on_progress=lambda *pair: progress.append(pair))
-    assert progress == [(4096, 9000), (8192, 9000), (9000, 9000)]
+    assert progress == sorted(set(progress))
+    assert progress[0] < progress[-1] == (9000, 9000)
+
+
+def test_the_ranking_fits_the_games_and_its_intervals_cover():
+    bots = ["blocker", "greedy", "counter"]
+    truth = {r.agent: r.rating for r in run_tournament(bots, games=200_000, seed=10**6).ranking}
+    samples = [run_tournament(bots, games=300, seed=seed).ranking for seed in range(60)]
+    covered = [
+        r.rating_interval[0] <= truth[r.agent] <= r.rating_interval[1] for s in samples for r in s
+    ]
+    assert 0.88 <= np.mean(covered) <= 0.99
+    pair = run_tournament(bots[1:], games=20_000, seed=0)
+    share, (better, worse) = pair.results[0].win + pair.results[0].unfinished / 2, pair.ranking
+    assert better.agent == "counter"
+    assert worse.rating - better.rating == pytest.approx(
+        400 * np.log10(share / (1 - share)), abs=0.1
+    )
+
+
+def test_three_bots_end_with_a_ranking(fourkind):
+    words = ["arena", "random", "master", "greedy", "--games", 400, "--seed", 0]
+    assert [line.split()[1] for line in fourkind(*words).lines[-4:-1]] == [
+        "master",
+        "greedy",
+        "random",
+    ]
+    ranking = json.loads(fourkind(*words, "--json").out)["ranking"]
+    assert all(r["rating_interval"][0] <= r["rating"] <= r["rating_interval"][1] for r in ranking)
+
+
+@pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.parametrize(
+    ("only", "share"), [("won", "win"), ("lost", "loss"), ("unfinished", "unfinished")]
+)
+def test_saved_games_are_those_that_were_counted_seen_from_the_first_bot(
+    fourkind, players, only, share
+):
+    words = [
+        "arena",
+        "helpers:FirstLegal" if only != "won" else "counter",
+        "blocker",
+        "--players",
+        players,
+        "--seed",
+        1,
+    ]
+    words += ["--games", 40, "--max-rounds", 40, "--json"]
+    [plain] = json.loads(fourkind(*words).out)["results"]
+    report = json.loads(
+        fourkind(*words, "--save-games", "games", "--only", only, "--save-limit", 99).out
+    )
+    assert report["results"] == [plain]
+    assert 0 < len(report["saved"]) == round(40 * plain[share])
+    for path in Path("games").iterdir():
+        *before, end = (record := load_record(path)).positions()
+        assert {None: "unfinished", 0: "won"}.get(end.winner, "lost") == only
+        for move, game in zip(record.moves, before, strict=True):
+            assert only == "won" or move.seat or move.action == game.action_mask().argmax()
+
+
+def test_saving_has_a_limit_and_overwrites_nothing(fourkind):
+    words = ["arena", "greedy", "counter", "--games", 9000, "--save-games", "games"]
+    fourkind(*words)
+    before = contents("games")
+    ran = fourkind(*words)
+    assert before.items() < contents("games").items()
+    assert len(contents("games")) == 2 * len(before) == 40
+    assert fourkind(*ran.lines[-1].split()[1:]).status == 0
+
+
+def test_ctrl_c_stops_a_game_without_end():
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        run_arena(["random"], games=10**7, max_rounds=10**9)
 
 
 @pytest.mark.parametrize(
@@ -97,12 +174,13 @@ def test_a_failing_bot_is_named(act, cause):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["gredy"], "random, greedy, counter, blocker, champion, optimal"),
+        (["gredy"], "random, greedy, counter, blocker, champion, master"),
         (["greedy", "--players", "5"], "from 1 to 4"),
         (["greedy", "--games", "0"], "games"),
         (["greedy", "--games", "1e12"], "20,000,000"),
         (["greedy", "--games", "many"], "not a whole number"),
         (["greedy", "--seed", "-1"], "seed"),
+        (["greedy", "--only", "lost"], "--save-games"),
         ([], "SPEC"),
     ],
 )

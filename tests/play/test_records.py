@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -6,6 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import SAMPLES, SIZES
 
+from fourkind_agents.playing import open_game
 from fourkind_env.play.records import MAX_BYTES, load_record
 
 SAMPLE = SAMPLES / "record-v1.json"
@@ -26,7 +29,7 @@ def reshuffle_in(document):
 @pytest.mark.parametrize("opponent", ["random", "champion"])
 def test_a_resumed_game_goes_on_exactly_as_an_unbroken_one(fourkind, players, opponent):
     start = ["play", "--players", players, "--opponent", opponent, "--seed", 5, "--record"]
-    answers = ["d", "1", "hint"] * 70
+    answers = ["d", "1", "cards"] * 70
     fourkind(*start, "whole.json", answers=answers)
     fourkind(*start, "parts.json", answers=answers[:4])
     for part in (answers[4:9], answers[9:10], answers[10:]):  # These stop in mid-turn too.
@@ -166,6 +169,44 @@ def test_a_review_opens_all_hands_and_marks_a_blunder(fourkind):
     assert "Player 2 drew a card" in plain.out
     assert "Player 2 holds" not in plain.out
     assert "Player 2 holds Three of Hearts" in review.out
-    at = review.lines.index("2. Player 1 discarded the Two of Spades")
-    assert "It would discard a Nine (100%). That gives you four of a kind." in review.lines[at + 1]
-    assert review.lines[-2].endswith("1 of 2.")
+    at = next(n for n, line in enumerate(review.lines) if line.startswith("2. Player 1 discarded"))
+    assert "Blunder" in review.lines[at + 1]
+    assert "Better: discard a Nine. That gives you four of a kind." in review.out
+
+
+@pytest.mark.filterwarnings("ignore:Another program")
+def test_two_games_on_one_record_lose_no_move(tmp_path):
+    path = tmp_path / "game.json"
+    first = open_game(opponent="greedy", first=1, seed=0, record=path).controller
+    second = open_game(resume=path).controller
+    first.play(0)
+    first.play(first.scene.hands[0][0])
+    with pytest.warns(UserWarning, match="saving in .*game-2.json"):
+        second.play(0)
+    assert [len(load_record(game.file.path).moves) for game in (first, second)] == [2, 1]
+
+
+def test_saved_is_said_only_of_what_is_on_disk(fourkind, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    fourkind("play", "--seed", 0, "--first", 1, "--record", "game.json")
+    monkeypatch.setattr(os, "fsync", full)
+    ran = fourkind("play", "--resume", "game.json", answers=["2"])
+    assert "No space" in ran.err
+    assert ran.lines[-1] == "Goodbye! The game could not be saved in game.json."
+    assert len(load_record(Path("game.json")).moves) == 1
+
+
+def test_a_bot_by_any_path_is_the_same_bot_from_any_folder(fourkind, monkeypatch):
+    shutil.copytree(SAMPLES / "run-v1", "bot")
+    fourkind("play", "--opponent", "bot", "--opponent", "greedy", "--seed", 0, "--record", "g.json")
+    before = load_record(Path("g.json")).opponents
+    monkeypatch.chdir("bot/pool")
+    assert (
+        fourkind(
+            "play", "--resume", "../../g.json", "--opponent", "../policy.npz", answers=["2"] * 2
+        ).status
+        == 0
+    )
+    assert load_record(Path("../../g.json")).opponents == before

@@ -8,6 +8,7 @@ from dataclasses import fields
 import pytest
 from helpers import ROOT, python
 
+from fourkind_agents import load_agent, run_arena
 from fourkind_agents.cli import build_parser
 from fourkind_agents.runs.settings import Settings, flag
 from fourkind_env import layout
@@ -65,7 +66,7 @@ def test_every_training_setting_is_documented():
 
 
 def test_stock_ppo_makes_a_zip_that_plays_in_the_console(fourkind):
-    assert "mean reward:" in python(ROOT / "examples" / "stock_ppo.py", 1024).stdout
+    assert "against greedy" in python(ROOT / "examples" / "stock_ppo.py", 1024).stdout
     ran = fourkind("play", "--opponent", "my_bot.zip", "--seed", 0, answers=["2"] * 6)
     assert (ran.status, ran.err) == (0, "")
     assert "I will discard" in ran.out
@@ -79,6 +80,26 @@ def test_a_hand_written_bot_enters_the_arena_and_the_console(fourkind, monkeypat
     assert (
         fourkind("play", "--opponent", spec, "--seed", 0, answers=["2"] * 400).lines[-1] == "I win!"
     )
+
+
+def test_plain_torch_learns_and_writes_a_policy(fourkind):
+    python(ROOT / "examples" / "torch_ppo.py", 600_000)
+    assert run_arena(["my_policy.npz", "greedy"], games=2000, seed=1)[0].win > 0.6
+
+
+def test_looking_ahead_beats_the_bot_that_it_plays_out(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert run_arena(["examples.lookahead_bot:Planner", "greedy"], games=200, seed=0)[0].win > 0.6
+
+
+def test_the_bot_with_a_memory_ends_deadlocks_and_forgets_every_game(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    bot = load_agent("examples.memory_bot:Impatient", 0)
+    patient, impatient = (
+        run_arena([it, "blocker"], games=1000, seed=0)[0] for it in ("blocker", bot)
+    )
+    assert impatient.unfinished < patient.unfinished / 2
+    assert bot.waited == {}
 
 
 def test_the_vector_loop_runs_without_a_warning():

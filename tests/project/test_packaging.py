@@ -58,7 +58,7 @@ def test_help_and_version_import_nothing_heavy(option):
 
 
 def test_play_py_imports_neither_torch_nor_pygame():
-    ran = python("-X", "importtime", ROOT / "play.py", "--seed", 1, input="hint\n")
-    assert "The champion would" in ran.stdout
+    ran = python("-X", "importtime", ROOT / "play.py", "--seed", 1, input="hint\nhint\n")
+    assert "Best: " in ran.stdout
     assert not re.search(r"\| +(torch|pygame)\b", ran.stderr)
     assert re.search(r"\| +numba\b", ran.stderr)

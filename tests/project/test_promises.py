@@ -9,12 +9,12 @@ import shutil
 import gymnasium
 import numpy as np
 import pytest
-from helpers import ENV, SAMPLES, batch_of_positions
+from helpers import COMPACT, ENV, SAMPLES, batch_of_positions, move_of
 
 from fourkind_agents import load_agent
 from fourkind_agents.cli import build_parser
-from fourkind_env import Game
-from fourkind_env.play.records import load_record, save_record
+from fourkind_env import Game, compact
+from fourkind_env.play.records import load_record, packed
 
 PINNED = json.loads((SAMPLES / "promises.json").read_text("utf-8"))
 
@@ -39,14 +39,17 @@ def flags(command):
     return sorted(commands.choices[command]._option_string_actions)
 
 
-def episodes(players, opponent):
+def episodes(players, opponent, name=ENV):
     """A summary of five whole episodes, with a digest of all that the learner saw and earned."""
-    env, digest = gymnasium.make(ENV, num_players=players, opponents=opponent), hashlib.sha256()
+    env, digest = gymnasium.make(name, num_players=players, opponents=opponent), hashlib.sha256()
     learner, endings = load_agent("blocker", seed=0), []
     for seed in (2026, None, None, None, None):
         observation, info = env.reset(seed=seed)
         while "winner" not in info:
-            action = learner.act(observation[None], info["action_mask"][None])[0]
+            action = move_of(learner, game := env.unwrapped.game)
+            if name == COMPACT:
+                meanings = compact.encode([game.observation()], [game.action_mask()])[2]
+                action = meanings[0].tolist().index(action)
             observation, reward, *ended, info = env.step(action)
             seen = np.concatenate([observation, info["action_mask"], [action, reward], ended])
             digest.update(np.round(seen * 10_000).astype("<i4").tobytes())
@@ -119,5 +122,51 @@ def test_a_version_1_record_opens_whole(tmp_path):
     record = load_record(SAMPLES / "record-v1.json")
     *_, end = record.positions()
     assert [record.name, len(record.moves), end.reshuffles, end.winner] == PINNED["record-v1"]
-    save_record(record, tmp_path / "again.json")
+    (tmp_path / "again.json").write_bytes(packed(record))
     assert load_record(tmp_path / "again.json") == record
+
+
+@pytest.mark.parametrize("table", PINNED["compact episodes"])
+def test_whole_compact_episodes(table):
+    players, opponent = table.split()
+    assert episodes(int(players), opponent, COMPACT) == PINNED["compact episodes"][table]
+
+
+@pytest.mark.parametrize("name", PINNED["bots"])
+def test_a_named_bot_plays_as_it_did(name):
+    assert sample_probabilities(name) == pytest.approx(PINNED["bots"][name], abs=1e-4)
+
+
+@pytest.mark.parametrize("file", ["policy.npz", "model.zip"])
+def test_a_version_2_policy_plays_as_it_did(file):
+    assert sample_probabilities(SAMPLES / "run-v2" / file) == pytest.approx(
+        PINNED["policy-v2"], abs=1e-5
+    )
+
+
+def test_a_version_2_run_has_its_result_and_resumes(fourkind):
+    shutil.copytree(SAMPLES / "run-v2", "run")
+    [run] = json.loads(fourkind("compare", "run", "--json").out)["runs"]
+    assert run["results"] == json.loads((SAMPLES / "run-v2/result.json").read_bytes())["results"]
+    ran = fourkind("train", "--resume", "--out", "run", "--steps", 1024)
+    assert (ran.status, ran.lines[0]) == (
+        0,
+        "Training for 1,024 steps in run, going on from step 512.",
+    )
+
+
+def test_a_version_1_search_for_an_exploiter_resumes(fourkind, tmp_path):
+    (tmp_path / "search").mkdir()
+    shutil.copy(SAMPLES / "exploit-v1.json", "search/exploit.json")
+    ran = fourkind("exploit", "greedy", "--resume", "--out", "search", "--json")
+    assert (json.loads(ran.out)["players"], json.loads(ran.out)["games"]) == (3, 30)
+
+
+def test_a_version_1_record_gets_a_review(fourkind):
+    moves = json.loads(fourkind("replay", SAMPLES / "record-v1.json", "--review", "--json").out)[
+        "moves"
+    ]
+    record = load_record(SAMPLES / "record-v1.json")
+    assert [move["number"] for move in moves] == [
+        n for n, m in enumerate(record.moves, 1) if not m.seat
+    ]

@@ -1,21 +1,30 @@
 import numpy as np
 import pytest
-import torch
+from helpers import TINY, FirstLegal
 
+from fourkind_agents.networks.network import Network
 from fourkind_agents.runs.settings import Settings
-from fourkind_agents.training.buffer import seat_advantages
-from fourkind_agents.training.league import League, Outcome
+from fourkind_agents.training import train
+from fourkind_agents.training.kernels import seat_advantages
+from fourkind_agents.training.league import League
 
 
 def advantages(steps, last_actor, last_value, gamma=0.5, gae_lambda=1.0):
     """For one table of two. A step is (actor, value, rewards, ending)."""
-    outcomes = [
-        Outcome(*(np.array([x]) for x in (actor, rewards, ending == "won")))
-        for actor, _, rewards, ending in steps
-    ]
-    values = np.float32([[step[1]] for step in steps])
-    last = np.array([last_actor]), np.float32([last_value])
-    return seat_advantages(outcomes, values, *last, gamma, gae_lambda)[:, 0].tolist()
+    actors, values, rewards, endings = zip(*steps, strict=True)
+    course = (
+        np.int8([*actors, last_actor])[:, None],
+        np.float32([*values, last_value])[:, None],
+        np.float32(rewards).reshape(-1, 1, 2),
+        np.array(endings)[:, None] == "won",
+    )
+    seat_advantages(
+        *map(np.ascontiguousarray, course),
+        gamma,
+        gae_lambda,
+        out := np.empty((len(steps), 1), np.float32),
+    )
+    return out[:, 0].tolist()
 
 
 def test_the_loser_sees_its_loss_though_the_winner_moved_last():
@@ -40,20 +49,47 @@ def test_with_one_learning_seat_it_is_plain_gae():
     assert advantages(steps, 0, 8, gae_lambda=0.8) == pytest.approx(expected)
 
 
+def play(settings, steps, past=None):
+    """Who was to move, and each step's outcome."""
+    league, actors, outcomes = League(settings, past or FirstLegal(), seed=0), [], []
+    for _ in range(steps):
+        actors.append(league.actors)
+        outcomes.append(league.step(league.masks.argmax(axis=1)))
+    return np.array(actors), outcomes
+
+
 def test_the_learner_has_every_seat_at_self_tables_and_seat_0_elsewhere():
     settings = Settings(players=3, opponent=("self", "greedy"), num_envs=8, past_share=0.5)
-    league = League(settings, torch.device("cpu"), seed=0)
-    shapes = settings.architecture.shapes()
-    weights = {f"{name}.weight": np.zeros(shape, np.float32) for name, shape in shapes.items()}
-    league.past.play(
-        weights | {f"{name}.bias": np.zeros(s[0], np.float32) for name, s in shapes.items()}
-    )
-    league.seed(0)
-    league.reset()
-    for _ in range(60):
-        observations, *_ = league.step(league.action_masks().argmax(axis=1))
-        for index in range(8):
-            assert (observations[index] == league._tables.game(index).observation()).all()
-    actors = np.array([outcome.actors for outcome in league.outcomes])
+    actors, outcomes = play(settings, 60, past := FirstLegal())
     assert [len(set(column)) for column in actors.T] == [1, 1, 1, 1, 3, 1, 3, 1]
-    assert all(outcome.rewards.sum(axis=1) == pytest.approx(0) for outcome in league.outcomes)
+    assert max(past.batches) == 2
+    assert all(outcome.rewards.sum(axis=1) == pytest.approx(0) for outcome in outcomes)
+
+
+def test_at_mixed_tables_different_rivals_sit_side_by_side():
+    actors, _ = play(
+        Settings(players=3, opponent=("self", "greedy"), num_envs=64, mixed_share=1), 20
+    )
+    assert {tuple(sorted(set(column))) for column in actors.T.tolist()} == {
+        (0,),
+        (0, 1),
+        (0, 2),
+        (0, 1, 2),
+    }
+
+
+def test_every_seat_pays_for_a_game_that_is_cut_off():
+    _, outcomes = play(
+        Settings(num_envs=4, opponent=("random",), max_rounds=2, unfinished_cost=0.25), 8
+    )
+    assert [outcome.rewards.tolist() for outcome in outcomes] == (
+        [[[0, 0]] * 4] * 3 + [[[-0.25, -0.25]] * 4]
+    ) * 2
+
+
+def test_snapshots_of_several_ages_take_their_seats(monkeypatch, tmp_path):
+    ages, logits = set(), Network.logits
+    monkeypatch.setattr(Network, "logits", lambda n, o: ages.add(n.policy.steps) or logits(n, o))
+    train(out=tmp_path, steps=4096, opponent="self", **TINY)
+    assert len(ages - {4096}) > 4
+    assert ages - {4096} <= {int(path.stem) for path in (tmp_path / "pool").iterdir()}

@@ -1,21 +1,20 @@
-"""Stable-Baselines3 on the environments, and ``RankPolicy``."""
+"""Stable-Baselines3 on the environments, and our policies."""
 
 import functools
-import pickle
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import ENV, SIZES, assert_same, batch_of_positions, random_actions
+from helpers import COMPACT, ENV, SIZES, FirstLegal, assert_same, batch_of_positions, random_actions
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
-from fourkind_agents import load_agent
-from fourkind_agents.training import FourKindVecEnv, RankPolicy
+from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy
 from fourkind_env import InputError, layout
 
 SMALL = {"n_steps": 32, "batch_size": 32, "n_epochs": 1, "seed": 0}
@@ -23,8 +22,9 @@ SMALL = {"n_steps": 32, "batch_size": 32, "n_epochs": 1, "seed": 0}
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("players", SIZES)
-def test_sb3s_checker_passes(players):
-    check_env(gymnasium.make(ENV, num_players=players).unwrapped)
+@pytest.mark.parametrize("name", [ENV, COMPACT])
+def test_sb3s_checker_passes(name, players):
+    check_env(gymnasium.make(name, num_players=players).unwrapped)
 
 
 @pytest.mark.parametrize("spawn", [False, True])
@@ -40,10 +40,11 @@ def test_stock_maskable_ppo_trains_with_no_wrapper(spawn):
     assert len(model.ep_success_buffer) > 0
 
 
-def test_the_adapter_equals_dummy_vec_env():
+@pytest.mark.parametrize("name", [ENV, COMPACT])
+def test_the_adapter_equals_dummy_vec_env(name):
     arguments = {"num_players": 3, "max_rounds": 6}
-    ours = FourKindVecEnv(4, **arguments)
-    theirs = VecMonitor(DummyVecEnv([functools.partial(gymnasium.make, ENV, **arguments)] * 4))
+    ours = FourKindVecEnv(4, compact=name == COMPACT, **arguments)
+    theirs = VecMonitor(DummyVecEnv([functools.partial(gymnasium.make, name, **arguments)] * 4))
     theirs.seed(ours.seed(0)[0])
     assert_same(ours.reset(), theirs.reset())
     rng, truncations = np.random.default_rng(0), set()
@@ -67,10 +68,12 @@ def test_neighbouring_seeds_share_no_deals():
     assert not set(env.seed(0)) & set(env.seed(1))
 
 
-def test_rank_policy_trains_evaluates_saves_and_loads(tmp_path):
+@pytest.mark.parametrize("kind", [RankPolicy, CompactPolicy])
+def test_our_policies_train_save_and_load(kind, tmp_path):
     env = FourKindVecEnv(num_envs=8, num_players=3, opponents=["blocker", "champion"])
-    model = MaskablePPO(RankPolicy, env, policy_kwargs={"width": 8, "depth": 2}, **SMALL).learn(512)
-    assert -0.5 <= evaluate_policy(model, env, 8, warn=False)[0] <= 1
+    model = MaskablePPO(kind, env, policy_kwargs={"width": 8, "depth": 2}, **SMALL)
+    before = model.policy.parameters_to_vector()
+    assert (model.learn(512).policy.parameters_to_vector() != before).mean() > 0.3
     model.save(tmp_path / "model.zip")
     observations, masks = batch_of_positions(3, 2)
     loaded = MaskablePPO.load(tmp_path / "model.zip")
@@ -121,19 +124,43 @@ def test_the_fast_paths_agree_with_sb3s_distribution(policy):
     assert entropy[0] > 0.3
 
 
-def test_playing_a_zip_leaves_global_random_state_alone(tmp_path):
-    MaskablePPO("MlpPolicy", gymnasium.make(ENV), **SMALL).save(tmp_path / "mine.zip")
-    np.random.random()  # noqa: NPY002
+def test_the_barrier_is_the_mean_log_probability_of_the_legal_moves(policy):
+    observations, masks = map(torch.tensor, batch_of_positions(3, 1))
+    reference = policy.get_distribution(observations, masks.numpy())
+    logs = [
+        row[mask == 1].mean()
+        for row, mask in zip(reference.distribution.logits, masks, strict=True)
+    ]
+    policy.barrier = 0.7
+    bonus = policy.evaluate_actions(observations, masks.argmax(dim=1), masks)[2]
+    np.testing.assert_allclose(bonus, reference.entropy() + 0.7 * torch.stack(logs), atol=1e-5)
 
-    def state():
-        return pickle.dumps(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
 
-    before = state()
-    load_agent(tmp_path / "mine.zip").act(*batch_of_positions(2, 1))
-    assert state() == before
+@pytest.mark.parametrize("kind", [RankPolicy, CompactPolicy])
+def test_a_net_arch_that_would_be_ignored_is_refused(kind):
+    with pytest.raises(InputError, match="would ignore net_arch"):
+        MaskablePPO(kind, FourKindVecEnv(1), policy_kwargs={"net_arch": [256, 256]})
 
 
-def test_a_zip_from_another_env_is_refused(tmp_path):
-    MaskablePPO("MlpPolicy", "CartPole-v1").save(tmp_path / "other.zip")
-    with pytest.raises(InputError, match="not trained on FourKind-v0"):
-        load_agent(tmp_path / "other.zip")
+@pytest.mark.parametrize("native", [True, False])
+def test_a_callback_swaps_the_opponents_at_some_tables(native):
+    bot = FirstLegal()
+
+    class Swap(BaseCallback):
+        def _on_step(self):
+            if self.n_calls == 10:
+                assert not bot.batches
+                self.training_env.env_method("set_opponents", bot, indices=[1])
+            return True
+
+    env = FourKindVecEnv(3) if native else make_vec_env(ENV, 3)
+    MaskablePPO("MlpPolicy", env, **SMALL).learn(96, Swap())
+    assert set(bot.batches) == {1}
+    assert env.get_attr("opponents") == ["greedy", bot, "greedy"]
+
+
+def test_an_evaluation_that_ignores_the_masks_gets_one_warning():
+    env = make_vec_env(ENV)
+    with pytest.warns(UserWarning, match="ignore masks") as warned:
+        evaluate_policy(MaskablePPO("MlpPolicy", env, **SMALL), env, 40)
+    assert len(warned) == 1

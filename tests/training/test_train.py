@@ -1,4 +1,6 @@
+import csv
 import errno
+import json
 import os
 import re
 import shutil
@@ -7,20 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SAMPLES, batch_of_positions
+from helpers import SAMPLES, TINY, TINY_FLAGS, batch_of_positions, contents
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from fourkind_agents import load_agent
+from fourkind_agents import load_agent, run_arena
 from fourkind_agents.networks.policy_file import load_policy
 from fourkind_agents.runs.folder import RunFolder
-from fourkind_agents.training import FourKindVecEnv, trainer
-
-TINY = ["--num-envs", 16, "--n-steps", 16, "--batch-size", 128, "--eval-games", 20, "--threads", 1]
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+from fourkind_agents.training import FourKindVecEnv, train, trainer
+from fourkind_env import InputError
 
 
 def logged(folder, tag):
@@ -29,16 +26,9 @@ def logged(folder, tag):
     return {event.step: event.value for event in events.Scalars(tag)}
 
 
-def interrupt_at(monkeypatch, steps, action):
-    """Act once, just before the rollout that begins at this step."""
-    chores, pending = trainer.Trainer._on_rollout_start, [action]
-
-    def with_action(self):
-        if self.steps == steps and pending:
-            pending.pop()(self)
-        chores(self)
-
-    monkeypatch.setattr(trainer.Trainer, "_on_rollout_start", with_action)
+def at_step(step, action):
+    """An ``on_progress`` that acts after the rollout that ends here."""
+    return lambda steps, *_: steps == step and action()
 
 
 def test_a_short_default_run_beats_greedy_and_says_how_to_play_it(fourkind):
@@ -46,15 +36,16 @@ def test_a_short_default_run_beats_greedy_and_says_how_to_play_it(fourkind):
     win, low, high = map(float, re.findall(r"([\d.]+)%", ran.lines[-3].replace("95%", ""))[:3])
     assert 60 < low < win < high
     assert ran.lines[-1] == f"fourkind play --opponent {Path('runs/1')}"
-    assert "vs greedy" in ran.err
     assert Path("runs/1/curve.png").read_bytes().startswith(b"\x89PNG")
     assert max(logged("runs/1", "rollout/win_rate/greedy").values()) > 0.6
     assert "Your cards are:" in fourkind("play", "--opponent", "runs/1").out
 
 
-@pytest.mark.parametrize("policy", ["rank", "mlp"])
+@pytest.mark.parametrize("policy", ["compact", "rank", "mlp"])
 def test_numpy_and_torch_give_the_same_probabilities(fourkind, policy):
-    fourkind("train", "--steps", 4096, "--policy", policy, "--depth", 2, "--players", 3, *TINY)
+    fourkind(
+        "train", "--steps", 4096, "--policy", policy, "--depth", 2, "--players", 3, *TINY_FLAGS
+    )
     batch = batch_of_positions(3, 4)
     in_numpy = load_agent("runs/1").probabilities(*batch)
     np.testing.assert_allclose(
@@ -65,36 +56,34 @@ def test_numpy_and_torch_give_the_same_probabilities(fourkind, policy):
 
 def test_a_seed_repeats_a_run(fourkind):
     for seed in (1, 1, 2):
-        fourkind("train", "--steps", 512, "--opponent", "self", "--seed", seed, *TINY)
+        fourkind("train", "--steps", 512, "--opponent", "self", "--seed", seed, *TINY_FLAGS)
     first, again, other = (load_policy(Path(f"runs/{n}/policy.npz")).weights for n in (1, 2, 3))
-    assert (first["embed.weight"] == again["embed.weight"]).all()
-    assert (first["embed.weight"] != other["embed.weight"]).any()
+    assert (first["hidden0.weight"] == again["hidden0.weight"]).all()
+    assert (first["hidden0.weight"] != other["hidden0.weight"]).any()
 
 
-def test_ctrl_c_saves_and_resume_keeps_the_schedule_and_the_pool(fourkind, monkeypatch):
-    words = ["train", "--steps", 2048, "--opponent", "self", "--opponent", "greedy", *TINY]
-    fourkind(*words, "--out", "whole")
-    openings, reset = [], FourKindVecEnv.reset
-    monkeypatch.setattr(
-        FourKindVecEnv, "reset", lambda env: openings.append(reset(env)) or openings[-1]
-    )
-    interrupt_at(monkeypatch, 1024, lambda _: signal.raise_signal(signal.SIGINT))
-    stopped = fourkind(*words)
-    assert stopped.status == 130
-    assert "--resume" in stopped.err
+def test_ctrl_c_saves_and_resume_keeps_the_schedule_and_the_pool(fourkind):
+    flags = {"steps": 2048, "opponent": ["self", "greedy"], **TINY}
+    train(out="whole", **flags)
+    with pytest.raises(KeyboardInterrupt):
+        train(**flags, on_progress=at_step(1024, lambda: signal.raise_signal(signal.SIGINT)))
     assert load_policy(Path("runs/1/policy.npz")).steps == 1024
     early_pool = contents("runs/1/pool")
 
     assert "going on from step 1,024" in fourkind("train", "--resume").out
-    assert not np.array_equal(*openings)
     for tag in ("train/ent_coef", "train/learning_rate"):
-        resumed, whole = logged("runs/1", tag), logged("whole", tag)
-        assert resumed.items() <= whole.items()
-        assert len(resumed) >= len(whole) - 1 >= 6
+        assert logged("runs/1", tag) == logged("whole", tag)
     assert early_pool.items() < contents("runs/1/pool").items()
     assert len(contents("runs/1/pool")) == len(contents("whole/pool"))
-    adam = [MaskablePPO.load(f"{run}/model.zip").policy.optimizer for run in ("runs/1", "whole")]
-    assert [optimizer.state_dict()["state"][0]["step"] for optimizer in adam] == [16, 16]
+    models = [MaskablePPO.load(f"{run}/model.zip") for run in ("runs/1", "whole")]
+    assert [model.policy.optimizer.state_dict()["state"][0]["step"] for model in models] == [16, 16]
+    assert models[0].lr_schedule(1) == pytest.approx(logged("whole", "train/learning_rate")[2048])
+
+
+def test_the_command_says_how_to_go_on_after_ctrl_c(fourkind):
+    ran = fourkind("train", "--opponent", "helpers:Interrupter", *TINY_FLAGS)
+    assert ran.status == 130
+    assert ran.err.split()[-4:] == ["train", "--resume", "--out", str(Path("runs/1"))]
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(fourkind, monkeypatch):
@@ -102,39 +91,100 @@ def test_a_full_disk_keeps_the_last_checkpoint(fourkind, monkeypatch):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-    with monkeypatch.context() as disk:
-        interrupt_at(disk, 512, lambda _: disk.setattr(os, "fsync", full))
-        ran = fourkind("train", "--steps", 1024, *TINY)
-    assert ran.status == 2
-    assert re.search("cannot write .*model.zip: No space", ran.err.splitlines()[-1])
+    with monkeypatch.context() as disk, pytest.raises(OSError, match=r"No space.*model\.zip"):
+        train(steps=1024, **TINY, on_progress=at_step(512, lambda: disk.setattr(os, "fsync", full)))
     assert not list(Path("runs/1").glob("*.draft"))
-    assert "going on from step 256" in fourkind("train", "--resume").out
+    assert "going on from step 512" in fourkind("train", "--resume").out
+
+
+def test_a_checkpoint_that_windows_cannot_replace_does_not_end_the_run(fourkind, monkeypatch):
+    replace = Path.replace
+
+    def unless_open(draft, target):
+        if target.name == "model.zip" and target.exists():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", unless_open)
+    ran = fourkind("train", "--steps", 1024, *TINY_FLAGS)
+    assert (ran.status, "model-newer.zip" in ran.err) == (0, True)
+    assert MaskablePPO.load("runs/1/model-newer.zip").num_timesteps == 1024
+
+
+def test_a_renamed_run_leaves_its_namesake_alone(fourkind):
+    def rename():
+        Path("run").rename("moved")
+        shutil.copytree(SAMPLES / "run-v1", "run")
+
+    with pytest.raises(InputError, match="was moved"):
+        train(out="run", steps=1024, **TINY, on_progress=at_step(512, rename))
+    assert list(contents("run").values()) == list(
+        contents(shutil.copytree(SAMPLES / "run-v1", "same")).values()
+    )
+    assert fourkind("train", "--resume", "--out", "moved").status == 0
+
+
+def test_a_run_keeps_its_opponent_when_resumed_from_another_folder(fourkind, monkeypatch, tmp_path):
+    shutil.copytree(SAMPLES / "run-v1", "rival")
+    train(out="run", steps=256, opponent=["rival", "./rival/policy.npz", "Greedy", "Self"], **TINY)
+    Path("elsewhere/rival").mkdir(parents=True)
+    monkeypatch.chdir("elsewhere")
+    result = train(out="../run", resume=True, steps=512)
+    assert [row.opponent for row in result.results] == [str(tmp_path.resolve() / "rival"), "greedy"]
+
+
+def test_a_diverged_run_says_so(fourkind):
+    arrays = dict(np.load(SAMPLES / "run-v1" / "policy.npz"))
+    np.savez(
+        "huge.npz", **{k: a if k == "metadata" else np.full_like(a, 9e5) for k, a in arrays.items()}
+    )
+    fourkind("train", "--init", "huge.npz", "--steps", 512, *TINY_FLAGS).assert_mistake("diverged")
+
+
+def test_train_returns_what_it_stores(fourkind):
+    result = train(steps=1024, policy="MLP", opponent=["greedy", "counter"], out="a", **TINY)
+    stored = json.loads(Path("a/result.json").read_bytes())["results"]
+    assert result.folder == Path("a")
+    assert [(row["opponent"], row["win"]) for row in stored] == [
+        (r.opponent, r.win) for r in result.results
+    ]
+    rows = csv.DictReader(Path("a/metrics.csv").read_text("utf-8").splitlines())
+    losses = {int(row["steps"]): float(row["value_loss"]) for row in rows}
+    assert losses == pytest.approx(logged("a", "train/value_loss"), rel=1e-4)
+
+
+def test_self_play_improves_on_its_own_snapshots(fourkind):
+    train(out="run", steps=800_000, opponent="self", eval_games=2)
+    snapshots = sorted(Path("run/pool").iterdir())
+    [result] = run_arena(["run", snapshots[len(snapshots) // 4]], games=1000, seed=0)
+    assert result.win > 2 * result.loss
 
 
 def test_a_best_response_starts_from_the_champion(fourkind):
     words = ["--opponent", "champion", "--init", "champion", "--learning-rate", 0, "--steps", 256]
-    assert "Against champion" in fourkind("train", *words, *TINY).out
+    assert "Against champion" in fourkind("train", *words, *TINY_FLAGS).out
     batch = batch_of_positions(2, 2)
     logits = [load_agent(spec).logits(batch[0]) for spec in ("runs/1", "champion")]
     np.testing.assert_allclose(*logits, atol=1e-5)
 
 
-@pytest.mark.parametrize("policy", ["rank", "mlp"])
+@pytest.mark.parametrize("policy", ["compact", "rank", "mlp"])
 def test_a_widened_policy_starts_out_playing_the_same_and_its_new_units_learn(fourkind, policy):
-    fourkind("train", "--policy", policy, "--width", 6, "--depth", 2, "--steps", 1024, *TINY)
+    fourkind("train", "--policy", policy, "--width", 6, "--depth", 2, "--steps", 1024, *TINY_FLAGS)
     for rate in (0, 0.01):
         words = ["--init", "runs/1", "--width", 11, "--learning-rate", rate, "--steps", 512]
-        fourkind("train", *words, *TINY)
+        fourkind("train", *words, *TINY_FLAGS)
     narrow, wide, trained = (load_agent(f"runs/{number}") for number in (1, 2, 3))
     observations, _ = batch_of_positions(2, 2)
     np.testing.assert_allclose(wide.logits(observations), narrow.logits(observations), atol=1e-6)
     assert wide.policy.architecture.width == 11
-    head = "discard.weight" if policy == "rank" else "actions.weight"
+    head = {"compact": "outputs", "rank": "discard", "mlp": "actions"}[policy] + ".weight"
     assert trained.policy.weights[head][:, 6:].any()
 
 
 def test_a_lone_run_reports_its_turns(fourkind):
-    assert "beside best play" in fourkind("train", "--players", 1, "--steps", 256, *TINY).out
+    ran = fourkind("train", "--players", 1, "--steps", 256, *TINY_FLAGS)
+    assert re.search("at least .* beside best play.* cut off", ran.out)
 
 
 def test_a_runs_model_trains_on_with_plain_sb3():
@@ -150,13 +200,15 @@ def test_a_runs_model_trains_on_with_plain_sb3():
         (["--out", "old/config.json/below"], "cannot write"),
         (["--out", "old", "--resume", "--gamma", "0.5"], "--gamma cannot change"),
         (["--out", "old", "--resume", "--steps", "1"], "already"),
-        (["--out", "new", "--resume"], "no run to resume"),
+        (["--out", "new", "--resume"], "holds no run"),
         (["--resume"], "no run under runs"),
         (["--players", "0"], "from 1 to 4"),
         (["--opponent", "gredy"], "greedy"),
         (["--learning-rate", "nan"], "--learning-rate"),
         (["--num-envs", "1M"], "at most"),
         (["--policy", "cnn"], "rank or mlp"),
+        (["--batch-size", "1e30"], "--batch-size"),
+        (["--device", "meta"], "--device"),
         (["--policy", "mlp", "--barrier", "1"], "--barrier"),
         (["--init", "~nobody-here/1"], "nobody-here"),
         (["--device", "abacus"], "--device"),
@@ -170,7 +222,6 @@ def test_mistakes_change_nothing(fourkind, words, cause):
     before = contents(".")
     fourkind("train", *words).assert_mistake(cause)
     assert {path: data for path, data in contents(".").items() if data} == before
-    assert list(Path().iterdir()) == [Path("old")]
 
 
 def test_a_damaged_checkpoint_is_named_and_kept(fourkind):

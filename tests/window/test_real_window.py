@@ -13,7 +13,7 @@ from fourkind_agents import load_agent
 from fourkind_env.drawing.scene import Scene
 from fourkind_env.play.records import load_record
 from fourkind_env.window.base import DESIGN
-from fourkind_env.window.game import targets_in
+from fourkind_env.window.targets import targets_in
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"

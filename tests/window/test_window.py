@@ -1,6 +1,7 @@
 """The drawn table and the windows, on SDL's dummy display."""
 
 import contextlib
+import math
 import pickle
 import sys
 from pathlib import Path
@@ -10,21 +11,22 @@ import numpy as np
 import pygame
 import pytest
 from gymnasium.wrappers import RecordVideo
-from helpers import ENV, ROOT, SAMPLES, SIZES, python
+from helpers import ENV, ROOT, SAMPLES, SIZES, move_of, python
 
 from fourkind_agents import load_agent
-from fourkind_agents.coach.reasons import ChampionCoach
-from fourkind_env import Game
+from fourkind_agents.coach.judge import MasterCoach
+from fourkind_agents.playing import open_game
 from fourkind_env.drawing import places, table_art
 from fourkind_env.drawing.canvas import SKY, Canvas
 from fourkind_env.drawing.screen import Screen
-from fourkind_env.play.controller import Controller
 from fourkind_env.play.records import load_record
 from fourkind_env.play.replay import Replay
-from fourkind_env.window import sidebar
+from fourkind_env.window import graph, sidebar
 from fourkind_env.window.base import DESIGN
-from fourkind_env.window.game import PlayWindow, targets_in
+from fourkind_env.window.game import PlayWindow
 from fourkind_env.window.replay import ReplayWindow
+from fourkind_env.window.review import ReviewWindow
+from fourkind_env.window.targets import targets_in
 
 
 @pytest.fixture
@@ -33,72 +35,76 @@ def screen():
         yield screen
 
 
-def controller_for(players, seed, deck=None, first=None):
-    bots = [load_agent("greedy", seed)] * (players - 1)
-    return Controller(Game(players, seed, deck, first), bots, ChampionCoach())
+def window_for(screen, players, seed, **flags):
+    sitting = open_game(players=players, opponent="greedy", seed=seed, **flags)
+    return PlayWindow(screen, sitting), sitting.controller
+
+
+def real_game(controller):
+    return list(controller.record.positions())[-1]
 
 
 def click(window, box):
     """Near the left edge, which no neighbouring card covers."""
     area = Canvas(window.screen.surface, DESIGN).pixels(box.move(12, 0))
-    window.handle(pygame.Event(pygame.MOUSEBUTTONDOWN, pos=area.midleft, button=1))
+    window.frame(0, [pygame.Event(pygame.MOUSEBUTTONDOWN, pos=area.midleft, button=1)])
+
+
+def click_button(window, label):
+    click(window, next(box for b, box in sidebar.placed(window.front.rows()) if label in b.label))
 
 
 def press(window, *names):
     for name in names:
         pygame.display.init()
-        window.handle(pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(name), unicode=name))
+        window.frame(0, [pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(name), unicode=name)])
 
 
 @pytest.mark.parametrize("players", SIZES)
 def test_a_whole_game_by_clicks_never_draws_a_hidden_card(screen, monkeypatch, players):
-    controller = controller_for(players, seed=3)
-    window, game = (
-        PlayWindow(screen, controller, lambda: controller_for(players, 4)),
-        controller.game,
-    )
+    window, controller = window_for(screen, players, seed=3)
     drawn, card_image = set(), table_art.card_image
     monkeypatch.setattr(
         table_art, "card_image", lambda c, size: drawn.add(c) or card_image(c, size)
     )
-    may_be_seen = {None}
+    person, game = load_agent("greedy", 0), real_game(controller)
+    may_be_seen = {None, *game.hands[0]}
     while game.winner is None:
         if controller.persons_turn:
-            action = controller.advice().action
+            action = move_of(person, game)
             click(window, next(t for t in targets_in(window.scene) if t.action == action).spot.box)
             assert controller.moves[-1].action == action
         else:
             window.advance(2)
-        window.advance(0.1)
-        window.draw()
+        window.frame(0.1, [])
+        game = real_game(controller)
         may_be_seen |= {*game.hands[0], *game.discard_pile, *game.hands[game.winner or 0]}
         may_be_seen |= {c for move in controller.moves[-1:] if move.action for c in move.cards}
         assert drawn <= may_be_seen
         log = " ".join(line for line, _ in window.log)
         assert not any(str(card) in log for card in set(sum(game.hands, ())) - may_be_seen)
     assert drawn >= set(game.hands[game.winner])
-    assert window.status().endswith("You win!" if game.winner == 0 else "I win!")
-    click(window, sidebar.button_boxes(1)[0])
+    assert window.status() == ("You win!" if game.winner == 0 else "I win!")
+    assert "won" in window.note
+    click_button(window, "Play again")
     assert window.scene.winner is None
 
 
-def test_the_computer_waits_until_the_last_move_has_been_seen(screen):
-    controller = controller_for(2, 0, first=1)
-    window = PlayWindow(screen, controller, None)
-    made = []
-    for _ in range(20):
-        click(window, places.DRAW_PILE)  # It is not the person's turn, until the last of these.
-        made.append(len(controller.moves))
-        window.advance(0.1)
-    assert made[:17] == [0] * 7 + [1] * 10
+def test_the_computer_moves_by_itself_but_not_before_the_last_move_can_be_seen(screen):
+    window, controller = window_for(screen, 2, 0, first=2)
+    click(window, places.DRAW_PILE)
+    for made in (1, 2):
+        window.frame(0.2, [])
+        assert len(controller.moves) == made - 1
+        window.frame(2, [])
+        assert [move.seat for move in controller.moves] == [1] * made
 
 
-def test_keys_hints_and_resizing(screen):
-    controller = controller_for(2, 0, "2H 2D 2C 9S  3H 4H 5H 6H  2S", first=0)
-    window = PlayWindow(screen, controller, None)
-    press(window, "1", "p", "return", "x")
+def test_keys_hints_undo_and_resizing(screen):
+    window, controller = window_for(screen, 2, 0, deck="2H 2D 2C 9S  3H 4H 5H 6H  2S", first=1)
+    press(window, "1", "p", "return", "x", "u")
     assert controller.moves == []
-    press(window, "d", "h")
+    press(window, "d", "1", "u", "h")
     assert "discard a Nine" in window.note
     assert [card.code for card, mark in window.marks().items() if mark.colour == SKY] == ["9S"]
     for size in [(1, 1), (300, 900), (1920, 1080)]:
@@ -108,40 +114,70 @@ def test_keys_hints_and_resizing(screen):
     assert "Draw pile: 43" in window.note
     press(window, "left", "left", "return")
     assert window.status() == "You win!"
+    press(window, "r")
+    assert window.front.review.summary()[0] == "You won in 1 round."
+    press(window, "escape")
+    assert (window.front, window.is_open) == (window, True)
     press(window, "escape")
     assert not window.is_open
 
 
-def test_a_rivals_discard_leaves_from_the_same_place_whichever_it_was(screen):
+def test_a_person_chooses_the_level_and_the_players(screen, tmp_path):
+    window, _ = window_for(screen, 2, 0, record=tmp_path / "game.json")
+    press(window, "o", "3", "right", "escape")
+    assert len(window.front.scene.hands) == 2
+    press(window, "o", "2", "right", "right")
+    click_button(window, "Deal")
+    assert len(window.front.scene.hands) == 4
+    assert load_record(tmp_path / "game-2.json").opponents == ("level2",) * 3
+
+
+@pytest.mark.parametrize("winner", range(4))
+def test_the_winners_banner_is_nearest_to_the_winner(winner):
+    hands = ["3H 4H 5H 6H", "3D 4D 5D 6D", "3C 4C 5C 6C"]
+    hands.insert(winner, "2H 2D 2C 2S")
+    scene = open_game(players=4, opponent="greedy", deck=" ".join(hands)).controller.scene
+    gaps = [math.dist(places.banner_centre(scene), places.seat_centre(scene, s)) for s in range(4)]
+    assert np.argmin(gaps) == winner
+
+
+def test_a_rivals_discard_leaves_from_the_same_place_whichever_it_was():
     starts = set()
     for place in range(5):
-        controller = controller_for(2, 0, first=1)
+        controller = open_game(opponent="greedy", seed=0, first=2).controller
         controller.play(0)
-        before = PlayWindow(screen, controller, None).scene
-        move = controller.play(controller.game.hands[1][place])
-        after = PlayWindow(screen, controller, None).scene
-        starts.add(
-            tuple(tuple(spot.box) for spot in places.spots_in_motion(before, move, after, 0))
-        )
+        before, move = controller.scene, controller.play(real_game(controller).hands[1][place])
+        spots = places.spots_in_motion(before, move, controller.scene, 0)
+        starts.add(tuple(tuple(spot.box) for spot in spots))
     assert len(starts) == 1
 
 
-@pytest.mark.parametrize("review", [False, True])
-def test_a_replay_plays_to_the_end_and_steps_back(screen, review):
+def test_a_replay_plays_to_the_end_and_steps_back(screen):
     record = load_record(SAMPLES / "record-v1.json")
-    window = ReplayWindow(screen, Replay(record, ChampionCoach() if review else None))
-    assert (None in window.scene.hands[1]) != review
-    remarks = 0
+    window = ReplayWindow(screen, Replay(record))
+    assert None in window.scene.hands[1]
     for _ in record.moves:
-        window.advance(2)
-        window.draw()
-        if window.note:
-            remarks += 1
-            press(window, "space")
+        window.frame(2, [])
     assert window.status().endswith("wins!")
-    assert (remarks > 0) == review
     press(window, "left")
     assert window.status() == f"Move {len(record.moves) - 1} of {len(record.moves)}"
+
+
+def test_in_a_review_one_key_visits_each_mistake_and_the_graph_can_be_clicked(screen):
+    record = load_record(SAMPLES / "record-v1.json")
+    window = ReviewWindow(screen, record, MasterCoach())
+    assert None not in window.scene.hands[1]
+    for fault in [*window.review.faults, window.review.faults[0]]:
+        press(window, "m")
+        assert window.note.startswith(f"Move {fault.number},")
+        assert {mark.key for mark in window.marks().values()} == {"played", "better"}
+    click(window, graph.BOX.move(graph.BOX.width - 15, 0))
+    assert window.shown > 0.9 * len(record.moves)
+
+
+def test_upstream_pygame_gets_one_line(fourkind, monkeypatch):
+    monkeypatch.delattr(pygame, "IS_CE")
+    fourkind("play", "--gui").assert_mistake("pygame-ce in place of pygame")
 
 
 def test_a_new_game_gets_a_record_of_its_own(fourkind, monkeypatch):

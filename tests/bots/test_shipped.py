@@ -8,13 +8,13 @@ from collections import Counter
 import gymnasium
 import numpy as np
 import pytest
-from helpers import ENV, ROOT, SIZES, batch_of_positions, positions
+from helpers import ENV, ROOT, SIZES, batch_of_positions, facing_a_known_triple, positions
 
 from fourkind_agents import load_agent, run_arena
-from fourkind_agents.bots.champion import champion_file
-from fourkind_agents.bots.solver import solve, turns_after_discard
+from fourkind_agents.bots.solver import turns_after_discard
 from fourkind_agents.cli import build_parser
 from fourkind_agents.networks.policy_file import load_policy
+from fourkind_agents.networks.weights import shipped_file
 from fourkind_env.layout import DISCARD
 
 FLOORS = {2: (0.81, 0.78, 0.63), 3: (0.61, 0.57, 0.49), 4: (0.43, 0.42, 0.36)}
@@ -30,20 +30,21 @@ def test_the_champion_is_not_below_its_floor(players, column):
     assert (players, opponent) != (2, "greedy") or result.mean_rounds_interval[0] < 20
 
 
-def test_alone_it_is_within_a_hundredth_of_best_play():
+@pytest.mark.parametrize(("name", "turns"), [("champion", 0.3), ("master", 0.05)])
+def test_alone_it_is_close_to_best_play(name, turns):
     """Its regret is the sum of what each of its discards gives away, which has little noise."""
     envs = gymnasium.make_vec(ENV, 500, num_players=1, max_rounds=None, autoreset_mode="SameStep")
-    champion, given_away, games = load_agent("champion", 0), 0.0, 0
+    bot, given_away, games = load_agent(name, 0), 0.0, 0
     observations, info = envs.reset(seed=0)
     for _ in range(400):
-        actions = champion.act(observations, info["action_mask"])
+        actions = bot.act(observations, info["action_mask"])
         discarding = actions >= DISCARD
         turns = turns_after_discard(observations[discarding])
         chosen = np.take_along_axis(turns, actions[discarding, None] - DISCARD, axis=1)
         given_away += (chosen[:, 0] - turns.min(axis=1)).sum()
         observations, _, terminated, _, info = envs.step(actions)
         games += terminated.sum()
-    assert given_away / games < 0.01 * solve().expected_turns
+    assert given_away / games < turns
 
 
 def can_win_this_turn(game):
@@ -57,14 +58,15 @@ def can_win_this_turn(game):
 
 
 @pytest.mark.parametrize("players", SIZES)
-def test_it_never_misses_a_win_within_reach(players):
-    champion, chances = load_agent("champion"), 0
+@pytest.mark.parametrize("name", ["champion", "master", "level1", "level3"])
+def test_it_never_misses_a_win_within_reach(name, players):
+    bot, chances = load_agent(name), 0
     for game in (game for seed in range(12) for game in positions(players, seed, "greedy")):
         hand = game.hands[game.current_player] + game.discard_pile[::-1][: players - 1]
         if max(Counter(card.rank for card in hand).values()) < 4 or not can_win_this_turn(game):
             continue
         chances += 1
-        odds = champion.probabilities(game.observation()[None], game.action_mask()[None])[0]
+        odds = bot.probabilities(game.observation()[None], game.action_mask()[None])[0]
         for action in np.flatnonzero(odds):
             after = game.copy()
             after.apply(action)
@@ -81,22 +83,67 @@ def test_one_batch_may_mix_table_sizes():
     np.testing.assert_allclose(together, apart, atol=1e-4)
 
 
-def test_the_weights_are_small():
-    assert sum(champion_file(size).stat().st_size for size in SIZES) < 2_000_000
+@pytest.mark.parametrize(
+    ("players", "opponent", "floor"),
+    [
+        (2, "greedy", 0.77),
+        (2, "blocker", 0.59),
+        (3, "greedy", 0.57),
+        (3, "champion", 0.35),
+        (4, "greedy", 0.40),
+        (4, "champion", 0.27),
+    ],
+)
+def test_master_is_not_below_its_floor(players, opponent, floor):
+    [result] = run_arena(["master", opponent], players, games=2400, seed=0)
+    assert result.win + 1.5 * (result.win_interval[1] - result.win) > floor
+
+
+def test_master_beats_the_champion():
+    [result] = run_arena(["master", "champion"], games=4000, seed=0)
+    assert result.win_interval[0] > result.loss_interval[1]
+
+
+def test_master_hands_over_no_sure_loss():
+    game = facing_a_known_triple()
+    [odds] = load_agent("master").probabilities([game.observation()], [game.action_mask()])
+    assert game.action_mask()[DISCARD + 7]
+    assert odds[DISCARD + 7] == 0
+
+
+def test_each_level_beats_the_one_below_and_greedy_beats_the_first():
+    assert run_arena(["greedy", "level1"], games=3000, seed=0)[0].win > 0.6
+    for level in (2, 3, 4, 5):
+        [result] = run_arena([f"level{level}", f"level{level - 1}"], games=3000, seed=0)
+        assert result.win - result.loss > (0.1 if level < 5 else 0), level
+    batch = batch_of_positions(3, 2)
+    assert (
+        load_agent("level5").probabilities(*batch) == load_agent("master").probabilities(*batch)
+    ).all()
+
+
+@pytest.mark.parametrize("names", [["champion"], ["master", "chances"]])
+def test_the_weights_are_small(names):
+    files = [path for name in names for path in shipped_file(name, 2).parent.glob(f"{name}*")]
+    assert 100_000 < sum(path.stat().st_size for path in files) < 2_000_000
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="the recipe is a shell script")
-def test_the_weights_come_from_the_documented_recipe():
+def test_the_weights_come_from_the_documented_recipes():
     def training_options(command):
-        return vars(build_parser(["train"]).parse_args(command.split()[1:])) | {"eval_games": None}
+        options = vars(build_parser(["train"]).parse_args(command.split()[1:]))
+        options = {name: value for name, value in options.items() if value is not None}
+        return options | {"eval_games": None, "out": None, "policy": None}
 
-    page = (ROOT / "docs" / "champion.md").read_text("utf-8")
-    [recipe] = re.findall("```bash(.*?)```", page, flags=re.DOTALL)
+    page = (ROOT / "docs" / "shipped-bots.md").read_text("utf-8")
+    recipes = "".join(re.findall("```bash(.*?)```", page, flags=re.DOTALL))
     printed = subprocess.check_output(
-        ["sh", "-c", 'fourkind() { echo fourkind "$@"; }' + recipe], text=True
+        ["sh", "-c", 'fourkind() { echo fourkind "$@"; }' + recipes], text=True
     )
     stages = [training_options(command) for command in printed.splitlines()]
-    for size in SIZES:
-        policy = load_policy(champion_file(size))
-        assert policy.players == (size,)
+    files = list(shipped_file("master", 2).parent.glob("*.npz"))
+    assert len(files) == 11
+    for path in files:
+        policy = load_policy(path)
+        assert policy.players == (int(path.stem[-1]),)
         assert training_options(policy.command) in stages

@@ -1,0 +1,38 @@
+"""Keeping just enough of a batch's games to go through any of them again."""
+
+from collections.abc import Iterator
+
+from ..engine import kernels
+from ..engine.episode import FIRST_AGENT
+from ..engine.kernels import Indices
+from ..engine.table import TableArray
+from ..layout import Actions
+from ..model.game import Game, game_at
+from ..model.move import Move, play_move
+
+
+class Logbook:
+    """For tables of bots alone, dealt together. Heuristics' moves follow from a table's streams."""
+
+    def begin(self, undealt: TableArray) -> None:
+        self._undealt = undealt.copy()
+        self._answers: list[tuple[Indices, Actions]] = []
+
+    def add(self, tables: Indices, actions: Actions) -> None:
+        self._answers.append((tables, actions))
+
+    def game_at(self, index: int) -> tuple[Game, list[Move]]:
+        """A table's deal, and its moves."""
+        table = self._undealt[index : index + 1].copy()
+        kernels.deal_game(table)
+        game, answers = game_at(table), self._answers_at(index)
+        deal, moves = game.copy(), []
+        while game.winner is None and game.turns < table["max_turns"][0]:
+            mover = int(table["movers"][0, game.current_player])
+            action = kernels.ask_heuristic(table, mover) if mover < FIRST_AGENT else next(answers)
+            moves.append(play_move(game, action))
+        return deal, moves
+
+    def _answers_at(self, index: int) -> Iterator[int]:
+        for tables, actions in self._answers:
+            yield from actions[tables == index].tolist()

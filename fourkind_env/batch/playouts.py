@@ -1,0 +1,63 @@
+"""Trying every legal move on games that are sampled to fit a position."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.episode import LONE_TURN_COST
+from ..layout import Actions, Masks, Observations
+from ..model.positions import require_possible_in, sample_tables, table_sizes
+from ..support.errors import InputError
+from ..support.seeds import state_for
+from .agent import Agent
+from .tables import LEARNER, NOBODY, Indices, Tables
+
+_GAMES_AT_ONCE = 4_096
+
+
+class Playouts(NamedTuple):
+    """One entry for each game that was played out."""
+
+    rows: Indices  # the position
+    samples: Indices  # which of its sampled games
+    actions: Actions  # the move that was tried
+    returns: NDArray[np.float64]  # all that the mover then earned
+    cut_off: NDArray[np.bool_]
+    observations: Observations  # the mover's, at the end
+
+
+def playouts(
+    observations: Observations,
+    masks: Masks,
+    bot: Agent,
+    samples: int,
+    max_rounds: int,
+    seed: int | None,
+) -> Iterator[Playouts]:
+    """Batches of a bounded size, in which ``bot`` plays every seat after the first move."""
+    require_possible_in(observations)
+    sizes, most_moves = table_sizes(observations), int(masks.sum(axis=1).max(initial=1))
+    for players in np.unique(sizes).tolist():
+        positions = np.flatnonzero(sizes == players)
+        total = len(positions) * samples
+        at_once = min(total, _GAMES_AT_ONCE // most_moves)
+        tables = Tables(at_once * most_moves, players, max_rounds, redeal=False)
+        for seat in range(players):
+            tables.seat(bot, seat)
+        for start in range(0, total, at_once):
+            places, numbers = np.divmod(np.arange(start, min(start + at_once, total)), samples)
+            rows = positions[places]
+            games = sample_tables(observations, rows, state_for(seed, f"{players} from {start}"))
+            tried, actions = np.divmod(np.flatnonzero(masks[rows]), masks.shape[1])
+            report = tables.play_out(games.take(tried), actions)
+            if (illegal := report.forfeited).any():
+                row, action = rows[tried][illegal][0], actions[illegal][0]
+                raise InputError(f"mask {row} allows action {action}, but its observation does not")
+            returns = report.rewards[:, LEARNER]
+            if players == 1:  # Alone, a report has the last turn's reward only.
+                returns = ((tables.winners != NOBODY) - LONE_TURN_COST * tables.turns)[: len(tried)]
+            yield Playouts(
+                rows[tried], numbers[tried], actions, returns, report.truncated, report.observations
+            )

@@ -1,0 +1,54 @@
+"""Showing that a long job is getting on."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Iterator
+from typing import Protocol
+
+from ..support.errors import plain
+
+QUIET_SECONDS = 1
+
+
+class Show(Protocol):
+    def __call__(self, done: int, total: int, note: str = "") -> None: ...
+
+
+@contextlib.contextmanager
+def progress_bar(quiet_seconds: float = QUIET_SECONDS, lines: bool = True) -> Iterator[Show]:
+    """Shows work done, its total and a note on standard error, once a job turns out to be long.
+
+    Where that is no terminal, it prints a line for each tenth of the job, if ``lines``.
+    """
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    console = Console(stderr=True)
+    note_column = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), note_column
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    task, started, tenths = bar.add_task(""), time.monotonic(), 0
+
+    def show(done: int, total: int, note: str = "") -> None:
+        nonlocal tenths
+        if time.monotonic() - started < quiet_seconds:
+            return
+        if console.is_terminal:
+            bar.update(task, completed=done, total=total, description=plain(note))
+            bar.start()
+        elif lines and 10 * done // total > tenths:
+            tenths = 10 * done // total
+            print(f"{min(1, done / total):4.0%}  {plain(note)}", file=sys.stderr)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()

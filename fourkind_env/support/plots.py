@@ -1,0 +1,37 @@
+"""Plots as files, with matplotlib loaded only when one is wanted."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError, require_extra
+from .files import write_atomically
+
+KINDS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def kind_of_picture(path: Path) -> str:
+    """Asking for a picture's suffix also keeps a slip from overwriting a record or a policy."""
+    require_extra("plot", "matplotlib")
+    if (kind := path.suffix.lower()[1:]) not in KINDS:
+        raise InputError(f"a plot's name must end in .png, .svg, .pdf or .jpg, and {path} does not")
+    return kind
+
+
+def picture_of(plot: Callable[[Any], None], kind: str = "png") -> bytes:
+    """``plot`` draws on the axes that it is given."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4), dpi=120)
+    figure.subplots_adjust(0.09, 0.12, 0.98, 0.97)
+    axes = figure.subplots()
+    axes.grid(alpha=0.3)
+    plot(axes)
+    content = io.BytesIO()
+    figure.savefig(content, format=kind)
+    return content.getvalue()
+
+
+def save_plot(plot: Callable[[Any], None], path: Path) -> None:
+    write_atomically(path, picture_of(plot, kind_of_picture(path)))

@@ -1,0 +1,77 @@
+import gymnasium
+import numpy as np
+import pytest
+from helpers import ENV, SIZES, batch_of_positions, facing_a_known_triple
+
+from fourkind_agents import load_agent, move_values, win_chances
+from fourkind_agents.bots.solver import turns_after_discard
+from fourkind_env import Game, InputError
+from fourkind_env.layout import DISCARD
+
+
+def test_values_are_nan_just_where_masked_at_any_mix_of_tables_and_repeat_under_a_seed():
+    batches = [batch_of_positions(size, 1) for size in SIZES]
+    observations, masks = (np.concatenate(part)[::7] for part in zip(*batches, strict=True))
+    first, again, other = (move_values(observations, masks, samples=8, seed=s) for s in (0, 0, 1))
+    assert (np.isnan(first) == (masks == 0)).all()
+    assert first.tobytes() == again.tobytes() != other.tobytes()
+
+
+def test_a_sure_win_is_worth_1_and_a_sure_loss_minus_1():
+    winning = Game(2, deck="2H 2D 2C 9S  3H 4H 5H 6H  2S", first_player=0)
+    winning.draw()
+    games = winning, facing_a_known_triple()
+    values = move_values([g.observation() for g in games], [g.action_mask() for g in games])
+    assert values[:, DISCARD + 7].tolist() == [1, -1]
+    assert np.nanmax(values[1]) > -0.8
+
+
+def test_every_move_is_tried_on_the_same_games():
+    """Whichever of two single cards goes, the Twos come just as soon."""
+    game = Game(1, deck="2H 2D 2C 9S KS")
+    game.draw()
+    [values] = move_values([game.observation()], [game.action_mask()], "greedy", samples=5)
+    assert values[DISCARD + 7] == values[DISCARD + 11]
+
+
+def test_alone_the_values_are_the_solvers():
+    observations, masks = batch_of_positions(1, 2, "random")
+    chosen = np.flatnonzero(masks[:, 0] == 0)[[0, 15, 40, 47]]
+    values = move_values(observations[chosen], masks[chosen], "optimal", samples=1000, seed=0)
+    exact = 1 - 0.01 * (1 + turns_after_discard(observations[chosen]))
+    np.testing.assert_allclose(
+        values[:, DISCARD:], np.where(np.isinf(exact), np.nan, exact), atol=0.02
+    )
+
+
+def test_bad_input_is_named():
+    game = Game(2, 0)
+    for changes, cause in [
+        ({"samples": 0}, "samples"),
+        ({"masks": np.ones((1, 17))}, "allows action"),
+        ({"observations": [game.observation() / 2]}, "add up"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            move_values(
+                **{"observations": [game.observation()], "masks": [game.action_mask()]} | changes
+            )
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_winning_chances_come_true_in_masters_games(players):
+    count, master = 4000, load_agent("master", 1)
+    envs = gymnasium.make_vec(ENV, count, num_players=players, opponents="master")
+    observations, info = envs.reset(seed=0)
+    outcomes, forecasts = np.full(count, np.nan), []
+    while (going := np.isnan(outcomes)).any():
+        forecasts.append(np.where(going, win_chances(observations), np.nan))
+        actions = master.act(observations, info["action_mask"])
+        observations, rewards, won, cut_off, info = envs.step(actions)
+        ended = going & (won | cut_off)
+        outcomes[ended] = np.where(cut_off, 1 / players, rewards > 0)[ended]
+    forecasts = np.array(forecasts)
+    tenths = [np.floor(10 * forecasts) == tenth for tenth in range(10)]
+    filled = [among for among in tenths if among.any(axis=0).sum() > 800]
+    assert len(filled) >= 4
+    for among in filled:
+        assert abs((forecasts - outcomes)[among].mean()) < 0.045  # 3 points, and this test's noise

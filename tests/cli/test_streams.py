@@ -1,0 +1,54 @@
+"""Standard streams that are closed, full, or no longer read."""
+
+import errno
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import TINY_FLAGS
+
+from fourkind_agents.cli import main
+from fourkind_agents.networks.policy_file import load_policy
+
+TRAIN = ["train", "--steps", "512", *map(str, TINY_FLAGS)]
+
+
+def fail_with(number, monkeypatch, stream):
+    def write(_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(stream, "write", write)
+    monkeypatch.setattr(sys, "stdout", stream)
+
+
+@pytest.mark.parametrize("number", [errno.EPIPE, errno.EINVAL], ids=["posix", "windows"])
+def test_when_the_reader_leaves_training_goes_on_and_the_rest_stops_quietly(
+    fourkind, capsys, number
+):
+    with Path("out").open("w") as stream, pytest.MonkeyPatch.context() as patch:
+        fail_with(number, patch, stream)
+        assert [main(words) for words in (TRAIN, ["arena", "greedy"], ["play"])] == [0, 0, 0]
+    assert load_policy(Path("runs/1/policy.npz")).steps == 512
+    assert capsys.readouterr().err == ""
+
+
+def test_a_result_that_cannot_be_written_is_an_error(fourkind, capsys):
+    with Path("out").open("w") as stream, pytest.MonkeyPatch.context() as patch:
+        fail_with(errno.ENOSPC, patch, stream)
+        assert main(["arena", "greedy", "--json"]) == 2
+    assert "standard output: No space" in capsys.readouterr().err
+
+
+def test_every_command_works_with_its_streams_closed(fourkind):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("stdin", "stdout", "stderr"):
+            patch.setattr(sys, name, None)
+        commands = (
+            TRAIN,
+            ["compare", "runs/1"],
+            ["play", "--record", "g"],
+            ["replay", "g"],
+            ["arena", "x"],
+        )
+        assert [main(words) for words in commands] == [0, 0, 0, 0, 2]

@@ -1,0 +1,66 @@
+"""Our rollout and update, held to what Stable-Baselines3 makes of the same batch."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from helpers import FirstLegal
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import configure
+
+from fourkind_agents.runs.settings import Settings
+from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy, ppo
+from fourkind_agents.training.league import League
+from fourkind_agents.training.rollout import Collector
+from fourkind_env import compact
+
+STEPS, TABLES = 96, 8
+SHARED = {"n_steps": STEPS, "batch_size": STEPS * TABLES, "n_epochs": 6, "gamma": 0.97}
+SHARED |= {"gae_lambda": 0.8, "clip_range": 0.02, "ent_coef": 0.05, "learning_rate": 0.01}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "barrier"), [("compact", CompactPolicy, 0.6), ("rank", RankPolicy, 0.0)]
+)
+def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, kind, barrier):
+    options = {"barrier": barrier} | ({"players": 2} if kind is CompactPolicy else {})
+    theirs = MaskablePPO(kind, FourKindVecEnv(TABLES), policy_kwargs=options, seed=0, **SHARED)
+    ours, start = copy.deepcopy(theirs.policy), theirs.policy.parameters_to_vector()
+
+    def forward(inputs):
+        return ours.outputs(torch.from_numpy(inputs))
+
+    # A twin league in FourKind-v0's view plays along, and fills SB3's buffer.
+    settings = Settings(policy=name, num_envs=TABLES, barrier=barrier, **SHARED)
+    twin = League(Settings(policy="rank", num_envs=TABLES), FirstLegal(), seed=0)
+    rng = np.random.default_rng(0)
+    rollout = Collector(League(settings, FirstLegal(), seed=0), settings, rng).collect(forward)
+    buffer, ended = theirs.rollout_buffer, np.ones(TABLES)
+    with torch.no_grad():
+        for actions in rollout.actions.reshape(STEPS, TABLES):
+            seen, masks = twin.observations, twin.masks
+            if kind is CompactPolicy:
+                actions = compact.encode(seen, masks)[2][range(TABLES), actions]
+            batch = map(torch.tensor, (seen, actions, masks))
+            values, logs, _ = theirs.policy.evaluate_actions(*batch)
+            outcome = twin.step(actions)
+            buffer.add(
+                seen, actions, outcome.rewards[:, 0], ended, values, logs, action_masks=masks
+            )
+            ended = outcome.ended
+        last = theirs.policy.predict_values(torch.tensor(twin.observations))
+    buffer.compute_returns_and_advantage(last, ended)
+    assert buffer.rewards.any()
+    np.testing.assert_allclose(rollout.advantages, buffer.advantages.ravel(), atol=1e-5)
+
+    theirs.set_logger(configure(None, []))
+    theirs.train()
+    losses = ppo.update(forward, ours.optimizer, rollout, settings, SHARED["ent_coef"], rng)
+    assert losses["clip_fraction"] > 0.1
+    for loss in ("policy_gradient_loss", "value_loss", "entropy_loss"):
+        assert losses[loss] == pytest.approx(theirs.logger.name_to_value[f"train/{loss}"], abs=1e-4)
+    expected = theirs.policy.parameters_to_vector()
+    assert (
+        np.abs(ours.parameters_to_vector() - expected).sum() < np.abs(expected - start).sum() / 200
+    )
