@@ -1,20 +1,16 @@
 """Times training and start-up."""
 
-import contextlib
+import cProfile
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-from unittest import mock
 
 import gymnasium
 from stepping import ENV
 
-from fourkind_agents.runs.folder import RunFolder
 from fourkind_agents.runs.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -39,37 +35,25 @@ def stock_rate(steps: int = 10_240) -> float:
     return steps / (time.perf_counter() - start)
 
 
-def training_shares(steps: int = 500_000) -> dict[str, float]:
-    """The share of training time in the environment with its adapter, and in PPO's updates."""
-    from sb3_contrib.ppo_mask import ppo_mask
+def training_shares() -> dict[str, float]:
+    """Where the default run spends its time, once torch is loaded."""
+    from fourkind_agents.training import train
 
-    from fourkind_agents.training.trainer import Trainer
-
-    seconds = dict.fromkeys(("environment and adapter", "gradient updates"), 0.0)
-
-    def timed(part: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            start = time.perf_counter()
-            result = function(*arguments)
-            seconds[part] += time.perf_counter() - start
-            return result
-
-        return call
-
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as patches:
-        trainer = Trainer(Settings(steps=steps), "", RunFolder(Path(folder)))
-        for part, owner, name in (
-            ("environment and adapter", trainer.league, "step"),
-            ("environment and adapter", ppo_mask, "get_action_masks"),
-            ("environment and adapter", trainer.model, "_update_info_buffer"),
-            ("gradient updates", ppo_mask.MaskablePPO, "train"),
-        ):
-            patches.enter_context(mock.patch.object(owner, name, timed(part, getattr(owner, name))))
-        patches.enter_context(mock.patch.object(trainer, "_save"))
-        start = time.perf_counter()
-        trainer.run(lambda steps, scores: None)
-        total = time.perf_counter() - start
-    return {part: spent / total for part, spent in seconds.items()}
+    parts = {
+        "environment": ("league.py", "step"),
+        "rest of the rollouts": ("rollout.py", "collect"),
+        "gradient updates": ("ppo.py", "update"),
+        "saving and the curve": ("trainer.py", "_save"),
+        "closing evaluation": ("results.py", "evaluate"),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        train(out=Path(folder, "warm"), steps=1)
+        with cProfile.Profile() as profile:
+            train(out=Path(folder, "timed"))
+    profile.create_stats()
+    spent = {(Path(file).name, name): row[3] for (file, _, name), row in profile.stats.items()}
+    spent[parts["rest of the rollouts"]] -= spent[parts["environment"]]
+    return {part: spent[where] / spent["run.py", "train"] for part, where in parts.items()}
 
 
 def start_up_seconds(rounds: int = 11) -> tuple[float, float]:

@@ -23,10 +23,10 @@ from fourkind_env.layout import (
 Flags = NDArray[np.bool_]
 
 
-def champions_positions(
-    players: int, opponent: str, steps: int = 200
+def positions_of(
+    name: str, players: int, opponent: str, steps: int = 200
 ) -> tuple[Observations, Masks]:
-    """What the champion meets in real games."""
+    """What a bot meets in real games."""
     envs = gymnasium.make_vec(
         "fourkind_env:FourKind-v0",
         512,
@@ -34,11 +34,11 @@ def champions_positions(
         opponents=opponent,
         autoreset_mode="SameStep",
     )
-    champion, seen = load_agent("champion", 0), []
+    bot, seen = load_agent(name, 0), []
     observations, info = envs.reset(seed=0)
     for _ in range(steps):
         seen.append((observations, info["action_mask"]))
-        observations, *_, info = envs.step(champion.act(*seen[-1]))
+        observations, *_, info = envs.step(bot.act(*seen[-1]))
     return np.concatenate([pair[0] for pair in seen]), np.concatenate([pair[1] for pair in seen])
 
 

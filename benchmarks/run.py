@@ -11,13 +11,13 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import coaching
 import commands
 import memory
 import stepping
 from report import print_table
 from timing import rates
 
-from fourkind_agents import load_agent
 from fourkind_env.engine.table import TABLE
 
 
@@ -48,7 +48,12 @@ def measure_rates(peers_python: str) -> dict[str, float]:
             "threaded": stepping.many_tables(num_threads=2),
             "cartpoles": stepping.many_cartpoles(),
             "writing": stepping.writing_observations(),
-            "champion": stepping.many_tables(steps=100, opponents=load_agent("champion", 0)),
+            "champion": stepping.many_tables(steps=100, opponents="champion"),
+            "master": stepping.many_tables(steps=300, opponents="master"),
+            "compact single": stepping.one_table(stepping.COMPACT),
+            "compact vector": stepping.many_tables(name=stepping.COMPACT),
+            "engine": coaching.engine_alone(),
+            "look-ahead": coaching.looking_ahead(),
         }
     )
     return peers | ours | {"train": commands.train_py_rate(), "stock": commands.stock_rate()}
@@ -61,6 +66,10 @@ def compare(rate: dict[str, float]) -> list[Comparison]:
         ("one table", "single", "RLCard gin-rummy", "rlcard", 10),
         ("1,024 tables, one thread", "vector", "vector CartPole, 1,024", "cartpoles", 0.4),
         ("1,024 tables, up to two threads", "threaded", "Pgx leduc_holdem, 1,024", "pgx", 3),
+        ("one compact table", "compact single", "CartPole-v1", "cartpole", 3),
+        ("1,024 compact tables", "compact vector", "Pgx leduc_holdem, 1,024", "pgx", 7),
+        ("1,024 tables against master", "master", "the same against champion", "champion", 4),
+        ("move_values, moves", "look-ahead", "the engine alone", "engine", 0.5),
         ("train.py", "train", "stock MaskablePPO", "stock", 40),
     ]
     return [Comparison(a, rate[ours], b, rate[peer], target) for a, ours, b, peer, target in rows]
@@ -89,10 +98,10 @@ def draw_chart(comparisons: list[Comparison], path: Path) -> None:
     from matplotlib.figure import Figure
 
     bars: dict[str, tuple[float, str]] = {}
-    for row in comparisons:
+    for row in (row for row in comparisons if not row.peer.startswith("the ")):
         bars[f"fourkind: {row.ours}"] = (row.our_rate, "#1c7450")
         bars[row.peer] = (row.peer_rate, "#a5adb5")
-    figure = Figure(figsize=(8, 4), dpi=110, layout="constrained")
+    figure = Figure(figsize=(8, 4.6), dpi=110, layout="constrained")
     axes = figure.subplots()
     values, colours = zip(*bars.values(), strict=True)
     axes.bar_label(axes.barh(list(bars), values, color=colours), [*map(brief, values)], padding=3)
@@ -129,10 +138,14 @@ def main() -> int:
     )
     print_scaling()
     shares = commands.training_shares()
+    coach = {players: coaching.hint_and_review_seconds(players) for players in (2, 3, 4)}
     of_limit = rate["vector"] / rate["writing"]
     others = {
         "only writing the observations": f"{brief(rate['writing'])}; we reach {of_limit:.0%}",
-        "1,024 tables against the champion": f"{brief(rate['champion'])} steps a second",
+        **{
+            f"slowest hint, 40-round review: {players} players": f"{hint:.2f} s and {review:.1f} s"
+            for players, (hint, review) in coach.items()
+        },
         "a table's state": f"{TABLE.itemsize} bytes",
         "memory after 1M and after 100M steps": f"{early:.1f} MB and {late:.1f} MB",
         **{f"training time in the {part}": f"{share:.1%}" for part, share in shares.items()},
@@ -142,9 +155,10 @@ def main() -> int:
     if arguments.chart:
         draw_chart(comparisons, arguments.chart)
 
-    met = {row.peer: row.ratio >= row.target for row in comparisons} | {
+    met = {f"{row.ours} beside {row.peer}": row.ratio >= row.target for row in comparisons} | {
         "flat memory": late - early < 5,
-        "environment's share of training": shares["environment and adapter"] < 0.15,
+        "environment's share of training": shares["environment"] < 0.15,
+        "hints and reviews": all(hint < 0.3 and review < 5 for hint, review in coach.values()),
         "start-up": to_prompt < 2 * to_import,
     }
     missed = [name for name, is_met in met.items() if not is_met]

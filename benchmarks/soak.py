@@ -9,6 +9,7 @@ import numba
 import numpy as np
 
 from fourkind_env import layout
+from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.batch.tables import Tables
 from fourkind_env.engine.table import TableArray
 from fourkind_env.layout import DISCARD, HELD, ROW_SIZE, UNACCOUNTED, Masks, Observations
@@ -70,13 +71,13 @@ def main() -> None:
             1, players
         ):  # Every seat is random at some tables, and a heuristic at others.
             for kind, heuristic in enumerate(("greedy", "counter", "blocker")):
-                tables.seat(heuristic, seat, slice(kind, None, 6))
+                tables.seat(HeuristicAgent(heuristic), seat, slice(kind, None, 6))
         report = tables.reset(range(TABLES))
         rounds = -(-steps // (4 * TABLES))
         for _ in range(rounds):
             noise = rng.integers(1, 128, report.masks.shape, dtype=np.int8)
             report = tables.step((report.masks * noise).argmax(axis=1), strict=True)
-            compiled_check(tables.records, report.observations, report.masks)
+            compiled_check(vars(tables)["_array"], report.observations, report.masks)
             games += len(report.ended)
         print(
             f"{players} players: {rounds * TABLES:,} steps and {games:,} games, all sound",

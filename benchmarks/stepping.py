@@ -12,9 +12,18 @@ import numpy as np
 from timing import Workload
 
 from fourkind_agents import load_agent
-from fourkind_env.layout import OBSERVATION_SIZE
+from fourkind_env import compact
+from fourkind_env.layout import OBSERVATION_SIZE, Actions, Masks, Observations
 
 ENV = "fourkind_env:FourKind-v0"
+COMPACT = "fourkind_env:FourKindCompact-v0"
+
+
+def _named_in(name: str, actions: Actions, observations: Observations, masks: Masks) -> Actions:
+    """``FourKind-v0``'s actions as this environment names them."""
+    if name == ENV:
+        return actions
+    return np.asarray((compact.encode(observations, masks)[2] == actions[:, None]).argmax(axis=1))
 
 
 def _replaying(env: gymnasium.Env[Any, Any], actions: list[int]) -> Workload:
@@ -29,16 +38,18 @@ def _replaying(env: gymnasium.Env[Any, Any], actions: list[int]) -> Workload:
     return run
 
 
-def one_table(steps: int = 40_000) -> Workload:
+def one_table(name: str = ENV, steps: int = 40_000) -> Workload:
     env, learner = gymnasium.make(ENV, on_illegal="raise"), load_agent("greedy", 0)
     observation, info = env.reset(seed=0)
     actions = []
     for _ in range(steps):
-        actions.append(int(learner.act(observation[None], info["action_mask"][None])[0]))
-        observation, _, terminated, truncated, info = env.step(actions[-1])
+        position = observation[None], info["action_mask"][None]
+        action = learner.act(*position)
+        actions.append(int(_named_in(name, action, *position)[0]))
+        observation, _, terminated, truncated, info = env.step(action[0])
         if terminated or truncated:
             observation, info = env.reset()
-    return _replaying(env, actions)
+    return _replaying(gymnasium.make(name, on_illegal="raise"), actions)
 
 
 def one_cartpole(steps: int = 40_000) -> Workload:
@@ -46,18 +57,25 @@ def one_cartpole(steps: int = 40_000) -> Workload:
     return _replaying(gymnasium.make("CartPole-v1"), actions)
 
 
-def many_tables(count: int = 1024, steps: int = 1000, **arguments: Any) -> Workload:
+def many_tables(
+    count: int = 1024, steps: int = 1000, name: str = ENV, **arguments: Any
+) -> Workload:
     """A step that only resets its table is timed, but not counted."""
     envs, learner = gymnasium.make_vec(ENV, count, **arguments), load_agent("greedy", 0)
     observations, info = envs.reset(seed=0)
+    timed = gymnasium.make_vec(name, count, **arguments)
+    timed.reset(seed=0)
     script: list[Any] = []
     decisions, ended = 0, np.zeros(count, dtype=bool)
     for step in range(-60, steps):  # By step 0 the tables no longer move in time with each other.
         if step == 0:
-            start, script, decisions = copy.deepcopy(envs), [], 0
-        script.append(learner.act(observations, info["action_mask"]))
+            start, script, decisions = copy.deepcopy(timed), [], 0
+        actions = learner.act(observations, info["action_mask"])
+        script.append(_named_in(name, actions, observations, info["action_mask"]))
+        if step < 0:
+            timed.step(script[-1])
         decisions += count - int(ended.sum())
-        observations, _, terminated, truncated, info = envs.step(script[-1])
+        observations, _, terminated, truncated, info = envs.step(actions)
         ended = terminated | truncated
 
     def run() -> int:

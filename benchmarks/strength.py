@@ -1,18 +1,23 @@
-"""Measures everything in docs/champion.md, and prints its tables. It takes about five minutes."""
+"""Measures everything in docs/shipped-bots.md but the exploiters, in about ten minutes."""
 
 import argparse
+import itertools
 
+import gymnasium
 import numpy as np
-from habits import champions_positions, habits
+from habits import habits, positions_of
 from report import print_table
 from styles import Clinger, Hider, RandomPicker
 
 from fourkind_agents import ArenaResult, load_agent, run_arena
-from fourkind_agents.bots.champion import Champion, winning_moves
-from fourkind_agents.bots.network import SamplingAgent
+from fourkind_agents.bots.solver import turns_after_discard
+from fourkind_agents.evaluation.intervals import mean_interval
 from fourkind_env import Agent
+from fourkind_env.batch.opponents import LEVELS
+from fourkind_env.layout import DISCARD
 
 SEED = 2026
+BOTS = ("master", "champion")
 HEURISTICS = ("greedy", "counter", "blocker")
 
 
@@ -23,51 +28,63 @@ def share(result: ArenaResult) -> str:
 
 def print_results(opponents: list[str | Agent], games: int) -> None:
     rows = []
-    for players in (2, 3, 4):
-        for opponent in opponents:
-            [result] = run_arena(["champion", opponent], players, games, SEED)
-            others = (100 * result.loss, 100 * result.unfinished, result.mean_rounds)
-            rows.append(
-                [str(players), str(result.opponent), share(result), *(f"{x:.1f}" for x in others)]
-            )
-    print_table(["players", "against", "won %", "lost %", "unfinished %", "rounds"], rows)
+    for players, opponent in itertools.product((2, 3, 4), opponents):
+        results = [run_arena([bot, opponent], players, games, SEED)[0] for bot in BOTS]
+        cells = [
+            c
+            for r in results
+            for c in (share(r), f"{100 * r.loss:.1f}", f"{100 * r.unfinished:.1f}")
+        ]
+        rows.append([str(players), str(results[0].opponent), *cells])
+    columns = [column for bot in BOTS for column in (f"{bot} won", "lost", "unfinished")]
+    print_table(["players", "against", *columns], rows)
+
+
+def print_lone_regret(games: int) -> None:
+    """The sum of what each discard gives away. It has far less noise than counting turns."""
+    for name in BOTS:
+        envs = gymnasium.make_vec("fourkind_env:FourKind-v0", games, num_players=1, max_rounds=None)
+        bot, regrets, going = load_agent(name, SEED), np.zeros(games), np.ones(games, dtype=bool)
+        observations, info = envs.reset(seed=SEED * games)
+        while going.any():
+            actions = bot.act(observations, info["action_mask"])
+            rows = np.flatnonzero(going & (actions >= DISCARD))
+            turns = turns_after_discard(observations[rows])
+            regrets[rows] += turns[range(len(rows)), actions[rows] - DISCARD] - turns.min(axis=1)
+            observations, _, ended, _, info = envs.step(actions)
+            going &= ~ended
+        low, high = mean_interval(regrets)
+        print(f"Alone, {name} gives away {regrets.mean():.3f} turns ({low:.3f} to {high:.3f})")
 
 
 def print_habits() -> None:
-    batches = [champions_positions(2, opponent) for opponent in HEURISTICS]
-    positions = (np.concatenate(part) for part in zip(*batches, strict=True))
-    observations, masks = positions
-    shares = {
-        bot: habits(load_agent(bot, 0), observations, masks) for bot in ("champion", *HEURISTICS)
-    }
-    rows = [
-        [habit, *(f"{of_bot[habit]:.0%}" for of_bot in shares.values())]
-        for habit in shares["champion"]
-    ]
+    batches = [positions_of(bot, 2, opponent) for bot in BOTS for opponent in (*HEURISTICS, bot)]
+    observations, masks = (np.concatenate(part) for part in zip(*batches, strict=True))
+    shares = {bot: habits(load_agent(bot, 0), observations, masks) for bot in (*BOTS, *HEURISTICS)}
+    rows = [[habit, *(f"{of[habit]:.0%}" for of in shares.values())] for habit in shares[BOTS[0]]]
     print_table(["when it can, it...", *shares], rows)
 
 
-def print_missed_wins() -> None:
-    """What the champion's one rule adds to its networks."""
-    for players in (2, 3, 4):
-        observations, masks = champions_positions(players, "counter")
-        winning = winning_moves(observations, masks)
-        chances = SamplingAgent.probabilities(Champion(), observations, masks)
-        missed = 1 - (chances * winning).sum(axis=1)[winning.any(axis=1)].mean()
-        print(f"{players} players: the bare network turns down {missed:.2%} of winning moves")
+def print_levels(games: int) -> None:
+    rows = []
+    for below, level in itertools.pairwise((None, *LEVELS)):
+        [greedy] = run_arena(["greedy", level], 2, games, SEED)
+        step = run_arena([level, below], 2, games, SEED) if below else []
+        rows.append(
+            [str(level), share(greedy), "".join(f"{100 * (r.win - r.loss):+.1f}" for r in step)]
+        )
+    print_table(["bot", "greedy wins against it", "won minus lost against the level below"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=40_000, help="in each match")
     games = parser.parse_args().games
-    print_results(list(HEURISTICS), games)
-    print_results(["random", RandomPicker(), Clinger(), Hider()], games // 4)
-    [alone] = run_arena(["champion"], 1, 5 * games, SEED)
-    interval = " to ".join(f"{bound:.2f}" for bound in alone.regret_interval or ())
-    print(f"Alone: {alone.mean_rounds:.2f} turns, regret {alone.regret:.2f} ({interval})\n")
+    print_results([*HEURISTICS, "champion", "master", Hider()], games)
+    print_results([RandomPicker(), Clinger()], games // 4)
+    print_lone_regret(games)
     print_habits()
-    print_missed_wins()
+    print_levels(games)
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ for update in range(updates):
             later = values[step]
 
     columns = [column.flatten(0, 1) for column in (*inputs, advantages, advantages + values)]
-    for rows in torch.randperm(TABLES * ROLLOUT).split(MINIBATCH):  # type: ignore[no-untyped-call]
+    for rows in torch.randperm(TABLES * ROLLOUT).reshape(-1, MINIBATCH):
         seen, legal, action, old_log, advantage, target = (column[rows] for column in columns)
         logs, value = judge(seen, legal)
         ratio = (logs.gather(1, action)[:, 0] - old_log).exp()
@@ -66,7 +66,7 @@ for update in range(updates):
         entropy = -(logs.exp() * logs).sum(dim=1)
         loss = ((value - target) ** 2 / 2 - gain - ENTROPY * remaining * entropy).mean()
         optimizer.zero_grad()
-        loss.backward()
+        torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)
         optimizer.step()
 

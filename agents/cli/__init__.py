@@ -1,6 +1,7 @@
 """The ``fourkind`` command. A subcommand is a module with ``add_arguments`` and ``run``."""
 
 import argparse
+import functools
 import importlib
 import logging
 import sys
@@ -77,7 +78,7 @@ def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     logger.addHandler(notices)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = functools.partial(_show_warning, set())
             status = run(**flags) or 0
         sys.stdout.flush()
         return status
@@ -93,8 +94,11 @@ def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     return MISTAKE
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    sys.stderr.write(_one_line(f"warning: {message}"))
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    """Python forgets what it has shown whenever a library touches the filters."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        sys.stderr.write(_one_line(f"warning: {message}"))
 
 
 def _one_line(message: str) -> str:

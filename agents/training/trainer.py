@@ -59,7 +59,8 @@ class Trainer:
 
     def train(self, on_progress: Progress | None = None) -> Policy:
         """Train to the end, and return the bot. Ctrl-C saves before it stops."""
-        with _threads(self._settings.threads), self._naming_failures():
+        # Numbers that overflow are reported once, as a run that has diverged.
+        with _threads(self._settings.threads), self._naming_failures(), np.errstate(all="ignore"):
             try:
                 self._learn(on_progress)
             except KeyboardInterrupt:

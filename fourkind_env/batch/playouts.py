@@ -24,6 +24,7 @@ class Playouts(NamedTuple):
     samples: Indices  # which of its sampled games
     actions: Actions  # the move that was tried
     returns: NDArray[np.float64]  # all that the mover then earned
+    turns: NDArray[np.int64]  # that were played
     cut_off: NDArray[np.bool_]
     observations: Observations  # the mover's, at the end
 
@@ -55,9 +56,15 @@ def playouts(
             if (illegal := report.forfeited).any():
                 row, action = rows[tried][illegal][0], actions[illegal][0]
                 raise InputError(f"mask {row} allows action {action}, but its observation does not")
-            returns = report.rewards[:, LEARNER]
+            returns, turns = report.rewards[:, LEARNER], tables.turns[: len(tried)]
             if players == 1:  # Alone, a report has the last turn's reward only.
-                returns = ((tables.winners != NOBODY) - LONE_TURN_COST * tables.turns)[: len(tried)]
+                returns = (tables.winners[: len(tried)] != NOBODY) - LONE_TURN_COST * turns
             yield Playouts(
-                rows[tried], numbers[tried], actions, returns, report.truncated, report.observations
+                rows[tried],
+                numbers[tried],
+                actions,
+                returns,
+                turns,
+                report.truncated,
+                report.observations,
             )

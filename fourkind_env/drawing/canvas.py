@@ -72,8 +72,14 @@ class Canvas:
 
     def line(self, points: Sequence[Point], colour: Colour) -> None:
         if len(points) > 1:
-            pixels = [self._origin + pygame.Vector2(point) * self.scale for point in points]
-            pygame.draw.aalines(self.surface, colour, False, pixels)
+            pygame.draw.aalines(self.surface, colour, False, self._placed(points))
+
+    def area(self, corners: Sequence[Point], colour: Colour) -> None:
+        if len(corners) > 2:
+            pygame.draw.polygon(self.surface, colour, self._placed(corners))
+
+    def _placed(self, points: Sequence[Point]) -> list[pygame.Vector2]:
+        return [self._origin + pygame.Vector2(point) * self.scale for point in points]
 
     def lettering(self, text: str, size: float, colour: Colour, wrap: float = 0) -> pygame.Surface:
         return _lettering(text, size * self.scale, colour, wrap * self.scale)

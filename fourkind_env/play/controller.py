@@ -7,7 +7,7 @@ import numpy as np
 
 from ..batch.agent import Agent, Guest
 from ..drawing.scene import Scene
-from ..layout import DISCARD, DRAW, Observations
+from ..layout import DISCARD, DRAW, Masks, Observations
 from ..model.game import Game
 from ..model.move import Choice, SeenMove, play_move, repeat_move
 from ..support.errors import InputError, plain
@@ -52,6 +52,11 @@ class Controller:
         return self._game.observation(PERSON)
 
     @property
+    def mask(self) -> Masks:
+        """The person's legal actions. A rival's would give its cards away."""
+        return self._game.action_mask() * np.int8(self.persons_turn)
+
+    @property
     def moves(self) -> list[SeenMove]:
         return [move.seen_by(PERSON) for move in self.record.moves]
 
@@ -77,7 +82,7 @@ class Controller:
 
     def hint(self) -> tuple[int, list[str]]:
         """The coach's move for the person, and what it has to say."""
-        advice = self.coach.advise(self.observation, self._game.action_mask())
+        advice = self.coach.advise(self.observation, self.mask)
         worse = [action for action in advice.outlooks if advice.grade(action) is not Grade.GOOD]
         reason = worse and self.coach.reason(advice.best, worse[0], self.observation, self.names)
         return advice.best, words.hint_lines(advice, reason or "", self.scene.within_reach)
@@ -103,9 +108,7 @@ class Controller:
         made: list[SeenMove] = []
         while self.persons_turn:
             last = [move.seen_by(PERSON) for move in self.record.moves[-routine.MOVES_IN_A_ROUND :]]
-            choice = routine.routine_move(
-                self.scene, last, self.observation, self._game.action_mask()
-            )
+            choice = routine.routine_move(self.scene, last, self.observation, self.mask)
             if choice is None or (made and routine.has_news(last)):
                 break
             made.append(self.play(choice))

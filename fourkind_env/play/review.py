@@ -133,5 +133,5 @@ class Review:
         return (
             f"An even chance is {words.percent(1 / len(self._names))}. Your moves gave up "
             f"{100 * self.given_up:.0f} points in all. Luck (the cards, and what the others "
-            f"did) {'gave you' if self.luck > 0 else 'took'} {100 * abs(self.luck):.0f}."
+            f"did) {'gave you' if self.luck > 0 else 'took'} {100 * abs(self.luck):.0f} points."
         )

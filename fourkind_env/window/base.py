@@ -61,6 +61,7 @@ class Window(ABC):
         return self.visitor if self.visitor and self.visitor.is_open else self
 
     def run(self) -> None:
+        self.frame(0, [])
         while self.is_open:
             self.frame(min(self.screen.flip(FPS), 0.1), pygame.event.get())
 

@@ -39,9 +39,12 @@ class Graph:
             canvas.lettering(words.graph_title(review.alone) + now, 20, CHALK), BODY.topleft
         )
         canvas.panel(BOX, NIGHT, 8)
+        curve = [self._point(*point) for point in review.curve]
+        feet = [(x, _PLOT.bottom) for x, _ in curve[-1:] + curve[:1]]
+        canvas.area(curve + feet, (30, 62, 84))
         canvas.line([_PLOT.midleft, _PLOT.midright], (58, 68, 82))
         canvas.line([self._point(shown, 0), self._point(shown, self._top)], MUTED)
-        canvas.line([self._point(*point) for point in review.curve], SKY)
+        canvas.line(curve, SKY)
         for verdict in review.faults:
             dot = box_at(self._point(verdict.number - 1, verdict.outlook), (8, 8))
             canvas.panel(dot, GRADE_COLOURS[verdict.grade], 4)

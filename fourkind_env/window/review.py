@@ -83,7 +83,7 @@ class ReviewWindow(ReplayWindow):
         result, *rest = self.review.summary()
         text = canvas.lettering("\n\n".join(rest), 25, CHALK, _SUMMARY_WIDTH)
         box = box_at(_CENTRE, (_SUMMARY_WIDTH + 2 * _MARGIN, canvas.measure(text)[1] + 4 * _MARGIN))
-        canvas.panel(box, (*NIGHT, 245), 16)
+        canvas.panel(box, NIGHT, 16)
         canvas.paste(canvas.lettering(result, 34, GOLD), box.move(_MARGIN, _MARGIN).topleft)
         canvas.paste(text, box.move(_MARGIN, 3 * _MARGIN).topleft)
 
@@ -97,10 +97,11 @@ class ReviewWindow(ReplayWindow):
         self.go_to(next((stop for stop in stops if stop > here), stops[0]))
 
     def _show_progress(self, done: int, total: int) -> None:
+        canvas = Canvas(self.screen.surface, DESIGN)
         escaped = any(event.key == pygame.K_ESCAPE for event in pygame.event.get(pygame.KEYDOWN))
         if escaped or pygame.event.peek(pygame.QUIT):
             raise _Left
-        canvas, bar = Canvas(self.screen.surface, DESIGN), box_at((DESIGN[0] / 2, 380), (480, 16))
+        bar = box_at((DESIGN[0] / 2, 380), (480, 16))
         canvas.surface.fill(NIGHT)
         canvas.text("Reviewing your moves", (bar.centerx, 340), 30, CHALK)
         canvas.panel(bar, PANEL, 8)

@@ -21,7 +21,9 @@ def test_a_sure_win_is_worth_1_and_a_sure_loss_minus_1():
     winning = Game(2, deck="2H 2D 2C 9S  3H 4H 5H 6H  2S", first_player=0)
     winning.draw()
     games = winning, facing_a_known_triple()
-    values = move_values([g.observation() for g in games], [g.action_mask() for g in games])
+    values = move_values(
+        [g.observation() for g in games], [g.action_mask() for g in games], "blocker"
+    )
     assert values[:, DISCARD + 7].tolist() == [1, -1]
     assert np.nanmax(values[1]) > -0.8
 

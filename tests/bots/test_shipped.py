@@ -30,8 +30,8 @@ def test_the_champion_is_not_below_its_floor(players, column):
     assert (players, opponent) != (2, "greedy") or result.mean_rounds_interval[0] < 20
 
 
-@pytest.mark.parametrize(("name", "turns"), [("champion", 0.3), ("master", 0.05)])
-def test_alone_it_is_close_to_best_play(name, turns):
+@pytest.mark.parametrize(("name", "limit"), [("champion", 0.3), ("master", 0.05)])
+def test_alone_it_is_close_to_best_play(name, limit):
     """Its regret is the sum of what each of its discards gives away, which has little noise."""
     envs = gymnasium.make_vec(ENV, 500, num_players=1, max_rounds=None, autoreset_mode="SameStep")
     bot, given_away, games = load_agent(name, 0), 0.0, 0
@@ -44,7 +44,7 @@ def test_alone_it_is_close_to_best_play(name, turns):
         given_away += (chosen[:, 0] - turns.min(axis=1)).sum()
         observations, _, terminated, _, info = envs.step(actions)
         games += terminated.sum()
-    assert given_away / games < turns
+    assert given_away / games < limit
 
 
 def can_win_this_turn(game):

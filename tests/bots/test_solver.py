@@ -9,6 +9,7 @@ from helpers import positions
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.bots.solver import solve, turns_after_discard
 from fourkind_env import Game, InputError
+from fourkind_env.model.game import order_draw_pile
 
 
 def test_the_command_gives_the_known_optimum(fourkind):
@@ -24,7 +25,7 @@ def test_the_command_gives_the_known_optimum(fourkind):
 
 def with_next_card(game, card):
     twin = game.copy()
-    twin._order_draw_pile((card, *(other for other in game.draw_pile if other != card)))
+    order_draw_pile(twin, (card, *(other for other in game.draw_pile if other != card)))
     return twin
 
 

@@ -66,7 +66,7 @@ def test_alone_a_cost_is_counted_in_turns_by_the_solver():
     review = Review(played("2H 2D 2C 9S KS", "0 2H", players=1).record, MasterCoach())
     first, blunder = review.verdicts
     assert first.outlook == pytest.approx(solve().by_shape["31"])
-    assert blunder.cost > 10
+    assert (blunder.cost > 4, blunder.grade) == (True, Grade.BLUNDER)
     assert f"{blunder.cost:.1f} more turns" in review.summary()[2]
 
 

@@ -17,7 +17,7 @@ from fourkind_env.engine import kernels, table
 tables = table.new_tables(1, 2)
 mask = np.zeros(17, np.int8)
 tables["discard_size"] = 3
-kernels.mask_game(tables, mask)
+kernels.mask_table(tables, 0, None, mask)
 print(mask.sum())
 """
 

@@ -60,7 +60,7 @@ def test_a_heuristic_plays_alike_in_the_engine_and_from_observations(name, playe
     """So the compiled seats know nothing but what an observation holds."""
     tables = Tables(12, players, 60, redeal=False)
     for seat in range(players):
-        tables.seat(name, seat)
+        tables.seat(load_agent(name), seat)
     tables.reset(range(12))
     for seed in range(12):
         game, agent = Game(players, seed), load_agent(name)

@@ -63,7 +63,7 @@ def test_the_engine_agrees_with_the_referee(players, seed, skill, draws):
 
 def test_the_tests_run_with_bounds_checks():
     with pytest.raises(IndexError):
-        kernels.mask_game(Game()._tables, np.zeros(16, dtype=np.int8))
+        kernels.mask_table(Game()._tables, 0, None, np.zeros(16, dtype=np.int8))
 
 
 @pytest.mark.parametrize(("first", "winner"), [(0, 0), (1, 2), (2, 2), (3, 0)])

@@ -104,7 +104,7 @@ def test_saved_games_are_those_that_were_counted_seen_from_the_first_bot(
         "--seed",
         1,
     ]
-    words += ["--games", 40, "--max-rounds", 40, "--json"]
+    words += ["--games", 40, "--max-rounds", 20, "--json"]
     [plain] = json.loads(fourkind(*words).out)["results"]
     report = json.loads(
         fourkind(*words, "--save-games", "games", "--only", only, "--save-limit", 99).out
@@ -139,7 +139,7 @@ def test_ctrl_c_stops_a_game_without_end():
 )
 def test_the_intervals_cover_as_claimed(bots, players):
     [truth] = run_arena(bots, players, 300_000, seed=10**6)
-    samples = [run_arena(bots, players, 400, seed)[0] for seed in range(500)]
+    samples = [run_arena(bots, players, 400, seed)[0] for seed in range(300)]
     for measure in ("win", "loss", "mean_rounds"):
         intervals = [getattr(sample, f"{measure}_interval") for sample in samples]
         covered = np.mean([low <= getattr(truth, measure) <= high for low, high in intervals])

@@ -18,7 +18,7 @@ def ranks(cards):
 @pytest.mark.parametrize("bot", ["random", "blocker"])
 def test_the_seat_cannot_tell_a_sample_from_its_game(players, bot):
     phases = set()
-    for game in (game for seed in range(4) for game in positions(players, seed, bot)):
+    for game in (game for seed in range(4) for game in positions(players, seed, bot, 600)):
         sample = Game.sample(game.observation(), seed=game.turns)
         assert sample.current_player == 0
         assert_same(sample.observation(0), game.observation())

@@ -6,12 +6,12 @@ import shlex
 from dataclasses import fields
 
 import pytest
-from helpers import ROOT, python
+from helpers import ROOT, SIZES, python
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.cli import build_parser
 from fourkind_agents.runs.settings import Settings, flag
-from fourkind_env import layout
+from fourkind_env import Game, compact, layout
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -105,3 +105,19 @@ def test_the_bot_with_a_memory_ends_deadlocks_and_forgets_every_game(monkeypatch
 def test_the_vector_loop_runs_without_a_warning():
     printed = python("-W", "error", ROOT / "examples" / "vector_loop.py").stdout
     assert int(printed.split()[0]) > 500
+
+
+@pytest.mark.parametrize("players", SIZES)
+def test_the_documented_compact_index_is_the_real_one(players):
+    lines = (ROOT / "docs" / "compact.md").read_text("utf-8").splitlines()
+    rows = [
+        [cell.strip(" *") for cell in line.split("|")] for line in lines if line.count("|") == 7
+    ]
+    at = {row[1]: int(row[1 + players]) for row in rows if row[1 + players].isdigit()}
+    game = Game(players, deck="2H 2D 2C 9S", first_player=0)
+    game.draw()
+    [features], [mask], _ = compact.encode([game.observation()], [game.action_mask()])
+    assert (at["features"], at["actions"]) == (len(features), len(mask))
+    assert features[at["hand slots"] :][:4].tolist() == [1, 1, 1, 0]
+    assert features[at["phase"] :][:4].tolist() == [1, 0, 0, 0]
+    assert 48 * features[at["draw pile size"]] == pytest.approx(len(game.draw_pile))

@@ -237,5 +237,5 @@ def test_the_vector_env_draws_a_frame_for_each_table():
 
 
 def test_the_readmes_picture_can_be_made(tmp_path):
-    python(ROOT / "docs" / "picture.py", tmp_path / "window.png")
+    python(ROOT / "docs" / "picture.py", tmp_path / "window.png", tmp_path / "review.png")
     assert pygame.image.load(tmp_path / "window.png").get_size() == DESIGN

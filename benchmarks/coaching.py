@@ -1,0 +1,68 @@
+"""Times looking ahead, hints and reviews."""
+
+import time
+
+import numpy as np
+from habits import positions_of
+from timing import Workload
+
+from fourkind_agents import load_agent, move_values
+from fourkind_agents.coach.judge import MasterCoach
+from fourkind_env import Game
+from fourkind_env.batch.playouts import playouts
+from fourkind_env.batch.tables import Tables
+from fourkind_env.model.move import play_move
+from fourkind_env.play.records import Record
+from fourkind_env.play.review import Review
+from fourkind_env.play.sitting import dealt
+
+ROUNDS = 40
+
+
+def engine_alone(games: int = 4_096) -> Workload:
+    """Whole games among heuristics, with nothing shown to anybody. A turn is two moves."""
+    tables = Tables(games, 2, 100, redeal=False)
+    for seat in range(2):
+        tables.seat(load_agent("counter"), seat)
+    report = tables.reset(range(games))
+
+    def run() -> int:
+        tables.restart(tables.everywhere, report)
+        return 2 * int(tables.turns.sum())
+
+    return run
+
+
+def looking_ahead(samples: int = 64) -> Workload:
+    observations, masks = positions_of("counter", 2, "counter", 60)
+    observations, masks = observations[::97].copy(), masks[::97].copy()
+    batches = playouts(observations, masks, load_agent("counter"), samples, 100, seed=0)
+    moves = 2 * sum(int(games.turns.sum()) for games in batches)
+
+    def run() -> int:
+        move_values(observations, masks, "counter", samples, seed=0)
+        return moves
+
+    return run
+
+
+def long_game(players: int) -> Record:
+    """The first rounds of the first game among masters that lasts so long."""
+    bot, seed = load_agent("master", 0), 0
+    while True:
+        record = dealt(("master",) * (players - 1), seed=(seed := seed + 1))
+        game: Game = record.deal()
+        while game.winner is None:
+            action = bot.act(game.observation()[None], game.action_mask()[None])[0]
+            record.moves.append(play_move(game, int(action)))
+            if game.turns == ROUNDS * players:
+                return record
+
+
+def hint_and_review_seconds(players: int) -> tuple[float, float]:
+    """The slowest of a game's hints, and its whole review."""
+    record, coach, times = long_game(players), MasterCoach(), []
+    Review(record, coach, lambda *_: times.append(time.perf_counter()))  # to warm up
+    times = [time.perf_counter()]
+    Review(record, coach, lambda *_: times.append(time.perf_counter()))
+    return float(np.diff(times).max()), times[-1] - times[0]
