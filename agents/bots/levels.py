@@ -34,10 +34,10 @@ class Weakness(NamedTuple):
 
 
 WEAKNESSES = {
-    "level1": Weakness(memory=0, haste=1.6, inattention=2.0),
-    "level2": Weakness(memory=1, haste=1.3, inattention=1.0),
-    "level3": Weakness(memory=4, haste=1.2, inattention=0.0),
-    "level4": Weakness(memory=12, haste=1.0, inattention=0.0),
+    "level1": Weakness(memory=0, haste=2.0, inattention=2.0),
+    "level2": Weakness(memory=3, haste=1.3, inattention=0.5),
+    "level3": Weakness(memory=11, haste=1.1, inattention=0.0),
+    "level4": Weakness(memory=15, haste=1.2, inattention=0.0),
 }
 
 

@@ -13,6 +13,7 @@ from fourkind_env.play.advice import Advice
 from ..bots.lookahead import chance_from, win_chances
 from ..bots.shipped import Master
 from ..bots.solver import turns_after_discard, turns_between_turns
+from .hunches import hunches_about
 from .reasons import reason_for
 
 # Games played to their end are too noisy to tell moves apart in time. So they stop after ROUNDS,
@@ -69,7 +70,8 @@ def _outcomes(
 ) -> NDArray[np.float64]:
     """The chance of winning, by sampled game and action."""
     outcomes = np.zeros((SAMPLES[players], NUM_ACTIONS))
-    for games in playouts(observation[None], mask[None], master, len(outcomes), ROUNDS, _SEED):
+    position, hunches = (observation[None], mask[None]), hunches_about(observation[None])
+    for games in playouts(*position, master, len(outcomes), ROUNDS, _SEED, hunches):
         chances = chance_from(games.returns, players).round(9)
         chances[games.cut_off] = win_chances(games.observations[games.cut_off])
         outcomes[games.samples, games.actions] = chances
@@ -86,7 +88,7 @@ def _levelled(
 ) -> NDArray[np.float64]:
     """Scale all the odds alike, so that master's own choice gives the calibrated chance.
 
-    Sampled rivals hold random cards, which are worse than those that real ones have collected.
+    The hunches are rough, so sampled rivals are a little weaker or stronger than real ones.
     """
     sampled, real = np.clip([outlooks @ habit, chance], 1 - _CERTAIN, _CERTAIN)
     for_it = outlooks * real / sampled

@@ -17,14 +17,15 @@ MAX_ROLLOUT = 2**21  # steps; their observations take up to 4 GB
 ADJUSTABLE = ("steps", "eval_games", "device", "threads")
 
 # The defaults below are for the compact policy at a table of two. These take their place elsewhere.
-_OLDER = {"steps": 2_900_000, "learning_rate": 4e-3}
+_RAW_VIEW = {"steps": 2_900_000, "n_steps": 32, "gamma": 0.999, "gae_lambda": 0.9, "ent_coef": 0.02}
 POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
-    RANK: _OLDER | {"width": 32, "depth": 1},
-    MLP: _OLDER | {"barrier": 0.0},
+    RANK: _RAW_VIEW | {"width": 32, "depth": 1, "barrier": 0.4},
+    MLP: _RAW_VIEW | {"barrier": 0.0},
 }
+_CROWDED = {"n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
 TABLE_DEFAULTS: dict[int, dict[str, Any]] = {
-    3: {"steps": 8_000_000},
-    4: {"steps": 7_000_000},
+    3: _CROWDED | {"steps": 7_000_000},
+    4: _CROWDED | {"steps": 6_000_000},
 }
 
 
@@ -38,7 +39,7 @@ class Settings:
     opponent: tuple[str, ...] = _setting(
         ("greedy",), "a spec, or 'self' for self-play; repeat it to share the tables among several"
     )
-    steps: int = _setting(3_000_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
+    steps: int = _setting(3_500_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
         "", "start from this run, policy file, .zip, 'champion' or 'master'; --width may grow"
@@ -49,16 +50,18 @@ class Settings:
     depth: int = _setting(2, "hidden layers, or the mixing blocks of 'rank'", 1, MAX_DEPTH)
 
     num_envs: int = _setting(512, "tables in play at once", 1, MAX_ROLLOUT)
-    n_steps: int = _setting(32, "steps at each table in a rollout", 2, MAX_ROLLOUT)
+    n_steps: int = _setting(8, "steps at each table in a rollout", 2, MAX_ROLLOUT)
     batch_size: int = _setting(1024, "steps in a minibatch", 2, 2**62)
     n_epochs: int = _setting(1, "passes over each rollout", 1, 10_000)
-    learning_rate: float = _setting(3e-3, "Adam's step size, which falls to a 50th", 0, 1)
-    gamma: float = _setting(0.999, "the discount for each step", 0, 1)
-    gae_lambda: float = _setting(0.9, "GAE's trade of bias for variance", 0, 1)
+    learning_rate: float = _setting(4e-3, "Adam's step size, which falls to a 50th", 0, 1)
+    gamma: float = _setting(0.9998, "the discount for each step", 0, 1)
+    gae_lambda: float = _setting(0.8, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
-    ent_coef: float = _setting(0.02, "the entropy bonus at the start", 0, 10)
+    ent_coef: float = _setting(0.008, "the entropy bonus at the start", 0, 10)
     final_ent_coef: float = _setting(0.0, "the entropy bonus at the end", 0, 10)
-    barrier: float = _setting(0.4, "share of that bonus to keep rare moves alive (not mlp)", 0, 10)
+    barrier: float = _setting(
+        3.0, "multiple of that bonus that keeps rare moves alive (not mlp)", 0, 10
+    )
 
     past_share: float = _setting(0.25, "share of the 'self' tables that face a snapshot", 0, 1)
     mixed_share: float = _setting(0.0, "share of the tables where each rival is drawn apart", 0, 1)

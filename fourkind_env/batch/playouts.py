@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..engine.episode import LONE_TURN_COST
 from ..layout import Actions, Masks, Observations
-from ..model.positions import require_possible_in, sample_tables, table_sizes
+from ..model.positions import Hunches, require_possible_in, sample_tables, table_sizes
 from ..support.errors import InputError
 from ..support.seeds import state_for
 from .agent import Agent
@@ -36,6 +36,7 @@ def playouts(
     samples: int,
     max_rounds: int,
     seed: int | None,
+    hunches: Hunches | None = None,
 ) -> Iterator[Playouts]:
     """Batches of a bounded size, in which ``bot`` plays every seat after the first move."""
     require_possible_in(observations)
@@ -50,7 +51,9 @@ def playouts(
         for start in range(0, total, at_once):
             places, numbers = np.divmod(np.arange(start, min(start + at_once, total)), samples)
             rows = positions[places]
-            games = sample_tables(observations, rows, state_for(seed, f"{players} from {start}"))
+            games = sample_tables(
+                observations, rows, state_for(seed, f"{players} from {start}"), hunches
+            )
             tried, actions = np.divmod(np.flatnonzero(masks[rows]), masks.shape[1])
             report = tables.play_out(games.take(tried), actions)
             if (illegal := report.forfeited).any():

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .. import layout
 from ..layout import NUM_ACTIONS, Actions, Masks, Observations
 from ..support.compiling import inlined, kernels_of
-from . import compact, episode, foresight, heuristics, rules, sampling
+from . import compact, episode, foresight, heuristics, leaning, rules, sampling
 from .knowledge import knowledge_of
 from .observation import adds_up, read_observation, write_observation
 from .rng import Rng
@@ -243,3 +243,9 @@ def imagine_games(observations: Observations, rows: Indices, tables: TableArray)
         if not (fits and sampling.is_playable(known) and sampling.imagine(tables[index], known)):
             return int(row)
     return NOBODY
+
+
+@kernel
+def lean_games(hunches: NDArray[np.float64], rows: Indices, tables: TableArray) -> None:
+    for index, row in enumerate(rows):
+        leaning.lean(tables[index], hunches[row])

@@ -14,6 +14,7 @@ from ..support.seeds import state_for
 
 Number = TypeVar("Number", bound=np.generic)
 Moves = NDArray[np.bool_]  # by position and action
+Hunches = NDArray[np.float64]  # log-odds, by position, rival, rank and copies from 0 to 3
 
 
 def checked_observations(observations: ArrayLike) -> Observations:
@@ -75,8 +76,10 @@ def sure_moves(observations: ArrayLike, masks: ArrayLike) -> tuple[Moves, Moves]
     return outcomes == foresight.WINS, outcomes == foresight.LOSES
 
 
-def sample_tables(observations: Observations, rows: Indices, seed: int | None) -> TableArray:
-    """For each of the rows a game that fits it, with all that is hidden dealt afresh."""
+def sample_tables(
+    observations: Observations, rows: Indices, seed: int | None, hunches: Hunches | None = None
+) -> TableArray:
+    """For each of the rows a game that fits it. The rest is dealt uniformly, or by hunches."""
     tables = new_tables(len(rows), int(table_sizes(observations[rows[:1]])[0]))
     streams = np.random.default_rng(state_for(seed, "sampled games"))
     tables["game_rng"] = streams.integers(2**64, size=(len(rows), 1), dtype=np.uint64)
@@ -84,4 +87,6 @@ def sample_tables(observations: Observations, rows: Indices, seed: int | None) -
         raise InputError(
             "no game that is still going on gives this observation to the seat that is to move"
         )
+    if hunches is not None:
+        kernels.lean_games(hunches, rows, tables)
     return tables

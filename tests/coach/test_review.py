@@ -3,13 +3,17 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import NINES, SAMPLES, positions
 
 from fourkind_agents.bots.solver import solve
+from fourkind_agents.coach.hunches import hunches_about
 from fourkind_agents.coach.judge import MasterCoach
 from fourkind_agents.playing import open_game
 from fourkind_env import Card
+from fourkind_env.model.game import game_at
+from fourkind_env.model.positions import sample_tables
 from fourkind_env.play.advice import Grade
 from fourkind_env.play.review import Review
 
@@ -90,3 +94,19 @@ def test_when_both_are_blocked_the_person_is_told_and_may_call_it_a_draw():
     assert "you hold three Kings and Player 2 holds three Nines" in state
     assert "give up your Kings" in way_out
     assert (game.call_it_a_draw(), game.is_over) == (True, True)
+
+
+def test_late_in_a_game_an_unseen_rank_is_a_riskier_discard_than_one_that_the_rival_threw():
+    thrown = "2H 2D 3H 3D 4H 4D 5H 5D 6H 6D 7H 7D 8H 8D 2C 3C 4C 5C 6C 7C"
+    game = played(f"KH KD KC QS  AH AD JH JD  {thrown} 7S", f"0 {thrown.replace(' ', ' 0 ')} 0")
+    advice = MasterCoach().advise(game.observation, game.mask)
+    assert (advice.best, advice.is_sure(4 + 10)) == (4 + 5, True)
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_the_coachs_games_fit_what_the_seat_knows(players):
+    for game in positions(players, 1, moves=260):
+        seen = game.observation()[None]
+        world = game_at(sample_tables(seen, np.zeros(1, dtype=np.int64), 0, hunches_about(seen)))
+        assert (world.observation() == seen).all()
+        assert len({*sum(world.hands, ()), *world.draw_pile, *world.discard_pile}) == 52
