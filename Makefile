@@ -60,7 +60,7 @@ $(BIN)/python:
 .venv-libraries/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-libraries
 	.venv-libraries/bin/python -m pip install --quiet --constraint constraints.txt \
-		--editable . "minari[create,hdf5]" torchrl pytest hypothesis
+		--editable . "minari[create,hdf5]" pillow torchrl pytest hypothesis
 	touch $@
 
 .venv-oldest/ready: $(SETUP)

@@ -57,7 +57,8 @@ def run(
         return
     _print_results(tournament)
     if saver:
-        print(plain(f"\nGames saved in {save_games}: {len(saver.saved):,}."))
+        print()
+        print(plain(f"Games saved in {save_games}: {len(saver.saved):,}."))
         for path in saver.saved[:1]:
             print("Review one with:\n ", command_line("replay", str(path), "--review"))
 

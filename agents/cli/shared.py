@@ -71,7 +71,7 @@ def print_json(document: object) -> None:
 
 def print_stopped(*resume: str) -> None:
     print(
-        f"\nStopped. Go on from the last checkpoint with:\n  {command_line(*resume)}",
+        f"\nStopped. Go on with:\n  {command_line(*resume)}",
         file=sys.stderr,
     )
 

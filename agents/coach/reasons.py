@@ -13,12 +13,14 @@ from fourkind_env.layout import (
     DISCARD,
     DRAW,
     DRAW_PILE,
+    HAND_SIZE,
     HELD,
     MAX_DRAW_PILE,
     NUM_ACTIONS,
     PASSED,
     SHOWN,
     THROWN,
+    UNACCOUNTED,
     Observations,
     rank_rows,
     table_features,
@@ -28,7 +30,10 @@ from fourkind_env.model.facts import buried_copies, reachable_ranks
 from fourkind_env.model.positions import sure_moves
 from fourkind_env.play.words import a_rank, listed, so_many
 
-NO_SINGLE_FACT = "no single fact decides it, but it does better when the game is played on"
+NO_SINGLE_FACT = (
+    "no single fact decides it, but the better move wins more often when the game is played on"
+)
+_LATE = 20  # cards in the draw pile, by when a rank that nobody has seen is suspicious
 _LAST_CARDS = 6  # With so few in the draw pile, it matters who brings about the reshuffle.
 
 
@@ -37,7 +42,7 @@ def reason_for(better: int, worse: int, observation: Observations, names: Sequen
     both[0, [better, worse]] = 1
     (wins,), (loses,) = sure_moves(observation[None], both)
     if wins[better] and not wins[worse]:
-        fact = "that gives you four of a kind"
+        fact = "the better move gives you four of a kind"
     elif loses[worse] and not loses[better]:
         fact = position.what_is_handed_over(worse)
     elif better >= DISCARD:
@@ -69,14 +74,22 @@ class _Position:
         if shown[kept] > max(1, shown[thrown]):
             yield f"{self._known_to_hold(kept)}, so keep yours back"
         if held[kept] > held[thrown]:
-            yield f"it keeps your {so_many(held[kept], kept)} together"
+            yield f"your {so_many(held[kept], kept)} are worth keeping together"
         if shown[kept] > shown[thrown]:
             yield f"{self._known_to_hold(kept)}, so keep yours back"
+        if self._counts[kept, AMONG_RIVALS] > self._counts[thrown, AMONG_RIVALS]:
+            yield f"{self._with_rivals(kept)}, so keep yours back"
+        unseen = self._counts[:, UNACCOUNTED]
+        if len(self._names) > 1 and self._draw_pile <= _LATE and unseen[kept] == 3 > unseen[thrown]:
+            yield f"three {rank_name(kept, 3)} have not turned up, so a rival may be collecting them"
         if self._out_of_play(thrown) > self._out_of_play(kept):
             yield from self._setbacks(thrown)
         for seat, name in list(enumerate(self._names))[1:]:
             for columns, deed in ((THROWN, "thrown away"), (PASSED, "passed over")):
-                if self._rows[thrown, columns[seat]] and not self._has_refused(seat, kept):
+                refused = (
+                    self._rows[thrown, columns[seat]] and not self._counts[thrown, SHOWN[seat]]
+                )
+                if refused and not self._has_refused(seat, kept):
                     yield f"{name} has {deed} {a_rank(thrown)}, so is unlikely to want one"
         if self._counts[thrown, SHOWN[0]] > self._counts[kept, SHOWN[0]]:
             yield f"the table knows that you hold {a_rank(thrown)}, and can block that rank"
@@ -87,17 +100,24 @@ class _Position:
         totals = {rank: self._held[rank] + taken.count(rank) for rank in extra}
         wanted = max(totals, key=lambda rank: totals[rank])
         if better > worse:
-            if totals[wanted] > 1:
-                yield f"that gives you {so_many(totals[wanted], wanted)}"
+            has_room = totals[wanted] >= self._held.max() or self._held.max() < HAND_SIZE - 1
+            if totals[wanted] > 1 and has_room:
+                yield f"the better move gives you {so_many(totals[wanted], wanted)}"
+            elif totals[wanted] > 1:
+                yield from self._setbacks(int(self._held.argmax()))
             for rank in extra:
                 if self._shown[rank].any():
-                    yield f"{self._known_to_hold(rank)}, and this takes one away"
+                    yield f"{self._known_to_hold(rank)}, and picking up takes one away"
         elif totals[wanted] == 1:
             yield f"you hold no {listed([rank_name(rank) for rank in totals], 'or')}"
         else:
             yield from self._setbacks(wanted)
-            if self._held.max() > totals[wanted]:
-                best = int(self._held.argmax())
+            best = int(self._held.argmax())
+            if (
+                better == DRAW
+                and self._held[best] > totals[wanted]
+                and self._counts[best, UNACCOUNTED]
+            ):
                 yield f"you hold {so_many(self._held[best], best)}, and a draw may bring another"
             if not self._counts[wanted, SHOWN[0]]:
                 yield f"picking up {a_rank(wanted)} shows the table what you collect"
@@ -107,11 +127,15 @@ class _Position:
     def _setbacks(self, rank: int) -> Iterator[str]:
         if self._shown[rank].any():
             yield f"{self._known_to_hold(rank)}, which blocks that rank"
-        if among_rivals := self._counts[rank, AMONG_RIVALS]:
-            yield f"the reshuffle showed that your rivals hold {so_many(among_rivals, rank)}"
+        if self._counts[rank, AMONG_RIVALS]:
+            yield self._with_rivals(rank)
         if buried := self._buried[rank]:
             are = "is" if buried == 1 else "are"
             yield f"{so_many(buried, rank)} {are} buried, so that rank must wait for the reshuffle"
+
+    def _with_rivals(self, rank: int) -> str:
+        copies = so_many(self._counts[rank, AMONG_RIVALS], rank)
+        return f"the reshuffle showed that your rivals hold {copies}"
 
     def _out_of_play(self, rank: int) -> int:
         return int(self._buried[rank] + self._shown[rank].sum() + self._counts[rank, AMONG_RIVALS])

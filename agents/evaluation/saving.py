@@ -53,4 +53,4 @@ class GameSaver:
 
 
 def _for_a_file_name(spec: str) -> str:
-    return re.sub(r"\W+", "_", Path(spec).name)[-MAX_NAME:]
+    return re.sub(r"\W+", "_", Path(spec).name.removesuffix(".zip"))[-MAX_NAME:]

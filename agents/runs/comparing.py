@@ -60,7 +60,8 @@ def shown(run: RunSummary, names: Sequence[str]) -> dict[str, str]:
             return "+".join(map(brief, value))
         return brief(value) if isinstance(value, str) else f"{value:,}"
 
-    return {name.replace("_", "-"): text(getattr(run.settings, name)) for name in names}
+    values = vars(run.settings) | ({"opponent": ()} if run.settings.players == 1 else {})
+    return {name.replace("_", "-"): text(values[name]) for name in names}
 
 
 def plot_runs(axes: Any, runs: Sequence[RunSummary]) -> None:

@@ -36,6 +36,8 @@ class RunFolder:
         self.result = path / "result.json"
         self.logs = path / "tensorboard"
         self.pool = path / "pool"
+        self.task = path / "exploit.json"
+        self.trials = path / "trials"
         self._lock = path / ".lock"
         self._claim: os.stat_result | None = None
 
@@ -49,22 +51,24 @@ class RunFolder:
         return cls(path)
 
     @classmethod
-    def latest(cls, mark: str = "config.json") -> Self:
-        """Of the folders under runs/ that have such a file, the one that was written to last."""
-        marks = list(RUNS.glob(f"*/{mark}"))
-        if not marks:
+    def latest(cls, exploit: bool = False) -> Self:
+        """Of the runs under runs/, or of the searches for an exploiter, the last one written."""
+        folders = (cls(path) for path in RUNS.glob("*"))
+        kind = [f for f in folders if f.task.exists() == exploit and (exploit or f.config.exists())]
+        if not kind:
             raise InputError(f"there is no run under {RUNS} to resume; name one with --out")
-        return cls(max((path.parent for path in marks), key=lambda path: path.stat().st_mtime))
+        return max(kind, key=lambda folder: folder.path.stat().st_mtime)
 
-    def require_unused(self, *others: Path) -> None:
+    def require_unused(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out must be a folder, and {self.path} is a file")
         files = (self.config, self.model, self.policy, self.curve, self.metrics, self.result)
-        for path in (*files, self.pool, *others):
+        for path in (self.task, *files, self.pool, self.trials):
             if path.exists():
+                command = "exploit" if path in (self.task, self.trials) else "train"
                 raise InputError(
                     f"{self.path} already holds a run ({path.name}): "
-                    "add --resume to go on with it, or choose another --out"
+                    f"go on with it by {command} --resume, or choose another --out"
                 )
 
     @contextlib.contextmanager

@@ -89,9 +89,11 @@ def _adjusted(stored: Settings, flags: dict[str, Any]) -> Settings:
     fixed = _with_pinned_specs({k: v for k, v in vars(stored).items() if k not in ADJUSTABLE})
     if len(given := flags.get("opponent", ())) == len(stored.opponent):
         pairs = zip(fixed["opponent"], given, strict=True)
-        fixed["opponent"] = tuple(new if _is_gone(old) else old for old, new in pairs)
+        fixed["opponent"] = tuple(new if is_gone(old) else old for old, new in pairs)
+    if flags.get("init") and fixed["init"] and is_gone(fixed["init"]):
+        fixed["init"] = flags["init"]
     require_same(flags, fixed, "the run to resume")
-    for spec in filter(_is_gone, fixed["opponent"]):
+    for spec in filter(is_gone, fixed["opponent"]):
         raise InputError(
             f"the run's opponent {spec} is not there: give every --opponent again, "
             "with that one's new place"
@@ -99,7 +101,7 @@ def _adjusted(stored: Settings, flags: dict[str, Any]) -> Settings:
     return replace(stored, **fixed | flags)
 
 
-def _is_gone(spec: str) -> bool:
+def is_gone(spec: str) -> bool:
     if factory := factory_in(spec):
         return factory.folder is not None and not Path(factory.folder).exists()
     return not (spec == SELF or built_in(spec) or existing_path(spec))

@@ -15,6 +15,7 @@ COMMANDS = ("help", "hint", "cards", "undo", "skip", "tie", "quit")
 PICK_UP_SOME = -1  # The person has not said how many.
 
 _DRAW = "d|draw( a( new)? card)?"
+_PICK = "p(?:ick)?(?: ?up)? ?"
 _WHAT_NEXT = {
     "review": "r|review",
     "again": "a|y|yes|(play )?again",
@@ -49,7 +50,7 @@ def read_take(answer: str, reach: Sequence[Card]) -> int:
         return DRAW
     if re.fullmatch(r"1|p|pick( ?up)?", answer):
         return PICK_UP_SOME if len(reach) > 1 else 1
-    what = re.fullmatch(r"p(?:ick)?(?: ?up)? ?(.+)", answer)
+    what = re.fullmatch(f"{_PICK}(.+)", answer)
     count = _count(what[1], reach) if what else _place_of_card(answer, reach)
     if count is None:
         raise InputError("Please answer 1 (or p) to pick up, or 2 (or d) to draw.")
@@ -58,7 +59,8 @@ def read_take(answer: str, reach: Sequence[Card]) -> int:
 
 def read_how_many(answer: str, reach: Sequence[Card]) -> int:
     """A number of cards to pick up, or DRAW from a person who has thought better of it."""
-    count = DRAW if re.fullmatch(_DRAW, answer) else _count(answer, reach)
+    what = re.sub(f"^{_PICK}", "", answer)
+    count = DRAW if re.fullmatch(_DRAW, answer) else _count(what, reach)
     if count is None:
         raise InputError(f"Please answer a number from 1 to {len(reach)}, or d to draw instead.")
     return count

@@ -77,6 +77,9 @@ def print_graph(review: Review, terminal: Terminal) -> None:
 def print_review(record: Record, review: Review, terminal: Terminal) -> None:
     print_summary(review, terminal)
     terminal.say()
+    terminal.say(
+        f"In brackets: each move's grade, and {words.graph_title(review.alone).lower()} after it."
+    )
     print_replay(Replay(record, open_hands=True), terminal, review)
     terminal.say()
     print_graph(review, terminal)

@@ -35,6 +35,10 @@ class Advice:
     def best(self) -> int:
         return next(iter(self.outlooks))
 
+    @property
+    def clearly_worse(self) -> list[int]:
+        return [action for action in self.outlooks if self.grade(action) is not Grade.GOOD]
+
     def cost(self, action: int) -> float:
         return abs(self.outlooks[self.best] - self.outlooks[action])
 

@@ -14,7 +14,7 @@ from ..support.errors import InputError, plain
 from ..support.interrupts import interrupts_held
 from ..support.seeds import state_for
 from . import routine, words
-from .advice import Coach, Grade
+from .advice import Coach
 from .record_file import RecordFile
 from .records import PERSON, Record
 
@@ -83,7 +83,7 @@ class Controller:
     def hint(self) -> tuple[int, list[str]]:
         """The coach's move for the person, and what it has to say."""
         advice = self.coach.advise(self.observation, self.mask)
-        worse = [action for action in advice.outlooks if advice.grade(action) is not Grade.GOOD]
+        worse = advice.clearly_worse
         reason = worse and self.coach.reason(advice.best, worse[0], self.observation, self.names)
         return advice.best, words.hint_lines(advice, reason or "", self.scene.within_reach)
 

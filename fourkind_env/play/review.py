@@ -117,6 +117,8 @@ class Review:
     def _result(self) -> str:
         rounds = -(-self._turns // len(self._names))
         length = f"{rounds} {'turn' if self.alone else 'round'}{'s' * (rounds != 1)}"
+        if self.winner is not None and not self._turns:
+            return f"{self._names[self.winner]} was dealt four of a kind."
         if self.winner is None:
             return f"The game is unfinished after {length}."
         if self.winner == PERSON:
@@ -130,8 +132,9 @@ class Review:
                 f"Your moves cost {self.given_up:.1f} turns, and the luck of the draw "
                 f"{'saved' if self.luck > 0 else 'cost'} {abs(self.luck):.1f}."
             )
+        share = abs(self.luck) / ((abs(self.luck) + self.given_up) or 1)
         return (
-            f"An even chance is {words.percent(1 / len(self._names))}. Your moves gave up "
-            f"{100 * self.given_up:.0f} points in all. Luck (the cards, and what the others "
-            f"did) {'gave you' if self.luck > 0 else 'took'} {100 * abs(self.luck):.0f} points."
+            f"This game was {share:.0%} luck (the cards, and what the others did), which ran "
+            f"{'for' if self.luck > 0 else 'against'} you. The rest was your moves: with the small "
+            f"slips, they gave away {self.given_up:.0%} of a win."
         )

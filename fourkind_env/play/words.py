@@ -10,7 +10,7 @@ from ..layout import AMONG_RIVALS, DISCARD, DRAW, SHOWN, Observations, rank_rows
 from ..model.cards import Card, rank_name
 from ..model.facts import buried_copies, reachable_ranks
 from ..model.move import SeenMove
-from .advice import Advice, Grade
+from .advice import Advice
 from .records import PERSON
 from .routine import Blocked
 
@@ -93,24 +93,28 @@ def deadlock_lines(blocked: Sequence[Blocked], names: Sequence[str]) -> list[str
 
 
 def hint_lines(advice: Advice, reason: str, reach: Sequence[Card]) -> list[str]:
-    """``reason`` separates the best move from the next that is clearly worse."""
+    """``reason`` separates the best move from the first of ``advice.clearly_worse``."""
 
     def briefly(action: int) -> str:
         picks_up = DRAW < action < DISCARD
-        return f"pick up {NUMBERS[action]}" if picks_up else action_in_words(action, reach)
+        return (
+            f"pick up {NUMBERS[action]}"
+            if picks_up and len(reach) > 1
+            else action_in_words(action, reach)
+        )
 
     best, *others = advice.outlooks
-    level = [action for action in others if advice.grade(action) is Grade.GOOD]
+    level = [action for action in others if action not in advice.clearly_worse]
     verdict = f"Best: {action_in_words(best, reach)}."
     if not others:
         verdict = f"All you can do is {action_in_words(best, reach)}."
     elif level == others:
         verdict += " It hardly matters here."
     else:
-        verdict += f" {reason}"
         if level:
-            as_good = listed([action_in_words(action, reach) for action in level], "or")
-            verdict += f" It hardly matters if you {as_good} instead."
+            as_good = listed([briefly(action) for action in level], "or")
+            verdict += f" About as good: {as_good}."
+        verdict += f" Why not {briefly(advice.clearly_worse[0])}? {reason}"
     outlooks = [
         f"{briefly(action)} {outlook_in_words(outlook, advice.alone)}"
         for action, outlook in advice.outlooks.items()

@@ -6,6 +6,7 @@ from helpers import SIZES, move_of
 
 from fourkind_agents import load_agent
 from fourkind_agents.coach.reasons import NO_SINGLE_FACT, reason_for
+from fourkind_env import layout
 from fourkind_env.model.cards import rank_name
 from fourkind_env.model.game import Game
 from fourkind_env.model.move import play_move
@@ -38,13 +39,13 @@ def checks(game, action, moves):
     number = NUMBERS.index
     rivals_cards = sum(game.hands[1:], ())
     return {
-        "that gives you four of a kind": wins,
-        r"that gives you (\w+) (\w+)": lambda n, r: count(hand + taken, r) == number(n),
+        "the better move gives you four of a kind": wins,
+        r"the better move gives you (\w+) (\w+)": lambda n, r: count(hand + taken, r) == number(n),
         "you hold no (.*)": lambda names: (
             not any(count(hand, r) for r in re.split(", | or ", names))
         ),
         r"you hold (\w+) (\w+)": lambda n, r: count(hand, r) == number(n),
-        r"it keeps your (\w+) (\w+) together": lambda n, r: (
+        r"your (\w+) (\w+) are worth keeping together": lambda n, r: (
             count(hand, r) == number(n) and RANKS[r] != action - 4
         ),
         r"(\w+) (\w+) (?:is|are) buried": lambda n, r: count(buried, r) == number(n),
@@ -62,6 +63,7 @@ def checks(game, action, moves):
         ),
         r"picking up an? (\w+) shows the table what you collect": lambda r: count(pile[:rivals], r),
         r"the table knows that you hold an? (\w+)": lambda r: count(hand, r),
+        r"three (\w+) have not turned up": lambda r: count(rivals_cards + game.draw_pile, r) == 3,
         "the reshuffle is near": lambda: len(game.draw_pile) < 7,
         NO_SINGLE_FACT.split(",")[0]: lambda: True,
     }
@@ -84,6 +86,14 @@ def test_every_reason_for_every_move_is_true_of_the_position():
                 pattern = next(p for p in known if re.fullmatch(p, fact))
                 assert known[pattern](*re.fullmatch(pattern, fact).groups()), reason
                 used.add(pattern)
+                rows = layout.rank_rows(game.observation())
+                if "a draw may bring" in reason:
+                    assert (better, rows[RANKS[fact.split()[-1]], layout.UNACCOUNTED] > 0) == (
+                        0,
+                        True,
+                    )
+                if "unlikely to want" in reason:
+                    assert not rows[better - 4, layout.SHOWN[int(fact.split()[1]) - 1]]
             pile = game.discard_pile[::-1]
             # With no bot, all keep the hand that they were dealt, through every reshuffle.
             keep = game.hands[game.current_player][-1] if game.discards_owed else 0

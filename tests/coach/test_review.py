@@ -36,7 +36,7 @@ def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
     assert result == "You lost to Player 2 in 4 rounds."
     assert worst.startswith("Move 14, discard a Nine. Blunder")
     assert "Player 2 is known to hold three Nines" in worst
-    assert "Luck" in luck
+    assert "% luck" in luck
     assert (review.verdicts[0].cost, review.verdicts[0].grade) == (0, Grade.GOOD)  # It was forced.
 
 
@@ -97,7 +97,7 @@ def test_when_both_are_blocked_the_person_is_told_and_may_call_it_a_draw():
 
 
 def test_late_in_a_game_an_unseen_rank_is_a_riskier_discard_than_one_that_the_rival_threw():
-    thrown = "2H 2D 3H 3D 4H 4D 5H 5D 6H 6D 7H 7D 8H 8D 2C 3C 4C 5C 6C 7C"
+    thrown = "2H 2D 3H 3D 4H 4D 5H 5D 6H 6D 7H 7D 8H 8D 9H 9D 10H 10D 2C 3C 4C 5C 6C 7C"
     game = played(f"KH KD KC QS  AH AD JH JD  {thrown} 7S", f"0 {thrown.replace(' ', ' 0 ')} 0")
     advice = MasterCoach().advise(game.observation, game.mask)
     assert (advice.best, advice.is_sure(4 + 10)) == (4 + 5, True)

@@ -121,6 +121,7 @@ def test_the_last_line_follows_the_winning_hand(fourkind, options, deck, last_li
         ["1", "2", "3 4"],
         ["p", "two", "2C, four of spades"],
         ["pick 2", "3", "4"],
+        ["1", "pick up 2", "3", "4"],
         ["7c", "2c and 4"],
     ],
 )

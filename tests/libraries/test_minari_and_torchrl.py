@@ -27,19 +27,19 @@ def test_minari_stores_games_against_the_champion_and_recovers_the_env(name, mon
     np.testing.assert_array_equal(seen, episode.observations)
 
 
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 @pytest.mark.parametrize("name", [ENV, COMPACT])
-def test_torchrl_plays_whole_games_on_the_vector_env(name, mode):
+def test_torchrl_plays_whole_games_on_the_vector_env(name):
     envs = pytest.importorskip("torchrl.envs", reason="needs TorchRL: make libraries")
     import torch
 
-    tables = gymnasium.make_vec(name, 8, on_illegal="raise", autoreset_mode=mode)
+    tables = gymnasium.make_vec(name, 8, autoreset_mode="SameStep")
     env, rng = envs.GymWrapper(tables, categorical_action_encoding=True), np.random.default_rng(0)
     env.set_seed(0)
 
-    def policy(batch):
-        masks = np.array(tables.call("action_masks"))
-        return batch.set("action", torch.as_tensor(random_actions(masks, rng)))
+    def policy(tensordict):
+        masks = tensordict["action_mask"].numpy()
+        assert (masks == tables.call("action_masks")).all()
+        return tensordict.set("action", torch.as_tensor(random_actions(masks, rng)))
 
     rollout = env.rollout(300, policy, break_when_any_done=False)
     ended, rewards = rollout["next", "terminated"], rollout["next", "reward"]

@@ -171,7 +171,7 @@ def test_a_review_opens_all_hands_and_marks_a_blunder(fourkind):
     assert "Player 2 holds Three of Hearts" in review.out
     at = next(n for n, line in enumerate(review.lines) if line.startswith("2. Player 1 discarded"))
     assert "Blunder" in review.lines[at + 1]
-    assert "Better: discard a Nine. That gives you four of a kind." in review.out
+    assert "Better: discard a Nine. The better move gives you four of a kind." in review.out
 
 
 @pytest.mark.filterwarnings("ignore:Another program")

@@ -133,6 +133,12 @@ def test_a_run_keeps_its_opponent_when_resumed_from_another_folder(fourkind, mon
     assert [row.opponent for row in result.results] == [str(tmp_path.resolve() / "rival"), "greedy"]
 
 
+def test_the_first_command_resumes_a_run_whose_start_has_moved(fourkind):
+    shutil.copytree(SAMPLES / "run-v1", "start")
+    train(out="run", init="start", steps=256, **TINY)
+    assert train(out="run", init=Path("start").rename("moved"), resume=True, steps=512).steps == 512
+
+
 def test_a_diverged_run_says_so(fourkind):
     arrays = dict(np.load(SAMPLES / "run-v1" / "policy.npz"))
     np.savez(
