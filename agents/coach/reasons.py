@@ -81,7 +81,7 @@ class _Position:
             yield f"{self._with_rivals(kept)}, so keep yours back"
         unseen = self._counts[:, UNACCOUNTED]
         if len(self._names) > 1 and self._draw_pile <= _LATE and unseen[kept] == 3 > unseen[thrown]:
-            yield f"three {rank_name(kept, 3)} have not turned up, so a rival may be collecting them"
+            yield f"three {rank_name(kept, 3)} have not turned up, and a rival may be after them"
         if self._out_of_play(thrown) > self._out_of_play(kept):
             yield from self._setbacks(thrown)
         for seat, name in list(enumerate(self._names))[1:]:

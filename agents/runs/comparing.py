@@ -14,7 +14,7 @@ from ..evaluation.arena import ArenaResult
 from ..networks.policy_file import load_policy
 from .curves import Curve, curves_in, plot_curves
 from .folder import RunFolder
-from .history import Point, read_history
+from .history import Point, read_progress
 from .results import evaluate, read_result
 from .settings import SELF, Settings
 
@@ -36,7 +36,12 @@ def summary_of(path: Path) -> RunSummary:
     settings, _ = folder.read_config()
     if not folder.policy.exists():
         return RunSummary(str(path), settings, 0, [], [])
-    policy, history = load_policy(folder.policy), read_history(folder)
+    policy = load_policy(folder.policy)
+    history: list[Point] = []
+    try:  # People save metrics.csv again from spreadsheets, so the checkpoint is the source.
+        _, history = read_progress(folder)
+    except InputError as error:
+        warnings.warn(f"{error}, so that run has no curve", stacklevel=1)
     if folder.result.exists() and (stored := read_result(folder)).steps == policy.steps:
         return RunSummary(str(path), settings, policy.steps, history, stored.results)
     safe = [spec for spec in settings.rivals if is_data(spec)]

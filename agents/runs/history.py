@@ -7,7 +7,6 @@ import zipfile
 from typing import NotRequired, TypedDict
 
 from fourkind_env.support.errors import InputError, plain
-from fourkind_env.support.files import read_limited
 
 from .folder import RunFolder
 
@@ -56,26 +55,3 @@ def read_progress(folder: RunFolder) -> tuple[int, list[Point]]:
     except Exception as error:  # zipfile, zlib and json each raise errors of their own.
         problem = "is missing" if isinstance(error, FileNotFoundError) else "is damaged"
         raise InputError(f"{folder.model} {problem}") from error
-
-
-def read_history(folder: RunFolder) -> list[Point]:
-    """The scores in ``metrics.csv``. A run of version 1 has them in its checkpoint alone."""
-    if not folder.metrics.exists():
-        return read_progress(folder)[1]
-    content = read_limited(folder.metrics, "run's file", MAX_BYTES)
-    try:
-        return [
-            Point(
-                steps=int(row["steps"]),
-                scores={
-                    name.removeprefix(_WINS): float(score)
-                    for name, score in row.items()
-                    if name.startswith((_WINS, _TURNS)) and score
-                },
-            )
-            for row in csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))
-        ]
-    except (ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
-        raise InputError(
-            f"{folder.metrics} is not as training wrote it; without it, the checkpoint is read"
-        ) from error
