@@ -12,26 +12,26 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import gymnasium
+import numpy as np
+
 from fourkind_agents import run_arena, save_policy
+from fourkind_env.wrappers import DictObservation
 
 BATCH = 8192  # steps in an iteration
 
 
-def make_env(config: Any) -> Any:
-    import gymnasium
-    import numpy as np
+class OwnDeals(DictObservation):
+    """RLlib seeds env i of runner r with seed + r + i, so runners would share their deals."""
 
-    from fourkind_env.wrappers import DictObservation
+    def __init__(self, config: Any) -> None:
+        super().__init__(gymnasium.make("fourkind_env:FourKindCompact-v0", **config))
+        self._runner = config.worker_index
 
-    class OwnDeals(DictObservation):
-        """RLlib seeds env i of runner r with seed + r + i, so runners would share their deals."""
-
-        def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
-            if seed is not None:
-                seed = int(np.random.default_rng([seed, config.worker_index]).integers(2**63))
-            return super().reset(seed=seed, options=options)
-
-    return OwnDeals(gymnasium.make("fourkind_env:FourKindCompact-v0", **config))
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        if seed is not None:
+            seed = int(np.random.default_rng([seed, self._runner]).integers(2**63))
+        return super().reset(seed=seed, options=options)
 
 
 def start_local_ray(home: Path, cpus: int) -> None:
@@ -55,14 +55,14 @@ def train(iterations: int, runners: int, opponent: str) -> list[Any]:
     from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
     from ray.tune.registry import register_env
 
-    register_env("fourkind", make_env)
+    register_env("fourkind", OwnDeals)
     network = {"fcnet_hiddens": [64, 64], "fcnet_activation": "relu", "vf_share_layers": False}
     algorithm = (
         PPOConfig()
         # An illegal move raises, and a runner that fails ends the training.
         .environment("fourkind", env_config={"opponents": opponent, "on_illegal": "raise"})
         .fault_tolerance(restart_failed_env_runners=False)
-        .env_runners(num_env_runners=runners, num_envs_per_env_runner=16)
+        .env_runners(num_env_runners=runners, num_envs_per_env_runner=16, sample_timeout_s=None)
         .rl_module(rl_module_spec=RLModuleSpec(ActionMaskingTorchRLModule, model_config=network))
         .training(train_batch_size_per_learner=BATCH, minibatch_size=512, num_epochs=3)
         .training(lr=[[0, 2e-3], [iterations * BATCH, 2e-4]], gamma=0.99, lambda_=0.8)

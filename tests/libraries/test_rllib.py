@@ -21,7 +21,7 @@ def test_it_writes_a_policy_that_beats_greedy(tmp_path):
 
 
 def test_runners_with_neighbouring_seeds_share_no_deals():
-    make_env, deals = runpy.run_path(EXAMPLE)["make_env"], set()
+    make_env, deals = runpy.run_path(EXAMPLE)["OwnDeals"], set()
     for runner in (1, 2):
         env = make_env(type("Context", (dict,), {"worker_index": runner})())
         for index in range(16):
