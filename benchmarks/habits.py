@@ -63,6 +63,7 @@ def habits(agent: Agent, observations: Observations, masks: Masks) -> dict[str, 
     return {
         "picks up to make its first pair": picks_up(alive & single & (largest == 1)[:, None]),
         "picks up to make three of a kind": picks_up(alive & (held == 2)),
+        "picks up a rank that it does not hold": picks_up(held == 0),
         "gives a rival's known pair or triple a card": discards(
             single & (rival >= 2), single & (rival == 0)
         ),
