@@ -93,6 +93,8 @@ class _Position:
                     yield f"{name} has {deed} {a_rank(thrown)}, so is unlikely to want one"
         if self._counts[thrown, SHOWN[0]] > self._counts[kept, SHOWN[0]]:
             yield f"the table knows that you hold {a_rank(thrown)}, and can block that rank"
+        if unseen[kept] > unseen[thrown]:
+            yield f"more {rank_name(kept, 2)} than {rank_name(thrown, 2)} have yet to turn up"
 
     def between_takes(self, better: int, worse: int) -> Iterator[str]:
         extra = self._reach[min(better, worse) : max(better, worse)]
@@ -123,6 +125,8 @@ class _Position:
                 yield f"picking up {a_rank(wanted)} shows the table what you collect"
         if DRAW in (better, worse) and self._draw_pile <= _LAST_CARDS:
             yield "the reshuffle is near, and a draw changes who plays first after it"
+        if better > worse and totals[wanted] == 1:
+            yield f"picking up {a_rank(wanted)} is a bluff, and hides what you really collect"
 
     def _setbacks(self, rank: int) -> Iterator[str]:
         if self._shown[rank].any():

@@ -38,6 +38,7 @@ def checks(game, action, moves):
 
     number = NUMBERS.index
     rivals_cards = sum(game.hands[1:], ())
+    unseen = layout.rank_rows(game.observation())[:, layout.UNACCOUNTED]
     return {
         "the better move gives you four of a kind": wins,
         r"the better move gives you (\w+) (\w+)": lambda n, r: count(hand + taken, r) == number(n),
@@ -64,6 +65,10 @@ def checks(game, action, moves):
         r"picking up an? (\w+) shows the table what you collect": lambda r: count(pile[:rivals], r),
         r"the table knows that you hold an? (\w+)": lambda r: count(hand, r),
         r"three (\w+) have not turned up": lambda r: count(rivals_cards + game.draw_pile, r) == 3,
+        r"more (\w+) than (\w+) have yet to turn up": lambda more, fewer: (
+            unseen[RANKS[more]] > unseen[RANKS[fewer]] and RANKS[fewer] == action - 4
+        ),
+        r"picking up an? (\w+) is a bluff": lambda r: (count(hand, r), count(taken, r)) == (0, 1),
         "the reshuffle is near": lambda: len(game.draw_pile) < 7,
         NO_SINGLE_FACT.split(",")[0]: lambda: True,
     }
