@@ -32,9 +32,10 @@ def main() -> None:
             for skips in (False, True)
         )
         long = plain[0] >= MAX_ROUNDS
-        shares = [long.mean(), plain[2][long].mean() if long.any() else 0]
+        shares = [long.mean(), plain[2][long].mean() if long.any() else None]
         means = [plain[0].mean(), plain[1].mean(), skipping[1].mean()]
-        rows.append([opponent, *(f"{x:.0f}" for x in means), *(f"{x:.0%}" for x in shares)])
+        percents = ["" if share is None else f"{share:.0%}" for share in shares]
+        rows.append([opponent, *(f"{mean:.0f}" for mean in means), *percents])
     heading = [
         "against",
         "rounds",
