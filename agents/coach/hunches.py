@@ -24,12 +24,12 @@ from fourkind_env.layout import (
 from fourkind_env.model.positions import Hunches, table_sizes
 
 WEIGHTS = {
-    "a pair, as the game goes on": 2.0,
-    "three of a kind, as the game goes on": 5.0,
-    "an unseen card of a rank that it threw": -0.7,
-    "an unseen card of a rank that it passed over": -1.8,
-    "a group of a rank that has been discarded": -0.8,
-    "a card that blocks a group of mine": 0.5,
+    "a pair, as the game goes on": 1.3,
+    "three of a kind, as the game goes on": 4.0,
+    "an unseen card of a rank that it threw": -0.9,
+    "an unseen card of a rank that it passed over": -1.7,
+    "a group of a rank that has been discarded": -0.6,
+    "a card that blocks a group of mine": 0.8,
 }
 _SETTLED = 12  # rounds, after which hands are about as good as they get
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import NINES, SAMPLES, positions
+from helpers import NINES, positions
 
 from fourkind_agents.bots.solver import solve
 from fourkind_agents.coach.hunches import hunches_about
@@ -15,6 +15,7 @@ from fourkind_env import Card
 from fourkind_env.model.game import game_at
 from fourkind_env.model.positions import sample_tables
 from fourkind_env.play.advice import Grade
+from fourkind_env.play.records import packed
 from fourkind_env.play.review import Review
 
 
@@ -26,10 +27,13 @@ def played(deck, moves, players=2):
     return game
 
 
-def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
+def gave_away_the_nines():
     deck = "9S 9D KH KS  6H 2H 3H 5H  KD QD 9C 9H"
-    game = played(deck, "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H 0 9H 1 6H")
-    review = Review(game.record, MasterCoach())
+    return played(deck, "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H 0 9H 1 6H").record
+
+
+def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
+    review = Review(gave_away_the_nines(), MasterCoach())
     costliest = max(review.verdicts, key=lambda verdict: verdict.cost)
     assert (costliest.number, costliest.grade) == (14, Grade.BLUNDER)
     result, _, worst, *_, luck = review.summary()
@@ -75,7 +79,8 @@ def test_alone_a_cost_is_counted_in_turns_by_the_solver():
 
 
 def test_the_json_and_the_plot(fourkind):
-    ran = fourkind("replay", SAMPLES / "record-v1.json", "--review", "--json", "--plot", "game.png")
+    Path("game.json").write_bytes(packed(gave_away_the_nines()))
+    ran = fourkind("replay", "game.json", "--review", "--json", "--plot", "game.png")
     moves = json.loads(ran.out)["moves"]
     assert all(0 <= move["cost"] <= move["win_chance"] <= 1 and move["best"] for move in moves)
     faults = [move for move in moves if move["grade"] != "good"]

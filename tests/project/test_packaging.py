@@ -12,7 +12,11 @@ from helpers import ROOT, python
 def wheel(tmp_path_factory):
     """Built from the sdist, so it also shows that the sdist is complete."""
     folder = tmp_path_factory.mktemp("packaging")
-    ignore = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "runs")
+
+    def ignore(parent, names):
+        outputs = ["build", "dist", "runs"] if ROOT.samefile(parent) else []
+        return shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", *outputs)(parent, names)
+
     shutil.copytree(ROOT, folder / "source", ignore=ignore)
     python("-m", "build", "--no-isolation", "--outdir", folder, folder / "source")
     return next(folder.glob("*.whl"))
