@@ -36,7 +36,7 @@ class Weakness(NamedTuple):
 WEAKNESSES = {
     "level1": Weakness(memory=0, haste=2.0, inattention=2.0),
     "level2": Weakness(memory=3, haste=1.3, inattention=0.5),
-    "level3": Weakness(memory=11, haste=1.1, inattention=0.0),
+    "level3": Weakness(memory=12, haste=1.1, inattention=0.0),
     "level4": Weakness(memory=15, haste=1.2, inattention=0.0),
 }
 

@@ -44,6 +44,6 @@ def field(document: Mapping[str, Any], name: str, kind: type[Value]) -> Value:
     value: Any = document[name]
     if kind is float and type(value) is int and abs(value) < 2**53:
         value = float(value)
-    if type(value) is not kind or (kind is float and not math.isfinite(value)):
+    if type(value) is not kind or (isinstance(value, float) and not math.isfinite(value)):
         raise InputError(f"'{name}' must be {_KINDS[kind]}, not {quoted(value)}")
     return value
