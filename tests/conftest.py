@@ -1,6 +1,7 @@
 import io
 import os
 import sys
+from types import SimpleNamespace
 from typing import NamedTuple
 
 # Before numba, pygame or torch is imported. Subprocesses inherit these.
@@ -36,9 +37,12 @@ class Ran(NamedTuple):
 def fourkind(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder, with the given answers as input."""
     from fourkind_agents.cli import main
+    from fourkind_env.console import progress
     from fourkind_env.support import compiling
 
+    # What is printed must depend neither on the cache nor on the machine's speed.
     monkeypatch.setattr(compiling, "_announce_compiling", lambda: None)
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: 0))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fourkind_env import Game
+from fourkind_agents.playing import open_game
+from fourkind_env import Card, Game
 from fourkind_env.batch.opponents import HeuristicAgent
 
 ROOT = Path(__file__).parent.parent
@@ -109,3 +110,16 @@ class Interrupter(FirstLegal):
         if len(self.batches) == 40:
             signal.raise_signal(signal.SIGINT)
         return super().act(observations, masks)
+
+
+def played(deck, moves, players=2):
+    """The Controller of a game in which the test moves for everybody."""
+    game = open_game(players=players, opponent="greedy", deck=deck, first=1, seed=0).controller
+    for move in moves.split():
+        game.play(int(move) if move.isdigit() else Card.parse(move))
+    return game
+
+
+def gave_away_the_nines():
+    deck = "9S 9D KH KS  6H 2H 3H 5H  KD QD 9C 9H"
+    return played(deck, "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H 0 9H 1 6H").record

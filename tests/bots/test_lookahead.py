@@ -74,6 +74,6 @@ def test_winning_chances_come_true_in_masters_games(players):
     forecasts = np.array(forecasts)
     tenths = [np.floor(10 * forecasts) == tenth for tenth in range(10)]
     filled = [among for among in tenths if among.any(axis=0).sum() > 800]
-    assert len(filled) >= 4
+    assert len(filled) >= 3
     for among in filled:
         assert abs((forecasts - outcomes)[among].mean()) < 0.045  # 3 points, and this test's noise

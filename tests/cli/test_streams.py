@@ -1,6 +1,7 @@
 """Standard streams that are closed, full, or no longer read."""
 
 import errno
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from helpers import TINY_FLAGS
 
 from fourkind_agents.cli import main
 from fourkind_agents.networks.policy_file import load_policy
+from fourkind_env.console import progress
 
 TRAIN = ["train", "--steps", "512", *map(str, TINY_FLAGS)]
 
@@ -31,6 +33,12 @@ def test_when_the_reader_leaves_training_goes_on_and_the_rest_stops_quietly(
         assert [main(words) for words in (TRAIN, ["arena", "greedy"], ["play"])] == [0, 0, 0]
     assert load_policy(Path("runs/1/policy.npz")).steps == 512
     assert capsys.readouterr().err == ""
+
+
+def test_a_long_job_shows_its_progress_on_standard_error(fourkind, monkeypatch):
+    monkeypatch.setattr(progress.time, "monotonic", itertools.count().__next__)
+    ran = fourkind(*TRAIN)
+    assert [line.split()[:2] for line in ran.err.splitlines()] == [["50%", "256"], ["100%", "512"]]
 
 
 def test_a_result_that_cannot_be_written_is_an_error(fourkind, capsys):

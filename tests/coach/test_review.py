@@ -5,31 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import NINES, positions
+from helpers import NINES, gave_away_the_nines, played, positions
 
 from fourkind_agents.bots.solver import solve
 from fourkind_agents.coach.hunches import hunches_about
 from fourkind_agents.coach.judge import MasterCoach
-from fourkind_agents.playing import open_game
 from fourkind_env import Card
 from fourkind_env.model.game import game_at
 from fourkind_env.model.positions import sample_tables
 from fourkind_env.play.advice import Grade
 from fourkind_env.play.records import packed
 from fourkind_env.play.review import Review
-
-
-def played(deck, moves, players=2):
-    """The Controller of a game in which the test moves for everybody."""
-    game = open_game(players=players, opponent="greedy", deck=deck, first=1, seed=0).controller
-    for move in moves.split():
-        game.play(int(move) if move.isdigit() else Card.parse(move))
-    return game
-
-
-def gave_away_the_nines():
-    deck = "9S 9D KH KS  6H 2H 3H 5H  KD QD 9C 9H"
-    return played(deck, "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H 0 9H 1 6H").record
 
 
 def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():

@@ -11,7 +11,7 @@ import numpy as np
 import pygame
 import pytest
 from gymnasium.wrappers import RecordVideo
-from helpers import ENV, ROOT, SAMPLES, SIZES, move_of, python
+from helpers import ENV, ROOT, SAMPLES, SIZES, gave_away_the_nines, move_of, python
 
 from fourkind_agents import load_agent
 from fourkind_agents.coach.judge import MasterCoach
@@ -164,8 +164,9 @@ def test_a_replay_plays_to_the_end_and_steps_back(screen):
 
 
 def test_in_a_review_one_key_visits_each_mistake_and_the_graph_can_be_clicked(screen):
-    record = load_record(SAMPLES / "record-v1.json")
+    record = gave_away_the_nines()
     window = ReviewWindow(screen, record, MasterCoach())
+    assert len(window.review.faults) > 1
     assert None not in window.scene.hands[1]
     for fault in [*window.review.faults, window.review.faults[0]]:
         press(window, "m")
