@@ -5,7 +5,7 @@ import numpy as np
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.positions import Moves, sure_moves
 
-from ..networks.kernels import Floats
+from ..networks.kernels import Floats, narrow
 from ..networks.network import Network
 from ..networks.weights import for_each_table_size
 from .sampling import SamplingAgent
@@ -42,4 +42,6 @@ class Master(SamplingAgent):
 
 def narrowed(masks: Masks, preferred: Moves) -> Masks:
     """The preferred moves in the positions that have any, and all the moves elsewhere."""
-    return np.where(preferred.any(axis=1, keepdims=True), preferred, masks)
+    result = np.empty_like(masks)
+    narrow(masks, preferred, result)
+    return result

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.layout import Actions, Masks
+from fourkind_env import layout
+from fourkind_env.layout import NUM_ACTIONS, Actions, Masks
 from fourkind_env.support.compiling import kernels_of
 
 Floats = NDArray[np.float32]
 
-kernel = kernels_of([Path(__file__)])
+kernel = kernels_of([Path(__file__), Path(layout.__file__)])
 
 
 @kernel
@@ -25,6 +26,16 @@ def masked_softmax(logits: Floats, masks: Masks, probabilities: Floats) -> None:
             total += odds
         for action in range(masks.shape[1]):
             probabilities[row, action] /= total
+
+
+@kernel
+def narrow(masks: Masks, preferred: NDArray[np.bool_], narrowed: Masks) -> None:
+    for row in range(len(masks)):
+        has_any = False
+        for action in range(NUM_ACTIONS):
+            has_any |= preferred[row, action]
+        for action in range(NUM_ACTIONS):
+            narrowed[row, action] = preferred[row, action] if has_any else masks[row, action]
 
 
 @kernel

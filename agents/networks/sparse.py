@@ -17,8 +17,14 @@ from numpy.typing import NDArray
 from fourkind_env.support.compiling import inlined, kernels_of
 
 Floats = NDArray[np.float32]
+Places = NDArray[np.int32]
 
 WIDE, NARROW = 64, 16  # sums that are kept in registers at once: in a hidden layer, and the last
+LANES = 8  # values that are compared with 0 at once
+
+# For each byte, the places of its ones come first.
+_BITS = np.arange(256)[:, None] >> np.arange(LANES) & 1
+_PLACES = np.argsort(-_BITS, kind="stable").astype(np.int32)
 
 kernel = kernels_of([Path(__file__)])
 
@@ -38,18 +44,17 @@ class SparseNetwork:
         self._weights = _aligned(np.concatenate(blocks))
 
     def __call__(self, inputs: Floats) -> Floats:
-        room = max(self._width, inputs.shape[1]) + 1
-        units, active = np.empty(self._width, np.float32), np.empty(room, np.int32)
+        units = np.empty((2, self._width), dtype=np.float32)
+        active = np.empty(max(self._width, inputs.shape[1]) + LANES, dtype=np.int32)
         outputs = np.empty((len(inputs), NARROW), dtype=np.float32)
-        scratch = units, active, np.empty(room, np.float32)
-        _forward(inputs, self._weights, self._depth, *scratch, outputs)
+        _forward(inputs, self._weights, self._depth, units, active, outputs)
         return outputs
 
 
 def _in_blocks(weights: Floats, bias: Floats, inputs: int, size: int) -> Floats:
-    """For each block of outputs: a row for each input, and then one for the bias."""
+    """For each block of outputs: a row for the bias, and then one for each input."""
     rows = np.zeros((inputs + 1, -(-len(bias) // size) * size), dtype=np.float32)
-    rows[: weights.shape[1], : len(bias)], rows[-1, : len(bias)] = weights.T, bias
+    rows[: weights.shape[1] + 1, : len(bias)] = np.vstack([bias, weights.T])
     return rows.reshape(inputs + 1, -1, size).swapaxes(0, 1).ravel()
 
 
@@ -63,66 +68,101 @@ def _aligned(numbers: Floats) -> Floats:
 
 @kernel
 def _forward(
-    inputs: Floats,
-    weights: Floats,
-    depth: int,
-    units: Floats,
-    active: NDArray[np.int32],
-    levels: Floats,
-    outputs: Floats,
+    inputs: Floats, weights: Floats, depth: int, units: Floats, active: Places, outputs: Floats
 ) -> None:
     for row in range(len(inputs)):
-        count, rows, at = _gather(inputs[row], active, levels), inputs.shape[1] + 1, 0
-        for _ in range(depth):
-            for first in range(0, len(units), WIDE):
-                _weighted_sum(weights[at:], active[:count], levels, units[first:], WIDE)
-                at += rows * WIDE
-            count, rows = _gather(units, active, levels), len(units) + 1
-        _weighted_sum(weights[at:], active[:count], levels, outputs[row], NARROW)
+        values, at = inputs[row], 0
+        for layer in range(depth):
+            count, sums = _list_active(values, active), units[layer % 2]
+            for first in range(0, len(sums), WIDE):
+                _weighted_sum(weights[at:], active[:count], values, sums[first:], WIDE)
+                at += (len(values) + 1) * WIDE
+            values = sums
+        count = _list_active(values, active)
+        _weighted_sum(weights[at:], active[:count], values, outputs[row], NARROW)
 
 
 @inlined
-def _gather(values: Floats, active: NDArray[np.int32], levels: Floats) -> int:
-    """List the values above 0, which is ReLU, and then a 1 for the bias. Return how many."""
-    count = np.uint64(0)
-    for index in range(len(values)):  # With no branch: it would be mispredicted.
-        active[count], levels[count] = index, values[index]
-        count += np.uint64(values[index] > 0)
-    active[count], levels[count] = len(values), 1
-    return int(np.int64(count) + 1)
+def _list_active(values: Floats, active: Places) -> int:
+    """List the places of the values above 0, which is ReLU. Return how many they are."""
+    count, in_groups = 0, len(values) // LANES * LANES
+    for first in range(0, in_groups, LANES):
+        count += _list_group(values, first, active, count, _PLACES)
+    for place in range(in_groups, len(values)):
+        active[count] = place
+        count += int(values[place] > 0)
+    return count
 
 
-def _weighted_sum(
-    weights: Floats, active: NDArray[np.int32], levels: Floats, out: Floats, size: int
-) -> None:
-    rows = weights[active[:, None] * size + np.arange(size)]
-    out[:size] = levels[: len(active)] @ rows
+# These two are given twice: in Python, which says what they do, and as LLVM's instructions.
 
 
-def _in_llvm(typing: Any, weights: Any, active: Any, levels: Any, out: Any, size: Any) -> Any:
-    """The same. Left to itself, LLVM would keep the sums in memory."""
+def _list_group(values: Floats, first: int, active: Places, at: int, places: Places) -> int:
+    byte = int(np.packbits(values[first : first + LANES] > 0, bitorder="little")[0])
+    active[at : at + LANES] = first + places[byte]
+    return byte.bit_count()
+
+
+def _weighted_sum(weights: Floats, active: Places, values: Floats, out: Floats, size: int) -> None:
+    rows = weights[(active[:, None] + 1) * size + np.arange(size)]
+    out[:size] = weights[:size] + values[active] @ rows
+
+
+def _vectors(builder: Any, array: Any, first: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(array.data, [first]), kind.as_pointer())
+
+
+def _spread(builder: Any, value: Any, lanes: int) -> Any:
+    whole = ir.IntType(32)
+    vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, whole(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(whole, lanes)(0))
+
+
+def _unpacked(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    return [
+        context.make_array(kind)(context, builder, each) if isinstance(kind, types.Array) else each
+        for kind, each in zip(signature.args, arguments, strict=True)
+    ]
+
+
+def _list_in_llvm(typing: Any, values: Any, first: Any, active: Any, at: Any, places: Any) -> Any:
+    """Value by value, this would take longer than the sums."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, first, active, at, places = _unpacked(context, builder, signature, arguments)
+        floats, words = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32)))
+        group = builder.load(_vectors(builder, values, first, floats), align=4)
+        byte = builder.bitcast(builder.fcmp_ordered(">", group, floats(0.0)), ir.IntType(LANES))
+        byte = builder.zext(byte, first.type)
+        row = _vectors(builder, places, builder.mul(byte, byte.type(LANES)), words)
+        offset = _spread(builder, builder.trunc(first, words.element), LANES)
+        listed = builder.add(builder.load(row, align=4), offset)
+        builder.store(listed, _vectors(builder, active, at, words), align=4)
+        return builder.ctpop(byte)
+
+    return types.int64(values, types.int64, active, types.int64, places), generate
+
+
+def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, size: Any) -> Any:
+    """Left to itself, LLVM would keep the sums in memory."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        weights, active, levels, out = (
-            context.make_array(kind)(context, builder, array)
-            for kind, array in zip(signature.args[:4], arguments, strict=False)
-        )
-        vector, whole = ir.VectorType(ir.FloatType(), size.literal_value), ir.IntType(32)
-        rows = builder.bitcast(weights.data, vector.as_pointer())
-        sums = cgutils.alloca_once_value(builder, vector(0.0))
+        weights, active, values, out, _ = _unpacked(context, builder, signature, arguments)
+        vector = ir.VectorType(ir.FloatType(), size.literal_value)
+        bias = builder.bitcast(weights.data, vector.as_pointer())
+        rows = builder.gep(bias, [ir.IntType(32)(1)])
+        sums = cgutils.alloca_once_value(builder, builder.load(bias, align=4))
         with cgutils.for_range(builder, active.nitems) as loop:
-            index, level = (
-                builder.load(builder.gep(a.data, [loop.index])) for a in (active, levels)
-            )
-            level = builder.insert_element(vector(0.0), level, whole(0))
-            level = builder.shuffle_vector(level, level, ir.VectorType(whole, vector.count)(0))
-            row = builder.load(builder.gep(rows, [index]), align=4)
+            place = builder.load(builder.gep(active.data, [loop.index]))
+            level = _spread(builder, builder.load(builder.gep(values.data, [place])), vector.count)
+            row = builder.load(builder.gep(rows, [place]), align=4)
             product = builder.fmul(row, level, flags=["contract"])
             builder.store(builder.fadd(builder.load(sums), product, flags=["contract"]), sums)
         builder.store(builder.load(sums), builder.bitcast(out.data, vector.as_pointer()), align=4)
 
-    return types.void(weights, active, levels, out, size), generate
+    return types.void(weights, active, values, out, size), generate
 
 
 if not (TYPE_CHECKING or numba.config.DISABLE_JIT):
-    _weighted_sum = intrinsic(prefer_literal=True)(_in_llvm)
+    _list_group = intrinsic(_list_in_llvm)
+    _weighted_sum = intrinsic(prefer_literal=True)(_sum_in_llvm)

@@ -43,6 +43,32 @@ class _Flags(NamedTuple):
 @inlined
 def write_compact(known: Knowledge, seats: int, out: Observations) -> int:
     """Fill ``out``, and return the ranks of the hand's slots, four bits each."""
+    if seats == known.players == 2:  # As a constant, it lets the compiler drop half the work.
+        return _write_view(_for_two(known), 2, out)
+    return _write_view(known, seats, out)
+
+
+@inlined
+def _for_two(known: Knowledge) -> Knowledge:
+    """The same, with constants for the seats and cards that a table of two lacks."""
+    nobody = Seen(0, 0, 0, 0)
+    return Knowledge(
+        known.held,
+        (known.pile[0], 0, 0),
+        known.discarded,
+        known.unaccounted,
+        known.among_rivals,
+        known.traced,
+        (known.seats[0], known.seats[1], nobody, nobody),
+        2,
+        known.owed,
+        known.draw_pile_size,
+        known.reshuffled,
+    )
+
+
+@inlined
+def _write_view(known: Knowledge, seats: int, out: Observations) -> int:
     flags, rivals = _flags(known), seats - 1
     slot_size = LANES * (2 + rivals)
     keys = _sorted_hand(known, flags, rivals)
