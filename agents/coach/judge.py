@@ -19,7 +19,7 @@ from .reasons import reason_for
 # Games played to their end are too noisy to tell moves apart in time. So they stop after ROUNDS,
 # and win_chances judges where they have got to.
 ROUNDS = 2
-SAMPLES = {2: 768, 3: 384, 4: 256}  # by table size, for about the same time
+SAMPLES = {2: 768, 3: 320, 4: 176}  # by table size, for about the same time
 STANDARD_ERRORS = 3  # A review makes hundreds of comparisons, so 2 would find false mistakes.
 _SEED = 0  # The same position always gets the same advice.
 _CERTAIN = 0.97
