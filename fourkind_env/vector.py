@@ -146,7 +146,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         if self._max_steps is not None:
             truncated |= self._out_of_steps(report.done, self._max_steps)
         ended = terminated | truncated
-        if ended.any():
+        if np.count_nonzero(ended):  # It is several times faster than any().
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 rewards = rewards.copy()
                 info |= self._restart(report, ended)
@@ -199,7 +199,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         done, forfeited, winners = report.done, report.forfeited, self._tables.winners
         forfeits = int(np.count_nonzero(forfeited))
         self._forfeits.add(forfeits)
-        if done.any():
+        if np.count_nonzero(done):
             info["winner"] = winners * info.setdefault("_winner", done)
             info["is_success"] = (winners == LEARNER) & info.setdefault("_is_success", done.copy())
         if forfeits:

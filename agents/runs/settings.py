@@ -22,10 +22,10 @@ POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
     RANK: _RAW_VIEW | {"width": 32, "depth": 1, "barrier": 0.4},
     MLP: _RAW_VIEW | {"barrier": 0.0},
 }
-_CROWDED = {"n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
+_CROWDED = {"steps": 6_000_000, "n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
 TABLE_DEFAULTS: dict[int, dict[str, Any]] = {
-    3: _CROWDED | {"steps": 7_000_000},
-    4: _CROWDED | {"steps": 6_000_000},
+    3: _CROWDED,
+    4: _CROWDED,
 }
 
 
