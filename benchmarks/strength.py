@@ -1,4 +1,4 @@
-"""Measures everything in docs/shipped-bots.md but the exploiters, in about ten minutes."""
+"""Measures everything in docs/shipped-bots.md but the exploiters, in about twenty minutes."""
 
 import argparse
 import itertools

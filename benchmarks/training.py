@@ -1,6 +1,6 @@
 """The default training run: its strength, time and memory, beside an earlier commit's.
 
-It takes about six minutes, and needs git and a POSIX system.
+It takes about eight minutes, and needs git and a POSIX system.
 """
 
 import argparse
