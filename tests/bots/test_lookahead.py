@@ -61,7 +61,7 @@ def test_bad_input_is_named():
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_winning_chances_come_true_in_masters_games(players):
-    count, master = 4000, load_agent("master", 1)
+    count, master = 6000, load_agent("master", 1)
     envs = gymnasium.make_vec(ENV, count, num_players=players, opponents="master")
     observations, info = envs.reset(seed=0)
     outcomes, forecasts = np.full(count, np.nan), []
@@ -74,6 +74,6 @@ def test_winning_chances_come_true_in_masters_games(players):
     forecasts = np.array(forecasts)
     tenths = [np.floor(10 * forecasts) == tenth for tenth in range(10)]
     filled = [among for among in tenths if among.any(axis=0).sum() > 800]
-    assert len(filled) >= 3
+    assert len(filled) >= 4
     for among in filled:
         assert abs((forecasts - outcomes)[among].mean()) < 0.045  # 3 points, and this test's noise
