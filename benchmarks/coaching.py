@@ -11,10 +11,10 @@ from fourkind_agents.coach.judge import MasterCoach
 from fourkind_env import Game
 from fourkind_env.batch.playouts import playouts
 from fourkind_env.batch.tables import Tables
+from fourkind_env.games.records import Record
+from fourkind_env.games.review import Review
+from fourkind_env.games.sitting import dealt
 from fourkind_env.model.move import play_move
-from fourkind_env.play.records import Record
-from fourkind_env.play.review import Review
-from fourkind_env.play.sitting import dealt
 
 ROUNDS = 40
 

@@ -11,7 +11,7 @@ from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
 from fourkind_env import Card
 from fourkind_env.drawing.screen import Screen
-from fourkind_env.play.sitting import Sitting
+from fourkind_env.games.sitting import Sitting
 from fourkind_env.window.base import DESIGN
 from fourkind_env.window.game import PlayWindow
 

@@ -16,10 +16,10 @@ from ..networks.from_sb3 import architecture_of, weights_of
 from ..networks.policy_file import POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_file
 from .levels import Level
-from .sampling import NetworkAgent, SamplingAgent
 from .shipped import CHAMPION, MASTER, Champion, Master
 from .solver import OPTIMAL, OptimalAgent
 from .specs import BUILT_IN, Factory, built_in, existing_path, factory_in, look_in
+from .stochastic import NetworkAgent, SamplingAgent
 
 Spec: TypeAlias = Any  # text, a path, a Stable-Baselines3 model, or an Agent
 

@@ -11,7 +11,7 @@ from fourkind_env.support.errors import InputError, require_extra
 
 from ..networks.architecture import NO_SLOT
 from ..networks.kernels import Floats, place_logits
-from .sampling import SamplingAgent, warn_if_untrained
+from .stochastic import SamplingAgent, warn_if_untrained
 
 _DECISIVE = 1e6  # Turns Q-values into logits under which the best one is as good as certain.
 

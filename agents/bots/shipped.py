@@ -8,7 +8,7 @@ from fourkind_env.model.positions import Moves, sure_moves
 from ..networks.kernels import Floats, narrow
 from ..networks.network import Network
 from ..networks.weights import for_each_table_size
-from .sampling import SamplingAgent
+from .stochastic import SamplingAgent
 
 CHAMPION, MASTER = "champion", "master"
 

@@ -35,7 +35,7 @@ from fourkind_env.model.positions import table_sizes
 from fourkind_env.support.errors import InputError
 
 from ..networks.kernels import Floats
-from .sampling import SamplingAgent
+from .stochastic import SamplingAgent
 
 OPTIMAL = "optimal"
 SHAPES = ("1111", "211", "22", "31")

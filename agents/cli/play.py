@@ -5,7 +5,7 @@ from typing import Any
 
 from fourkind_env.console.game import Console, Quit
 from fourkind_env.console.terminal import Terminal
-from fourkind_env.play.controller import Controller
+from fourkind_env.games.controller import Controller
 from fourkind_env.support.errors import plain
 
 from ..playing.opening import open_game, resume_options

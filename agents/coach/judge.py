@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.playouts import playouts
+from fourkind_env.games.advice import Advice
 from fourkind_env.layout import DISCARD, DRAW, NUM_ACTIONS, Masks, Observations
 from fourkind_env.model.positions import table_sizes
-from fourkind_env.play.advice import Advice
 
 from ..bots.lookahead import chance_from, win_chances
 from ..bots.shipped import Master

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fourkind_env.games.words import a_rank, listed, so_many
 from fourkind_env.layout import (
     AMONG_RIVALS,
     DISCARD,
@@ -28,7 +29,6 @@ from fourkind_env.layout import (
 from fourkind_env.model.cards import rank_name
 from fourkind_env.model.facts import buried_copies, reachable_ranks
 from fourkind_env.model.positions import sure_moves
-from fourkind_env.play.words import a_rank, listed, so_many
 
 NO_SINGLE_FACT = (
     "no single fact decides it, but the better move wins more often when the game is played on"

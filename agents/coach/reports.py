@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from fourkind_env.play import words
-from fourkind_env.play.advice import Grade
-from fourkind_env.play.review import Review, Verdict
+from fourkind_env.games import words
+from fourkind_env.games.advice import Grade
+from fourkind_env.games.review import Review, Verdict
 
 _COLOURS = {Grade.INACCURACY: "gold", Grade.MISTAKE: "darkorange", Grade.BLUNDER: "crimson"}
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.logbook import Logbook
-from fourkind_env.play.record_file import RecordFile, next_free
-from fourkind_env.play.records import MAX_NAME, Record
+from fourkind_env.games.record_file import RecordFile, next_free
+from fourkind_env.games.records import MAX_NAME, Record
 from fourkind_env.support.errors import InputError, plain, quoted, whole_number
 
 OUTCOMES = ("won", "lost", "unfinished")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fourkind_env.batch.opponents import LEVELS
+from fourkind_env.games.record_file import RecordFile
+from fourkind_env.games.records import Record, checked_name
+from fourkind_env.games.sitting import USUAL_OPPONENT, Sitting, dealt
 from fourkind_env.model.cards import CardList, distinct_cards
 from fourkind_env.model.game import checked_players
-from fourkind_env.play.record_file import RecordFile
-from fourkind_env.play.records import Record, checked_name
-from fourkind_env.play.sitting import USUAL_OPPONENT, Sitting, dealt
 from fourkind_env.support.errors import InputError, quoted, shell_line, whole_number
 
 from ..bots.loading import load_for_table

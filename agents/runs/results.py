@@ -7,8 +7,8 @@ from typing import Any
 from fourkind_env.support.documents import field
 from fourkind_env.support.errors import InputError
 
-from ..bots.sampling import NetworkAgent
 from ..bots.specs import brief
+from ..bots.stochastic import NetworkAgent
 from ..evaluation.arena import ArenaResult, run_arena
 from ..networks.policy_file import Policy
 from .folder import RunFolder, reading_json

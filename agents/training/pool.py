@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..bots.sampling import NetworkAgent
+from ..bots.stochastic import NetworkAgent
 from ..networks.network import Network
 from ..networks.policy_file import Policy, load_policy, packed
 from ..runs.opening import Run

@@ -8,8 +8,8 @@ import torch
 
 from fourkind_env.layout import Actions, Masks, Observations
 
-from ..networks.choosing import probabilities_of, sampled
 from ..networks.kernels import Floats
+from ..networks.softmax import probabilities_of, sampled
 from ..runs.settings import Settings
 from . import kernels
 from .league import League

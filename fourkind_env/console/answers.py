@@ -6,9 +6,9 @@ Each reader returns a choice, or raises ``InputError`` with one line that says w
 import re
 from collections.abc import Sequence
 
+from ..games.words import NUMBERS
 from ..layout import DRAW
 from ..model.cards import MAX_TEXT, Card, split_cards, tidy
-from ..play.words import NUMBERS
 from ..support.errors import InputError
 
 COMMANDS = ("help", "hint", "cards", "undo", "skip", "tie", "quit")

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from ..games import words
+from ..games.controller import Controller
+from ..games.records import PERSON
+from ..games.sitting import Sitting
 from ..layout import DRAW
 from ..model.move import SeenMove
-from ..play import words
-from ..play.controller import Controller
-from ..play.records import PERSON
-from ..play.sitting import Sitting
 from ..support.errors import InputError
 from . import answers
 from .replay import print_review, print_summary, review_with_progress

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..drawing.scene import Scene
+from ..games import words
+from ..games.advice import Coach, Grade
+from ..games.records import Record
+from ..games.replay import Replay
+from ..games.review import Review, Verdict
 from ..layout import DISCARD
-from ..play import words
-from ..play.advice import Coach, Grade
-from ..play.records import Record
-from ..play.replay import Replay
-from ..play.review import Review, Verdict
+from ..model.scene import Scene
 from .progress import progress_bar
 from .terminal import BOLD, CYAN, Terminal
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from ..layout import DISCARD, DRAW, HAND_SIZE
 from ..model.cards import Card
 from ..model.move import SeenMove
+from ..model.scene import Scene
 from .canvas import Box, Point, box_at
-from .scene import Scene
 
 TABLE = (960, 720)  # in design units
 OWN_CARD, PILE_CARD, RIVAL_CARD = (110, 154), (95, 133), (70, 98)

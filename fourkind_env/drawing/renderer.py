@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.game import Game
+from ..model.scene import Scene
 from ..support.errors import InputError, quoted, require_pygame
-from .scene import Scene
 
 if TYPE_CHECKING:
     from .screen import Screen

@@ -8,11 +8,11 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
+from ..model.scene import Scene
 from ..support.errors import InputError
 from .canvas import NIGHT, Canvas
 from .card_art import card_image
 from .places import TABLE
-from .scene import Scene
 from .table_art import draw_table
 
 PICTURE = (640, 480)

@@ -8,11 +8,11 @@ import numpy as np
 import pygame
 
 from ..model.cards import Card
+from ..model.scene import Scene
 from . import places
 from .canvas import CHALK, GOLD, NIGHT, Box, Canvas, Colour
 from .card_art import card_image
 from .places import DISCARD_PILE, DRAW_PILE, TABLE, Spot
-from .scene import Scene
 
 SHADE = (0, 0, 0, 95)
 FELT_TEXT: Colour = (190, 224, 204)

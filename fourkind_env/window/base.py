@@ -7,11 +7,11 @@ import pygame
 
 from ..drawing import places
 from ..drawing.canvas import NIGHT, Canvas
-from ..drawing.scene import Scene
 from ..drawing.screen import Screen
 from ..drawing.table_art import Mark, draw_table
 from ..model.cards import Card
 from ..model.move import SeenMove
+from ..model.scene import Scene
 from . import sidebar
 from .sidebar import Button, LogLine, Row
 

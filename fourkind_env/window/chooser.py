@@ -6,11 +6,11 @@ from functools import partial
 import pygame
 
 from ..batch.opponents import LEVELS
-from ..drawing.scene import Scene
 from ..drawing.screen import Screen
+from ..games.records import PERSON, Record
+from ..games.sitting import USUAL_OPPONENT, dealt
 from ..layout import MAX_PLAYERS
-from ..play.records import PERSON, Record
-from ..play.sitting import USUAL_OPPONENT, dealt
+from ..model.scene import Scene
 from .base import Window
 from .sidebar import Button, Row
 

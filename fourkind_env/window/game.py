@@ -5,12 +5,12 @@ import pygame
 from ..drawing.canvas import CHALK, GOLD, MUTED, SKY
 from ..drawing.screen import Screen
 from ..drawing.table_art import Mark
+from ..games import words
+from ..games.records import PERSON
+from ..games.sitting import Sitting
 from ..layout import DISCARD, DRAW
 from ..model.cards import Card
 from ..model.move import SeenMove
-from ..play import words
-from ..play.records import PERSON
-from ..play.sitting import Sitting
 from .base import Window, is_click
 from .chooser import ChooserWindow
 from .review import ReviewWindow

@@ -3,9 +3,9 @@
 import pygame
 
 from ..drawing.canvas import CHALK, MUTED, NIGHT, SKY, Box, Canvas, Colour, Point, box_at
-from ..play import words
-from ..play.advice import Grade
-from ..play.review import Review
+from ..games import words
+from ..games.advice import Grade
+from ..games.review import Review
 from .sidebar import BODY
 
 BOX = Box(BODY.left, BODY.top + 22, BODY.width, 110)

@@ -4,9 +4,9 @@ import pygame
 
 from ..drawing.canvas import CHALK, GOLD, MUTED
 from ..drawing.screen import Screen
-from ..play import words
-from ..play.records import PERSON
-from ..play.replay import Replay
+from ..games import words
+from ..games.records import PERSON
+from ..games.replay import Replay
 from .base import Window
 from .sidebar import Button, LogLine, Row
 

@@ -6,11 +6,11 @@ from ..drawing.canvas import CHALK, GOLD, NIGHT, PANEL, SKY, Box, Canvas, box_at
 from ..drawing.places import TABLE
 from ..drawing.screen import Screen
 from ..drawing.table_art import Mark
+from ..games.advice import Coach
+from ..games.records import Record
+from ..games.replay import Replay
+from ..games.review import Review, Verdict
 from ..model.cards import Card
-from ..play.advice import Coach
-from ..play.records import Record
-from ..play.replay import Replay
-from ..play.review import Review, Verdict
 from . import graph
 from .base import DESIGN, is_click
 from .replay import ReplayWindow

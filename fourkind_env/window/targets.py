@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..drawing import places
 from ..drawing.places import Spot
-from ..drawing.scene import Scene
 from ..layout import DISCARD, DRAW
+from ..model.scene import Scene
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from helpers import SIZES, move_of
 from fourkind_agents import load_agent
 from fourkind_agents.coach.reasons import NO_SINGLE_FACT, reason_for
 from fourkind_env import layout
+from fourkind_env.games.words import NUMBERS
 from fourkind_env.model.cards import rank_name
 from fourkind_env.model.game import Game
 from fourkind_env.model.move import play_move
-from fourkind_env.play.words import NUMBERS
 
 RANKS = {rank_name(rank, copies): rank for rank in range(13) for copies in (1, 2)}
 

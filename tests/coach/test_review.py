@@ -11,11 +11,11 @@ from fourkind_agents.bots.solver import solve
 from fourkind_agents.coach.hunches import hunches_about
 from fourkind_agents.coach.judge import MasterCoach
 from fourkind_env import Card
+from fourkind_env.games.advice import Grade
+from fourkind_env.games.records import packed
+from fourkind_env.games.review import Review
 from fourkind_env.model.game import game_at
 from fourkind_env.model.positions import sample_tables
-from fourkind_env.play.advice import Grade
-from fourkind_env.play.records import packed
-from fourkind_env.play.review import Review
 
 
 def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():

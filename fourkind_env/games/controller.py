@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ..batch.agent import Agent, Guest
-from ..drawing.scene import Scene
 from ..layout import DISCARD, DRAW, Masks, Observations
 from ..model.game import Game
 from ..model.move import Choice, SeenMove, play_move, repeat_move
+from ..model.scene import Scene
 from ..support.errors import InputError, plain
 from ..support.interrupts import interrupts_held
 from ..support.seeds import state_for

@@ -11,10 +11,10 @@ from fourkind_env.layout import Actions, Masks, Observations
 from fourkind_env.model.positions import checked_batch, table_sizes
 from fourkind_env.support.seeds import state_for
 
-from ..networks.choosing import probabilities_of, sampled
 from ..networks.kernels import Floats
 from ..networks.network import Network
 from ..networks.policy_file import Policy
+from ..networks.softmax import probabilities_of, sampled
 
 
 class SamplingAgent(ABC):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..drawing.scene import Scene
 from ..layout import (
     AMONG_RIVALS,
     DISCARD,
@@ -22,6 +21,7 @@ from ..layout import (
 )
 from ..model.move import Choice, SeenMove
 from ..model.positions import sure_moves, table_sizes
+from ..model.scene import Scene
 from .records import PERSON
 
 MOVES_IN_A_ROUND = MAX_PLAYERS * (1 + MAX_REACH)  # at most

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..drawing.scene import Scene
 from ..model.move import SeenMove
+from ..model.scene import Scene
 from . import words
 from .records import PERSON, Record
 

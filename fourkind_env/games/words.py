@@ -5,11 +5,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..drawing.scene import Scene
 from ..layout import AMONG_RIVALS, DISCARD, DRAW, SHOWN, Observations, rank_rows
 from ..model.cards import Card, rank_name
 from ..model.facts import buried_copies, reachable_ranks
 from ..model.move import SeenMove
+from ..model.scene import Scene
 from .advice import Advice
 from .records import PERSON
 from .routine import Blocked

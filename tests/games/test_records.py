@@ -9,7 +9,7 @@ import pytest
 from helpers import SAMPLES, SIZES
 
 from fourkind_agents.playing import open_game
-from fourkind_env.play.records import MAX_BYTES, load_record
+from fourkind_env.games.records import MAX_BYTES, load_record
 
 SAMPLE = SAMPLES / "record-v1.json"
 

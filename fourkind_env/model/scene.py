@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from ..model.cards import Card
-from ..model.game import Game, within_reach
+from .cards import Card
+from .game import Game, within_reach
 
 
 @dataclass(frozen=True)
