@@ -54,13 +54,13 @@ $(BIN)/python:
 .venv-rllib/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-rllib
 	.venv-rllib/bin/python -m pip install --quiet --constraint constraints.txt \
-		--editable . "ray[rllib]>=2.61" torch pytest hypothesis
+		--editable . "ray[rllib]>=2.61" torch pytest pytest-timeout hypothesis
 	touch $@
 
 .venv-libraries/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-libraries
 	.venv-libraries/bin/python -m pip install --quiet --constraint constraints.txt \
-		--editable . "minari[create,hdf5]" pillow torchrl pytest hypothesis
+		--editable . "minari[create,hdf5]" pillow torchrl pytest pytest-timeout hypothesis
 	touch $@
 
 .venv-oldest/ready: $(SETUP)

@@ -1,5 +1,6 @@
 import io
 import os
+import signal
 import sys
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -11,6 +12,9 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pytest
 from hypothesis import settings
+
+# A background job inherits an ignored SIGINT, and so would every test of Ctrl-C and its children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
