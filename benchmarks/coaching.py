@@ -9,8 +9,8 @@ from timing import Workload
 from fourkind_agents import load_agent, move_values
 from fourkind_agents.coach.judge import MasterCoach
 from fourkind_env import Game
+from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.playouts import playouts
-from fourkind_env.batch.tables import Tables
 from fourkind_env.games.records import Record
 from fourkind_env.games.review import Review
 from fourkind_env.games.sitting import dealt
@@ -21,13 +21,13 @@ ROUNDS = 40
 
 def engine_alone(games: int = 4_096) -> Workload:
     """Whole games among heuristics, with nothing shown to anybody. A turn is two moves."""
-    tables = Tables(games, 2, 100, redeal=False)
+    tables = BotGames(games, 2, 100)
     for seat in range(2):
         tables.seat(load_agent("counter"), seat)
-    report = tables.reset(range(games))
+    tables.play(range(games))
 
     def run() -> int:
-        tables.restart(tables.everywhere, report)
+        tables.play_again(games)
         return 2 * int(tables.turns.sum())
 
     return run

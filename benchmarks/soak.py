@@ -9,8 +9,8 @@ import numba
 import numpy as np
 
 from fourkind_env import layout
+from fourkind_env.batch.episodes import Episodes
 from fourkind_env.batch.opponents import HeuristicAgent
-from fourkind_env.batch.tables import Tables
 from fourkind_env.engine.table import TableArray
 from fourkind_env.layout import DISCARD, HELD, ROW_SIZE, UNACCOUNTED, Masks, Observations
 
@@ -66,7 +66,7 @@ def main() -> None:
         numba.njit(check),
     )
     for players in (1, 2, 3, 4):
-        tables, games = Tables(TABLES, players, max_rounds=200), 0
+        tables, games = Episodes(TABLES, players, max_rounds=200), 0
         for seat in range(
             1, players
         ):  # Every seat is random at some tables, and a heuristic at others.

@@ -7,8 +7,8 @@ from gymnasium import spaces as gym_spaces
 from gymnasium.error import ResetNeeded
 
 from . import compact as compact_view
+from .batch.episodes import NO_OUTCOME, Episodes
 from .batch.forfeits import Forfeits
-from .batch.tables import NO_OUTCOME, Tables
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
 from .model.game import Game, checked_action
@@ -36,7 +36,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         compact: bool,
     ) -> None:
         super().__init__()
-        self._tables = Tables(1, num_players, max_rounds, compact=compact, reward_every_seat=True)
+        self._tables = Episodes(1, num_players, max_rounds, compact=compact, reward_every_seat=True)
         self._forfeits = Forfeits(on_illegal)
         self._renderer = Renderer(render_mode)
         self.render_mode = render_mode
@@ -113,7 +113,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards[mover] = 0.0
         self.rewards = dict(zip(self.agents, report.rewards[0].tolist(), strict=True))
         self._accumulate_rewards()
-        if report.statuses[0] < 0:
+        if report.done[0]:
             self.terminations = dict.fromkeys(self.agents, bool(report.terminated[0]))
             self.truncations = dict.fromkeys(self.agents, bool(report.truncated[0]))
             for seat, agent in enumerate(self.agents):

@@ -6,11 +6,13 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from .batch.episodes import NO_OUTCOME
 from .batch.forfeits import Forfeits
 from .batch.opponents import Opponents
-from .batch.tables import LEARNER, NO_OUTCOME, Tables
+from .batch.single import SingleTable
+from .batch.tables import LEARNER
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
-from .engine.episode import CUT_OFF, FORFEITED
+from .engine.status import CALLER, CUT_OFF, FORFEITED
 from .layout import Masks, Observations
 from .model.game import Game, checked_action
 from .spaces import spaces_for
@@ -76,7 +78,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
     ) -> None:
-        self._tables = Tables(1, num_players, max_rounds, compact=self.compact)
+        self._tables = SingleTable(num_players, max_rounds, self.compact)
         self._tables.seat_opponents(opponents)
         self._forfeits = Forfeits(on_illegal)
         self._renderer = Renderer(render_mode)
@@ -128,12 +130,13 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         action = checked_action(action, tables.num_actions)
         observation, mask, status, reward = tables.step_alone(action, self._forfeits.strict)
         info: dict[str, Any] = {"action_mask": mask, **self._usual_info}
-        if status < 0:
+        over = status != CALLER
+        if over:
             info |= tables.final_info(status, 0)
             self._forfeits.add(status == FORFEITED)
         if self.render_mode == "human":
             self.render()
-        return observation, reward, status < 0 and status != CUT_OFF, status == CUT_OFF, info
+        return observation, reward, over and status != CUT_OFF, status == CUT_OFF, info
 
     def action_masks(self) -> Masks:
         """The same mask as ``info["action_mask"]``, under the name that MaskablePPO asks for."""

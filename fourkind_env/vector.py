@@ -11,9 +11,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .batch.attributes import TableAttributes
+from .batch.episodes import NO_OUTCOME, Episodes
 from .batch.forfeits import Forfeits
 from .batch.opponents import Opponents
-from .batch.tables import LEARNER, NO_OUTCOME, Report, Tables
+from .batch.tables import LEARNER, Report
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import Masks, Observations
 from .spaces import spaces_for
@@ -53,7 +54,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         self._forfeits = Forfeits(on_illegal)
         self.autoreset_mode = _checked_mode(autoreset_mode)  # TorchRL reads it here.
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._tables = Tables(
+        self._tables = Episodes(
             num_envs, num_players, max_rounds, compact=self.compact, num_threads=num_threads
         )
         self._tables.seat_opponents(opponents)
@@ -195,7 +196,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         return info
 
     def _add_outcomes(self, info: Info, report: Report) -> None:
-        """``Tables.final_info`` for all tables at once."""
+        """``Episodes.final_info`` for all tables at once."""
         done, forfeited, winners = report.done, report.forfeited, self._tables.winners
         forfeits = int(np.count_nonzero(forfeited))
         self._forfeits.add(forfeits)

@@ -5,7 +5,7 @@ from typing import Any, SupportsFloat, SupportsIndex
 import gymnasium
 import numpy as np
 
-from .batch.tables import NO_OUTCOME
+from .batch.episodes import NO_OUTCOME
 from .layout import Observations
 
 __all__ = ["DictObservation", "FixedInfo"]

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent, name_of
+from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.logbook import Logbook
-from fourkind_env.batch.tables import NOBODY, Tables
+from fourkind_env.batch.tables import NOBODY
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.seeds import state_for
@@ -146,7 +147,7 @@ class Arena:
     ) -> Iterator[ByDeal]:
         """A match, in batches."""
         players, per_batch = self.players, min(self.deals, _BATCH // self.players)
-        tables = Tables(per_batch * players, players, self._max_rounds, redeal=False)
+        tables = BotGames(per_batch * players, players, self._max_rounds)
         deal_at, seat_at = np.divmod(tables.everywhere, players)
         for seat in range(players):
             tables.seat(opponent.agent, seat, np.flatnonzero(seat_at != seat), opponent.name)
@@ -154,12 +155,11 @@ class Arena:
         if saver:
             saver.begin_match(agent.name, (opponent.spec,) * (players - 1))
             tables.logbook = Logbook()
-        # With a bot in every seat, dealing plays the whole game.
-        report = tables.reset([self._first_deal + deal for deal in deal_at.tolist()])
+        tables.play([self._first_deal + deal for deal in deal_at.tolist()])
         for start in range(0, self.deals, per_batch):
             count = min(per_batch, self.deals - start) * players
             if start:
-                tables.restart(tables.everywhere[:count], report)
+                tables.play_again(count)
             winners = tables.winners[:count]
             won, unfinished = winners == seat_at[:count], winners == NOBODY
             by_game = np.array(

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent
-from fourkind_env.batch.tables import LEARNER, Tables
+from fourkind_env.batch.episodes import Episodes
+from fourkind_env.batch.tables import LEARNER
 from fourkind_env.layout import Actions
 from fourkind_env.support.seeds import state_for
 
@@ -32,7 +33,7 @@ class League:
 
     def __init__(self, settings: Settings, past: Agent, seed: int) -> None:
         self._settings = settings
-        self._tables = Tables(
+        self._tables = Episodes(
             settings.num_envs,
             settings.players,
             settings.max_rounds,

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fourkind_env.batch.attributes import TableAttributes
+from fourkind_env.batch.episodes import NO_OUTCOME, Episodes
 from fourkind_env.batch.forfeits import Forfeits
 from fourkind_env.batch.opponents import Opponents
-from fourkind_env.batch.tables import LEARNER, NO_OUTCOME, Report, Tables
+from fourkind_env.batch.tables import LEARNER, Report
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.spaces import spaces_for
 from fourkind_env.support.errors import InputError
@@ -36,7 +37,7 @@ class FourKindVecEnv(VecEnv):
         compact: bool = False,
     ) -> None:
         self._forfeits = Forfeits(on_illegal)
-        self._tables = Tables(
+        self._tables = Episodes(
             num_envs, num_players, max_rounds, compact=compact, num_threads=num_threads
         )
         self._tables.seat_opponents(opponents)

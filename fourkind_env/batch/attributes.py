@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .tables import Indices, Tables
+from .episodes import Episodes
+from .tables import Indices
 
 _FIXED = ("num_players", "max_rounds", "on_illegal", "render_mode", "game", "action_masks")
 
@@ -14,7 +15,7 @@ _FIXED = ("num_players", "max_rounds", "on_illegal", "render_mode", "game", "act
 class TableAttributes:
     """Each table's attributes, as the single environment has them. ``shared`` are alike at all."""
 
-    def __init__(self, tables: Tables, **shared: Any) -> None:
+    def __init__(self, tables: Episodes, **shared: Any) -> None:
         self._tables = tables
         self._shared = shared | {"num_players": tables.num_players}
         self._own: dict[tuple[str, int], Any] = {}

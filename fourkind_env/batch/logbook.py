@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..engine import kernels
-from ..engine.episode import FIRST_AGENT
 from ..engine.kernels import Indices
+from ..engine.status import FIRST_AGENT
 from ..engine.table import TableArray
 from ..layout import Actions
 from ..model.game import Game, game_at

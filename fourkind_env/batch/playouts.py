@@ -12,7 +12,8 @@ from ..model.positions import Hunches, require_possible_in, sample_tables, table
 from ..support.errors import InputError
 from ..support.seeds import state_for
 from .agent import Agent
-from .tables import LEARNER, NOBODY, Indices, Tables
+from .bot_games import BotGames
+from .tables import LEARNER, NOBODY, Indices
 
 _GAMES_AT_ONCE = 4_096
 
@@ -45,7 +46,7 @@ def playouts(
         positions = np.flatnonzero(sizes == players)
         total = len(positions) * samples
         at_once = min(total, _GAMES_AT_ONCE // most_moves)
-        tables = Tables(at_once * most_moves, players, max_rounds, redeal=False)
+        tables = BotGames(at_once * most_moves, players, max_rounds)
         for seat in range(players):
             tables.seat(bot, seat)
         for start in range(0, total, at_once):

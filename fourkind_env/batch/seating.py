@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..engine import kernels
-from ..engine.episode import FIRST_AGENT
 from ..engine.kernels import Indices
+from ..engine.status import FIRST_AGENT
 from ..engine.table import TableArray
 from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions
 from ..support.seeds import state_for

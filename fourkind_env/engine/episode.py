@@ -2,17 +2,11 @@
 
 from ..support.compiling import compiled, inlined
 from . import heuristics, rules
-from .heuristics import HEURISTICS
 from .knowledge import knowledge_of
+from .status import ABANDONED, CALLER, CUT_OFF, FORFEITED, WON, is_heuristic, is_over
 from .table import NOBODY, Table
 
 LEARNER = 0  # the seat
-
-# A table's status is the mover whose turn it is, or the way in which the episode ended.
-# The movers are the heuristics, then whoever calls step(), then the Agents.
-CALLER = len(HEURISTICS)
-FIRST_AGENT = CALLER + 1
-WON, FORFEITED, CUT_OFF, ABANDONED = -1, -2, -3, -4
 
 LONE_TURN_COST = 0.01
 # Python cannot stop compiled code, so heuristics that play among themselves pause this often.
@@ -66,10 +60,10 @@ def play_heuristics(table: Table) -> int:
     moves = 0
     while True:
         mover = status(table)
-        if 0 <= mover < CALLER and moves < MOVES_BETWEEN_PAUSES:
+        if is_heuristic(mover) and moves < MOVES_BETWEEN_PAUSES:
             rules.apply(table, heuristics_action(table, mover))
             moves += 1
-        elif mover < 0 and table.redeals_left:
+        elif is_over(mover) and table.redeals_left:
             begin(table, table.redeals_left - 1)
             moves = 0
         else:

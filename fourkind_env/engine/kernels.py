@@ -12,6 +12,7 @@ from . import compact, episode, foresight, heuristics, leaning, rules, sampling
 from .knowledge import knowledge_of
 from .observation import adds_up, read_observation, write_observation
 from .rng import Rng
+from .status import CALLER, is_bot, is_over
 from .table import NOBODY, Table, TableArray
 
 Indices = NDArray[np.int64]
@@ -66,7 +67,7 @@ def ask_heuristic(tables: TableArray, heuristic: int) -> int:
 
 @inlined
 def _meant(table: Table, action: int, seats: CompactSeats) -> int:
-    if seats is None or episode.status(table) != episode.CALLER:
+    if seats is None or episode.status(table) != CALLER:
         return action
     return compact.meaning(action, table.slot_ranks, table.num_players)
 
@@ -93,13 +94,13 @@ def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask:
 @inlined
 def _advance(table: Table, action: int, seats: CompactSeats, out: Observations, mask: Masks) -> int:
     """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
-    if episode.status(table) < 0:
+    if is_over(episode.status(table)):
         episode.begin(table, table.max_redeals)
     elif action != GO_ON:
         episode.move(table, _meant(table, action, seats))
     status = episode.play_heuristics(table)
-    if status < 0 or status == episode.CALLER:
-        _show(table, episode.LEARNER if status < 0 else table.current + 0, seats, out, mask)
+    if not is_bot(status):
+        _show(table, episode.LEARNER if is_over(status) else table.current + 0, seats, out, mask)
         table.stacked_size, table.chosen_first = 0, NOBODY  # A stacked deck lasts for one episode.
     return status
 
@@ -146,7 +147,7 @@ def step_tables(
         table = tables[index]
         status = _advance(table, actions[position], seats, observations[index], masks[index])
         statuses[index] = status
-        waiting |= status >= 0 and status != episode.CALLER
+        waiting |= is_bot(status)
         for seat in range(rewards.shape[1]):
             rewards[index, seat] = episode.reward(table, seat)
     return waiting
@@ -177,7 +178,7 @@ def first_refused(
         allowed = 0 <= action < space and (
             not strict or rules.is_legal(table, _meant(table, action, seats))
         )
-        if not allowed and episode.status(table) >= 0:
+        if not allowed and not is_over(episode.status(table)):
             return index
     return NOBODY
 

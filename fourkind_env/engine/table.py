@@ -45,7 +45,7 @@ _FIELDS = [
     ("chosen_first", np.int8),
     # The episode that an environment or the arena makes of the game.
     ("max_turns", np.int64),
-    ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see episode.py
+    ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see status.py
     ("max_redeals", np.int16),
     ("redeals_left", np.int16),
     ("forfeited", np.bool_),  # by an illegal move

@@ -24,6 +24,7 @@ import platformdirs
 from llvmlite import binding as llvm
 from numba.core import event
 from numba.core.compiler import CompileResult
+from numba.extending import register_jitable
 
 from .files import write_atomically
 from .interrupts import interrupts_held
@@ -43,6 +44,11 @@ def compiled(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """As ``compiled``, for a function too small or too hot to be worth a call."""
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def also_compiled(function: Function) -> Function:
+    """Leave a function as it is for Python, and let compiled functions call it too."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def kernels_of(sources: Iterable[Path]) -> Callable[[Function], Function]:

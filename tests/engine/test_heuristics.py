@@ -7,7 +7,7 @@ from helpers import HEURISTICS, SIZES, move_of, positions
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_env import Game, InputError, Rank
-from fourkind_env.batch.tables import Tables
+from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.layout import DISCARD, DRAW
 
 REFERENCE_GAMES = 50_000  # behind each of the figures that docs/rules.md gives
@@ -58,10 +58,10 @@ def test_greedy_follows_its_description(players):
 @pytest.mark.parametrize("players", SIZES)
 def test_a_heuristic_plays_alike_in_the_engine_and_from_observations(name, players):
     """So the compiled seats know nothing but what an observation holds."""
-    tables = Tables(12, players, 60, redeal=False)
+    tables = BotGames(12, players, 60)
     for seat in range(players):
         tables.seat(load_agent(name), seat)
-    tables.reset(range(12))
+    tables.play(range(12))
     for seed in range(12):
         game, agent = Game(players, seed), load_agent(name)
         agent._rng = game._tables["tie_rng"][0]

@@ -1,0 +1,47 @@
+"""Tables with a bot in every seat, at which one call plays whole games."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..engine.table import TableArray
+from ..layout import Actions
+from ..support.seeds import state_for
+from .logbook import Logbook
+from .tables import Indices, Report, Tables
+
+
+class BotGames(Tables):
+    """Seat the bots, play, and read ``winners`` and ``turns``. A ``logbook`` keeps the moves."""
+
+    logbook: Logbook | None = None
+
+    def play(self, seeds: Sequence[int]) -> None:
+        """A game at every table, from that table's seed. The first seed is also the bots'."""
+        self._array["game_rng"][:, 0] = np.array([*map(state_for, seeds)], dtype=np.uint64)
+        self._array["abandoned"] = True
+        self._seating.reseed(seeds[0])
+        self.play_again(self.count)
+
+    def play_again(self, count: int) -> None:
+        """The next game of their streams, at the first so many tables."""
+        if self.logbook:
+            self.logbook.begin(self._array)
+        self._deal(self.everywhere[:count], self._new_report())
+
+    def play_out(self, games: TableArray, first_actions: Actions) -> Report:
+        """Put these games on the first tables, make a move in each, and let the bots play on."""
+        where = self.everywhere[: len(games)]
+        for setting in ("max_turns", "movers"):
+            games[setting] = self._array[setting][: len(games)]
+        # As bytes, since NumPy copies structures field by field.
+        self._array[: len(games)].view(np.uint8)[:] = games.view(np.uint8)
+        report = self._new_report()
+        self._play(where, first_actions, report)
+        return Report._make(array[: len(games)] for array in report)
+
+    def _ask(self, mover: int, where: Indices) -> Actions:
+        answers = super()._ask(mover, where)
+        if self.logbook:
+            self.logbook.add(where, answers)
+        return answers

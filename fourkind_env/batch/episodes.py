@@ -1,0 +1,134 @@
+"""Tables at which the caller plays: the driver under the environments and training."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
+
+from ..engine import kernels
+from ..engine.status import FORFEITED
+from ..layout import Masks
+from ..model.game import checked_action, objection, stack
+from ..support.errors import IllegalMove, InputError
+from ..support.seeds import state_for
+from .opponents import Opponents
+from .seating import Where
+from .tables import LEARNER, NOBODY, Indices, Report, Tables
+
+# What the compact environments' info has in place of ``final_info`` until the last step.
+NO_OUTCOME = {"winner": NOBODY, "is_success": False, "illegal_action": False}
+
+
+class Episodes(Tables):
+    """A game that ends before the caller can move is dealt again, so every episode has a step."""
+
+    max_redeals = 100
+
+    def seat_opponents(self, opponents: Opponents, where: Where = slice(None)) -> None:
+        """Fill all seats but seat 0, with one bot or one for each."""
+        self._seating.seat_opponents(self._array, opponents, where)
+
+    def opponents_at(self, index: int) -> Opponents:
+        return self._seating.opponents[index]
+
+    def mask_at(self, index: int) -> Masks:
+        """The caller's legal actions at one table."""
+        if not self._array["deals"][index]:
+            raise ResetNeeded("there is no game before the first reset()")
+        mask = np.empty(self.num_actions, dtype=np.int8)
+        kernels.mask_table(self._array, index, self._compact_seats, mask)
+        return mask
+
+    def final_info(self, status: int, index: int, seat: int = LEARNER) -> dict[str, Any]:
+        """What the last step of a table's episode adds to a seat's info."""
+        winner = int(self._array["winner"][index])
+        info = {"winner": winner, "is_success": winner == seat}
+        if status == FORFEITED and seat == self._array["current"][index]:
+            info["illegal_action"] = True
+        return info
+
+    def steer(self, generator: np.random.Generator, where: Where = slice(None)) -> None:
+        """Let a generator decide the deals to come, and the bots' choices."""
+        seed = int(generator.integers(2**63))
+        for index in self.everywhere[where].tolist():
+            self._array["game_rng"][index] = state_for(seed, f"table {index}")
+        self._seating.reseed(seed)
+
+    def reset(
+        self,
+        seeds: Sequence[int | None],
+        options: Mapping[str, Any] | None = None,
+        where: Indices | None = None,
+    ) -> Report:
+        """Deal anew, at all tables or some. A table whose seed is None goes on with its stream.
+
+        The options are ``deck`` and ``first_player``. Bad ones leave the tables as they were.
+        """
+        if where is None:
+            where = self.everywhere
+        if len(where) < self.count and not self.in_play:
+            raise ResetNeeded("reset all the tables before resetting only some")
+        before = self._array[where]
+        fresh = before.copy()
+        for position, seed in enumerate(seeds):
+            if seed is not None or not fresh["game_rng"][position]:  # It has no stream yet.
+                fresh["game_rng"][position] = state_for(seed)
+        stack(fresh, (options or {}).get("deck"), (options or {}).get("first_player"))
+        fresh["abandoned"] = True
+        if seeds[0] is not None:
+            self._seating.reseed(seeds[0])
+
+        was_in_play = self.in_play
+        self._array[where] = fresh
+        report = self._new_report()
+        self.restart(where, report)
+        if report.done[where].any():
+            self._array[where], self.in_play = before, was_in_play
+            raise InputError("with this deck the game is over before the first step")
+        if len(where) < self.count:
+            others = np.delete(self.everywhere, where)
+            kernels.show_learner(self._array, others, self._compact_seats, *report[:2])
+        return report
+
+    def step(self, actions: ArrayLike, strict: bool) -> Report:
+        """Make the caller's move at each table, or deal where the episode had ended.
+
+        An illegal move forfeits its game. If ``strict``, it raises before any table has moved.
+        """
+        if not self.in_play:
+            raise ResetNeeded("call reset() before step()")
+        given = np.asarray(actions)
+        if given.shape != (self.count,) or given.dtype.kind not in "iu":
+            raise InputError(
+                f"expected one integer action for each of {self.count} tables, "
+                f"not {given.dtype} values in the shape {given.shape}"
+            )
+        moves = given.astype(np.int64)
+        refused = kernels.first_refused(
+            self._array, moves, self.num_actions, strict, self._compact_seats
+        )
+        if refused != NOBODY:
+            raise IllegalMove(f"table {refused}: {self._objection(refused, given[refused])}")
+        report = self._new_report()
+        self._play(self.everywhere, moves, report)
+        return report
+
+    def restart(self, ended: Indices, report: Report) -> None:
+        """Deal at tables whose episodes have ended, and overwrite their rows of the report."""
+        self._deal(ended, report)
+
+    def abandon(self, where: Where) -> None:
+        """End the episodes here, so that the next step deals."""
+        self._array["abandoned"][where] = True
+        self.dismiss(where)
+
+    def _objection(self, index: int, action: object) -> str:
+        try:
+            action = checked_action(action, self.num_actions)
+        except IllegalMove as error:
+            return str(error)
+        if self.compact:
+            return f"the mask forbids action {action}"
+        return objection(self.game(index), action)

@@ -1,0 +1,40 @@
+"""One table, stepped without a batch's overhead."""
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from ..engine import kernels
+from ..engine.status import CALLER, FIRST_AGENT, is_over
+from ..layout import DRAW, Masks, Observations
+from ..support.errors import IllegalMove
+from .episodes import Episodes
+
+
+class SingleTable(Episodes):
+    def __init__(self, num_players: int, max_rounds: int | None, compact: bool) -> None:
+        super().__init__(1, num_players, max_rounds, compact=compact)
+
+    def step_alone(
+        self, action: int | None, strict: bool
+    ) -> tuple[Observations, Masks, int, float]:
+        """As ``step``, but None deals anew.
+
+        The action must be in the space. Return the observation, mask, status and reward.
+        """
+        observation = np.empty(self.num_features, np.float32)
+        mask = np.empty(self.num_actions, np.int8)
+        mover, move = (kernels.DEALER, DRAW) if action is None else (CALLER, action)
+        while True:
+            mover, reward = kernels.step_table(
+                self._array, mover, move, strict, self._compact_seats, observation, mask
+            )
+            if mover < FIRST_AGENT:
+                break
+            move = self._seating.ask(self._array, mover, self.everywhere).item()
+        if mover == kernels.OUT_OF_TURN:
+            raise ResetNeeded("no episode is waiting for a move: call reset() before step()")
+        if mover == kernels.ILLEGAL:
+            raise IllegalMove(self._objection(0, action))
+        if self._seating.any_remembers:
+            self._seating.close_games(self._array, self.everywhere if is_over(mover) else None)
+        return observation, mask, mover, reward
