@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fourkind_env.console.replay import print_replay, print_review, review_with_progress
 from fourkind_env.console.terminal import Terminal
-from fourkind_env.games.records import load_record
+from fourkind_env.games.record_format import load_record
 from fourkind_env.games.replay import Replay
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.plots import kind_of_picture, save_plot

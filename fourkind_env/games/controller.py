@@ -8,7 +8,7 @@ import numpy as np
 from ..batch.agent import Agent, Guest
 from ..layout import DISCARD, DRAW, Masks, Observations
 from ..model.game import Game
-from ..model.move import Choice, SeenMove, play_move, repeat_move
+from ..model.move import Decision, SeenMove, play_move, repeat_move
 from ..model.scene import Scene
 from ..support.errors import InputError, plain
 from ..support.interrupts import interrupts_held
@@ -68,7 +68,7 @@ class Controller:
     def persons_turn(self) -> bool:
         return not self.is_over and self._game.current_player == PERSON
 
-    def play(self, choice: Choice) -> SeenMove:
+    def play(self, choice: Decision) -> SeenMove:
         with interrupts_held():  # The game, its record and its file change together.
             move = play_move(self._game, choice)
             self.record.moves.append(move)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from ..support.files import write_atomically
-from .records import Record, packed, read_record, unpacked
+from .record_format import packed, read_record, unpacked
+from .records import Record
 
 
 class _Taken(Exception):

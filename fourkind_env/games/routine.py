@@ -19,7 +19,7 @@ from ..layout import (
     Observations,
     rank_rows,
 )
-from ..model.move import Choice, SeenMove
+from ..model.move import Decision, SeenMove
 from ..model.positions import sure_moves, table_sizes
 from ..model.scene import Scene
 from .records import PERSON
@@ -41,11 +41,11 @@ def has_news(moves: Sequence[SeenMove]) -> bool:
 
 def routine_move(
     scene: Scene, moves: Sequence[SeenMove], observation: Observations, mask: Masks
-) -> Choice | None:
+) -> Decision | None:
     """A card is useless if it does nothing for the hand, and no rival is known to hold its rank."""
     rows = rank_rows(observation)
     held, with_rivals = rows[:, HELD].copy(), rows[:, [AMONG_RIVALS, *SHOWN[1:]]].any(axis=1)
-    choice: Choice = DRAW
+    choice: Decision = DRAW
     action, cards = DRAW, scene.within_reach
     if scene.discards_owed:
         if moves[-1].action != DRAW:

@@ -12,7 +12,7 @@ from fourkind_agents.coach.hunches import hunches_about
 from fourkind_agents.coach.judge import MasterCoach
 from fourkind_env import Card
 from fourkind_env.games.advice import Grade
-from fourkind_env.games.records import packed
+from fourkind_env.games.record_format import packed
 from fourkind_env.games.review import Review
 from fourkind_env.model.game import game_at
 from fourkind_env.model.positions import sample_tables

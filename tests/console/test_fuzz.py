@@ -15,7 +15,7 @@ from fourkind_agents.networks.policy_file import load_policy
 from fourkind_agents.runs.folder import RunFolder
 from fourkind_env import Card, InputError
 from fourkind_env.console import answers
-from fourkind_env.games.records import load_record
+from fourkind_env.games.record_format import load_record
 from fourkind_env.model.cards import DECK, distinct_cards
 
 RECORD = (SAMPLES / "record-v1.json").read_bytes()

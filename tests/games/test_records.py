@@ -9,7 +9,7 @@ import pytest
 from helpers import SAMPLES, SIZES
 
 from fourkind_agents.playing import open_game
-from fourkind_env.games.records import MAX_BYTES, load_record
+from fourkind_env.games.record_format import MAX_BYTES, load_record
 
 SAMPLE = SAMPLES / "record-v1.json"
 
@@ -103,7 +103,7 @@ def test_saving_keeps_a_files_permissions(fourkind):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda r: r.update(format_version=2), "newer fourkind"),
+        (lambda r: r.update(format_version=3), "newer fourkind"),
         (lambda r: r.update(format="chess"), "not a fourkind-record"),
         (lambda r: r.update(players=5), "from 1 to 4"),
         (lambda r: r.update(deck="QH"), "'deck' has 1 cards"),

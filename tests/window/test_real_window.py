@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT, move_of
 
 from fourkind_agents import load_agent
-from fourkind_env.games.records import load_record
+from fourkind_env.games.record_format import load_record
 from fourkind_env.model.scene import Scene
 from fourkind_env.window.base import DESIGN
 from fourkind_env.window.targets import targets_in

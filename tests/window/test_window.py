@@ -19,7 +19,7 @@ from fourkind_agents.playing import open_game
 from fourkind_env.drawing import places, table_art
 from fourkind_env.drawing.canvas import SKY, Canvas
 from fourkind_env.drawing.screen import Screen
-from fourkind_env.games.records import load_record
+from fourkind_env.games.record_format import load_record
 from fourkind_env.games.replay import Replay
 from fourkind_env.window import graph, sidebar
 from fourkind_env.window.base import DESIGN
