@@ -1,7 +1,8 @@
 """First to four of a kind: the game, and its Gymnasium environments.
 
-The public names are those in ``__all__`` here, in ``layout``, ``compact``, ``aec`` and
-``wrappers``.
+The public names are those in ``__all__`` here, in ``layout``, ``compact``, ``aec``, ``selfplay``
+and ``wrappers``. Most are imported on first use, so that a bot which needs only ``layout`` starts
+without numba.
 """
 
 import importlib
@@ -9,11 +10,15 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from . import compact, layout
+from . import layout
 from .batch.agent import Agent
-from .model.cards import Card, Rank, Suit
-from .model.game import Game
 from .support.errors import AgentError, IllegalMove, InputError
+
+if TYPE_CHECKING:
+    from . import compact
+    from .games.record_format import load_record
+    from .model.cards import Card, Rank, Suit
+    from .model.game import Game
 
 __all__ = [
     "Agent",
@@ -26,7 +31,17 @@ __all__ = [
     "Suit",
     "compact",
     "layout",
+    "load_record",
 ]
+
+_MODULES = ("aec", "compact", "openspiel", "selfplay", "wrappers")
+_HOMES = {
+    "Card": ".model.cards",
+    "Game": ".model.game",
+    "Rank": ".model.cards",
+    "Suit": ".model.cards",
+    "load_record": ".games.record_format",
+}
 
 gymnasium.register(
     id=layout.ENV_ID,
@@ -42,7 +57,11 @@ gymnasium.register(
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Make ``fourkind_env.aec`` work without its own import, yet keep PettingZoo optional."""
-        if name not in ("aec", "wrappers"):
+        if name in _MODULES:
+            return importlib.import_module(f".{name}", __name__)
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return importlib.import_module(f".{name}", __name__)
+        return getattr(importlib.import_module(_HOMES[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

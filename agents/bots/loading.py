@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from fourkind_env.batch.agent import Agent
-from fourkind_env.batch.opponents import HEURISTICS, LEVELS, HeuristicAgent
+from fourkind_env.batch.opponents import HEURISTICS, HeuristicAgent
 from fourkind_env.support.errors import InputError, quoted
 
 from ..networks.from_sb3 import architecture_of, weights_of
@@ -18,7 +18,7 @@ from ..networks.weights import shipped_file
 from .levels import Level
 from .shipped import CHAMPION, MASTER, Champion, Master
 from .solver import OPTIMAL, OptimalAgent
-from .specs import BUILT_IN, Factory, built_in, existing_path, factory_in, look_in
+from .specs import BUILT_IN, LEVELS, Factory, built_in, existing_path, factory_in, look_in
 from .stochastic import NetworkAgent, SamplingAgent
 
 Spec: TypeAlias = Any  # text, a path, a Stable-Baselines3 model, or an Agent

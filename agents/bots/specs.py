@@ -8,8 +8,9 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.batch.opponents import HEURISTICS, LEVELS
+from fourkind_env.batch.opponents import HEURISTICS
 
+LEVELS = tuple(f"level{number}" for number in range(1, 6))  # from the weakest
 BUILT_IN = (*HEURISTICS, "champion", "master", *LEVELS, "optimal")
 
 _FACTORY = re.compile(r"(?:(.*)[/\\])?(\w+(?:\.\w+)*):(\w+)", flags=re.DOTALL)
@@ -41,10 +42,14 @@ def factory_in(spec: str) -> Factory | None:
     return Factory(*match.groups()) if match else None
 
 
-def pinned(spec: str) -> str:
-    """The one spelling of a spec that means the same bot later, and from any folder."""
-    if name := built_in(spec):
+def pinned(given: str | os.PathLike[str]) -> str:
+    """The one spelling of a spec that means the same bot later, and from any folder.
+
+    A ``Path`` is never a built-in name.
+    """
+    if isinstance(given, str) and (name := built_in(given)):
         return name
+    spec = os.fspath(given)
     if path := existing_path(spec):
         real = path.resolve()
         return str(real.parent if real.name == "policy.npz" else real)
@@ -53,13 +58,14 @@ def pinned(spec: str) -> str:
         if factory.folder is not None or _is_local(package):
             folder = Path(factory.folder or "").expanduser().resolve()
             return os.path.join(folder, f"{factory.module}:{factory.name}")  # noqa: PTH118
-    return spec
+    return spec if factory or isinstance(given, str) else str(Path(spec).absolute())
 
 
 def brief(spec: str) -> str:
     """A pinned spec as somebody in the current folder would write it."""
     short = spec.removeprefix(f"{Path.cwd()}{os.sep}")
-    return short if pinned(short) == spec else spec
+    spellings = (short, f"{os.curdir}{os.sep}{short}")
+    return next((s for s in spellings if not s.startswith("-") and pinned(s) == spec), spec)
 
 
 def look_in(folder: str | None = None, beside: Path | None = None) -> None:

@@ -19,6 +19,8 @@ COMMANDS = {
     "arena": "measure bots against one another",
     "solve": "compute best play for the lone game",
     "replay": "show or review a saved game",
+    "report": "sum up many saved games, and practise their mistakes",
+    "serve": "play, review and watch bots in a browser",
 }
 _LONG_JOBS = ("train", "exploit")  # Their product is a folder, so they need no reader.
 MISTAKE, INTERRUPTED = 2, 130

@@ -21,6 +21,7 @@ SPEC_HELP = (
     "random, greedy, counter, blocker, champion, master, level1 to level5, optimal (alone only), a "
     "run folder, a policy.npz, an SB3 model's .zip that you trust, or package.module:factory"
 )
+_SCRIPTS = {"play.py", "train.py"}  # in a checkout, each for the command of its name
 
 
 def count(text: str) -> int:
@@ -69,26 +70,29 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2))
 
 
-def print_stopped(*resume: str) -> None:
-    print(
-        f"\nStopped. Go on with:\n  {command_line(*resume)}",
-        file=sys.stderr,
-    )
+def print_stopped(name: str, *words: str | Path) -> None:
+    print(f"\nStopped. Go on with:\n  {command_line(name, *words)}", file=sys.stderr)
 
 
-def command_line(name: str, *words: str) -> str:
-    """A command to paste, in the style in which this one was started."""
-    script = (
-        Path(sys.argv[0]).with_name(f"{name}.py")
-        if sys.argv[0].endswith(("train.py", "__main__.py"))
-        else None
-    )
-    if script is None:
-        return plain(shell_line(["fourkind", name, *words]))
-    python = Path(sys.executable)
-    if shutil.which("python") == sys.executable:
-        python = Path("python")
-    elif python.is_relative_to(Path.cwd()):
-        python = python.relative_to(Path.cwd())
-    start = [str(script)] if script.exists() else ["-m", "fourkind_agents", name]
-    return plain(shell_line([str(python), *start, *words]))
+def command_line(name: str, *words: str | Path) -> str:
+    """A command to paste, in the style in which this one was started.
+
+    Give a file as a ``Path``, and a bot as ``brief(pinned(spec))``.
+    """
+    started, python = Path(sys.argv[0]), _program(Path(sys.executable), "python")
+    script = started.parent / f"{name}.py"
+    if {started.name, script.name} <= _SCRIPTS and script.exists():
+        start: list[str | Path] = [python, script]
+    elif started.name in _SCRIPTS or started == Path(__file__).parents[1] / "__main__.py":
+        start = [python, "-m", "fourkind_agents", name]
+    else:
+        start = [_program(started, "fourkind") if started.stem == "fourkind" else "fourkind", name]
+    return plain(shell_line([*start, *words]))
+
+
+def _program(path: Path, name: str) -> str | Path:
+    """Its bare name if the shell finds this very one by that, and otherwise its path."""
+    path, found = path.absolute(), shutil.which(name)
+    if found and Path(found).absolute().parent == path.parent:
+        return name
+    return path.relative_to(Path.cwd()) if Path.cwd() in path.parent.parents else path

@@ -1,15 +1,16 @@
 """The ``Agent`` protocol, and the careful way to ask one for moves."""
 
-import contextlib
 import inspect
 import secrets
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ..layout import NUM_ACTIONS, Actions, Masks, Observations
+from ..layout import Actions, Masks, Observations
+from ..support.blame import is_ours, users_code
 from ..support.errors import AgentError
 from ..support.seeds import state_for
 
@@ -32,42 +33,95 @@ class Agent(Protocol):
         """One legal action for each row of ``observations`` (n, 321) and ``masks`` (n, 17)."""
 
 
-def name_of(agent: Agent) -> str:
+class Fallible(ABC):
+    """A bot whose faults cost it games: a masked action forfeits that game, and raises nothing."""
+
+    @abstractmethod
+    def answer(
+        self, observations: Observations, masks: Masks, ids: Ids, tables: NDArray[Any]
+    ) -> Actions:
+        """As ``act``. It is told the table of each row, so that it can say where it failed."""
+
+    @abstractmethod
+    def new_ids(self, count: int) -> Ids:
+        """Positive numbers that it has not given before."""
+
+    def act(self, observations: Observations, masks: Masks, ids: Ids) -> Actions:
+        return self.answer(observations, masks, ids, np.arange(len(masks)))
+
+
+def name_of(agent: object) -> str:
     return str(getattr(agent, "name", type(agent).__name__))
+
+
+def takes_ids(agent: Agent) -> bool:
+    try:
+        return "ids" in inspect.signature(agent.act).parameters
+    except (TypeError, ValueError):  # Some compiled callables have no signature.
+        return False
+
+
+def misshapen(actions: NDArray[Any], positions: int) -> str | None:
+    """What is wrong with the form of an answer, if anything."""
+    if actions.shape == (positions,) and actions.dtype.kind in "iu":
+        return None
+    given = f"{actions.dtype} values in the shape {actions.shape}"
+    if actions.shape == () and actions.item() is None:
+        given = "None"
+    return f"must return one integer for each of {positions} positions, not {given}"
+
+
+def illegal_rows(actions: NDArray[Any], masks: Masks) -> NDArray[np.intp]:
+    in_space = (actions >= 0) & (actions < masks.shape[1])
+    return np.flatnonzero(~in_space | (masks[np.arange(len(masks)), actions * in_space] == 0))
+
+
+def illegal_choice(action: int, mask: Masks) -> str:
+    return f"chose the illegal action {action}; the legal ones were {np.flatnonzero(mask).tolist()}"
+
+
+def place_of_act(agent: object, name_file: Callable[[str], str] = str) -> str:
+    """Where a user wrote its ``act``, to end a message with."""
+    act = inspect.unwrap(getattr(agent, "act", print))
+    code = getattr(act, "__code__", None)
+    if code is None or is_ours(act.__module__ or ""):
+        return ""
+    return f" ({name_file(code.co_filename)}, line {code.co_firstlineno})"
 
 
 class Guest:
     """An Agent at some tables. Whatever goes wrong with it is an ``AgentError`` that names it."""
 
-    def __init__(self, agent: Agent, tables: int, seats: int, name: str = "") -> None:
-        self.agent = agent
+    def __init__(self, agent: Agent | Fallible, tables: int, seats: int, name: str = "") -> None:
+        self.agent: Any = agent
         self.name = name or name_of(agent)
-        self.remembers = _names_ids(agent)
+        self.remembers = takes_ids(self.agent)
         self._ids = np.zeros((tables * self.remembers, seats), dtype=np.int64)  # 0 where none is
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _ids=state["_ids"].copy())  # A pickle's memory may be read-only.
 
     def reseed(self, seed: int, purpose: str) -> None:
         if hasattr(self.agent, "reseed"):
-            with self._blamed():
+            with users_code(self._raised):
                 self.agent.reseed(state_for(seed, purpose))
 
     def ask(self, observations: Observations, masks: Masks, places: Places) -> Actions:
-        """A legal move for each position."""
+        """A move for each position. Only a ``Fallible`` may give an illegal one."""
+        if isinstance(self.agent, Fallible):
+            return self.agent.answer(observations, masks, self._ids_at(places), places[0])
         ids = {"ids": self._ids_at(places)} if self.remembers else {}
-        with self._blamed():
-            actions = np.asarray(self.agent.act(observations, masks.copy(), **ids))
-        if actions.shape != (len(masks),) or actions.dtype.kind not in "iu":
-            raise AgentError(
-                f"the bot '{self.name}' must return one integer for each of {len(masks)} "
-                f"positions, not {actions.dtype} values in the shape {actions.shape}"
-            )
-        in_space = (actions >= 0) & (actions < NUM_ACTIONS)
-        legal = in_space & (masks[np.arange(len(masks)), actions * in_space] != 0)
-        if not legal.all():
-            row = int(legal.argmin())
-            raise AgentError(
-                f"the bot '{self.name}' chose the illegal action {actions[row]}; "
-                f"the legal ones were {np.flatnonzero(masks[row]).tolist()}"
-            )
+        return self.checked(lambda: self.agent.act(observations, masks.copy(), **ids), masks)
+
+    def checked(self, choose: Callable[[], ArrayLike], masks: Masks) -> Actions:
+        """What the bot chooses, once that has proved to be a legal move for each mask."""
+        with users_code(self._raised):
+            actions = np.asarray(choose())
+        fault = misshapen(actions, len(masks))
+        if not fault and len(rows := illegal_rows(actions, masks)):
+            fault = illegal_choice(actions[rows[0]], masks[rows[0]])
+        if fault:
+            raise AgentError(f"the bot '{self.name}' {fault}{place_of_act(self.agent)}")
         return actions.astype(np.int64)
 
     def leave(self, places: NDArray[np.bool_] | slice = slice(None)) -> None:
@@ -77,31 +131,22 @@ class Guest:
         ended = self._ids[places]
         ended, self._ids[places] = ended[ended != 0], 0
         if len(ended) and hasattr(self.agent, "forget"):
-            with self._blamed():
+            with users_code(self._raised):
                 self.agent.forget(ended)
 
     def _ids_at(self, places: Places) -> Ids:
-        """Random ones: counting would tell which games share a deal, and seeds would repeat."""
         ids = self._ids[places]
         new = ids == 0
-        bits = np.frombuffer(secrets.token_bytes(8 * int(new.sum())), dtype=np.uint64)
-        ids[new] = bits >> np.uint64(1) | np.uint64(1)
+        make = self.agent.new_ids if isinstance(self.agent, Fallible) else _random_ids
+        ids[new] = make(int(new.sum()))
         self._ids[places] = ids
         return ids
 
-    @contextlib.contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except MemoryError:
-            raise
-        except Exception as error:
-            message = f"the bot '{self.name}' raised {type(error).__name__}: {error}"
-            raise AgentError(message) from error
+    def _raised(self, description: str) -> AgentError:
+        return AgentError(f"the bot '{self.name}' raised {description}")
 
 
-def _names_ids(agent: Agent) -> bool:
-    try:
-        return "ids" in inspect.signature(agent.act).parameters
-    except (TypeError, ValueError):  # Some compiled callables have no signature.
-        return False
+def _random_ids(count: int) -> Ids:
+    """Counting would tell which games share a deal, and seeds would repeat."""
+    bits = np.frombuffer(secrets.token_bytes(8 * count), dtype=np.uint64)
+    return ((bits >> np.uint64(1)) | np.uint64(1)).view(np.int64)

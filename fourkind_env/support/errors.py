@@ -46,9 +46,15 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
 
 
-def shell_line(words: Sequence[str]) -> str:
-    """A command for a message, quoted for this system's shell."""
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+def shell_line(words: Sequence[str | Path]) -> str:
+    """A command for a message, quoted for this system's shell. No Path reads as a flag or as ~."""
+    texts = [
+        f"{os.curdir}{os.sep}{word}"
+        if isinstance(word, Path) and str(word).startswith(("-", "~"))
+        else str(word)
+        for word in words
+    ]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:

@@ -10,7 +10,7 @@ from helpers import FirstLegal, contents
 from fourkind_agents import run_arena, run_tournament
 from fourkind_agents.evaluation.intervals import share_interval
 from fourkind_env import AgentError
-from fourkind_env.games.records import load_record
+from fourkind_env.games.record_format import load_record
 
 
 def test_json_has_the_promised_fields_and_repeats_under_a_seed(fourkind):

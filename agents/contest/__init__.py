@@ -1,0 +1,1 @@
+"""A contest of other people's bots, which no entry can spoil."""

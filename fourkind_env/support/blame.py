@@ -1,0 +1,78 @@
+"""Calling a user's code, and saying where it went wrong."""
+
+import contextlib
+import sysconfig
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FrameType
+
+_OUR_PACKAGES = ("fourkind_env", "fourkind_agents")
+_MAX_MESSAGE = 300  # so that a line which is cut short keeps its file and line
+_thread = threading.local()
+
+
+@contextlib.contextmanager
+def users_code(blame: Callable[[str], Exception]) -> Iterator[None]:
+    """Raise what ``blame`` makes of the description of any error in the block, or of ``exit()``."""
+    before, _thread.in_users_code = in_users_code(), True
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise blame(described(error)) from error
+    finally:
+        _thread.in_users_code = before
+
+
+def in_users_code() -> bool:
+    return getattr(_thread, "in_users_code", False)
+
+
+def described(error: BaseException, name_file: Callable[[str], str] = str) -> str:
+    """Its kind and message, and the last line of the user's own on the way to it."""
+    places = [(frame.f_code.co_filename, line) for frame, line in _frames_of_others(error)]
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        message, places = error.msg, [*places, (error.filename, error.lineno)]
+    elif isinstance(error, SystemExit):
+        message = f"it called exit({'' if error.code is None else repr(error.code)})"
+    if len(message) > _MAX_MESSAGE:
+        message = message[:_MAX_MESSAGE] + "..."
+    text = type(error).__name__ + f": {message}" * bool(message)
+    # A bot may itself be installed. Then it is the first that we called.
+    own = [place for place in places if not is_installed(place[0])][-1:]
+    for file, line in own or [place for place in places if not _is_pythons(place[0])][:1]:
+        text += f" ({name_file(file)}, line {line})"
+    return text
+
+
+def is_ours(module: str) -> bool:
+    return module.partition(".")[0] in _OUR_PACKAGES
+
+
+def is_installed(file: str) -> bool:
+    """Whether it belongs to Python or to an installed package."""
+    return _is_pythons(file) or _is_in_a_package(file)
+
+
+def _is_pythons(file: str) -> bool:
+    standard = Path(file).is_relative_to(sysconfig.get_path("stdlib"))
+    return file.startswith("<frozen") or (standard and not _is_in_a_package(file))
+
+
+def _is_in_a_package(file: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+
+
+def _frames_of_others(error: BaseException) -> Iterator[tuple[FrameType, int]]:
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file = frame.f_code.co_filename
+        compiled = file.endswith((".pyx", ".pxd", ".pxi")) or file == "<string>"
+        if not compiled and not is_ours(str(frame.f_globals.get("__name__"))):
+            yield frame, line
