@@ -23,7 +23,7 @@ WIDE, NARROW = 64, 16  # sums that are kept in registers at once: in a hidden la
 LANES = 8  # values that are compared with 0 at once
 
 # For each byte, the places of its ones come first.
-_BITS = np.arange(256)[:, None] >> np.arange(LANES) & 1
+_BITS = (np.arange(256)[:, None] >> np.arange(LANES)) & 1
 _PLACES = np.argsort(-_BITS, kind="stable").astype(np.int32)
 
 kernel = kernels_of([Path(__file__)])

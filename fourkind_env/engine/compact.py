@@ -20,7 +20,7 @@ DRAW_PILE_STEPS = (0, 1, 2, 4, 8, 16, 24, 36)
 
 # A sort key has the rank in its lowest bits, then the slot's flags, then what decides the order.
 _FLAGS_AT, _ORDER_AT = 4, 44
-_FLAGS = (1 << _ORDER_AT - _FLAGS_AT) - 1
+_FLAGS = (1 << (_ORDER_AT - _FLAGS_AT)) - 1
 _EMPTY = 1 << 62
 _NO_KEYS = (_EMPTY,) * (HAND_SIZE + MAX_REACH)
 
@@ -79,7 +79,7 @@ def _write_view(known: Knowledge, seats: int, out: Observations) -> int:
     for slot in range(HAND_SIZE + max(1, rivals)):
         key, filled = keys[slot - 1 if slot else last], slot <= last
         _write_slot(out, at, ~key >> _FLAGS_AT if filled else 0, rivals)
-        slot_ranks |= (key & 0b1111 if filled else unheld) << 4 * slot
+        slot_ranks |= (key & 0b1111 if filled else unheld) << (4 * slot)
         at += slot_size
     for depth in range(rivals):
         card = known.pile[depth]
@@ -108,9 +108,9 @@ def _flags(known: Knowledge) -> _Flags:
     in_reach = known.pile[0] + known.pile[1] + known.pile[2]
     return _Flags(
         _thermometer(known.held, 4),
-        _thermometer(known.unaccounted, 3) | _thermometer(known.among_rivals, 1) << 3,
-        _thermometer(known.discarded - in_reach, 2) | _thermometer(in_reach, 2) << 2,
-        _thermometer(me.shown, 3) | _ever(me.thrown | me.passed) << 3,
+        _thermometer(known.unaccounted, 3) | (_thermometer(known.among_rivals, 1) << 3),
+        _thermometer(known.discarded - in_reach, 2) | (_thermometer(in_reach, 2) << 2),
+        _thermometer(me.shown, 3) | (_ever(me.thrown | me.passed) << 3),
         (_of_rival(first), _of_rival(second), _of_rival(third)),
     )
 
@@ -120,8 +120,8 @@ def _of_rival(seen: Seen) -> tuple[int, int]:
     lately = _in_eight_turns(seen.thrown | seen.passed)
     just_now = _in_two_turns(seen.thrown) | _in_two_turns(seen.passed)
     return (
-        _thermometer(seen.shown, 3) | _in_eight_turns(seen.picked) << 3,
-        _ever(seen.thrown) | _ever(seen.passed) << 1 | lately << 2 | just_now << 3,
+        _thermometer(seen.shown, 3) | (_in_eight_turns(seen.picked) << 3),
+        _ever(seen.thrown) | (_ever(seen.passed) << 1) | (lately << 2) | (just_now << 3),
     )
 
 
@@ -136,17 +136,17 @@ def _thermometer(tally: int, steps: int) -> int:
 
 @inlined
 def _ever(recency: int) -> int:
-    return (recency | recency >> 1 | recency >> 2 | recency >> 3) & ALL_RANKS
+    return (recency | (recency >> 1) | (recency >> 2) | (recency >> 3)) & ALL_RANKS
 
 
 @inlined
 def _in_eight_turns(recency: int) -> int:
-    return recency >> 3 & ALL_RANKS
+    return (recency >> 3) & ALL_RANKS
 
 
 @inlined
 def _in_two_turns(recency: int) -> int:
-    return recency >> 1 & recency >> 2 & recency >> 3 & ALL_RANKS
+    return (recency >> 1) & (recency >> 2) & (recency >> 3) & ALL_RANKS
 
 
 @inlined
@@ -156,16 +156,16 @@ def _without(tally: int) -> int:
 
 @inlined
 def _byte(low: int, high: int, rank: int) -> int:
-    return copies(low, rank) | copies(high, rank) << 4
+    return copies(low, rank) | (copies(high, rank) << 4)
 
 
 @inlined
 def _slot(flags: _Flags, rank: int, rivals: int) -> int:
-    bits = _byte(flags.held, flags.missing, rank) | _byte(flags.in_pile, flags.exposed, rank) << 8
+    bits = _byte(flags.held, flags.missing, rank) | (_byte(flags.in_pile, flags.exposed, rank) << 8)
     for rival in range(MAX_REACH):
         if rival < rivals:
             wants, refuses = flags.rivals[rival]
-            bits |= _byte(wants, refuses, rank) << 8 * (2 + rival)
+            bits |= _byte(wants, refuses, rank) << (8 * (2 + rival))
     return bits
 
 
@@ -173,7 +173,7 @@ def _slot(flags: _Flags, rank: int, rivals: int) -> int:
 def _write_slot(out: Observations, at: int, bits: int, rivals: int) -> None:
     for byte in range(2 + MAX_REACH):
         if byte < 2 + rivals:
-            write_fields(out, at + LANES * byte, bits >> 8 * byte, 1, 1.0)
+            write_fields(out, at + LANES * byte, bits >> (8 * byte), 1, 1.0)
 
 
 @inlined
@@ -186,10 +186,10 @@ def _sorted_hand(known: Knowledge, flags: _Flags, rivals: int) -> tuple[int, ...
     keys, ranks = _NO_KEYS, ranks_with(known.held, 1)
     while ranks:
         rank, ranks = lowest(ranks), without_lowest(ranks)
-        order = copies(known.held, rank) << 8 | _byte(known.unaccounted, wanted, rank)
+        order = (copies(known.held, rank) << 8) | _byte(known.unaccounted, wanted, rank)
         # Inverted, the flags put a rank that rivals refuse before one that they may want.
         inverted = ~_slot(flags, rank, rivals) & _FLAGS
-        keys = _inserted(keys, order << _ORDER_AT | inverted << _FLAGS_AT | rank)
+        keys = _inserted(keys, (order << _ORDER_AT) | (inverted << _FLAGS_AT) | rank)
     return keys
 
 
@@ -214,13 +214,13 @@ def _write_glimpses(
 ) -> None:
     """The two ranks of which a rival is known to hold most, and how far they can still get."""
     wants, mine = flags.rivals[rival][0], ranks_with(known.held, 1)
-    outlook = _thermometer(known.unaccounted, 2) | mine << 2 | (flags.in_pile & ALL_RANKS) << 3
+    outlook = _thermometer(known.unaccounted, 2) | (mine << 2) | ((flags.in_pile & ALL_RANKS) << 3)
     best = second = 0
     ranks = wants & ALL_RANKS
     while ranks:
         rank, ranks = lowest(ranks), without_lowest(ranks)
-        order = (copies(wants, rank) & 0b111) << 2 | copies(outlook, rank) & 0b11
-        key = order << 8 | _byte(wants, outlook, rank)
+        order = ((copies(wants, rank) & 0b111) << 2) | (copies(outlook, rank) & 0b11)
+        key = (order << 8) | _byte(wants, outlook, rank)
         best, second = max(best, key), max(second, min(best, key))
     write_fields(out, at, best, 1, 1.0)
     write_fields(out, at + LANES, second, 1, 1.0)
@@ -234,7 +234,7 @@ def _other_ranks(known: Knowledge) -> int:
     for step in range(4):
         ranks = ranks_with(known.unaccounted, step + 1) - ranks_with(known.unaccounted, step + 2)
         ranks &= others
-        counts |= (size(ranks & ~refused) | size(ranks & refused) << 16) << 4 * step
+        counts |= (size(ranks & ~refused) | (size(ranks & refused) << 16)) << (4 * step)
     return counts
 
 
@@ -242,7 +242,9 @@ def _other_ranks(known: Knowledge) -> int:
 def _phase(known: Knowledge) -> int:
     """The discards owed, the reshuffle, and where the draw pile ends if everybody draws."""
     return (
-        (1 << known.owed) - 1 | known.reshuffled << 3 | 16 << known.draw_pile_size % known.players
+        ((1 << known.owed) - 1)
+        | (known.reshuffled << 3)
+        | (16 << (known.draw_pile_size % known.players))
     )
 
 

@@ -21,7 +21,7 @@ def outcome(known: Knowledge, action: int) -> int:
         hand, in_reach = known.held + _cards(known, 0, action), _cards(known, action, rivals)
     if ranks_with(hand, HAND_SIZE):
         return WINS
-    may_draw_a_win = action == DRAW and ranks_with(hand, 3) & ranks_with(known.unaccounted, 1)
+    may_draw_a_win = action == DRAW and (ranks_with(hand, 3) & ranks_with(known.unaccounted, 1))
     reshuffles = known.draw_pile_size == (action == DRAW)
     # Discards that are still owed change nothing: a hand can keep back four cards.
     handed_over = ranks_with(known.seats[1].shown + in_reach, HAND_SIZE)

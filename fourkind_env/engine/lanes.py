@@ -23,7 +23,7 @@ def write_columns(
     """Spread eight tallies over eight columns of the rank rows."""
     for rank in range(NUM_RANKS):
         for lane in range(LANES):
-            copies = int(tallies[lane]) >> 4 * rank & 0b1111
+            copies = (int(tallies[lane]) >> (4 * rank)) & 0b1111
             out[rank * ROW_SIZE + first + lane] = copies * np.float32(scales[lane])
 
 
@@ -33,14 +33,14 @@ def read_columns(observation: Observations, first: int, scales: tuple[float, ...
     for rank in range(NUM_RANKS):
         for lane in range(LANES):
             copies = observation[rank * ROW_SIZE + first + lane] / scales[lane] + 0.5
-            tallies[lane] |= (int(copies) if 0 <= copies < 16 else 0b1111) << 4 * rank
+            tallies[lane] |= (int(copies) if 0 <= copies < 16 else 0b1111) << (4 * rank)
     return tuple(tallies)
 
 
 def write_fields(out: Observations, first: int, word: int, width: int, scale: float) -> None:
     """Write the word's eight lowest fields, each ``width`` bits wide, side by side."""
     for lane in range(LANES):
-        out[first + lane] = (word >> width * lane & (1 << width) - 1) * scale
+        out[first + lane] = ((word >> (width * lane)) & ((1 << width) - 1)) * scale
 
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)

@@ -31,7 +31,7 @@ def lean(table: Table, hunches: NDArray[np.float64]) -> None:
         at = below(rng, len(source))
         given, taken = int(table.hands[seat, place]), int(source[at])
         both = only(given) | only(taken)
-        if both & table.shown or (other == seat and both & table.traced):
+        if (both & table.shown) or (other == seat and (both & table.traced)):
             continue
         gain = _gain(table, hunches, seat, given, taken)
         if other != seat:

@@ -63,4 +63,4 @@ def see_reshuffle(table: Table) -> None:
 def best_known(table: Table, rank: int) -> int:
     """The current player's cards of a rank about which the table knows most."""
     cards: int = table.held[table.current] & all_four(rank)
-    return cards & table.shown or cards & table.traced or cards
+    return (cards & table.shown) or (cards & table.traced) or cards

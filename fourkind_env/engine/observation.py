@@ -94,10 +94,10 @@ def adds_up(known: Knowledge) -> bool:
         and 0 <= known.owed <= MAX_REACH
         and 0 <= known.draw_pile_size <= MAX_DRAW_PILE
         and HAND_SIZE <= count(known.held) <= HAND_SIZE + known.owed
-        and not (top | middle | bottom) & ~ALL_RANKS
+        and not ((top | middle | bottom) & ~ALL_RANKS)
         and max(size(top), size(middle), size(bottom)) <= 1
         and contains(known.discarded, top + middle + bottom)
-        and not (me.shown | known.traced) & _OVER_SEVEN
+        and not ((me.shown | known.traced) & _OVER_SEVEN)
         and contains(known.held, me.shown)
         and contains(known.held - me.shown, known.traced)
     )

@@ -53,7 +53,7 @@ def stack_deck(table: Table) -> None:
         placed |= only(table.stacked[place])
     place = table.stacked_size
     for card in range(DECK_SIZE):
-        if not placed & only(card):
+        if not (placed & only(card)):
             table.draw_pile[place] = card
             place += 1
     shuffle(table.deal_rng, table.draw_pile, table.stacked_size)

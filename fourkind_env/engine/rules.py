@@ -62,7 +62,7 @@ def options(table: Table) -> tuple[int, int]:
 def allows(options: tuple[int, int], action: int) -> bool:
     """Whether an action from 0 to 16 is among the options."""
     takes, cards = options
-    return action < takes if action < DISCARD else cards & all_four(action - DISCARD) != 0
+    return action < takes if action < DISCARD else (cards & all_four(action - DISCARD)) != 0
 
 
 @inlined

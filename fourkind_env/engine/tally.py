@@ -26,37 +26,37 @@ def only(card: int) -> int:
 @inlined
 def all_four(rank: int) -> int:
     """The card set of a rank's four cards."""
-    return 0b1111 << 4 * rank
+    return 0b1111 << (4 * rank)
 
 
 @inlined
 def tally_of(cards: int) -> int:
     """How many cards of each rank a card set has."""
-    by_colour = cards - (cards >> 1 & 0b0101 * ALL_RANKS)
-    return (by_colour & 0b0011 * ALL_RANKS) + (by_colour >> 2 & 0b0011 * ALL_RANKS)
+    by_colour = cards - ((cards >> 1) & (0b0101 * ALL_RANKS))
+    return (by_colour & (0b0011 * ALL_RANKS)) + ((by_colour >> 2) & (0b0011 * ALL_RANKS))
 
 
 @inlined
 def one(rank: int) -> int:
     """The tally of one card."""
-    return 1 << 4 * rank
+    return 1 << (4 * rank)
 
 
 @inlined
 def copies(tally: int, rank: int) -> int:
-    return tally >> 4 * rank & 0b1111
+    return (tally >> (4 * rank)) & 0b1111
 
 
 @inlined
 def ranks_with(tally: int, at_least: int) -> int:
     """The rank set of those with so many copies or more: their counts carry into the top bit."""
-    return (tally + (8 - at_least) * ALL_RANKS) >> 3 & ALL_RANKS
+    return ((tally + (8 - at_least) * ALL_RANKS) >> 3) & ALL_RANKS
 
 
 @inlined
 def ranks_over_one(tally: int) -> int:
     """As ``ranks_with(tally, 2)``, but for counts up to 15, which would carry too far there."""
-    return (tally >> 1 | tally >> 2 | tally >> 3) & ALL_RANKS
+    return ((tally >> 1) | (tally >> 2) | (tally >> 3)) & ALL_RANKS
 
 
 @inlined
@@ -68,24 +68,24 @@ def size(ranks: int) -> int:
 @inlined
 def count(tally: int) -> int:
     """How many cards a tally has, for counts up to 7."""
-    ones, twos, fours = tally & ALL_RANKS, tally >> 1 & ALL_RANKS, tally >> 2 & ALL_RANKS
+    ones, twos, fours = tally & ALL_RANKS, (tally >> 1) & ALL_RANKS, (tally >> 2) & ALL_RANKS
     return size(ones) + 2 * size(twos) + 4 * size(fours)
 
 
 @inlined
 def contains(tally: int, part: int) -> bool:
     """Whether no count of the part is the larger, for counts up to 7."""
-    return tally + 8 * ALL_RANKS - part >> 3 & ALL_RANKS == ALL_RANKS
+    return (((tally + 8 * ALL_RANKS - part) >> 3) & ALL_RANKS) == ALL_RANKS
 
 
 @inlined
 def lowest(ranks: int) -> int:
-    return size((ranks & -ranks) - 1 & ALL_RANKS)
+    return size(((ranks & -ranks) - 1) & ALL_RANKS)
 
 
 @inlined
 def without_lowest(ranks: int) -> int:
-    return ranks & ranks - 1
+    return ranks & (ranks - 1)
 
 
 @inlined
