@@ -7,8 +7,9 @@ from gymnasium import spaces as gym_spaces
 from gymnasium.error import ResetNeeded
 
 from . import compact as compact_view
-from .batch.episodes import NO_OUTCOME, Episodes
+from .batch.episodes import NO_OUTCOME
 from .batch.forfeits import Forfeits
+from .batch.single import SingleTable
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
 from .model.game import Game, checked_action
@@ -36,7 +37,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         compact: bool,
     ) -> None:
         super().__init__()
-        self._tables = Episodes(1, num_players, max_rounds, compact=compact, reward_every_seat=True)
+        self._tables = SingleTable(num_players, max_rounds, compact=compact, reward_every_seat=True)
         self._forfeits = Forfeits(on_illegal)
         self._renderer = Renderer(render_mode)
         self.render_mode = render_mode
@@ -57,9 +58,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
     @property
     def game(self) -> Game:
         """The live game, hidden cards and all."""
-        if not self._tables.in_play:
-            raise ResetNeeded("there is no game before the first reset()")
-        return self._tables.game(0)
+        return self._tables.game()
 
     def observation_space(self, agent: str) -> gym_spaces.Dict:
         return self.observation_spaces[agent]

@@ -4,8 +4,8 @@ from typing import Any, ClassVar, SupportsIndex
 
 import gymnasium
 import numpy as np
-from gymnasium.error import ResetNeeded
 
+from .batch.attributes import portable_spec
 from .batch.episodes import NO_OUTCOME
 from .batch.forfeits import Forfeits
 from .batch.opponents import Opponents
@@ -69,6 +69,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
 
     metadata = RENDER_METADATA
     compact: ClassVar[bool] = False
+    spec = portable_spec
 
     def __init__(
         self,
@@ -78,11 +79,11 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
     ) -> None:
-        self._tables = SingleTable(num_players, max_rounds, self.compact)
+        self._tables = SingleTable(num_players, max_rounds, compact=self.compact)
         self._tables.seat_opponents(opponents)
         self._forfeits = Forfeits(on_illegal)
         self._renderer = Renderer(render_mode)
-        self._game: Game | None = None
+        self._was_reset = False
         self._usual_info = NO_OUTCOME if self.compact else {}
         self.metadata = dict(self.metadata)  # SyncVectorEnv writes into it.
         self.render_mode = render_mode
@@ -91,9 +92,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     @property
     def game(self) -> Game:
         """The live game, hidden cards and all."""
-        if self._game is None:
-            raise ResetNeeded("there is no game before the first reset()")
-        return self._game
+        return self._tables.game()
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Seat other opponents. They take over at once, also in the middle of a game."""
@@ -114,13 +113,13 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        if seed is None and not options and self._game is not None:  # the usual case, kept quick
+        if seed is None and not options and self._was_reset:  # the usual case, kept quick
             observation, mask, _, _ = self._tables.step_alone(None, False)
         else:
             report = self._tables.reset([seed], options)
             observation, mask = report.observations[0], report.masks[0]
             super().reset(seed=None if seed is None else int(seed))
-            self._game = self._game or self._tables.game(0)
+            self._was_reset = True
         if self.render_mode == "human":
             self.render()
         return observation, {"action_mask": mask, **self._usual_info}

@@ -1,5 +1,6 @@
 """The native vector environments behind ``gymnasium.make_vec``."""
 
+import collections
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -10,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from .batch.attributes import TableAttributes
+from .batch.attributes import TableAttributes, portable_spec
 from .batch.episodes import NO_OUTCOME, Episodes
 from .batch.forfeits import Forfeits
 from .batch.opponents import Opponents
@@ -18,13 +19,14 @@ from .batch.tables import LEARNER, Report
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import Masks, Observations
 from .spaces import spaces_for
+from .support.copies import OwnsArrays
 from .support.errors import InputError, quoted, whole_number
 
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]
 
 
-class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
+class FourKindVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
     """Many tables of ``FourKind-v0``, stepped in one compiled call.
 
     It takes the arguments of the single environment, and:
@@ -37,6 +39,7 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
 
     metadata = RENDER_METADATA
     compact: ClassVar[bool] = False
+    spec = portable_spec
 
     def __init__(
         self,
@@ -90,6 +93,13 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         """Seat other opponents at every table. They take over at once, also in mid-game."""
         self._tables.seat_opponents(opponents)
 
+    def hands(self) -> NDArray[np.int8]:
+        """The true copies of each rank, shaped ``(num_envs, num_players, 13)``, from seat 0 on.
+
+        They are for labels and central critics, and belong to the observations last returned.
+        """
+        return self._tables.hands(from_mover=False)
+
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """As in Gymnasium's own vector environments, a method is called."""
         return self.call(name)
@@ -98,8 +108,11 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         """For each table, an attribute of the single environment or the result of its method."""
         if name == "render":
             return self.render() or (None,) * self.num_envs
-        if name in ("spec", "np_random_seed"):
-            return (getattr(self, name),) * self.num_envs
+        if name == "spec":
+            return (self.spec,) * self.num_envs
+        if name == "set_opponents":
+            self.set_opponents(*args, **kwargs)
+            return (None,) * self.num_envs
         found = self._attributes.get(name, range(self.num_envs))
         calls = name != "opponents"  # A bot may be callable.
         return tuple(it(*args, **kwargs) if calls and callable(it) else it for it in found)
@@ -111,8 +124,11 @@ class FourKindVectorEnv(VectorEnv[Observations, ArrayLike, NDArray[Any]]):
             return
         if len(values) != self.num_envs:
             raise InputError(f"expected one value or {self.num_envs}, not {len(values)}")
-        for value in {id(value): value for value in values}.values():
-            self._attributes.set(name, value, np.flatnonzero([it is value for it in values]))
+        alike = collections.defaultdict(list)
+        for index, value in enumerate(values):
+            alike[value if isinstance(value, str) else id(value)].append(index)
+        for where in alike.values():
+            self._attributes.set(name, values[where[0]], np.array(where))
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None

@@ -5,7 +5,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from fourkind_env.batch.playouts import playouts
 from fourkind_env.layout import Observations
-from fourkind_env.model.positions import checked_batch, checked_observations, table_sizes
+from fourkind_env.model.positions import (
+    checked_batch,
+    checked_observations,
+    require_possible_in,
+    table_sizes,
+)
+from fourkind_env.model.rewards import chance_from
 from fourkind_env.support.errors import whole_number
 from fourkind_env.support.seeds import state_for
 
@@ -30,14 +36,16 @@ def move_values(
 
     Every move of a position is tried on the same ``samples`` games, dealt as by ``Game.sample``.
     Then ``bot`` plays every seat. A game that lasts 100 more rounds counts as unfinished; alone,
-    1,000.
+    1,000. Under a seed, a position's values do not depend on the rest of the batch, unless the
+    bot is an Agent of your own that has a random stream.
     """
     observations, masks = checked_batch(observations, masks)
     samples = whole_number("samples", samples, 1, MAX_SAMPLES)
     agent, sums = load_agent(bot, state_for(seed, "playouts")), np.zeros(masks.shape)
-    max_rounds = LONE_MAX_ROUNDS if (table_sizes(observations) == 1).all() else MAX_ROUNDS
-    for games in playouts(observations, masks, agent, samples, max_rounds, seed):
-        np.add.at(sums.ravel(), games.rows * masks.shape[1] + games.actions, games.returns)
+    alone = (table_sizes(observations) == 1)[:, None]
+    for moves, max_rounds in ((masks * alone, LONE_MAX_ROUNDS), (masks * ~alone, MAX_ROUNDS)):
+        for games in playouts(observations, moves, agent, samples, max_rounds, seed):
+            np.add.at(sums.ravel(), games.rows * masks.shape[1] + games.actions, games.returns)
     return np.where(masks, sums / samples, np.nan)
 
 
@@ -47,16 +55,11 @@ def win_chances(observations: ArrayLike) -> NDArray[np.float64]:
     An unfinished game is shared equally. A lone player always wins in the end.
     """
     observations = checked_observations(observations)
+    require_possible_in(observations)
     sizes, chances = table_sizes(observations), np.ones(len(observations))
     shared = sizes > 1
     chances[shared] = chance_from(_expected_rewards(observations[shared]), sizes[shared])
     return chances
-
-
-def chance_from(rewards: ArrayLike, players: ArrayLike) -> NDArray[np.float64]:
-    """The winner earns 1 and the others share -1, so a mean reward is a chance in disguise."""
-    seats = np.asarray(players, dtype=np.float64)
-    return np.asarray(np.clip((np.asarray(rewards) * (seats - 1) + 1) / seats, 0, 1))
 
 
 def _expected_rewards(observations: Observations) -> ArrayLike:

@@ -1,5 +1,7 @@
 """The trained bots that come with fourkind: a network for each table size, and a rule or two."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from fourkind_env.layout import Masks, Observations
@@ -7,36 +9,45 @@ from fourkind_env.model.positions import Moves, sure_moves
 
 from ..networks.kernels import Floats, narrow
 from ..networks.network import Network
-from ..networks.weights import for_each_table_size
-from .stochastic import SamplingAgent
+from ..networks.weights import for_each_table_size, shipped_network
+from .stochastic import SamplingAgent, as_written
 
 CHAMPION, MASTER = "champion", "master"
 
 
-class Champion(SamplingAgent):
+class _Shipped(SamplingAgent):
+    weights: ClassVar[str]  # the name of its networks
+
+    def __init__(self, seed: int | None = None) -> None:
+        super().__init__(self.weights, seed)
+
+    @as_written
+    def logits(self, observations: Observations) -> Floats:
+        return for_each_table_size(self.weights, Network.logits, observations)
+
+    @as_written
+    def candidates(self, observations: Observations, masks: Masks) -> Masks:
+        return self.allowed(masks, *sure_moves(observations, masks))
+
+    def network_at(self, players: int) -> Network:
+        return shipped_network(self.weights, players)
+
+
+class Champion(_Shipped):
     """Samples its network, except that it always takes a sure win."""
 
-    def __init__(self, seed: int | None = None) -> None:
-        super().__init__(CHAMPION, seed)
+    weights = CHAMPION
 
-    def logits(self, observations: Observations) -> Floats:
-        return for_each_table_size(CHAMPION, Network.logits, observations)
-
-    def candidates(self, observations: Observations, masks: Masks) -> Masks:
-        return narrowed(masks, sure_moves(observations, masks)[0])
+    def allowed(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
+        return narrowed(masks, winning)
 
 
-class Master(SamplingAgent):
+class Master(_Shipped):
     """Takes a sure win, hands over no sure loss if it can help it, and otherwise samples."""
 
-    def __init__(self, seed: int | None = None) -> None:
-        super().__init__(MASTER, seed)
+    weights = MASTER
 
-    def logits(self, observations: Observations) -> Floats:
-        return for_each_table_size(MASTER, Network.logits, observations)
-
-    def candidates(self, observations: Observations, masks: Masks) -> Masks:
-        winning, losing = sure_moves(observations, masks)
+    def allowed(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
         return narrowed(narrowed(masks, (masks != 0) & ~losing), winning)
 
 

@@ -9,8 +9,9 @@ from fourkind_env.batch.playouts import playouts
 from fourkind_env.games.advice import Advice
 from fourkind_env.layout import DISCARD, DRAW, NUM_ACTIONS, Masks, Observations
 from fourkind_env.model.positions import table_sizes
+from fourkind_env.model.rewards import chance_from
 
-from ..bots.lookahead import chance_from, win_chances
+from ..bots.lookahead import win_chances
 from ..bots.shipped import Master
 from ..bots.solver import turns_after_discard, turns_between_turns
 from .hunches import hunches_about

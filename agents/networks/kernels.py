@@ -53,7 +53,6 @@ def draw_actions(probabilities: Floats, uniforms: NDArray[np.float64], actions: 
 
 @kernel
 def place_logits(outputs: Floats, actions: Actions, logits: Floats) -> None:
-    """Put a compact network's logits under the actions that they stand for."""
     for row in range(len(actions)):
         for choice in range(actions.shape[1]):
             logits[row, actions[row, choice]] = outputs[row, choice]

@@ -1,18 +1,22 @@
 """Running a policy file's network, without torch."""
 
+import functools
+import threading
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
-from fourkind_env import compact
 from fourkind_env.layout import NUM_ACTIONS, Actions, Observations
 
-from .architecture import COMPACT, NO_SLOT
-from .kernels import Floats, place_logits
+from .architecture import COMPACT
+from .kernels import Floats
 from .policy_file import Policy, Weights
+from .slots import placed, through_compact_view
 from .sparse import SparseNetwork
 
 _CHUNK = 256  # positions whose activations fit in the processor's cache
+_BLAS_LIMIT = threading.Lock()  # The limit is the whole process's, so one thread sets it at a time.
 
 
 class Network:
@@ -27,25 +31,34 @@ class Network:
 
     def logits(self, observations: Observations) -> Floats:
         """For each of ``FourKind-v0``'s actions, before masking."""
-        logits = np.full((len(observations), NUM_ACTIONS), NO_SLOT, dtype=np.float32)
         architecture = self.policy.architecture
         if architecture.kind == COMPACT:
-            place_logits(*self._run_compact(observations), logits)
-            return logits
-        for start in range(0, len(observations), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            logits[chunk] = architecture.outputs(self._layers, observations[chunk])[:, :NUM_ACTIONS]
+            return self._run_compact(observations)[0]
+        logits = np.empty((len(observations), NUM_ACTIONS), dtype=np.float32)
+        # These products are small, and on a busy machine threads only wait for one another.
+        with _BLAS_LIMIT, _blas().limit(limits=1):
+            for start in range(0, len(observations), _CHUNK):
+                outputs = architecture.outputs(self._layers, observations[start : start + _CHUNK])
+                logits[start : start + _CHUNK] = outputs[:, :NUM_ACTIONS]
+        return logits
+
+    def logits_from(self, features: Observations, actions: Actions) -> Floats:
+        """As ``logits``, for a compact network whose view is at hand."""
+        logits: Floats = placed(self._compact(features), actions)
         return logits
 
     def values(self, observations: Observations) -> Floats:
         """The reward that a compact network expects for the seat to move."""
-        outputs, actions = self._run_compact(observations)
-        return outputs[:, actions.shape[1]]
+        return self._run_compact(observations)[1][:, 0]
 
-    def _run_compact(self, observations: Observations) -> tuple[Floats, Actions]:
-        masks = np.zeros((len(observations), NUM_ACTIONS), dtype=np.bool_)
-        features, _, actions = compact.encode(observations, masks, self.policy.architecture.seats)
-        return self._compact(features), actions
+    def _run_compact(self, observations: Observations) -> tuple[Floats, Floats]:
+        assert self.policy.architecture.seats
+        return through_compact_view(self._compact, observations, self.policy.architecture.seats)
+
+
+@functools.cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 class _NumpyLayers:

@@ -1,6 +1,7 @@
 """From logits to moves, for bots and for the trainer alike."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fourkind_env.layout import Actions, Masks
 
@@ -16,6 +17,11 @@ def probabilities_of(logits: Floats, masks: Masks) -> Floats:
 
 
 def sampled(probabilities: Floats, rng: np.random.Generator) -> Actions:
+    return drawn(probabilities, rng.random(len(probabilities)))
+
+
+def drawn(probabilities: Floats, luck: NDArray[np.float64]) -> Actions:
+    """The actions on which these numbers from 0 up to 1 fall."""
     actions = np.empty(len(probabilities), dtype=np.int64)
-    kernels.draw_actions(probabilities, rng.random(len(actions)), actions)
+    kernels.draw_actions(probabilities, luck, actions)
     return actions

@@ -4,17 +4,16 @@ That makes it a few times faster than NumPy's matrix products, and it starts no 
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from fourkind_env.support.compiling import inlined, kernels_of
+from fourkind_env.support.intrinsics import INT32, spread, twin, unpacked, vector_at
 
 Floats = NDArray[np.float32]
 Places = NDArray[np.int32]
@@ -42,6 +41,9 @@ class SparseNetwork:
         ]
         self._depth = len(layers) - 1
         self._weights = _aligned(np.concatenate(blocks))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _weights=_aligned(state["_weights"]))
 
     def __call__(self, inputs: Floats) -> Floats:
         units = np.empty((2, self._width), dtype=np.float32)
@@ -108,36 +110,19 @@ def _weighted_sum(weights: Floats, active: Places, values: Floats, out: Floats, 
     out[:size] = weights[:size] + values[active] @ rows
 
 
-def _vectors(builder: Any, array: Any, first: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(array.data, [first]), kind.as_pointer())
-
-
-def _spread(builder: Any, value: Any, lanes: int) -> Any:
-    whole = ir.IntType(32)
-    vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, whole(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(whole, lanes)(0))
-
-
-def _unpacked(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    return [
-        context.make_array(kind)(context, builder, each) if isinstance(kind, types.Array) else each
-        for kind, each in zip(signature.args, arguments, strict=True)
-    ]
-
-
 def _list_in_llvm(typing: Any, values: Any, first: Any, active: Any, at: Any, places: Any) -> Any:
     """Value by value, this would take longer than the sums."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values, first, active, at, places = _unpacked(context, builder, signature, arguments)
-        floats, words = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32)))
-        group = builder.load(_vectors(builder, values, first, floats), align=4)
+        values, first, active, at, places = unpacked(context, builder, signature, arguments)
+        floats, words = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), INT32))
+        group = builder.load(vector_at(builder, values, first, floats), align=4)
         byte = builder.bitcast(builder.fcmp_ordered(">", group, floats(0.0)), ir.IntType(LANES))
         byte = builder.zext(byte, first.type)
-        row = _vectors(builder, places, builder.mul(byte, byte.type(LANES)), words)
-        offset = _spread(builder, builder.trunc(first, words.element), LANES)
+        row = vector_at(builder, places, builder.mul(byte, byte.type(LANES)), words)
+        offset = spread(builder, builder.trunc(first, words.element), LANES)
         listed = builder.add(builder.load(row, align=4), offset)
-        builder.store(listed, _vectors(builder, active, at, words), align=4)
+        builder.store(listed, vector_at(builder, active, at, words), align=4)
         return builder.ctpop(byte)
 
     return types.int64(values, types.int64, active, types.int64, places), generate
@@ -147,14 +132,14 @@ def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, 
     """Left to itself, LLVM would keep the sums in memory."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        weights, active, values, out, _ = _unpacked(context, builder, signature, arguments)
+        weights, active, values, out, _ = unpacked(context, builder, signature, arguments)
         vector = ir.VectorType(ir.FloatType(), size.literal_value)
         bias = builder.bitcast(weights.data, vector.as_pointer())
-        rows = builder.gep(bias, [ir.IntType(32)(1)])
+        rows = builder.gep(bias, [INT32(1)])
         sums = cgutils.alloca_once_value(builder, builder.load(bias, align=4))
         with cgutils.for_range(builder, active.nitems) as loop:
             place = builder.load(builder.gep(active.data, [loop.index]))
-            level = _spread(builder, builder.load(builder.gep(values.data, [place])), vector.count)
+            level = spread(builder, builder.load(builder.gep(values.data, [place])), vector.count)
             row = builder.load(builder.gep(rows, [place]), align=4)
             product = builder.fmul(row, level, flags=["contract"])
             builder.store(builder.fadd(builder.load(sums), product, flags=["contract"]), sums)
@@ -163,6 +148,5 @@ def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, 
     return types.void(weights, active, values, out, size), generate
 
 
-if not (TYPE_CHECKING or numba.config.DISABLE_JIT):
-    _list_group = intrinsic(_list_in_llvm)
-    _weighted_sum = intrinsic(prefer_literal=True)(_sum_in_llvm)
+_list_group = twin(_list_group, _list_in_llvm)
+_weighted_sum = twin(_weighted_sum, _sum_in_llvm, literals=True)

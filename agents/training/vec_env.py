@@ -15,11 +15,12 @@ from fourkind_env.batch.opponents import Opponents
 from fourkind_env.batch.tables import LEARNER, Report
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.spaces import spaces_for
+from fourkind_env.support.copies import OwnsArrays
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.seeds import state_for
 
 
-class FourKindVecEnv(VecEnv):
+class FourKindVecEnv(OwnsArrays, VecEnv):
     """Many tables of ``FourKind-v0`` for Stable-Baselines3, with masks for MaskablePPO.
 
     It takes the arguments of ``gymnasium.make_vec``, except that a masked action raises by default.
@@ -102,6 +103,10 @@ class FourKindVecEnv(VecEnv):
     def action_masks(self) -> Masks:
         """The legal actions at every table."""
         return self._masks.copy()
+
+    def hands(self) -> NDArray[np.int8]:
+        """The true copies of each rank, shaped ``(num_envs, num_players, 13)``, from seat 0 on."""
+        return self._tables.hands(from_mover=False)
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -5,11 +5,30 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from .episodes import Episodes
 from .tables import Indices
 
-_FIXED = ("num_players", "max_rounds", "on_illegal", "render_mode", "game", "action_masks")
+_FIXED = (
+    "num_players",
+    "max_rounds",
+    "on_illegal",
+    "render_mode",
+    "game",
+    "action_masks",
+    "np_random_seed",
+)
+
+
+def _keep_spec(env: Any, spec: EnvSpec | None) -> None:
+    if spec is not None and "opponents" in spec.kwargs:
+        spec.kwargs = spec.kwargs | {"opponents": env._tables.portable(spec.kwargs["opponents"])}
+    env._spec = spec
+
+
+# An environment's ``spec``, which Gymnasium fills with its arguments and which is copied with it.
+portable_spec: Any = property(lambda env: vars(env).get("_spec"), _keep_spec)
 
 
 class TableAttributes:
@@ -38,6 +57,8 @@ class TableAttributes:
             return self._tables.opponents_at(index)
         if name == "set_opponents":
             return functools.partial(self.set, "opponents", where=np.array([index]))
+        if name == "np_random_seed":
+            return self._tables.seed_at(index)
         if name == "game":
             return self._tables.game(index)
         if name == "action_masks":

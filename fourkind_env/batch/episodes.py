@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..engine import kernels
 from ..engine.status import FORFEITED
-from ..layout import Masks
+from ..layout import NUM_RANKS, Masks, Observations
 from ..model.game import checked_action, objection, stack
 from ..support.errors import IllegalMove, InputError
 from ..support.seeds import state_for
 from .opponents import Opponents
 from .seating import Where
 from .tables import LEARNER, NOBODY, Indices, Report, Tables
+
+UNKNOWN_SEED = -1  # as in Gymnasium
 
 # What the compact environments' info has in place of ``final_info`` until the last step.
 NO_OUTCOME = {"winner": NOBODY, "is_success": False, "illegal_action": False}
@@ -26,6 +28,12 @@ class Episodes(Tables):
 
     max_redeals = 100
 
+    def __init__(self, count: int, num_players: int, max_rounds: int | None, **options: Any):
+        super().__init__(count, num_players, max_rounds, **options)
+        self._seeds = np.full(self.count, UNKNOWN_SEED, dtype=object)  # of any size
+
+    # Who plays.
+
     def seat_opponents(self, opponents: Opponents, where: Where = slice(None)) -> None:
         """Fill all seats but seat 0, with one bot or one for each."""
         self._seating.seat_opponents(self._array, opponents, where)
@@ -33,10 +41,38 @@ class Episodes(Tables):
     def opponents_at(self, index: int) -> Opponents:
         return self._seating.opponents[index]
 
+    def portable(self, opponents: Opponents) -> Opponents:
+        """Opponents that are seated, in a form that can be pickled."""
+        return self._seating.portable(opponents)
+
+    # How things stand.
+
+    def require_dealt(self) -> None:
+        if not self._array["deals"][0]:
+            raise ResetNeeded("there is no game before the first reset()")
+
+    def seed_at(self, index: int) -> int:
+        """The seed from which a table's deals follow."""
+        return int(self._seeds[index])
+
+    def hands(self, from_mover: bool) -> NDArray[np.int8]:
+        """Copies by table, seat and rank, in playing order from the seat to move or from seat 0."""
+        self.require_dealt()
+        hands = np.empty((self.count, self.num_players, NUM_RANKS), dtype=np.int8)
+        observers = self.seats_to_move if from_mover else np.full(self.count, LEARNER, np.int8)
+        kernels.count_hands(self._array, observers, hands)
+        return hands
+
+    def seen_from(self, seat: int, where: Indices) -> tuple[Observations, Masks]:
+        """What a seat sees at these tables, if it is to move there or their episodes are over."""
+        observations = np.empty((len(where), self.num_features), dtype=np.float32)
+        masks = np.empty((len(where), self.num_actions), dtype=np.int8)
+        kernels.show_seat(self._array, where, seat, self._compact_seats, observations, masks)
+        return observations, masks
+
     def mask_at(self, index: int) -> Masks:
         """The caller's legal actions at one table."""
-        if not self._array["deals"][index]:
-            raise ResetNeeded("there is no game before the first reset()")
+        self.require_dealt()
         mask = np.empty(self.num_actions, dtype=np.int8)
         kernels.mask_table(self._array, index, self._compact_seats, mask)
         return mask
@@ -49,11 +85,14 @@ class Episodes(Tables):
             info["illegal_action"] = True
         return info
 
+    # Playing.
+
     def steer(self, generator: np.random.Generator, where: Where = slice(None)) -> None:
         """Let a generator decide the deals to come, and the bots' choices."""
         seed = int(generator.integers(2**63))
         for index in self.everywhere[where].tolist():
             self._array["game_rng"][index] = state_for(seed, f"table {index}")
+        self._seeds[where] = UNKNOWN_SEED
         self._seating.reseed(seed)
 
     def reset(
@@ -71,10 +110,11 @@ class Episodes(Tables):
         if len(where) < self.count and not self.in_play:
             raise ResetNeeded("reset all the tables before resetting only some")
         before = self._array[where]
-        fresh = before.copy()
+        fresh, used = before.copy(), self._seeds[where]
         for position, seed in enumerate(seeds):
             if seed is not None or not fresh["game_rng"][position]:  # It has no stream yet.
-                fresh["game_rng"][position] = state_for(seed)
+                used[position] = state_for(None) if seed is None else seed
+                fresh["game_rng"][position] = state_for(used[position])
         stack(fresh, (options or {}).get("deck"), (options or {}).get("first_player"))
         fresh["abandoned"] = True
         if seeds[0] is not None:
@@ -87,9 +127,10 @@ class Episodes(Tables):
         if report.done[where].any():
             self._array[where], self.in_play = before, was_in_play
             raise InputError("with this deck the game is over before the first step")
+        self._seeds[where] = used
         if len(where) < self.count:
             others = np.delete(self.everywhere, where)
-            kernels.show_learner(self._array, others, self._compact_seats, *report[:2])
+            report.observations[others], report.masks[others] = self.seen_from(LEARNER, others)
         return report
 
     def step(self, actions: ArrayLike, strict: bool) -> Report:

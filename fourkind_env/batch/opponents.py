@@ -1,7 +1,9 @@
 """What may take a seat: the heuristics, any Agent, and whatever a spec names."""
 
+import copy
+import os
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,21 +12,25 @@ from ..engine import kernels
 from ..engine.heuristics import HEURISTICS
 from ..layout import Actions, Masks, Observations
 from ..model.positions import checked_batch, require_possible
+from ..support.copies import OwnsArrays
 from ..support.errors import InputError
 from ..support.seeds import state_for
 from .agent import Agent
+from .insiders import Insider
 
 __all__ = ["HEURISTICS", "HeuristicAgent", "Opponents", "bots_for"]
 
 Opponents: TypeAlias = Any  # a spec or an Agent, or a sequence with one for each other seat
+Loaded = dict[tuple[Hashable, int], Agent]  # by a spec's identity, and its place in a list
 
 # Bots are a layer above the game. It knows their loader by name alone, for specs not its own.
 _LOADER = "fourkind_agents.bots.loading:load_for_table"
+_IDENTITY = "fourkind_agents.bots.identity:identity_of"
 
 LEVELS = tuple(f"level{number}" for number in range(1, 6))  # specs, from the weakest
 
 
-class HeuristicAgent:
+class HeuristicAgent(OwnsArrays):
     """One of the four heuristics, playing from observations."""
 
     def __init__(self, name: str, seed: int | None = None) -> None:
@@ -42,21 +48,63 @@ class HeuristicAgent:
         return actions
 
 
-def bots_for(opponents: Opponents, players: int, seed: int | None) -> list[Agent]:
-    """A bot for each seat but the first. The seed is for those that have to be loaded."""
-    if isinstance(opponents, str) or not isinstance(opponents, Sequence):
-        return [_bot(opponents, players, seed)] * (players - 1)
+def bots_for(
+    opponents: Opponents, players: int, seed: int | None, loaded: Loaded | None = None
+) -> list[Agent]:
+    """A bot for each seat but the first. The seed is for those that have to be loaded.
+
+    Equal specs share one bot, also with those in ``loaded``, to which the new ones are added.
+    """
+    loaded = {} if loaded is None else loaded
+    if not _has_one_for_each(opponents):
+        return [_bot(opponents, players, seed, loaded, 0)] * (players - 1)
     if len(opponents) != players - 1:
         raise InputError(
             f"a table of {players} needs {players - 1} opponents, not {len(opponents)}"
         )
-    return [_bot(spec, players, state_for(seed, f"seat {n}")) for n, spec in enumerate(opponents)]
+    return [
+        _bot(spec, players, state_for(seed, f"seat {place}"), loaded, place)
+        for place, spec in enumerate(opponents)
+    ]
 
 
-def _bot(spec: object, players: int, seed: int | None) -> Agent:
+def without_live_models(opponents: Opponents, bots: list[Agent]) -> Opponents:
+    """With each model that is still in training, which cannot be pickled, replaced by its bot."""
+    if _has_one_for_each(opponents):
+        return [without_live_models(spec, [bot]) for spec, bot in zip(opponents, bots, strict=True)]
+    if isinstance(opponents, str | os.PathLike | Agent):
+        return opponents
+    return bots[0] if bots else []
+
+
+def _has_one_for_each(opponents: Opponents) -> bool:
+    return isinstance(opponents, Sequence) and not isinstance(opponents, str)
+
+
+def _bot(spec: object, players: int, seed: int | None, loaded: Loaded, place: int) -> Agent:
     if isinstance(spec, str) and spec in HEURISTICS:
         return HeuristicAgent(spec, seed)
     if isinstance(spec, Agent) and not isinstance(spec, type):
         return spec
+    identity = pkgutil.resolve_name(_IDENTITY)(spec)
+    if (identity, place) not in loaded:
+        same = next((bot for (other, _), bot in loaded.items() if other == identity), None)
+        bot = _for_another_place(same, seed)
+        loaded[identity, place] = _load(spec, players, seed) if bot is None else bot
+    return loaded[identity, place]
+
+
+def _for_another_place(bot: Agent | None, seed: int | None) -> Agent | None:
+    """Each place in a list has a random stream of its own, on which seeded games depend."""
+    if not hasattr(bot, "reseed"):
+        return bot
+    if not isinstance(bot, Insider):
+        return None
+    twin = copy.copy(bot)  # It shares the network.
+    twin.reseed(seed)
+    return twin
+
+
+def _load(spec: object, players: int, seed: int | None) -> Agent:
     agent: Agent = pkgutil.resolve_name(_LOADER)(spec, players, seed)
     return agent

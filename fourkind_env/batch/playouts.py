@@ -1,14 +1,15 @@
 """Trying every legal move on games that are sampled to fit a position."""
 
+import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.episode import LONE_TURN_COST
+from ..engine.rewards import lone_reward
 from ..layout import Actions, Masks, Observations
-from ..model.positions import Hunches, require_possible_in, sample_tables, table_sizes
+from ..model.positions import Hunches, fitting_tables, require_possible_in, table_sizes
 from ..support.errors import InputError
 from ..support.seeds import state_for
 from .agent import Agent
@@ -16,6 +17,7 @@ from .bot_games import BotGames
 from .tables import LEARNER, NOBODY, Indices
 
 _GAMES_AT_ONCE = 4_096
+_STREAMS_APART = np.uint64(0xD1342543DE82EF95)  # any large odd number
 
 
 class Playouts(NamedTuple):
@@ -39,11 +41,16 @@ def playouts(
     seed: int | None,
     hunches: Hunches | None = None,
 ) -> Iterator[Playouts]:
-    """Batches of a bounded size, in which ``bot`` plays every seat after the first move."""
+    """Batches of a bounded size, in which ``bot`` plays every seat after the first move.
+
+    A position's games follow from the seed and that position alone.
+    """
     require_possible_in(observations)
-    sizes, most_moves = table_sizes(observations), int(masks.sum(axis=1).max(initial=1))
-    for players in np.unique(sizes).tolist():
-        positions = np.flatnonzero(sizes == players)
+    sizes, moves = table_sizes(observations), masks.sum(axis=1)
+    for players in np.unique(sizes[moves > 0]).tolist():
+        positions = np.flatnonzero((sizes == players) & (moves > 0))
+        most_moves = int(moves[positions].max())
+        streams = np.array([_stream(observations[row], seed) for row in positions], np.uint64)
         total = len(positions) * samples
         at_once = min(total, _GAMES_AT_ONCE // most_moves)
         tables = BotGames(at_once * most_moves, players, max_rounds)
@@ -52,9 +59,8 @@ def playouts(
         for start in range(0, total, at_once):
             places, numbers = np.divmod(np.arange(start, min(start + at_once, total)), samples)
             rows = positions[places]
-            games = sample_tables(
-                observations, rows, state_for(seed, f"{players} from {start}"), hunches
-            )
+            own_streams = streams[places] + numbers.astype(np.uint64) * _STREAMS_APART
+            games = fitting_tables(observations, rows, own_streams, hunches)
             tried, actions = np.divmod(np.flatnonzero(masks[rows]), masks.shape[1])
             report = tables.play_out(games.take(tried), actions)
             if (illegal := report.forfeited).any():
@@ -62,7 +68,7 @@ def playouts(
                 raise InputError(f"mask {row} allows action {action}, but its observation does not")
             returns, turns = report.rewards[:, LEARNER], tables.turns[: len(tried)]
             if players == 1:  # Alone, a report has the last turn's reward only.
-                returns = (tables.winners[: len(tried)] != NOBODY) - LONE_TURN_COST * turns
+                returns = lone_reward(tables.winners[: len(tried)] != NOBODY, turns)
             yield Playouts(
                 rows[tried],
                 numbers[tried],
@@ -72,3 +78,7 @@ def playouts(
                 report.truncated,
                 report.observations,
             )
+
+
+def _stream(observation: Observations, seed: int | None) -> int:
+    return state_for(seed, f"games that fit {zlib.crc32(observation.tobytes())}")

@@ -1,20 +1,23 @@
 """Who sits where at a batch of tables, and asking the Agents among them."""
 
+from typing import Any
+
 import numpy as np
 
-from ..engine import kernels
 from ..engine.kernels import Indices
-from ..engine.status import FIRST_AGENT
+from ..engine.status import CALLER, FIRST_AGENT
 from ..engine.table import TableArray
-from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions
+from ..layout import Actions
+from ..support.copies import OwnsArrays
 from ..support.seeds import state_for
 from .agent import Agent, Guest
-from .opponents import HeuristicAgent, Opponents, bots_for
+from .insiders import Insider, compact_positions_at, luck_at, positions_at
+from .opponents import HeuristicAgent, Loaded, Opponents, bots_for, without_live_models
 
 Where = slice | Indices
 
 
-class Seating:
+class Seating(OwnsArrays):
     """Every seat is the caller's until it is given to a bot. Heuristics play inside the engine."""
 
     def __init__(self, num_tables: int, num_players: int) -> None:
@@ -22,8 +25,14 @@ class Seating:
         self.guests: dict[int, Guest] = {}  # by the number under which the engine knows each
         self.opponents = np.full(num_tables, None, dtype=object)  # as they were given
         self.any_remembers = False
+        self.tables_bring_luck = False  # or each of our bots has one stream for all its tables
+        self._portable = self.opponents.copy()
+        self._loaded: Loaded = {}
         self._deals = np.zeros(0, dtype=np.int64)
         self._seed: int | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"opponents": self._portable}
 
     def seat(self, tables: TableArray, bot: Agent, seat: int, where: Where, name: str = "") -> None:
         tables["movers"][where, seat] = self._mover_for(bot, name)
@@ -31,14 +40,21 @@ class Seating:
     def seat_opponents(self, tables: TableArray, opponents: Opponents, where: Where) -> None:
         """Fill all seats but the first. Whoever sat there leaves, also in mid-game."""
         self._seed = None if self._seed is None else state_for(self._seed, "new opponents")
-        for seat, bot in enumerate(bots_for(opponents, self._shape[1], self._seed), start=1):
+        loaded = self._loaded_outside(tables, where)
+        bots = bots_for(opponents, self._shape[1], self._seed, loaded)
+        for seat, bot in enumerate(bots, start=1):
             self.seat(tables, bot, seat, where)
+        self._loaded = loaded
         self.opponents[where] = np.fromiter([opponents], dtype=object)
+        self._portable[where] = np.fromiter([without_live_models(opponents, bots)], dtype=object)
         for mover, guest in list(self.guests.items()):
             elsewhere = tables["movers"][:, : self._shape[1]] != mover
             guest.leave(elsewhere)
             if elsewhere.all():
                 del self.guests[mover]
+
+    def portable(self, opponents: Opponents) -> Opponents:
+        return self._portable[0] if opponents is self.opponents[0] else opponents
 
     def reseed(self, seed: int) -> None:
         self._seed = seed
@@ -47,12 +63,19 @@ class Seating:
 
     def ask(self, tables: TableArray, mover: int, where: Indices) -> Actions:
         """An Agent's moves at tables that are waiting for it."""
-        observations = np.empty((len(where), OBSERVATION_SIZE), dtype=np.float32)
-        masks = np.empty((len(where), NUM_ACTIONS), dtype=np.int8)
-        kernels.show_movers(tables, where, observations, masks)
+        guest, players = self.guests[mover], self._shape[1]
         if self.any_remembers:
             self.close_games(tables)
-        return self.guests[mover].ask(observations, masks, (where, tables["current"][where]))
+        if not (isinstance(bot := guest.agent, Insider) and bot.is_intact()):
+            return guest.ask(*positions_at(tables, where), (where, tables["current"][where]))
+        seats = bot.compact_seats(players)
+        positions = (
+            compact_positions_at(tables, where, players, seats)
+            if seats
+            else positions_at(tables, where)
+        )
+        luck = luck_at(tables, where) if self.tables_bring_luck else None
+        return guest.checked(lambda: bot.choose(positions, luck), positions.masks)
 
     def close_games(self, tables: TableArray, ended: Where | None = None) -> None:
         """Tell bots that remember of the games that have ended, or have been dealt over."""
@@ -62,6 +85,14 @@ class Seating:
             over[ended] = True
         for guest in self.guests.values():
             guest.leave(over)
+
+    def _loaded_outside(self, tables: TableArray, where: Where) -> Loaded:
+        """The bots to share: one that would leave its last table is better loaded anew."""
+        movers = tables["movers"].copy()
+        movers[where] = CALLER
+        seated = np.flatnonzero(np.bincount(movers.ravel())).tolist()
+        staying = {id(self.guests[mover].agent) for mover in seated if mover >= FIRST_AGENT}
+        return {key: bot for key, bot in self._loaded.items() if id(bot) in staying}
 
     def _mover_for(self, bot: Agent, name: str) -> int:
         if type(bot) is HeuristicAgent:

@@ -1,18 +1,31 @@
 """One table, stepped without a batch's overhead."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ..engine import kernels
 from ..engine.status import CALLER, FIRST_AGENT, is_over
 from ..layout import DRAW, Masks, Observations
+from ..model.game import Game, game_at, table_of
 from ..support.errors import IllegalMove
 from .episodes import Episodes
 
 
 class SingleTable(Episodes):
-    def __init__(self, num_players: int, max_rounds: int | None, compact: bool) -> None:
-        super().__init__(1, num_players, max_rounds, compact=compact)
+    def __init__(self, num_players: int, max_rounds: int | None, **options: bool) -> None:
+        super().__init__(1, num_players, max_rounds, **options)
+        self._game = game_at(self._array)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Whoever held the live game and was copied along holds the copy's."""
+        super().__setstate__(state)
+        self._array = table_of(self._game)
+
+    def game(self, index: int = 0) -> Game:
+        self.require_dealt()
+        return self._game
 
     def step_alone(
         self, action: int | None, strict: bool

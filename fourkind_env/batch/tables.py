@@ -16,6 +16,7 @@ from ..engine.status import CALLER, CUT_OFF, FORFEITED, WON, is_bot, is_heuristi
 from ..engine.table import NO_LIMIT, NOBODY, new_tables
 from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
 from ..model.game import Game, checked_players, game_at
+from ..support.copies import OwnsArrays
 from ..support.errors import whole_number
 from .agent import Agent
 from .seating import Seating, Where
@@ -58,7 +59,7 @@ class Report(NamedTuple):
         return np.flatnonzero(self.done)
 
 
-class Tables:
+class Tables(OwnsArrays):
     """What ``Episodes`` and ``BotGames`` share. A seat is the caller's until a bot gets it.
 
     Args:
@@ -127,7 +128,7 @@ class Tables:
 
     def game(self, index: int) -> Game:
         """The live game at a table."""
-        return game_at(self._array if self.count == 1 else self._array[index : index + 1])
+        return game_at(self._array[index : index + 1])
 
     # Playing.
 

@@ -3,12 +3,12 @@
 from ..support.compiling import compiled, inlined
 from . import heuristics, rules
 from .knowledge import knowledge_of
+from .rewards import FORFEIT, WIN, lone_reward, loss_reward
 from .status import ABANDONED, CALLER, CUT_OFF, FORFEITED, WON, is_heuristic, is_over
 from .table import NOBODY, Table
 
 LEARNER = 0  # the seat
 
-LONE_TURN_COST = 0.01
 # Python cannot stop compiled code, so heuristics that play among themselves pause this often.
 MOVES_BETWEEN_PAUSES = 512
 
@@ -74,10 +74,10 @@ def play_heuristics(table: Table) -> int:
 def reward(table: Table, seat: int) -> float:
     """What a seat earns for the step that led to this position."""
     if table.forfeited:
-        return -1.0 if seat == table.current else 0.0
+        return FORFEIT if seat == table.current else 0.0
     if table.num_players == 1:
         turn_just_ended = table.owed == 0 and table.turns > 0
-        return (1.0 if table.winner == seat else 0.0) - (LONE_TURN_COST if turn_just_ended else 0.0)
+        return float(lone_reward(table.winner == seat, turn_just_ended))
     if table.winner == NOBODY:
         return 0.0
-    return 1.0 if table.winner == seat else float(-1.0 / (table.num_players - 1))
+    return WIN if table.winner == seat else float(loss_reward(table.num_players))

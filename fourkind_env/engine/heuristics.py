@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_REACH
 from ..support.compiling import compiled, inlined
-from .knowledge import Knowledge
+from .knowledge import Knowledge, known_reach
 from .rng import Rng, below
 from .tally import any_of, copies, lowest, one, ranks_with, size, without_lowest
 
@@ -39,15 +39,14 @@ def choose(heuristic: int, known: Knowledge, rng: Rng) -> int:
     if heuristic == GREEDY:
         return _greedy(view, rng)
     if heuristic == RANDOM:
-        return _random(view, rng)
+        return _random(view, known_reach(known), rng)
     return _counting(view, heuristic == BLOCKER, rng)
 
 
 @compiled
-def _random(view: View, rng: Rng) -> int:
+def _random(view: View, reach: int, rng: Rng) -> int:
     if view.owed:
         return DISCARD + any_of(rng, ranks_with(view.held, 1))
-    reach = (view.pile[0] != 0) + (view.pile[1] != 0) + (view.pile[2] != 0)
     return below(rng, 1 + reach)
 
 

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import layout
-from ..layout import NUM_ACTIONS, Actions, Masks, Observations
+from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
 from ..support.compiling import inlined, kernels_of
 from . import compact, episode, foresight, heuristics, leaning, rules, sampling
-from .knowledge import knowledge_of
-from .observation import adds_up, read_observation, write_observation
-from .rng import Rng
+from .knowledge import Knowledge, knowledge_of
+from .observation import is_possible, read_observation, write_observation
+from .rng import Rng, uniform
 from .status import CALLER, is_bot, is_over
 from .table import NOBODY, Table, TableArray
+from .tally import copies, tally_of
 
 Indices = NDArray[np.int64]
 # The seats that the caller's compact view is for. With None it gets FourKind-v0's view, and numba
@@ -92,6 +93,19 @@ def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask:
 
 
 @inlined
+def _encode(known: Knowledge, seats: int, features: Observations, actions: Actions) -> None:
+    slot_ranks = compact.write_compact(known, seats, features)
+    for action in range(len(actions)):
+        actions[action] = compact.meaning(action, slot_ranks, seats)
+
+
+@inlined
+def _foresee(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
+    for action in range(NUM_ACTIONS):
+        outcomes[action] = foresight.outcome(known, action) if mask[action] else foresight.UNSURE
+
+
+@inlined
 def _advance(table: Table, action: int, seats: CompactSeats, out: Observations, mask: Masks) -> int:
     """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
     if is_over(episode.status(table)):
@@ -161,11 +175,53 @@ def show_movers(tables: TableArray, indices: Indices, out: Observations, masks: 
 
 
 @kernel
-def show_learner(
-    tables: TableArray, indices: Indices, seats: CompactSeats, out: Observations, masks: Masks
+def show_movers_compactly(
+    tables: TableArray,
+    indices: Indices,
+    seats: int,
+    features: Observations,
+    actions: Actions,
+    masks: Masks,
+    outcomes: NDArray[np.int8],
 ) -> None:
-    for index in indices:
-        _show(tables[index], episode.LEARNER, seats, out[index], masks[index])
+    """As ``show_movers``, ``encode_compact`` and ``foresee``, with no observation in between."""
+    for row, index in enumerate(indices):
+        known = knowledge_of(tables[index], tables[index].current + 0)
+        rules.write_mask(tables[index], masks[row])
+        _encode(known, seats, features[row], actions[row])
+        _foresee(known, masks[row], outcomes[row])
+
+
+@kernel
+def show_seat(
+    tables: TableArray,
+    indices: Indices,
+    seat: int,
+    seats: CompactSeats,
+    out: Observations,
+    masks: Masks,
+) -> None:
+    """Row ``i`` gets what one seat sees at table ``indices[i]``, and the mover's mask."""
+    for row, index in enumerate(indices):
+        _show(tables[index], seat, seats, out[row], masks[row])
+
+
+@kernel
+def count_hands(tables: TableArray, observers: NDArray[np.int8], hands: NDArray[np.int8]) -> None:
+    """The copies of each rank in every hand, in playing order from each table's observer."""
+    for index, observer in enumerate(observers):
+        table = tables[index]
+        for steps in range(hands.shape[1]):
+            held = tally_of(table.held[rules.seat_after(table, observer, steps)])
+            for rank in range(NUM_RANKS):
+                hands[index, steps, rank] = copies(held, rank)
+
+
+@kernel
+def draw_luck(tables: TableArray, indices: Indices, luck: NDArray[np.float64]) -> None:
+    """A number from 0 up to 1 for each of these tables, from its stream for breaking ties."""
+    for row, index in enumerate(indices):
+        luck[row] = uniform(tables[index].tie_rng)
 
 
 @kernel
@@ -189,7 +245,7 @@ def first_refused(
 @kernel
 def first_impossible(observations: Observations) -> int:
     for row in range(len(observations)):
-        if not adds_up(read_observation(observations[row])):
+        if not is_possible(observations[row], read_observation(observations[row])):
             return row
     return NOBODY
 
@@ -198,7 +254,7 @@ def first_impossible(observations: Observations) -> int:
 def choose_actions(observations: Observations, heuristic: int, rng: Rng, actions: Actions) -> int:
     for row in range(len(observations)):
         known = read_observation(observations[row])
-        if not adds_up(known):
+        if not is_possible(observations[row], known):
             return row
         actions[row] = heuristics.choose(heuristic, known, rng)
     return NOBODY
@@ -215,11 +271,10 @@ def encode_compact(
 ) -> int:
     for row in range(len(observations)):
         known = read_observation(observations[row])
-        if not adds_up(known):
+        if not is_possible(observations[row], known):
             return row
-        slot_ranks = compact.write_compact(known, seats, features[row])
+        _encode(known, seats, features[row], actions[row])
         for action in range(actions.shape[1]):
-            actions[row, action] = compact.meaning(action, slot_ranks, seats)
             compact_masks[row, action] = masks[row, actions[row, action]]
     return NOBODY
 
@@ -228,10 +283,9 @@ def encode_compact(
 def foresee(observations: Observations, masks: Masks, outcomes: NDArray[np.int8]) -> int:
     for row in range(len(observations)):
         known = read_observation(observations[row])
-        if not adds_up(known):
+        if not is_possible(observations[row], known):
             return row
-        for action in range(NUM_ACTIONS):
-            outcomes[row, action] = foresight.outcome(known, action) if masks[row, action] else 0
+        _foresee(known, masks[row], outcomes[row])
     return NOBODY
 
 
@@ -240,7 +294,7 @@ def imagine_games(observations: Observations, rows: Indices, tables: TableArray)
     """Make table ``i`` a game that fits observation ``rows[i]``, by its own random stream."""
     for index, row in enumerate(rows):
         known = read_observation(observations[row])
-        fits = adds_up(known) and known.players == tables[index].num_players
+        fits = is_possible(observations[row], known) and known.players == tables[index].num_players
         if not (fits and sampling.is_playable(known) and sampling.imagine(tables[index], known)):
             return int(row)
     return NOBODY

@@ -6,7 +6,7 @@ from ..layout import HAND_SIZE
 from ..support.compiling import inlined
 from . import piles, rules
 from .table import PASSING, PICKING, THROWING, Table
-from .tally import WHOLE_DECK, one, rank_of, tally_of
+from .tally import WHOLE_DECK, count, one, rank_of, tally_of
 
 
 class Seen(NamedTuple):
@@ -54,6 +54,12 @@ def knowledge_of(table: Table, seat: int) -> Knowledge:
         piles.draw_pile_size(table),
         table.reshuffles > 0,
     )
+
+
+@inlined
+def known_reach(known: Knowledge) -> int:
+    """How many cards can be picked up from the discard pile."""
+    return rules.reach_into(count(known.discarded), known.players, 0)
 
 
 @inlined

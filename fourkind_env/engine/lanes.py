@@ -4,15 +4,14 @@ Writing observations is most of a step's work, and LLVM does not vectorise it by
 function is given twice: in Python, which says what it does, and as LLVM's instructions.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
 from ..layout import NUM_RANKS, ROW_SIZE, Observations
+from ..support.intrinsics import INT32, INT64, spread, twin, unpacked, vector_at, vector_of_tuple
 
 LANES = 8
 
@@ -43,29 +42,15 @@ def write_fields(out: Observations, first: int, word: int, width: int, scale: fl
         out[first + lane] = ((word >> (width * lane)) & ((1 << width) - 1)) * scale
 
 
-_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
-_WORDS, _FLOATS = ir.VectorType(_INT32, LANES), ir.VectorType(ir.FloatType(), LANES)
+_WORDS, _FLOATS = ir.VectorType(INT32, LANES), ir.VectorType(ir.FloatType(), LANES)
 _ROW, _NUMBER = types.Array(types.float32, 1, "C"), types.int64
 _TALLIES, _SCALES = types.UniTuple(_NUMBER, LANES), types.UniTuple(types.float64, LANES)
-_LONGS = ir.VectorType(_INT64, LANES)
+_LONGS = ir.VectorType(INT64, LANES)
 _RANKS_IN_A_WORD = 8
 
 
-def _vector(builder: Any, elements: list[Any]) -> Any:
-    result = ir.VectorType(elements[0].type, LANES)(None)
-    for lane, element in enumerate(elements):
-        result = builder.insert_element(result, element, _INT32(lane))
-    return result
-
-
-def _vector_of_tuple(builder: Any, values: Any) -> Any:
-    return _vector(builder, [builder.extract_value(values, lane) for lane in range(LANES)])
-
-
-def _cells(context: Any, builder: Any, array: Any, first: Any, rank: int = 0) -> Any:
-    data = context.make_array(_ROW)(context, builder, array).data
-    cell = builder.gep(data, [builder.add(first, _INT64(rank * ROW_SIZE))])
-    return builder.bitcast(cell, _FLOATS.as_pointer())
+def _cells(builder: Any, array: Any, first: Any, rank: int = 0) -> Any:
+    return vector_at(builder, array, builder.add(first, INT64(rank * ROW_SIZE)), _FLOATS)
 
 
 def _store(builder: Any, cells: Any, words: Any, scales: Any) -> None:
@@ -75,26 +60,26 @@ def _store(builder: Any, cells: Any, words: Any, scales: Any) -> None:
 
 def _write_columns(typing: Any, out: Any, first: Any, tallies: Any, scales: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        out, first, *tuples = arguments
-        tallies, scales = (_vector_of_tuple(builder, values) for values in tuples)
+        out, first, *tuples = unpacked(context, builder, signature, arguments)
+        tallies, scales = (vector_of_tuple(builder, values) for values in tuples)
         # Most processors convert only 32-bit integers in bulk, so each tally is cut in two.
         words = [builder.trunc(builder.lshr(tallies, tallies.type(n)), _WORDS) for n in (0, 32)]
         for rank in range(NUM_RANKS):
             word, place = divmod(rank, _RANKS_IN_A_WORD)
             copies = builder.and_(builder.lshr(words[word], _WORDS(4 * place)), _WORDS(0b1111))
-            _store(builder, _cells(context, builder, out, first, rank), copies, scales)
+            _store(builder, _cells(builder, out, first, rank), copies, scales)
 
     return types.void(_ROW, _NUMBER, _TALLIES, _SCALES), generate
 
 
 def _read_columns(typing: Any, observation: Any, first: Any, scales: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        observation, first, scales = arguments
-        scales = builder.fptrunc(_vector_of_tuple(builder, scales), _FLOATS)
+        observation, first, scales = unpacked(context, builder, signature, arguments)
+        scales = builder.fptrunc(vector_of_tuple(builder, scales), _FLOATS)
         factors, words = builder.fdiv(_FLOATS(1.0), scales), [_WORDS(0), _WORDS(0)]
         for rank in range(NUM_RANKS):
             word, place = divmod(rank, _RANKS_IN_A_WORD)
-            cells = builder.load(_cells(context, builder, observation, first, rank), align=4)
+            cells = builder.load(_cells(builder, observation, first, rank), align=4)
             copies = builder.fadd(builder.fmul(cells, factors), _FLOATS(0.5))
             for comparison, limit in ((">=", 0.0), ("<", 16.0)):
                 inside = builder.fcmp_ordered(comparison, copies, _FLOATS(limit))
@@ -103,7 +88,7 @@ def _read_columns(typing: Any, observation: Any, first: Any, scales: Any) -> Any
             words[word] = builder.or_(words[word], in_place)
         low, high = (builder.zext(word, _LONGS) for word in words)
         tallies = builder.or_(low, builder.shl(high, _LONGS(32)))
-        lanes = [builder.extract_element(tallies, _INT32(lane)) for lane in range(LANES)]
+        lanes = [builder.extract_element(tallies, INT32(lane)) for lane in range(LANES)]
         return context.make_tuple(builder, _TALLIES, lanes)
 
     return _TALLIES(_ROW, _NUMBER, _SCALES), generate
@@ -111,17 +96,16 @@ def _read_columns(typing: Any, observation: Any, first: Any, scales: Any) -> Any
 
 def _write_fields(typing: Any, out: Any, first: Any, word: Any, width: Any, scale: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        out, first, *scalars = arguments
-        word, width, scale = (_vector(builder, [scalar] * LANES) for scalar in scalars)
+        out, first, *scalars = unpacked(context, builder, signature, arguments)
+        word, width, scale = (spread(builder, scalar, LANES) for scalar in scalars)
         word, width = builder.trunc(word, _WORDS), builder.trunc(width, _WORDS)
         shifted = builder.lshr(word, builder.mul(width, _WORDS(list(range(LANES)))))
         fields = builder.and_(shifted, builder.sub(builder.shl(_WORDS(1), width), _WORDS(1)))
-        _store(builder, _cells(context, builder, out, first), fields, scale)
+        _store(builder, _cells(builder, out, first), fields, scale)
 
     return types.void(_ROW, _NUMBER, _NUMBER, _NUMBER, types.float64), generate
 
 
-if not (TYPE_CHECKING or numba.config.DISABLE_JIT):
-    write_columns = intrinsic(_write_columns)
-    read_columns = intrinsic(_read_columns)
-    write_fields = intrinsic(_write_fields)
+write_columns = twin(write_columns, _write_columns)
+read_columns = twin(read_columns, _read_columns)
+write_fields = twin(write_fields, _write_fields)

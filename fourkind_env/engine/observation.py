@@ -2,6 +2,7 @@
 
 from ..layout import (
     AMONG_RIVALS,
+    DECK_SIZE,
     DISCARDED,
     DISCARDING,
     DISCARDS_OWED,
@@ -11,6 +12,8 @@ from ..layout import (
     MAX_DRAW_PILE,
     MAX_PLAYERS,
     MAX_REACH,
+    NUM_SUITS,
+    OBSERVATION_SIZE,
     PLAYERS,
     REACH,
     RESHUFFLE_NEAR,
@@ -71,15 +74,30 @@ def read_observation(observation: Observations) -> Knowledge:
         cards[TRACED],
         (Seen(*near[:4]), Seen(*near[4:]), Seen(*far[:4]), Seen(*far[4:])),
         players,
-        int(observation[TABLE_START + DISCARDS_OWED]),
-        int(observation[TABLE_START + DRAW_PILE] * MAX_DRAW_PILE + 0.5),
+        _whole(observation[TABLE_START + DISCARDS_OWED]),
+        _whole(observation[TABLE_START + DRAW_PILE] * MAX_DRAW_PILE + 0.5),
         observation[TABLE_START + RESHUFFLED] > 0,
     )
 
 
 @inlined
-def adds_up(known: Knowledge) -> bool:
-    """Whether every card is accounted for once. Compiled code trusts nothing that fails this."""
+def _whole(number: float) -> int:
+    """Rounded down, or -1 for what is no count of cards, such as NaN."""
+    return int(number) if 0 <= number <= DECK_SIZE else -1
+
+
+@compiled
+def is_possible(observation: Observations, known: Knowledge) -> bool:
+    """Whether a game could give what was read. Compiled code trusts nothing that fails this."""
+    in_range = True
+    for place in range(OBSERVATION_SIZE):  # No early exit, so that it is vectorised.
+        in_range &= (observation[place] > -1) & (observation[place] < NUM_SUITS + 1)
+    return in_range and _adds_up(known)
+
+
+@inlined
+def _adds_up(known: Knowledge) -> bool:
+    """Whether every card is accounted for once."""
     me, first, second, third = known.seats
     top, middle, bottom = known.pile
     parts = (known.held, known.discarded, known.unaccounted, known.among_rivals)

@@ -30,6 +30,12 @@ def below(rng: Rng, bound: int) -> int:
     return int((fraction * bound) >> 57)
 
 
+@inlined
+def uniform(rng: Rng) -> float:
+    """A number from 0 up to, but never, 1."""
+    return float((next_bits(rng) >> np.uint64(11)) * 2.0**-53)
+
+
 @compiled
 def shuffle(rng: Rng, cards: NDArray[np.int8], start: int) -> None:
     """Shuffle ``cards[start:]`` (Fisher-Yates)."""

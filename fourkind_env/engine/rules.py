@@ -1,7 +1,7 @@
 """The rules of the game. Moves assume that ``is_legal`` has allowed them."""
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, NUM_ACTIONS, Masks
-from ..support.compiling import compiled, inlined
+from ..support.compiling import also_compiled, compiled, inlined
 from . import memory, piles
 from .rng import below, next_bits
 from .table import NOBODY, Table
@@ -44,10 +44,16 @@ def has_four_of_a_kind(table: Table, seat: int) -> bool:
     return bool(table.held[seat] == all_four(rank_of(table.hands[seat, 0])))
 
 
+@also_compiled
+def reach_into(pile_size: int, players: int, covered: int) -> int:
+    """How many of a pile's cards can be picked up, once ``covered`` more have been laid on them."""
+    return max(0, min(players - 1 - covered, pile_size))
+
+
 @inlined
 def reach(table: Table) -> int:
     """How many cards can be picked up from the discard pile."""
-    return int(min(table.num_players - 1, table.discard_size))
+    return int(reach_into(table.discard_size, table.num_players, 0))
 
 
 @inlined

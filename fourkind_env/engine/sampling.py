@@ -3,7 +3,7 @@
 from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH
 from ..support.compiling import compiled
 from . import memory, piles, rules
-from .knowledge import Knowledge
+from .knowledge import Knowledge, known_reach
 from .rng import next_bits, shuffle
 from .table import NOBODY, PASSING, PICKING, THROWING, Table
 from .tally import copies, count, one, only, rank_of, ranks_with, tally_of
@@ -21,7 +21,7 @@ def is_playable(known: Knowledge) -> bool:
             return False
         unknown_places += places
     for depth in range(MAX_REACH):
-        if (known.pile[depth] != 0) != (depth < min(rivals, count(known.discarded))):
+        if (known.pile[depth] != 0) != (depth < known_reach(known)):
             return False
     unseen_in_hands = unknown_places - count(known.among_rivals)
     return (

@@ -3,17 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.rules import reach_into
 from ..layout import (
     DISCARDED,
     DISCARDS_OWED,
     DRAW_PILE,
     NUM_RANKS,
-    PLAYERS,
     REACH,
     Observations,
     rank_rows,
     table_features,
 )
+from .positions import table_sizes
 
 
 def reachable_ranks(observation: Observations) -> list[int]:
@@ -21,9 +22,9 @@ def reachable_ranks(observation: Observations) -> list[int]:
     rows, table = rank_rows(observation), table_features(observation)
     if not table[DRAW_PILE]:  # This turn ends in a reshuffle.
         return []
-    rivals = int(table[list(PLAYERS)].argmax())
-    columns = REACH[: max(0, rivals - int(table[DISCARDS_OWED]))]
-    return [int(rows[:, column].argmax()) for column in columns if rows[:, column].any()]
+    players, pile_size = int(table_sizes(observation[None])[0]), int(rows[:, DISCARDED].sum())
+    reach = reach_into(pile_size, players, covered=int(table[DISCARDS_OWED]))
+    return [int(rows[:, column].argmax()) for column in REACH[:reach]]
 
 
 def buried_copies(observation: Observations) -> NDArray[np.int64]:

@@ -18,13 +18,14 @@ from ..layout import (
     Masks,
     Observations,
 )
+from ..support.copies import OwnsArrays
 from ..support.errors import IllegalMove, InputError, whole_number
 from ..support.seeds import state_for
 from .cards import DECK, Card, CardList, as_card, card_number, distinct_cards, rank_name
 from .positions import checked_observations, require_possible_in, sample_tables
 
 
-class Game:
+class Game(OwnsArrays):
     """One game of first to four of a kind, with every card open to the caller.
 
     Args:
@@ -164,7 +165,29 @@ class Game:
     __copy__ = copy
 
     def __repr__(self) -> str:
-        return f"<Game of {self.num_players} after {self.turns} turns, winner {self.winner}>"
+        return f"<Game of {self.num_players} after {self.turns} turns: {self._standing()}>"
+
+    def __str__(self) -> str:
+        """Every card, hidden or not."""
+        places = {f"seat {seat}": hand for seat, hand in enumerate(self.hands)} | {
+            "discard pile, top first": self.discard_pile[::-1],
+            "draw pile, next first": self.draw_pile,
+        }
+        lines = [
+            f"  {place}: {' '.join(card.code for card in cards) or 'empty'}"
+            for place, cards in places.items()
+        ]
+        return "\n".join([repr(self)[1:-1], *lines])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows."""
+        printer.text(str(self))
+
+    def _standing(self) -> str:
+        if self.winner is not None:
+            return f"seat {self.winner} has won"
+        task = f"discard {self.discards_owed}" if self.discards_owed else "move"
+        return f"seat {self.current_player} is to {task}"
 
     def _require(self, action: int) -> None:
         if self.winner is not None or not self.action_mask()[action]:
@@ -174,6 +197,18 @@ class Game:
 def game_at(tables: TableArray) -> Game:
     """The live game at the only table of an array."""
     return Game._at(tables)
+
+
+def table_of(game: Game) -> TableArray:
+    """The inverse of ``game_at``."""
+    return game._tables
+
+
+def bring_to_front(game: Game, card: Card) -> None:
+    """Make a card of the draw pile the next to be drawn."""
+    pile = game._tables["draw_pile"][0, game._field("draw_front") :]
+    place = pile.tolist().index(card_number(card))
+    pile[0], pile[place] = pile[place], pile[0]
 
 
 def order_draw_pile(game: Game, cards: tuple[Card, ...]) -> None:

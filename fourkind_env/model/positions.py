@@ -80,9 +80,17 @@ def sample_tables(
     observations: Observations, rows: Indices, seed: int | None, hunches: Hunches | None = None
 ) -> TableArray:
     """For each of the rows a game that fits it. The rest is dealt uniformly, or by hunches."""
+    rng = np.random.default_rng(state_for(seed, "sampled games"))
+    streams = rng.integers(2**64, size=len(rows), dtype=np.uint64)
+    return fitting_tables(observations, rows, streams, hunches)
+
+
+def fitting_tables(
+    observations: Observations, rows: Indices, streams: NDArray[np.uint64], hunches: Hunches | None
+) -> TableArray:
+    """As ``sample_tables``, with the state of each game's random stream given."""
     tables = new_tables(len(rows), int(table_sizes(observations[rows[:1]])[0]))
-    streams = np.random.default_rng(state_for(seed, "sampled games"))
-    tables["game_rng"] = streams.integers(2**64, size=(len(rows), 1), dtype=np.uint64)
+    tables["game_rng"][:, 0] = streams
     if kernels.imagine_games(observations, rows, tables) != NOBODY:
         raise InputError(
             "no game that is still going on gives this observation to the seat that is to move"

@@ -57,7 +57,8 @@ def kernels_of(sources: Iterable[Path]) -> Callable[[Function], Function]:
     ``sources`` are all the files whose code or constants they take in. They are read now, so that
     an edit to a running program's files cannot put old code under the new name.
     """
-    version = _digest([path.read_bytes() for path in (Path(__file__), *sorted(sources))])
+    tools = Path(__file__), Path(__file__).with_name("intrinsics.py")
+    version = _digest([path.read_bytes() for path in (*tools, *sorted(sources))])
 
     def kernel(function: Function) -> Function:
         dispatcher: Any = _compile(function, nogil=True)
@@ -143,7 +144,10 @@ class _Cache:
         this_install = f"fourkind-{_digest(self._home)}"
         if numba.config.CACHE_DIR:
             return [Path(numba.config.CACHE_DIR, this_install)]
-        return [self._home / "__pycache__", platformdirs.user_cache_path("fourkind") / this_install]
+        folders = [self._home / "__pycache__"]
+        with contextlib.suppress(RuntimeError):  # The user may have no home folder.
+            folders.append(platformdirs.user_cache_path("fourkind") / this_install)
+        return folders
 
 
 @functools.cache

@@ -77,3 +77,28 @@ def test_winning_chances_come_true_in_masters_games(players):
     assert len(filled) >= 4
     for among in filled:
         assert abs((forecasts - outcomes)[among].mean()) < 0.045  # 3 points, and this test's noise
+
+
+@pytest.mark.parametrize("bot", ["random", "master", "level1"])
+def test_a_positions_values_are_the_same_in_any_batch(bot):
+    batches = [batch_of_positions(size, 1) for size in (2, 1, 3, 2)]
+    observations, masks = (
+        np.concatenate([p[1:4] for p in part]) for part in zip(*batches, strict=True)
+    )
+    together = move_values(observations, masks, bot, samples=6, seed=0)
+    for row in (0, 3, 8, 11):
+        alone = move_values(observations[[row]], masks[[row]], bot, samples=6, seed=0)
+        np.testing.assert_array_equal(alone[0], together[row])
+
+
+@pytest.mark.parametrize("nonsense", [np.nan, np.inf, -7])
+@pytest.mark.parametrize("place", [slice(None), 9, 313, 315, 317])
+@pytest.mark.parametrize("players", [1, 2])
+def test_nonsense_anywhere_in_an_observation_is_refused(players, place, nonsense):
+    game = Game(players, 0)
+    observations, masks = game.observation()[None], game.action_mask()[None]
+    observations[0, place] = nonsense
+    bots = [load_agent(name).act for name in ("greedy", "master", "champion")]
+    for judge in (lambda seen, _: win_chances(seen), move_values, *bots):
+        with np.errstate(all="ignore"), pytest.raises(InputError, match="no game gives"):
+            judge(observations, masks)

@@ -43,7 +43,7 @@ def cache_files(install):
 def test_an_edit_to_a_callee_or_a_constant_in_another_file_takes_effect(install):
     assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
     for file, old, new, result in [
-        ("engine/rules.py", "min(table.num_players - 1,", "min(table.num_players + 1,", 4),
+        ("engine/rules.py", "min(players - 1", "min(players + 1", 4),
         ("layout.py", "DISCARD: Final = 4", "DISCARD: Final = 3", 3),
     ]:
         path = install["cwd"] / "fourkind_env" / file
@@ -67,6 +67,16 @@ def test_a_read_only_install_uses_the_users_cache_or_none(install):
     assert probe(install) == "compiled 2"
 
 
+def test_a_user_needs_no_home_folder(install):
+    homeless = """
+import platformdirs
+def user_cache_path(*_):
+    raise RuntimeError("Could not determine home directory.")
+platformdirs.user_cache_path = user_cache_path
+"""
+    assert python("-c", homeless + PROBE, **install).stdout.strip() == "2"
+
+
 def test_two_first_runs_at_once_leave_a_good_cache(install):
     runs = [subprocess.Popen([sys.executable, "-c", PROBE], **install) for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]
@@ -78,7 +88,7 @@ def test_an_edit_to_any_compiled_source_or_another_numba_opt_compiles_anew(insta
     package = install["cwd"] / "fourkind_env"
     sources = [*package.glob("engine/[a-z]*.py"), package / "layout.py"]
     assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
-    for path in [*sources, package / "support/compiling.py"]:
+    for path in [*sources, package / "support/compiling.py", package / "support/intrinsics.py"]:
         path.write_bytes(path.read_bytes() + b"\n")
         assert probe(install) == "compiled 2", path
     assert len(cache_files(install)) == 1  # Outdated code does not pile up.

@@ -159,3 +159,14 @@ def test_an_assigned_generator_steers_the_deals(make):
         return np.array([env.reset()[0] for _ in range(3)]).tolist()
 
     assert deals(1) == deals(1) != deals(2)
+
+
+def test_each_table_tells_the_seed_from_which_its_deals_follow():
+    native, sync = native_and_sync(3)
+    for seed in (5, [None, 2**70, None]):
+        for envs in (native, sync):
+            envs.reset(seed=seed)
+        assert native.get_attr("np_random_seed") == sync.get_attr("np_random_seed")
+    unseeded = gymnasium.make_vec(ENV, 3)
+    observations, _ = unseeded.reset()
+    assert_same(native.reset(seed=unseeded.get_attr("np_random_seed"))[0], observations)

@@ -88,8 +88,10 @@ def test_every_seat_pays_for_a_game_that_is_cut_off():
 
 
 def test_snapshots_of_several_ages_take_their_seats(monkeypatch, tmp_path):
-    ages, logits = set(), Network.logits
-    monkeypatch.setattr(Network, "logits", lambda n, o: ages.add(n.policy.steps) or logits(n, o))
+    ages, logits = set(), Network.logits_from
+    monkeypatch.setattr(
+        Network, "logits_from", lambda n, *v: ages.add(n.policy.steps) or logits(n, *v)
+    )
     train(out=tmp_path, steps=4096, opponent="self", **TINY)
     assert len(ages - {4096}) > 4
     assert ages - {4096} <= {int(path.stem) for path in (tmp_path / "pool").iterdir()}

@@ -19,7 +19,7 @@ def shipped_file(name: str, players: int) -> Path:
 
 
 @functools.cache
-def _network(name: str, players: int) -> Network:
+def shipped_network(name: str, players: int) -> Network:
     return Network(load_policy(shipped_file(name, players)))
 
 
@@ -30,6 +30,6 @@ def for_each_table_size(
     sizes = table_sizes(observations)
     present = np.flatnonzero(np.bincount(sizes)).tolist() or [2]
     if len(present) == 1:
-        return run(_network(name, present[0]), observations)
-    results = [run(_network(name, size), observations[sizes == size]) for size in present]
+        return run(shipped_network(name, present[0]), observations)
+    results = [run(shipped_network(name, size), observations[sizes == size]) for size in present]
     return np.concatenate(results)[sizes.argsort(kind="stable").argsort()]

@@ -1,0 +1,177 @@
+"""Which bot a seat gets, and how it is asked."""
+
+import shutil
+import sys
+from types import SimpleNamespace
+
+import gymnasium
+import numpy as np
+import pytest
+import threadpoolctl
+from helpers import ENV, SAMPLES, SIZES, assert_same, batch_of_positions, random_actions
+
+from fourkind_agents import load_agent, save_policy
+from fourkind_agents.bots.shipped import Master
+from fourkind_agents.networks.architecture import Architecture
+from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.training import FourKindVecEnv
+from fourkind_env import compact
+from fourkind_env.engine import kernels
+
+
+class Forwarding:
+    """A wrapper as users write them. Tables ask it by the ordinary way."""
+
+    def __init__(self, bot):
+        self.bot, self.calls = bot, 0
+
+    def __getattr__(self, name):
+        return getattr(self.bot, name)
+
+    def act(self, observations, masks):
+        self.calls += 1
+        return self.bot.act(observations, masks)
+
+
+def course(opponents, players=2, steps=150, tables=48):
+    envs = gymnasium.make_vec(ENV, tables, num_players=players, opponents=opponents)
+    seen, rng = [envs.reset(seed=0)], np.random.default_rng(0)
+    for _ in range(steps):
+        seen.append(envs.step(random_actions(seen[-1][-1]["action_mask"], rng)))
+    return tuple(seen)
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+@pytest.mark.parametrize("players", SIZES[1:])
+@pytest.mark.parametrize("name", ["master", "file"])
+def test_a_compact_network_needs_no_observations_and_makes_the_same_moves(
+    name, players, deterministic, monkeypatch
+):
+    bot = load_agent(shipped_file("master", players) if name == "file" else name, 0, deterministic)
+    expected = course(wrapper := Forwarding(bot), players)
+    assert wrapper.calls > 100
+    monkeypatch.delattr(kernels, "show_movers")
+    assert_same(course(bot, players), expected)
+
+
+@pytest.mark.parametrize("name", ["champion", "level1", "level4"])
+def test_other_bots_of_ours_make_the_same_moves_either_way(name):
+    assert_same(course(name, steps=30), course(Forwarding(load_agent(name)), steps=30))
+
+
+@pytest.mark.parametrize("method", ["act", "probabilities", "logits", "candidates"])
+@pytest.mark.parametrize("way", ["attribute", "patch", "subclass"])
+def test_a_replaced_method_is_never_passed_over(method, way, monkeypatch):
+    calls, original = [], getattr(Master, method)
+
+    def replacement(self, *arguments):
+        calls.append(method)
+        return original(self, *arguments)
+
+    bot = type("Mine", (Master,), {method: replacement})() if way == "subclass" else Master()
+    envs = gymnasium.make_vec(ENV, 8, opponents=bot)
+    if way == "attribute":
+        setattr(bot, method, replacement.__get__(bot))
+    if way == "patch":
+        monkeypatch.setattr(Master, method, replacement)
+    envs.reset(seed=0)
+    assert calls
+
+
+def test_a_network_still_warns_at_a_table_that_it_was_not_trained_for():
+    with pytest.warns(UserWarning, match="trained for tables of 2, not 3"):
+        course(shipped_file("master", 2), players=3, steps=1)
+
+
+def test_numpys_products_get_one_thread_and_the_callers_setting_comes_back(monkeypatch):
+    blas, during = threadpoolctl.ThreadpoolController().select(user_api="blas"), set()
+    if not blas.info():
+        pytest.skip("this NumPy's BLAS has no threads to set")
+    outputs = Architecture.outputs
+
+    def noting(*arguments):
+        during.update(library["num_threads"] for library in blas.info())
+        return outputs(*arguments)
+
+    monkeypatch.setattr(Architecture, "outputs", noting)
+    with blas.limit(limits=2):
+        load_agent("champion").act(*batch_of_positions(2, 1))
+        assert (min(during), {library["num_threads"] for library in blas.info()}) == (1, {2})
+
+
+@pytest.fixture
+def made(monkeypatch):
+    """The bots that the spec ``counted:make`` has given."""
+    bots = []
+
+    def make():
+        bots.append(SimpleNamespace(act=lambda observations, masks: masks.argmax(axis=1)))
+        return bots[-1]
+
+    module = type(sys)("counted")
+    module.make, module.__spec__ = make, SimpleNamespace(origin=None)
+    monkeypatch.setitem(sys.modules, "counted", module)
+    return bots
+
+
+def spelled_anew():
+    return ":".join(["counted", "make"])
+
+
+@pytest.mark.parametrize("way", ["list", "set_attr", "call", "each method", "env_method"])
+def test_equal_specs_share_one_bot_however_they_are_seated(way, made):
+    envs, sb3 = gymnasium.make_vec(ENV, 6, num_players=3), FourKindVecEnv(6, 3)
+    if way == "list":
+        envs.set_opponents([spelled_anew(), spelled_anew()])
+    elif way == "set_attr":
+        envs.set_attr("opponents", [["greedy", spelled_anew()] for _ in range(6)])
+    elif way == "call":
+        envs.call("set_opponents", spelled_anew())
+    for index in range(6):
+        if way == "each method":
+            sb3.get_attr("set_opponents", index)[0](spelled_anew())
+        elif way == "env_method":
+            sb3.env_method("set_opponents", spelled_anew(), indices=index)
+    assert len(made) == 1
+
+
+def test_a_bot_that_leaves_its_last_table_is_made_anew(made):
+    env = gymnasium.make(ENV, opponents=spelled_anew())
+    env.unwrapped.set_opponents(spelled_anew())
+    assert len(made) == 2
+
+
+def test_places_in_a_list_keep_their_own_random_streams():
+    apart = [load_agent("master"), load_agent("master")]
+    assert_same(course(["master", "master"], 3, 20), course(apart, 3, 20))
+
+
+def test_a_file_that_has_changed_is_loaded_anew_and_its_old_bot_keeps_its_tables(tmp_path):
+    def write(picks_up):
+        features, actions = compact.shape(2)
+        logits = np.eye(actions)[int(picks_up)] * 50
+        save_policy(tmp_path / "new.npz", [np.zeros((4, features)), [0] * 4, [[0] * 4] * 7, logits])
+        shutil.move(tmp_path / "new.npz", tmp_path / "bot.npz")
+
+    write(picks_up=False)
+    envs = FourKindVecEnv(2, opponents=str(tmp_path / "bot.npz"))
+    write(picks_up=True)
+    envs.set_attr("opponents", str(tmp_path / "bot.npz"), 1)
+    envs.set_options({"first_player": 0})
+    envs.seed(0)
+    envs.reset()
+    for _ in range(2):
+        envs.step(envs.action_masks().argmax(axis=1))
+    assert [len(game.discard_pile) for game in envs.get_attr("game")] == [2, 1]
+
+
+def test_a_live_model_is_copied_anew_only_once_it_has_changed():
+    from sb3_contrib import MaskablePPO
+
+    from fourkind_agents.bots.identity import identity_of
+
+    model = MaskablePPO.load(SAMPLES / "run-v1" / "model.zip")
+    before = identity_of(model)
+    assert identity_of(model) == before
+    next(model.policy.parameters()).data += 1
+    assert identity_of(model) != before
