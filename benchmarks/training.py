@@ -1,6 +1,6 @@
-"""The default training run: its strength, time and memory, beside an earlier commit's.
+"""The default training run beside an earlier commit's, a group of four, and a yardstick's cost.
 
-It takes about eight minutes, and needs git and a POSIX system.
+It takes about six minutes, and needs git, a POSIX system and two idle cores.
 """
 
 import argparse
@@ -13,16 +13,20 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from report import print_table
 
 ROOT = Path(__file__).parent.parent
-BASELINE = "f281f20"  # the last commit whose default was RankPolicy on SB3's own loop
+BASELINE = "0474316"  # the last commit whose default was Adam
+SEEDS = 5  # from 0 up; the defaults are tuned on seeds above 100
+TARGETS = {2: (81.5, 0.6), 3: (57.0, 0.55), 4: (39.5, 0.55)}  # percent won, and share of the time
+GROUP_TARGET, YARDSTICK_TARGET = 0.6, 1.1
 
 
 class Measured(NamedTuple):
-    win: float  # percent, against greedy
+    wins: list[float]  # percent against greedy, for each seed
     seconds: float
     gigabytes: float
 
@@ -34,11 +38,14 @@ def measured(*flags: object, code: Path | None = None) -> Measured:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as printed:
         start = time.perf_counter()
         run = subprocess.Popen(command, cwd=folder, env=environment, stdout=printed, stderr=printed)
-        usage, seconds = os.wait4(run.pid, 0)[2], time.perf_counter() - start
+        (_, status, usage), seconds = os.wait4(run.pid, 0), time.perf_counter() - start
         printed.seek(0)
-        [win] = re.findall(r"it wins ([\d.]+)%", printed.read())
+        text = printed.read()
+    if status:
+        sys.exit(text)
+    wins = [float(win) for win in re.findall(r"greedy it wins ([\d.]+)%", text)]
     return Measured(
-        float(win), seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+        wins, seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
     )
 
 
@@ -51,34 +58,51 @@ def checked_out(commit: str) -> Iterator[Path]:
         yield Path(folder)
 
 
-def beside_a_busy_core() -> Measured:
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
-        try:
-            return measured()
-        finally:
-            busy.kill()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", default=BASELINE, help="a commit (default: %(default)s)")
-    baseline, rows = parser.parse_args().baseline, []
+    baseline, rows, met = parser.parse_args().baseline, [], []
 
-    def add(name: str, run: Measured, other: Measured | None = None) -> Measured:
-        ratio = f"{run.seconds / other.seconds:.2f}" if other else ""
-        rows.append([name, f"{run.win:.1f}", f"{run.seconds:.1f}", ratio, f"{run.gigabytes:.2f}"])
-        return run
+    def against(value: float, target: float, is_met: bool) -> str:
+        met.append(is_met)
+        return f"{value:.2f} ({target:g}{'' if is_met else ', missed'})"
+
+    def ratio(seconds: float, other: float, target: float) -> str:
+        return against(seconds / other, target, seconds / other <= target)
 
     with checked_out(baseline) as old:
-        for code in (None, old):  # The first run of each compiles.
-            measured("--steps", 1, code=code)
-        before = add(f"{baseline}, 2 players", measured(code=old))
-        idle, *_ = [add(f"seed {seed}", measured("--seed", seed), before) for seed in range(3)]
-        add("seed 0 beside a busy core, over idle", beside_a_busy_core(), idle)
-        for players in (3, 4):
-            before = add(f"{baseline}, {players} players", measured("--players", players, code=old))
-            add(f"{players} players", measured("--players", players), before)
-    print_table(["run", "won %", "seconds", "time ratio", "peak GB"], rows)
+        measured("--steps", 1, code=old)  # The first run of each compiles.
+        measured("--steps", 1, "--eval-against", "master")
+        for players, (share, time_share) in TARGETS.items():
+            before = measured("--players", players, code=old)
+            timed = 4 if players == 2 else 1  # The other seeds only give their shares.
+            alone = [measured("--players", players, "--seed", seed) for seed in range(timed)]
+            rest = measured("--players", players, "--seed", timed, "--seeds", SEEDS - timed)
+            wins = [win for run in (*alone, rest) for win in run.wins]
+            seconds = fmean(run.seconds for run in alone)
+            if players == 2:
+                group, yardstick = measured("--seeds", 4), measured("--eval-against", "master")
+                usual = seconds
+                assert group.wins == wins[:4], "a group's runs are not those of its seeds alone"
+            rows.append(
+                [
+                    *(str(players), against(fmean(wins), share, fmean(wins) >= share)),
+                    *(", ".join(map(str, wins)), f"{seconds:.1f}"),
+                    *(ratio(seconds, before.seconds, time_share), f"{alone[0].gigabytes:.2f}"),
+                    f"{before.wins[0]}% in {before.seconds:.1f} s",
+                ]
+            )
+    heading = ["players", "won % (target)", "by seed", "seconds", "time ratio (target)", "peak GB"]
+    print_table([*heading, baseline], rows)
+    others = [
+        ("`--seeds 4`", "four commands", group.seconds, 4 * usual, GROUP_TARGET),
+        ("`--eval-against master`", "the default run", yardstick.seconds, usual, YARDSTICK_TARGET),
+    ]
+    print_table(
+        ["with", "beside", "seconds", "time ratio (target)"],
+        [[name, other, f"{own:.1f}", ratio(own, *rest)] for name, other, own, *rest in others],
+    )
+    sys.exit(not all(met))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Results as tables and sentences."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -11,6 +12,9 @@ from fourkind_env.support.errors import plain
 
 from ..evaluation.arena import ArenaResult
 from ..evaluation.intervals import Interval
+
+if TYPE_CHECKING:
+    from ..runs.verdicts import Difference, Mean
 
 REGRET_NOTE = "Regret is the turns beyond best play's: a lower bound if games are unfinished."
 
@@ -44,6 +48,27 @@ def cells(result: ArenaResult) -> dict[str, str]:
         "regret": "{:+.2f} ({:+.2f} to {:+.2f})".format(result.regret, *result.regret_interval),
         "unfinished %": unfinished,
     }
+
+
+def mean_cells(mean: "Mean") -> dict[str, str]:
+    row = {"setting": mean.name, "runs": str(mean.runs)}
+    if mean.opponent is None:
+        spread = mean.mean_rounds_interval
+        reach = " ({:.2f} to {:.2f})".format(*spread) if spread else ""
+        return row | {"turns": f"{mean.mean_rounds:.2f}{reach}"}
+    win = _percent(mean.win, mean.win_interval) if mean.win_interval else f"{100 * mean.win:.1f}"
+    return row | {"opponent": mean.opponent, "win %": win}
+
+
+def difference_cells(gap: "Difference") -> dict[str, str]:
+    row, figures = (
+        {"first": gap.first, "second": gap.second},
+        (gap.difference, *gap.difference_interval),
+    )
+    if gap.opponent is None:
+        return row | {"difference in turns": "{:+.2f} ({:+.2f} to {:+.2f})".format(*figures)}
+    points = "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * figure for figure in figures))
+    return row | {"opponent": gap.opponent, "difference in points": points}
 
 
 def sentence(result: ArenaResult) -> str:

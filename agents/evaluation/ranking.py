@@ -1,6 +1,6 @@
 """Bradley-Terry ratings. The libraries for them bring SciPy, which outweighs all of fourkind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ _ELO = 400 / np.log(10)
 _PRIOR = 0.5  # wins, and as many losses, for a bot in all: they keep every rating finite
 _LEAST_WINS = 1e-5  # in a drawn match
 _DRAWS, _CROWD_DRAWS, _CROWD = 1_000, 300, 50  # A crowd of so many bots gets fewer draws.
-_CELLS = 1 << 19  # of the matrices that are solved at once
-_NEWTON_STEPS, _PRECISION = 60, 0.02
+_CELLS = 1 << 17  # matches that are fitted at once, of all draws
+_NEWTON_STEPS, _PRECISION, _NUDGE = 60, 0.02, 1e-6
 
 
 class Match(NamedTuple):
@@ -56,7 +56,7 @@ def rated(names: Sequence[str], matches: Sequence[Match], players: int) -> list[
         return _fit(pairs, wins[:, 0] * (players - 1), wins[:, 1], start)
 
     [likeliest] = fit((counts + prior)[None], np.zeros(len(names)))
-    rng, at_once, drawn = np.random.default_rng(0), max(1, _CELLS // len(names) ** 2), []
+    rng, at_once, drawn = np.random.default_rng(0), max(1, _CELLS // len(matches)), []
     for left in range(_DRAWS if len(names) < _CROWD else _CROWD_DRAWS, 0, -at_once):
         # The prior's weight is drawn too, since it adds up for a yardstick that never wins.
         weights = rng.exponential(size=(min(left, at_once), 1, 1))
@@ -69,29 +69,54 @@ def rated(names: Sequence[str], matches: Sequence[Match], players: int) -> list[
 
 def _fit(pairs: NDArray[np.int64], won: Numbers, lost: Numbers, start: Numbers) -> Numbers:
     """The likeliest strengths for each row of the matches' results, by Newton's method."""
-    (first, second), bots, own = pairs, len(start), np.arange(len(start))
     strengths, unsettled = np.tile(start, (len(won), 1)), np.arange(len(won))
-
-    def summed(values: Numbers, places: NDArray[np.int64], size: int) -> Numbers:
-        cells = np.arange(len(values))[:, None] * size + places
-        return np.bincount(cells.ravel(), values.ravel(), len(values) * size).reshape(-1, size)
-
     for _ in range(_NEWTON_STEPS):
-        now, games = strengths[unsettled], won[unsettled] + lost[unsettled]
-        chances = 1 / (1 + np.exp(now[:, second] - now[:, first]))
-        surprises = won[unsettled] - games * chances
-        slopes = summed(surprises, first, bots) - summed(surprises, second, bots)
-        links = summed(games * chances * (1 - chances), first * bots + second, bots**2)
-        links = links.reshape(-1, bots, bots)
-        curvature = -(links + links.swapaxes(1, 2))
-        # Only differences count, so the matrix needs a nudge to have an inverse.
-        curvature[:, own, own] -= curvature.sum(axis=2) - _LEAST_WINS / 10
-        steps = np.linalg.solve(curvature, slopes[..., None])[..., 0]
+        steps = _newton_steps(pairs, won[unsettled], lost[unsettled], strengths[unsettled])
         longest = np.abs(steps).max(axis=1)
         strengths[unsettled] += steps / np.maximum(1, longest)[:, None]
         if not len(unsettled := unsettled[longest > _PRECISION]):
             break
     return np.asarray(strengths - strengths.mean(axis=1, keepdims=True))
+
+
+def _newton_steps(pairs: NDArray[np.int64], won: Numbers, lost: Numbers, now: Numbers) -> Numbers:
+    first, second = np.arange(len(now))[:, None] * now.shape[1] + pairs[:, None]
+
+    def gaps(by_bot: Numbers) -> Numbers:
+        return np.asarray(by_bot.take(first) - by_bot.take(second))
+
+    def summed(by_match: Numbers, sign: int = -1) -> Numbers:
+        ours, theirs = (
+            np.bincount(side.ravel(), by_match.ravel(), now.size) for side in (first, second)
+        )
+        return np.asarray(ours + sign * theirs).reshape(now.shape)
+
+    chances = 1 / (1 + np.exp(-gaps(now)))
+    links = (won + lost) * chances * (1 - chances)
+    slopes = summed(won - (won + lost) * chances)
+    # Only differences count, so the curvature needs a nudge to have an inverse.
+    return _solved(
+        lambda x: summed(links * gaps(x)) + _NUDGE * x, summed(links, 1) + _NUDGE, slopes
+    )
+
+
+def _solved(times: Callable[[Numbers], Numbers], diagonal: Numbers, goal: Numbers) -> Numbers:
+    """By conjugate gradients, whose cost grows with the matches and not with the bots cubed."""
+
+    def dot(left: Numbers, right: Numbers) -> Numbers:
+        return np.asarray((left * right).sum(axis=1, keepdims=True) + 1e-300)
+
+    answer, rest, way = np.zeros_like(goal), goal, goal / diagonal
+    error = first_error = dot(rest, way)
+    for _ in range(goal.shape[1] + 2):
+        effect = times(way)
+        length = np.where(error > 1e-6 * first_error, error / dot(way, effect), 0)
+        if not length.any():
+            break
+        answer, rest = answer + length * way, rest - length * effect
+        error, before = dot(rest, rest / diagonal), error
+        way = rest / diagonal + error / before * way
+    return answer
 
 
 GROUPS = 200

@@ -8,14 +8,19 @@ import numpy as np
 from fourkind_env.support.errors import plain
 
 from .history import Point
+from .settings import SELF, as_typed
 
 Curve = Sequence[tuple[int, float]]  # steps, and the score there
 
 
-def curves_in(history: list[Point]) -> dict[str, Curve]:
-    """By opponent."""
-    names = sorted({name for point in history for name in point["scores"]})
-    return {n: [(p["steps"], p["scores"][n]) for p in history if n in p["scores"]] for n in names}
+def curves_in(history: Sequence[Point]) -> dict[str, Curve]:
+    """By opponent, as a legend names it. Self-play is always even, so it yields to other curves."""
+    curves: dict[str, list[tuple[int, float]]] = {}
+    for point in history:
+        for kind, scores in (("", point["scores"]), (", unseen deals", point.get("measured", {}))):
+            for spec, score in scores.items():
+                curves.setdefault(as_typed(spec) + kind, []).append((point["steps"], score))
+    return {name: curves[name] for name in sorted(curves) if name != SELF or len(curves) == 1}
 
 
 def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]], alone: bool) -> None:
@@ -25,7 +30,9 @@ def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]], alone: bool) -
         steps = np.array([step for step, _ in min(curves, key=lambda curve: curve[-1][0])])
         scores = np.array([np.interp(steps, *np.transpose(curve)) for curve in curves])
         scores *= 1 if alone else 100
-        lines += axes.plot(steps / 1e6, scores.mean(axis=0), linewidth=1.2)
+        lines += axes.plot(
+            steps / 1e6, scores.mean(axis=0), linewidth=1.2, marker="." * (len(steps) < 30)
+        )
         if len(curves) > 1:
             band = scores.min(axis=0), scores.max(axis=0)
             axes.fill_between(steps / 1e6, *band, color=lines[-1].get_color(), alpha=0.25, lw=0)
@@ -33,4 +40,4 @@ def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]], alone: bool) -
         for text in axes.legend(lines, map(plain, groups), fontsize="small").get_texts():
             text.set_parse_math(False)
     axes.set_xlabel("million steps")
-    axes.set_ylabel("turns in a training game" if alone else "training games won, %")
+    axes.set_ylabel("turns in a training game" if alone else "games won, %")

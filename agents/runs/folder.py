@@ -4,28 +4,40 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from fourkind_env.layout import ENV_ID
 from fourkind_env.support.documents import field, open_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import read_limited, remove_drafts, write_atomically
 
+from ..networks.architecture import RANK
 from ..networks.policy_file import POLICY_NAME
-from .settings import Settings, checked_flags
+from .settings import ADAM, Settings, checked_flags
 
 FORMAT = "fourkind-run"
-FORMAT_VERSION = 2  # Version 1 has no mixed_share, and keeps specs as they were typed.
+# Version 2 has no optimizer, eval_against or fingerprints. Version 1 has no mixed_share either, and
+# keeps specs as they were typed.
+FORMAT_VERSION = 3
 MAX_JSON_BYTES = 1 << 20
 RUNS = Path("runs")
 
 
+class Config(NamedTuple):
+    settings: Settings
+    command: str  # that started the run
+    fingerprints: Mapping[str, str]  # of the bots that it meets, by spec
+
+
 class RunFolder:
+    """It holds one run, a search for an exploiter, or a group of runs."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config = path / "config.json"
@@ -52,18 +64,40 @@ class RunFolder:
 
     @classmethod
     def latest(cls, exploit: bool = False) -> Self:
-        """Of the runs under runs/, or of the searches for an exploiter, the last one written."""
-        folders = (cls(path) for path in RUNS.glob("*"))
-        kind = [f for f in folders if f.task.exists() == exploit and (exploit or f.config.exists())]
-        if not kind:
+        """Of the runs and groups under runs/, or of the searches, the one trained last."""
+        folders = (cls(path) for path in sorted(RUNS.glob("*")))
+        times = {f: f._trained_at() for f in folders if f.task.exists() == exploit}
+        if not any(times.values()):
             raise InputError(f"there is no run under {RUNS} to resume; name one with --out")
-        return max(kind, key=lambda folder: folder.path.stat().st_mtime)
+        return max(times, key=lambda folder: times[folder])
+
+    def member(self, seed: int) -> "RunFolder":
+        return RunFolder(self.path / f"seed-{seed}")
+
+    def members(self) -> dict[int, "RunFolder"]:
+        """A group's runs, by seed."""
+        names = (path.parent.name for path in self.path.glob(f"seed-*/{self.config.name}"))
+        seeds = (int(name[5:]) for name in names if re.fullmatch("seed-(0|[1-9][0-9]*)", name))
+        return {seed: self.member(seed) for seed in sorted(seeds)}
+
+    def is_group(self) -> bool:
+        return bool(self.members()) and not self.config.exists()
+
+    def has_trained(self) -> bool:
+        """A policy without its checkpoint counts, since starting afresh would overwrite it."""
+        return self.model.exists() or self.policy.exists()
 
     def require_unused(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out must be a folder, and {self.path} is a file")
         files = (self.config, self.model, self.policy, self.curve, self.metrics, self.result)
-        for path in (self.task, *files, self.pool, self.trials):
+        for path in (
+            self.task,
+            *files,
+            self.pool,
+            self.trials,
+            *(m.path for m in self.members().values()),
+        ):
             if path.exists():
                 command = "exploit" if path in (self.task, self.trials) else "train"
                 raise InputError(
@@ -102,27 +136,50 @@ class RunFolder:
         document = {"format": format_name, "format_version": version, **content}
         self.write(path, (json.dumps(document, indent=2) + "\n").encode())
 
-    def write_config(self, settings: Settings, command: str) -> None:
-        content = {"env_id": ENV_ID, "command": command, "settings": asdict(settings)}
-        self.write_json(self.config, FORMAT, FORMAT_VERSION, **content)
+    def write_config(self, config: Config) -> None:
+        """An unchanged one is left alone, also if it is of an earlier version."""
+        if self.config.exists() and self.read_config() == config:
+            return
+        settings, command, fingerprints = config
+        content = {"command": command, "settings": asdict(settings), "fingerprints": fingerprints}
+        self.write_json(self.config, FORMAT, FORMAT_VERSION, env_id=ENV_ID, **content)
 
-    def read_config(self) -> tuple[Settings, str]:
-        """The settings, and the command that started the run."""
+    def read_config(self) -> Config:
         if not self.config.exists():
             raise InputError(f"{self.path} holds no run: it has no {self.config.name}")
         with reading_json(self.config, FORMAT, FORMAT_VERSION) as document:
             stored = checked_flags(field(document, "settings", dict))
-            return Settings.with_defaults({"policy": "rank"} | stored), field(
-                document, "command", str
-            )
+            settings = Settings.with_defaults({"policy": RANK, "optimizer": ADAM} | stored)
+            known = field({"fingerprints": {}} | document, "fingerprints", dict)
+            fingerprints = {spec: field(known, spec, str) for spec in known}
+            return Config(settings, field(document, "command", str), fingerprints)
 
-    def clear_if_untrained(self) -> None:
-        """Take back what a run wrote before its first checkpoint."""
-        with contextlib.suppress(OSError, InputError):
-            self._require_claim()
-            if not self.model.exists():
-                self.config.unlink()
-                shutil.rmtree(self.pool, ignore_errors=True)
+    @contextlib.contextmanager
+    def taken_back_on_failure(self) -> Iterator[None]:
+        """If the block fails before it has written a checkpoint, its settings do not stay."""
+        config = self.config.read_bytes() if self.config.exists() else None
+        checkpoint = _written_at(self.model)
+        try:
+            yield
+        except Exception:
+            with contextlib.suppress(OSError, InputError):
+                if _written_at(self.model) == checkpoint:
+                    self.write(self.config, config) if config else self.clear_untrained()
+            raise
+
+    def clear_untrained(self) -> None:
+        """Delete what a run writes before its first checkpoint."""
+        self._require_claim()
+        self.config.unlink()
+        shutil.rmtree(self.pool, ignore_errors=True)
+
+    def _trained_at(self) -> int:
+        """By the trainer's own files: a note or a plot in the folder must not count."""
+        own = _written_at(self.model) or _written_at(self.config)
+        inner = [*self.members().values(), *map(RunFolder, self.trials.glob("*"))]
+        is_ours = self.config.exists() or self.task.exists() or inner
+        times = [own, _written_at(self.task), *(folder._trained_at() for folder in inner)]
+        return max(times) if is_ours else 0
 
     def _require_claim(self) -> None:
         """A folder that has taken our folder's name is somebody else's."""
@@ -134,6 +191,10 @@ class RunFolder:
                 f"{self.path} was moved or deleted during training: to go on from its last "
                 "checkpoint, pass --resume and its new place as --out"
             )
+
+
+def _written_at(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import zipfile
+from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
 from fourkind_env.support.errors import InputError, plain
@@ -13,21 +14,29 @@ from .folder import RunFolder
 MAX_BYTES = 16 << 20
 _WINS, _TURNS = "win_rate/", "mean_turns"
 
+Progress = Callable[[int, int, dict[str, float]], None]  # steps made, steps in all, and the scores
+
 
 class Point(TypedDict):
     steps: int
     scores: dict[str, float]  # by opponent, over the games since the last point
     metrics: NotRequired[dict[str, float]]  # of the last update; version 1 runs have none
+    measured: NotRequired[dict[str, float]]  # the share of wins against each yardstick
 
 
 def score_name(opponent: str, players: int) -> str:
     return _TURNS if players == 1 else _WINS + plain(opponent)
 
 
+def measure_name(yardstick: str) -> str:
+    return f"eval/{_WINS}{plain(yardstick)}"
+
+
 def as_csv(history: list[Point], players: int) -> bytes:
     rows = [
         {"steps": point["steps"]}
         | {score_name(name, players): f"{score:.6g}" for name, score in point["scores"].items()}
+        | {measure_name(name): f"{win:.6g}" for name, win in point.get("measured", {}).items()}
         | {name: f"{value:.6g}" for name, value in point.get("metrics", {}).items()}
         for point in history
     ]
@@ -48,6 +57,7 @@ def read_progress(folder: RunFolder) -> tuple[int, list[Point]]:
                 steps=int(point["steps"]),
                 scores={name: float(score) for name, score in point["scores"].items()},
                 metrics=point.get("metrics", {}),
+                measured={name: float(win) for name, win in point.get("measured", {}).items()},
             )
             for point in stored["fourkind_history"]
         ]

@@ -8,12 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.support.errors import InputError
+from fourkind_env.support.errors import InputError, require_extra
 
 from ..bots.loading import load_for_table, policy_of
-from ..bots.specs import brief, built_in, existing_path, factory_in, pinned
-from .folder import RunFolder
-from .settings import ADJUSTABLE, SELF, Settings, checked_flags, flag
+from ..bots.specs import built_in, pinned
+from .fingerprints import Fingerprints, fingerprints_of, has_moved, is_gone, require_unchanged
+from .folder import Config, RunFolder
+from .history import read_progress
+from .settings import ADJUSTABLE, SELF, Settings, as_typed, checked_flags, flag
+
+Out = str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True)
@@ -21,52 +25,128 @@ class Run:
     folder: RunFolder
     settings: Settings
     command: str  # that started it
+    fingerprints: Fingerprints  # of the bots that it meets
+
+    def store(self) -> None:
+        self.folder.write_config(Config(self.settings, self.command, self.fingerprints))
+
+
+def require_training() -> None:
+    """Say what is missing before a folder is made, and before torch's slow import."""
+    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "filelock")
+
+
+def located(out: Out, resume: bool, auto_resume: bool) -> tuple[RunFolder | None, bool]:
+    """The folder, unless the next unused one is meant, and whether to go on with what it holds."""
+    if out is None:
+        if auto_resume:
+            raise InputError("--auto-resume needs --out, to know which run is meant")
+        return RunFolder.latest() if resume else None, resume
+    folder = RunFolder(Path(out).expanduser())
+    return folder, (folder.config.exists() or folder.is_group()) if auto_resume else resume
 
 
 @contextlib.contextmanager
-def opened_run(
-    out: str | os.PathLike[str] | None, resume: bool, flags: Mapping[str, Any]
-) -> Iterator[Run]:
+def opened_run(folder: RunFolder | None, resume: bool, flags: Mapping[str, Any]) -> Iterator[Run]:
     """A run that is checked, stored, and closed to other trainers until the block ends.
 
-    A new one that fails before its first checkpoint leaves nothing in the way of another try.
+    One that fails before its next checkpoint leaves nothing in the way of another try.
     """
-    flags = _with_pinned_specs(checked_flags(flags))
-    folder = None if out is None else RunFolder(Path(out).expanduser())
-    if resume:
-        folder = folder or RunFolder.latest()
-        stored, command = folder.read_config()
-        settings = _adjusted(stored, flags)
+    require_training()
+    flags = pinned_flags(flags)
+    if folder and resume:
+        if folder.is_group():
+            raise InputError(f"{folder.path} holds a group of runs: resume it with train_seeds")
+        config = resumed_config(folder, flags)
     else:
         if folder:
             folder.require_unused()
-        settings, command = _new_settings(flags), _command_for(flags)
-    for spec in settings.rivals:
-        load_for_table(spec, settings.players)
+        config = new_config(flags)
+    require_playable(config.settings)
     folder = folder or RunFolder.unused()
     with folder.claimed():
         if not resume:
             folder.require_unused()  # Another process may have been quicker.
-            folder.write_config(settings, command)
-        try:
-            yield Run(folder, settings, command)
-        except Exception:
-            if not resume:
-                folder.clear_if_untrained()
-            raise
+        with folder.taken_back_on_failure():
+            run = Run(folder, *config)
+            run.store()
+            yield run
 
 
-def new_run(folder: RunFolder, flags: dict[str, Any]) -> Run:
-    """For a folder that the caller has claimed, and specs that are pinned."""
-    return Run(folder, _new_settings(flags), _command_for(flags))
-
-
-def _with_pinned_specs(flags: dict[str, Any]) -> dict[str, Any]:
-    if "opponent" in flags:
-        flags["opponent"] = tuple(built_in(s, (SELF,)) or pinned(s) for s in flags["opponent"])
+def pinned_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags, checked, with specs that mean the same later and from any folder."""
+    flags = checked_flags(flags)
+    for name in flags.keys() & {"opponent", "eval_against"}:
+        flags[name] = tuple(built_in(spec, (SELF,)) or pinned(spec) for spec in flags[name])
     if flags.get("init"):
         flags["init"] = pinned(flags["init"])
     return flags
+
+
+def new_config(flags: dict[str, Any]) -> Config:
+    settings = _new_settings(flags)
+    return Config(settings, _command_for(flags), fingerprints_of(settings.bots))
+
+
+def resumed_config(folder: RunFolder, flags: dict[str, Any]) -> Config:
+    """What the folder holds, with the flags that may change, and the new places of its bots."""
+    stored, command, known = folder.read_config()
+    fixed = pinned_flags({k: v for k, v in vars(stored).items() if k not in ADJUSTABLE})
+    if len(given := flags.get("opponent", ())) == len(stored.opponent):
+        pairs = zip(fixed["opponent"], given, strict=True)
+        fixed["opponent"] = tuple(new if has_moved(old, new, known) else old for old, new in pairs)
+    if flags.get("init") and fixed["init"] and has_moved(fixed["init"], flags["init"], {}):
+        fixed["init"] = flags["init"]
+    require_same(flags, fixed, "the run to resume")
+    for spec in filter(is_gone, fixed["opponent"]):
+        raise InputError(
+            f"the run's opponent {spec} is not there: give every --opponent again, "
+            "with that one's new place"
+        )
+    settings = replace(stored, **fixed | flags)
+    require_unchanged({spec: known[spec] for spec in settings.bots if spec in known})
+    if (made := steps_made(folder)) >= settings.steps + settings.rollout_size:
+        raise InputError(f"--steps is too low: the run has made {made:,} already")
+    return Config(settings, command, fingerprints_of(settings.bots))
+
+
+def steps_made(folder: RunFolder) -> int:
+    if not folder.has_trained():
+        return 0
+    with resuming(folder):
+        return read_progress(folder)[0]
+
+
+@contextlib.contextmanager
+def resuming(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            f"cannot resume: {error}; a new run with --init {folder.policy} keeps its weights"
+        ) from error
+
+
+def require_playable(settings: Settings) -> None:
+    for spec in settings.bots:
+        load_for_table(spec, settings.players)
+
+
+def require_same(flags: Mapping[str, Any], fixed: Mapping[str, Any], source: str) -> None:
+    for name, value in fixed.items():
+        if flags.get(name, value) != value:
+            shown = ", ".join(value) if isinstance(value, tuple) else value
+            what = "the bot" if name == "target" else flag(name)
+            raise InputError(f"{what} cannot change: {source} has '{shown}'")
+
+
+def _command_for(flags: Mapping[str, Any]) -> str:
+    words = ["fourkind", "train"]
+    for name in sorted(flags, key=lambda name: name == "seed"):  # as a group writes it
+        for each in flags[name] if isinstance(flags[name], tuple) else [flags[name]]:
+            is_spec = name in ("opponent", "eval_against", "init")
+            words += [flag(name), as_typed(each) if is_spec else str(each)]
+    return shlex.join(words)
 
 
 def _new_settings(flags: dict[str, Any]) -> Settings:
@@ -83,41 +163,3 @@ def _new_settings(flags: dict[str, Any]) -> Settings:
             f"the compact policy in --init is for tables of {start.seats}, not {players}"
         )
     return Settings.with_defaults({"width": start.width} | flags | fixed)
-
-
-def _adjusted(stored: Settings, flags: dict[str, Any]) -> Settings:
-    fixed = _with_pinned_specs({k: v for k, v in vars(stored).items() if k not in ADJUSTABLE})
-    if len(given := flags.get("opponent", ())) == len(stored.opponent):
-        pairs = zip(fixed["opponent"], given, strict=True)
-        fixed["opponent"] = tuple(new if is_gone(old) else old for old, new in pairs)
-    if flags.get("init") and fixed["init"] and is_gone(fixed["init"]):
-        fixed["init"] = flags["init"]
-    require_same(flags, fixed, "the run to resume")
-    for spec in filter(is_gone, fixed["opponent"]):
-        raise InputError(
-            f"the run's opponent {spec} is not there: give every --opponent again, "
-            "with that one's new place"
-        )
-    return replace(stored, **fixed | flags)
-
-
-def is_gone(spec: str) -> bool:
-    if factory := factory_in(spec):
-        return factory.folder is not None and not Path(factory.folder).exists()
-    return not (spec == SELF or built_in(spec) or existing_path(spec))
-
-
-def require_same(flags: dict[str, Any], fixed: dict[str, Any], source: str) -> None:
-    for name, value in fixed.items():
-        if flags.get(name, value) != value:
-            shown = ", ".join(value) if isinstance(value, tuple) else value
-            what = "the bot" if name == "target" else flag(name)
-            raise InputError(f"{what} cannot change: {source} has '{shown}'")
-
-
-def _command_for(flags: Mapping[str, Any]) -> str:
-    words = ["fourkind", "train"]
-    for name, value in flags.items():
-        for each in value if isinstance(value, tuple) else [value]:
-            words += [flag(name), brief(each) if name in ("opponent", "init") else str(each)]
-    return shlex.join(words)

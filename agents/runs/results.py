@@ -1,21 +1,23 @@
 """A run's closing evaluation, and ``result.json``."""
 
-from dataclasses import asdict, dataclass, fields
+import contextlib
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from fourkind_env.support.documents import field
 from fourkind_env.support.errors import InputError
 
-from ..bots.specs import brief
+from ..bots.loading import Spec
 from ..bots.stochastic import NetworkAgent
 from ..evaluation.arena import ArenaResult, run_arena
-from ..networks.policy_file import Policy
+from ..networks.policy_file import Policy, load_policy
 from .folder import RunFolder, reading_json
-from .settings import Settings
+from .settings import YARDSTICK, Settings, as_typed
 
 FORMAT = "fourkind-result"
 FORMAT_VERSION = 1
+YARDSTICK_GAMES = 400  # few, since they are played again and again
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,52 @@ class TrainResult:
     steps: int
 
 
+def closing_games(settings: Settings) -> dict[str, int]:
+    """By opponent: the run's rivals, or ``greedy`` after pure self-play, then its yardsticks."""
+    rivals = [YARDSTICK] if settings.players == 1 else settings.rivals or [YARDSTICK]
+    others = [spec for spec in settings.yardsticks if spec not in rivals]
+    few = min(settings.eval_games, YARDSTICK_GAMES)
+    return dict.fromkeys(rivals, settings.eval_games) | dict.fromkeys(others, few)
+
+
+def measure(
+    policy: Policy, name: str, rival: Spec, players: int, games: int, seed: int
+) -> ArenaResult:
+    """On deals that the seed fixes, and that training never sees. Alone, no rival plays."""
+    bot = NetworkAgent(policy, name, seed)
+    [result] = run_arena([bot] if players == 1 else [bot, rival], players, games, seed)
+    named = players > 1 and isinstance(rival, str)
+    return replace(result, opponent=as_typed(rival)) if named else result
+
+
 def evaluate(policy: Policy, name: str, settings: Settings) -> list[ArenaResult]:
-    """Against each of the run's rivals, or against ``greedy`` after pure self-play."""
-    bot, results = NetworkAgent(policy, name), []
-    for rival in [None] if settings.players == 1 else settings.rivals or ["greedy"]:
-        specs = [bot] if rival is None else [bot, brief(rival)]
-        results += run_arena(specs, settings.players, settings.eval_games, settings.seed)
-    return results
+    return [
+        measure(policy, name, rival, settings.players, games, settings.seed)
+        for rival, games in closing_games(settings).items()
+    ]
+
+
+def current_result(folder: RunFolder, settings: Settings) -> TrainResult | None:
+    """What ``result.json`` says, if that is of this policy and as these settings would measure."""
+    if not (folder.result.exists() and folder.policy.exists()):
+        return None
+    stored, wanted = read_result(folder), closing_games(settings)
+    if stored.steps != load_policy(folder.policy).steps or len(stored.results) != len(wanted):
+        return None
+    for row, (spec, games) in zip(stored.results, wanted.items(), strict=True):
+        # A name is stored as it was typed, and games are rounded up to two or more whole deals.
+        is_it = spec in settings.rivals or Path(row.opponent or spec).name == Path(spec).name
+        if not is_it or not games <= row.games < games + 2 * settings.players:
+            return None
+    return stored
+
+
+def finished_result(folder: RunFolder, settings: Settings) -> TrainResult | None:
+    """The result of a run that has nothing left to do. A damaged one is simply made again."""
+    with contextlib.suppress(InputError):
+        if (result := current_result(folder, settings)) and result.steps >= settings.steps:
+            return result
+    return None
 
 
 def write_result(folder: RunFolder, result: TrainResult) -> None:

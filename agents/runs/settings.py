@@ -9,24 +9,29 @@ from typing import Any
 from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import InputError, quoted, whole_number
 
+from ..bots.specs import brief, pinned
 from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, MLP, RANK, Architecture
 
 SELF = "self"
+YARDSTICK = "greedy"  # for a run that has no other opponent than itself
+OPTIMIZERS = MUON, ADAM = ("muon", "adam")
 MAX_ROLLOUT = 2**21  # steps; their observations take up to 4 GB
 # What may differ when a run is resumed.
-ADJUSTABLE = ("steps", "eval_games", "device", "threads")
+ADJUSTABLE = ("steps", "eval_against", "eval_games", "device", "threads")
+_CHOICES = {"policy": KINDS, "optimizer": OPTIMIZERS}
 
-# The defaults below are for the compact policy at a table of two. These take their place elsewhere.
+# The defaults below are for Muon and a new compact policy at a table of two. These replace them.
+_ADAM = {"steps": 3_500_000, "learning_rate": 4e-3}
 _RAW_VIEW = {"steps": 2_900_000, "n_steps": 32, "gamma": 0.999, "gae_lambda": 0.9, "ent_coef": 0.02}
-POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
+_CROWDED = {"n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
+_CROWDED_STEPS = {MUON: 3_000_000, ADAM: 6_000_000}
+_POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
     RANK: _RAW_VIEW | {"width": 32, "depth": 1, "barrier": 0.4},
     MLP: _RAW_VIEW | {"barrier": 0.0},
 }
-_CROWDED = {"steps": 6_000_000, "n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
-TABLE_DEFAULTS: dict[int, dict[str, Any]] = {
-    3: _CROWDED,
-    4: _CROWDED,
-}
+# A network that plays well already is only nudged.
+_GENTLE = {"n_steps": 32, "gae_lambda": 0.9, "batch_size": 2048, "ent_coef": 0.004, "barrier": 0.4}
+_GENTLE_RATES = {MUON: 5e-4, ADAM: 5e-4}
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float | None = None) -> Any:
@@ -39,7 +44,7 @@ class Settings:
     opponent: tuple[str, ...] = _setting(
         ("greedy",), "a spec, or 'self' for self-play; repeat it to share the tables among several"
     )
-    steps: int = _setting(3_500_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
+    steps: int = _setting(2_000_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
         "", "start from this run, policy file, .zip, 'champion' or 'master'; --width may grow"
@@ -53,7 +58,8 @@ class Settings:
     n_steps: int = _setting(8, "steps at each table in a rollout", 2, MAX_ROLLOUT)
     batch_size: int = _setting(1024, "steps in a minibatch", 2, 2**62)
     n_epochs: int = _setting(1, "passes over each rollout", 1, 10_000)
-    learning_rate: float = _setting(4e-3, "Adam's step size, which falls to a 50th", 0, 1)
+    optimizer: str = _setting(MUON, "'muon', or 'adam', which 'rank' and 'mlp' take unless told")
+    learning_rate: float = _setting(8e-3, "the step size, which falls to a 50th", 0, 1)
     gamma: float = _setting(0.9998, "the discount for each step", 0, 1)
     gae_lambda: float = _setting(0.8, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
@@ -67,6 +73,9 @@ class Settings:
     mixed_share: float = _setting(0.0, "share of the tables where each rival is drawn apart", 0, 1)
     max_rounds: int = _setting(100, "rounds after which a game is cut off", 1)
     unfinished_cost: float = _setting(0.0, "what each seat pays when a game is cut off", 0, 10)
+    eval_against: tuple[str, ...] = _setting(
+        (), "a spec to measure against during training; repeatable; self-play alone takes greedy"
+    )
     eval_games: int = _setting(10_000, "games in the closing evaluation", 1, 1_000_000)
     device: str = _setting("cpu", "where torch computes, such as 'cuda'")
     threads: int = _setting(1, "threads for torch; 0 takes up to 4", 0, 256)
@@ -76,6 +85,10 @@ class Settings:
             object.__setattr__(self, name, value)
         if self.barrier and self.policy == MLP:
             raise InputError("--barrier does not work with --policy mlp")
+        if self.eval_against and self.players == 1:
+            raise InputError("--eval-against needs a table of two or more")
+        if SELF in self.eval_against:
+            raise InputError("--eval-against needs a bot that stays the same, so not 'self'")
         if self.num_envs < len(self.opponent):
             raise InputError("--num-envs must give each --opponent at least one table")
         if self.rollout_size > MAX_ROLLOUT:
@@ -87,9 +100,18 @@ class Settings:
 
     @classmethod
     def with_defaults(cls, flags: Mapping[str, Any]) -> "Settings":
-        """The flags, and for the rest what suits their policy and table."""
-        for_table = TABLE_DEFAULTS.get(flags.get("players", cls.players), {})
-        return cls(**POLICY_DEFAULTS.get(flags.get("policy", cls.policy), for_table) | dict(flags))
+        """The flags, and for the rest what suits their policy, optimiser, table and start."""
+        policy = flags.get("policy", cls.policy)
+        optimizer = flags.get("optimizer", MUON if policy == COMPACT else ADAM)
+        defaults: dict[str, Any] = {"optimizer": optimizer} | (_ADAM if optimizer == ADAM else {})
+        if policy != COMPACT:
+            defaults |= _POLICY_DEFAULTS[policy]
+        elif flags.get("players", cls.players) > 2:
+            defaults |= _CROWDED | {"steps": _CROWDED_STEPS[optimizer]}
+        if flags.get("init"):
+            defaults |= _GENTLE | {"learning_rate": _GENTLE_RATES[optimizer]}
+            defaults |= {"barrier": 0.0} if policy == MLP else {}
+        return cls(**defaults | dict(flags))
 
     @property
     def architecture(self) -> Architecture:
@@ -105,9 +127,26 @@ class Settings:
         """The distinct opponents other than ``self``."""
         return [spec for spec in dict.fromkeys(self.opponent) if spec != SELF]
 
+    @property
+    def yardsticks(self) -> list[str]:
+        """The bots that it is measured against as it trains."""
+        usual = [] if self.rivals or self.players == 1 else [YARDSTICK]
+        return list(dict.fromkeys(self.eval_against)) or usual
+
+    @property
+    def bots(self) -> list[str]:
+        """All that it meets."""
+        return list(dict.fromkeys([*self.rivals, *self.yardsticks]))
+
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def as_typed(spec: str) -> str:
+    """As ``brief``, and never a folder's name that would be taken for self-play."""
+    short = brief(spec)
+    return f"{os.curdir}{os.sep}{short}" if short != spec and short.lower() == SELF else short
 
 
 def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,21 +163,34 @@ def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
 def _checked(name: str, value: Any, default: Any, limits: Mapping[str, Any]) -> Any:
     low, high = limits["low"], limits["high"]
     if isinstance(default, int):
-        whole = isinstance(value, float) and value.is_integer()  # as in steps=2e6
-        return whole_number(flag(name), int(value) if whole else value, low, high)
+        return checked_count(name, value, low, high)
     if isinstance(default, float):
         if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
             raise InputError(f"{flag(name)} must be from {low} to {high}, not {quoted(value)}")
         return float(value)
     if isinstance(default, tuple):
         specs = value if isinstance(value, list | tuple) else [value]
-        if not specs:
+        if default and not specs:
             raise InputError(f"{flag(name)} must be one or more specs")
         return tuple(_checked(name, spec, "", limits) for spec in specs)
-    if not isinstance(value, str | os.PathLike):
-        raise InputError(f"{flag(name)} must be text, which a run can store, not {quoted(value)}")
-    if name == "policy":
-        if (kind := str(value).strip().lower()) not in KINDS:
-            raise InputError(f"--policy must be compact, rank or mlp, not {quoted(value)}")
-        return kind
-    return os.fspath(value)
+    text = checked_text(flag(name), value)
+    if name not in _CHOICES:
+        return text
+    if (choice := text.strip().lower()) not in _CHOICES[name]:
+        *some, last = _CHOICES[name]
+        raise InputError(f"{flag(name)} must be {', '.join(some)} or {last}, not {quoted(value)}")
+    return choice
+
+
+def checked_count(name: str, value: Any, low: int, high: int | None = None) -> int:
+    whole = isinstance(value, float) and value.is_integer()  # as in steps=2e6
+    return whole_number(flag(name), int(value) if whole else value, low, high)
+
+
+def checked_text(what: str, value: Any) -> str:
+    """A path is spelled out in full, so that it is never taken for a built-in name."""
+    if isinstance(value, os.PathLike):
+        return pinned(value)
+    if not isinstance(value, str):
+        raise InputError(f"{what} must be text, which a run can store, not {quoted(value)}")
+    return value

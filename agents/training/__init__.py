@@ -1,13 +1,39 @@
-"""Training on Stable-Baselines3: all that needs torch lives in here."""
+"""Training on Stable-Baselines3: all that needs torch lives in here.
+
+torch is loaded on first use, so that a mistake is named at once, and a group's parent needs none.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
 
 from fourkind_env.support.errors import require_extra
 
+from ..runs.results import TrainResult
+from .exploit import exploit
+from .group import train_seeds
+from .run import train
+
+if TYPE_CHECKING:
+    from .policy import CompactPolicy, RankPolicy
+    from .vec_env import FourKindVecEnv
+
 require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
 
-from ..runs.results import TrainResult  # noqa: E402
-from .exploit import exploit  # noqa: E402
-from .policy import CompactPolicy, RankPolicy  # noqa: E402
-from .run import train  # noqa: E402
-from .vec_env import FourKindVecEnv  # noqa: E402
+__all__ = [
+    "CompactPolicy",
+    "FourKindVecEnv",
+    "RankPolicy",
+    "TrainResult",
+    "exploit",
+    "train",
+    "train_seeds",
+]
 
-__all__ = ["CompactPolicy", "FourKindVecEnv", "RankPolicy", "TrainResult", "exploit", "train"]
+_HOMES = {"CompactPolicy": ".policy", "FourKindVecEnv": ".vec_env", "RankPolicy": ".policy"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_HOMES[name], __name__), name)

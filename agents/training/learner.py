@@ -7,17 +7,21 @@ from typing import Any
 import torch
 from sb3_contrib import MaskablePPO
 
-from fourkind_env.layout import Observations
 from fourkind_env.support.errors import InputError
 
-from ..networks.architecture import COMPACT, MLP
+from ..networks.architecture import COMPACT, MLP, RANK
 from ..networks.from_sb3 import weights_of
 from ..networks.policy_file import Policy, is_sound
 from ..runs.history import Point
 from ..runs.opening import Run
-from .policy import CompactPolicy, NetworkPolicy, RankPolicy
+from ..runs.settings import MUON
+from .muon import Muon
+from .passes import passes_for
+from .policy import CompactPolicy, RankPolicy
 from .rollout import Diverged
 from .vec_env import FourKindVecEnv
+
+_HEADS = {COMPACT: 1, RANK: 3, MLP: 2}  # the layers that give logits or values
 
 
 class Learner:
@@ -31,6 +35,10 @@ class Learner:
             kind, size = CompactPolicy, size | {"players": settings.players}
         elif settings.policy == MLP:
             kind, size = "MlpPolicy", {"net_arch": [settings.width] * settings.depth}
+        optimizer: dict[str, Any] = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+        if settings.optimizer == MUON:
+            heads = {"heads": _HEADS[settings.policy]}
+            optimizer = {"optimizer_class": Muon, "optimizer_kwargs": heads}
         # The model collects no rollouts, so one table does, whatever SB3 thinks of its size.
         with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
@@ -44,18 +52,11 @@ class Learner:
                 gamma=settings.gamma,
                 gae_lambda=settings.gae_lambda,
                 clip_range=settings.clip_range,
-                policy_kwargs=size | {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+                policy_kwargs=size | optimizer,
                 device=self._device,
             )
         self.network = self._model.policy
-
-    def forward(self, inputs: Observations) -> torch.Tensor:
-        """The logits and then the value, from the view that the league shows."""
-        network, batch = self.network, torch.from_numpy(inputs).to(self._device)
-        if isinstance(network, NetworkPolicy):
-            return network.outputs(batch)
-        for_actions, for_value = network.mlp_extractor(batch)
-        return torch.cat([network.action_net(for_actions), network.value_net(for_value)], dim=1)
+        self.passes = passes_for(self.network)
 
     def set_rates(self, learning_rate: float, ent_coef: float) -> None:
         """The model keeps them too, so that SB3 would go on with it from where it is."""

@@ -11,11 +11,11 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
 
-from fourkind_env import compact
-from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE
+from fourkind_env.layout import MAX_PLAYERS, OBSERVATION_SIZE
 from fourkind_env.support.errors import InputError, whole_number
 
-from ..networks.architecture import COMPACT, MAX_DEPTH, MAX_WIDTH, NO_SLOT, RANK, Architecture
+from ..networks.architecture import COMPACT, MAX_DEPTH, MAX_WIDTH, RANK, Architecture
+from ..networks.slots import through_compact_view
 
 _FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action
 _STOCK_OPTIONS = {
@@ -31,14 +31,9 @@ class TorchLayers(nn.ModuleDict):
     """The torch side of ``architecture.Layers``."""
 
     def __init__(self, architecture: Architecture) -> None:
-        # On the meta device, making a layer draws no random numbers; the weights come later.
-        super().__init__(
-            {
-                name: nn.Linear(inputs, outputs, device="meta")
-                for name, (outputs, inputs) in architecture.shapes().items()
-            }
-        )
-        self.to_empty(device="cpu")
+        shapes = architecture.shapes().items()
+        with torch.random.fork_rng(devices=[]):  # The weights that count are drawn later.
+            super().__init__({name: nn.Linear(shape[1], shape[0]) for name, shape in shapes})
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
         outputs: Tensor = self[name](inputs)
@@ -109,15 +104,19 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
     def _evaluate(self, obs: PyTorchObs) -> tuple[Tensor, Tensor]:
         assert isinstance(obs, Tensor)
-        if self.architecture.kind != COMPACT:
+        if not (seats := self.architecture.seats):
             outputs = self.outputs(obs.float())
             return outputs[:, :-1], outputs[:, -1:]
-        any_masks = np.zeros((len(obs), NUM_ACTIONS), dtype=np.bool_)
-        encoded = compact.encode(obs.cpu(), any_masks, self.architecture.seats)
-        features, _, actions = (torch.from_numpy(array).to(obs.device) for array in encoded)
-        outputs = self.outputs(features)
-        logits = outputs.new_full((len(obs), NUM_ACTIONS), NO_SLOT)
-        return logits.scatter(1, actions, outputs[:, :-1]), outputs[:, -1:]
+        if torch.jit.is_tracing() or torch.compiler.is_exporting():  # type: ignore[attr-defined,no-untyped-call]
+            raise InputError(
+                "a trace of CompactPolicy would ignore its input, since the compact view is worked "
+                "out outside torch: export policy.compact_network(), which reads that view"
+            )
+        return through_compact_view(
+            lambda features: self.outputs(torch.from_numpy(features).to(obs.device)),
+            obs.cpu(),
+            seats,
+        )
 
     def _log_probabilities(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         """With the values. Building a distribution object would take as long as the network."""
@@ -181,6 +180,11 @@ class CompactPolicy(NetworkPolicy):
     ) -> None:
         size = Architecture(COMPACT, width, depth, whole_number("players", players, 1, MAX_PLAYERS))
         super().__init__(observation_space, action_space, lr_schedule, size, barrier, **kwargs)
+
+    def compact_network(self) -> nn.Sequential:
+        """Its own layers as plain torch, to export: from the compact view to logits and a value."""
+        *hidden, last = self.layers.values()
+        return nn.Sequential(*(part for layer in hidden for part in (layer, nn.ReLU())), last)
 
 
 class RankPolicy(NetworkPolicy):

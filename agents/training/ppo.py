@@ -5,13 +5,12 @@ import torch
 
 from ..runs.settings import Settings
 from . import kernels
-from .rollout import Forward, Rollout
-
-MAX_GRADIENT_NORM = 0.5  # SB3's max_grad_norm
+from .passes import Passes
+from .rollout import Rollout
 
 
 def update(
-    forward: Forward,
+    passes: Passes,
     optimizer: torch.optim.Optimizer,
     rollout: Rollout,
     settings: Settings,
@@ -19,7 +18,6 @@ def update(
     rng: np.random.Generator,
 ) -> dict[str, float]:
     """Learn from a rollout, and return how that went."""
-    parameters = optimizer.param_groups[0]["params"]
     losses, minibatches = np.zeros(len(kernels.LOSSES)), 0
     for _ in range(settings.n_epochs):
         order = rng.permutation(len(rollout.actions))
@@ -29,16 +27,14 @@ def update(
             advantages = batch.advantages - batch.advantages.mean()
             advantages /= advantages.std(ddof=1) + 1e-8
 
-            outputs = forward(batch.observations)
+            outputs = passes.forward(batch.observations)
             gradients = np.empty(outputs.shape, dtype=np.float32)
             kernels.ppo_gradients(
-                outputs.detach().cpu().numpy(),
+                outputs,
                 *(batch.masks, batch.actions, batch.probabilities, advantages, batch.returns),
                 *(settings.clip_range, ent_coef, settings.barrier, gradients, losses),
             )
-            optimizer.zero_grad()
-            torch.autograd.backward(outputs, torch.from_numpy(gradients).to(outputs.device))
-            torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
+            passes.backward(gradients)
             optimizer.step()
             minibatches += 1
 

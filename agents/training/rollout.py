@@ -1,10 +1,8 @@
 """Playing a rollout, with a trajectory for each seat that the learner has."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from fourkind_env.layout import Actions, Masks, Observations
 
@@ -13,8 +11,7 @@ from ..networks.softmax import probabilities_of, sampled
 from ..runs.settings import Settings
 from . import kernels
 from .league import League
-
-Forward = Callable[[Observations], torch.Tensor]  # gives the logits, then a column of values
+from .passes import Forward
 
 
 class Diverged(ArithmeticError):
@@ -41,12 +38,11 @@ class Collector:
         self._observations = np.empty((*shape, league.observations.shape[1]), dtype=np.float32)
         self._masks = np.empty((*shape, league.masks.shape[1]), dtype=np.int8)
 
-    @torch.no_grad()
     def collect(self, forward: Forward) -> Rollout:
         league, settings = self._league, self._settings
         actors, values, moves = [], [], []
         for step in range(settings.n_steps + 1):
-            outputs = forward(league.observations).cpu().numpy()
+            outputs = forward(league.observations)
             if not np.isfinite(outputs).all():
                 raise Diverged
             actors.append(league.actors)

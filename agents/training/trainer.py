@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -14,12 +14,13 @@ from fourkind_env.support.plots import picture_of
 from fourkind_env.support.seeds import state_for
 
 from ..bots.loading import policy_of
-from ..bots.specs import brief
 from ..networks.from_sb3 import start_from
 from ..networks.policy_file import Policy, packed
 from ..runs import curves
-from ..runs.history import Point, as_csv, read_progress, score_name
-from ..runs.opening import Run
+from ..runs.history import Point, Progress, as_csv, measure_name, read_progress, score_name
+from ..runs.opening import Run, resuming
+from ..runs.settings import as_typed
+from ..runs.yardsticks import Yardsticks
 from . import ppo
 from .league import League
 from .learner import Learner
@@ -31,8 +32,6 @@ CHECKPOINT_SECONDS = 10
 CURVE_POINTS = 100
 FINAL_RATE_SHARE = 1 / 50
 
-Progress = Callable[[int, int, dict[str, float]], None]  # steps made, steps in all, and the scores
-
 
 class Trainer:
     def __init__(self, run: Run) -> None:
@@ -40,22 +39,17 @@ class Trainer:
         self.steps = 0
         self._history: list[Point] = []
         self._saved_at = -float("inf")
-        # Starting afresh would overwrite a policy whose checkpoint is missing.
-        resumes = self._folder.model.exists() or self._folder.policy.exists()
-        if resumes:
-            with self._resuming():
+        if resumes := self._folder.has_trained():
+            with resuming(self._folder):
                 self.steps, self._history = read_progress(self._folder)
-        if self.steps >= run.settings.steps + run.settings.rollout_size:
-            raise InputError(f"--steps is too low: the run has made {self.steps:,} already")
         self._seed = state_for(run.settings.seed, f"from step {self.steps}")  # for new deals
-        with self._naming_failures():
+        with _threads(1), self._naming_failures():
             self._learner = Learner(run, self._seed)
         if resumes:
-            with self._resuming():
+            with resuming(self._folder):
                 self._learner.restore()
         elif run.settings.init:
             start_from(policy_of(run.settings.init, run.settings.players), self._learner.network)
-        self._folder.write_config(run.settings, run.command)
 
     def train(self, on_progress: Progress | None = None) -> Policy:
         """Train to the end, and return the bot. Ctrl-C saves before it stops."""
@@ -74,6 +68,7 @@ class Trainer:
         pool = Pool(self._run, learner.policy(self.steps), rng)
         league = League(settings, pool.past, self._seed)
         collector = Collector(league, settings, rng)
+        yardsticks = Yardsticks(settings)
         logs = TensorBoardFile(self._folder.logs, self.steps)
         with contextlib.closing(logs), contextlib.closing(league):
             while self.steps < settings.steps:
@@ -81,21 +76,25 @@ class Trainer:
                 learner.set_rates(**rates)
                 pool.before_rollout(self.steps, learner.policy)
 
-                rollout = collector.collect(learner.forward)
+                rollout = collector.collect(learner.passes.for_play())
                 optimizer = learner.network.optimizer
                 losses = ppo.update(
-                    learner.forward, optimizer, rollout, settings, rates["ent_coef"], rng
+                    learner.passes, optimizer, rollout, settings, rates["ent_coef"], rng
                 )
                 self.steps += settings.rollout_size
 
                 fps = settings.rollout_size / (time.perf_counter() - began)
                 if self._point_is_due():
-                    self._add_point(league.take_scores(), losses | rates, fps, logs)
+                    metrics = losses | rates | {"fps": fps}
+                    point = Point(steps=self.steps, scores=league.take_scores(), metrics=metrics)
+                    if yardsticks.are_due() or self.steps >= settings.steps:
+                        point["measured"] = yardsticks.measure(learner.policy(self.steps))
+                    self._add_point(point, logs)
                 if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
                     self._save(with_curve=False)
                 if on_progress:
                     scores = self._history[-1]["scores"] if self._history else {}
-                    on_progress(self.steps, settings.steps, scores)
+                    on_progress(self.steps, settings.steps, yardsticks.latest | scores)
 
     def _rates(self) -> dict[str, float]:
         settings, done = self._settings, self.steps / self._settings.steps
@@ -108,18 +107,15 @@ class Trainer:
         last = self._history[-1]["steps"] if self._history else 0
         return self.steps >= min(last + self._settings.steps / CURVE_POINTS, self._settings.steps)
 
-    def _add_point(
-        self, scores: dict[str, float], metrics: dict[str, float], fps: float, logs: TensorBoardFile
-    ) -> None:
-        self._history.append(
-            {"steps": self.steps, "scores": scores, "metrics": metrics | {"fps": fps}}
-        )
-        players = self._settings.players
-        tags = {f"rollout/{score_name(brief(name), players)}": s for name, s in scores.items()}
+    def _add_point(self, point: Point, logs: TensorBoardFile) -> None:
+        self._history.append(point)
+        players, scores = self._settings.players, point["scores"].items()
+        metrics = point["metrics"] | {"clip_range": self._settings.clip_range}
+        tags = {"time/fps": metrics.pop("fps")}
         tags |= {f"train/{name}": value for name, value in metrics.items()}
-        logs.add(
-            self.steps, tags | {"train/clip_range": self._settings.clip_range, "time/fps": fps}
-        )
+        tags |= {f"rollout/{score_name(as_typed(spec), players)}": s for spec, s in scores}
+        tags |= {measure_name(as_typed(spec)): s for spec, s in point.get("measured", {}).items()}
+        logs.add(self.steps, tags)
 
     def _save(self, with_curve: bool) -> Policy:
         folder, players = self._folder, self._settings.players
@@ -130,7 +126,7 @@ class Trainer:
             folder.write(folder.metrics, as_csv(self._history, players))
         if with_curve:
             lines = {
-                "alone" if players == 1 else f"against {brief(name)}": [curve]
+                "alone" if players == 1 else f"against {name}": [curve]
                 for name, curve in curves.curves_in(self._history).items()
             }
             folder.write(
@@ -138,16 +134,6 @@ class Trainer:
             )
         self._saved_at = time.monotonic()
         return policy
-
-    @contextlib.contextmanager
-    def _resuming(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(
-                f"cannot resume: {error}; a new run with --init {self._folder.policy} keeps "
-                "its weights"
-            ) from error
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:

@@ -12,6 +12,8 @@ from stable_baselines3.common.logger import configure
 from fourkind_agents.runs.settings import Settings
 from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy, ppo
 from fourkind_agents.training.league import League
+from fourkind_agents.training.muon import Muon
+from fourkind_agents.training.passes import CompactPasses, TorchPasses
 from fourkind_agents.training.rollout import Collector
 from fourkind_env import compact
 
@@ -21,21 +23,29 @@ SHARED |= {"gae_lambda": 0.8, "clip_range": 0.02, "ent_coef": 0.05, "learning_ra
 
 
 @pytest.mark.parametrize(
-    ("name", "kind", "barrier"), [("compact", CompactPolicy, 0.6), ("rank", RankPolicy, 0.0)]
+    ("name", "barrier", "by", "optimizer"),
+    [
+        ("compact", 0.6, CompactPasses, Muon),
+        ("compact", 0.6, CompactPasses, torch.optim.Adam),
+        ("compact", 0.6, TorchPasses, Muon),
+        ("rank", 0.0, TorchPasses, torch.optim.Adam),
+    ],
 )
-def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, kind, barrier):
-    options = {"barrier": barrier} | ({"players": 2} if kind is CompactPolicy else {})
+def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, by, optimizer):
+    kind = CompactPolicy if name == "compact" else RankPolicy
+    options = {"barrier": barrier, "optimizer_class": optimizer}
+    options |= {"players": 2} if kind is CompactPolicy else {}
     theirs = MaskablePPO(kind, FourKindVecEnv(TABLES), policy_kwargs=options, seed=0, **SHARED)
     ours, start = copy.deepcopy(theirs.policy), theirs.policy.parameters_to_vector()
-
-    def forward(inputs):
-        return ours.outputs(torch.from_numpy(inputs))
+    passes = by(ours)
 
     # A twin league in FourKind-v0's view plays along, and fills SB3's buffer.
     settings = Settings(policy=name, num_envs=TABLES, barrier=barrier, **SHARED)
     twin = League(Settings(policy="rank", num_envs=TABLES), FirstLegal(), seed=0)
     rng = np.random.default_rng(0)
-    rollout = Collector(League(settings, FirstLegal(), seed=0), settings, rng).collect(forward)
+    rollout = Collector(League(settings, FirstLegal(), seed=0), settings, rng).collect(
+        passes.for_play()
+    )
     buffer, ended = theirs.rollout_buffer, np.ones(TABLES)
     with torch.no_grad():
         for actions in rollout.actions.reshape(STEPS, TABLES):
@@ -56,7 +66,7 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, kind, barr
 
     theirs.set_logger(configure(None, []))
     theirs.train()
-    losses = ppo.update(forward, ours.optimizer, rollout, settings, SHARED["ent_coef"], rng)
+    losses = ppo.update(passes, ours.optimizer, rollout, settings, SHARED["ent_coef"], rng)
     assert losses["clip_fraction"] > 0.1
     for loss in ("policy_gradient_loss", "value_loss", "entropy_loss"):
         assert losses[loss] == pytest.approx(theirs.logger.name_to_value[f"train/{loss}"], abs=1e-4)
@@ -64,3 +74,28 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, kind, barr
     assert (
         np.abs(ours.parameters_to_vector() - expected).sum() < np.abs(expected - start).sum() / 200
     )
+
+
+@pytest.mark.parametrize("inputs", [5, 40])
+def test_muon_moves_hidden_layers_as_torchs_muon_does_and_the_head_as_adam_does(inputs):
+    torch.manual_seed(0)
+    layers = torch.nn.Linear(inputs, 12), torch.nn.Linear(12, 3)
+    ours = Muon(torch.nn.Sequential(*layers).parameters(), lr=0.01)
+
+    def joined():
+        return [torch.cat([each.weight, each.bias[:, None]], dim=1).detach() for each in layers]
+
+    hidden, head = (matrix.requires_grad_() for matrix in joined())
+    options = {"weight_decay": 0, "momentum": 0.9, "adjust_lr_fn": "match_rms_adamw"}
+    theirs = torch.optim.Muon([hidden], 0.01, **options), torch.optim.Adam([head], 0.01, eps=1e-5)
+    for _ in range(5):
+        for layer, matrix, optimizer in zip(layers, (hidden, head), theirs, strict=True):
+            matrix.grad = torch.randn_like(matrix)
+            layer.weight.grad, layer.bias.grad = (
+                matrix.grad[:, :-1].clone(),
+                matrix.grad[:, -1].clone(),
+            )
+            optimizer.step()
+        ours.step()
+    np.testing.assert_allclose(joined()[0], hidden.detach(), atol=5e-4)  # torch's is in bfloat16.
+    np.testing.assert_allclose(joined()[1], head.detach(), atol=1e-6)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from helpers import SAMPLES, TINY, TINY_FLAGS, batch_of_positions, contents
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -16,8 +17,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.networks.policy_file import load_policy
 from fourkind_agents.runs.folder import RunFolder
+from fourkind_agents.runs.settings import Settings
 from fourkind_agents.training import FourKindVecEnv, train, trainer
-from fourkind_env import InputError
+from fourkind_env import InputError, compact
 
 
 def logged(folder, tag):
@@ -32,7 +34,7 @@ def at_step(step, action):
 
 
 def test_a_short_default_run_beats_greedy_and_says_how_to_play_it(fourkind):
-    ran = fourkind("train", "--steps", "700k", "--eval-games", 2000, "--threads", 1)
+    ran = fourkind("train", "--steps", "400k", "--eval-games", 2000, "--threads", 1)
     win, low, high = map(float, re.findall(r"([\d.]+)%", ran.lines[-3].replace("95%", ""))[:3])
     assert 60 < low < win < high
     assert ran.lines[-1] == f"fourkind play --opponent {Path('runs/1')}"
@@ -160,7 +162,7 @@ def test_train_returns_what_it_stores(fourkind):
 
 
 def test_self_play_improves_on_its_own_snapshots(fourkind):
-    train(out="run", steps=800_000, opponent="self", eval_games=2)
+    train(out="run", steps=500_000, opponent="self", eval_games=2)
     snapshots = sorted(Path("run/pool").iterdir())
     [result] = run_arena(["run", snapshots[len(snapshots) // 4]], games=1000, seed=0)
     assert result.win > 2 * result.loss
@@ -188,6 +190,41 @@ def test_a_widened_policy_starts_out_playing_the_same_and_its_new_units_learn(fo
     assert trained.policy.weights[head][:, 6:].any()
 
 
+def test_going_on_from_a_good_bot_keeps_it_good(fourkind):
+    [result] = train(init="master", opponent="master", steps=150_000, eval_games=4000).results
+    assert result.win - result.loss > -0.04
+
+
+def test_adam_brings_its_own_defaults():
+    adam, crowded = (Settings.with_defaults({"optimizer": "adam", "players": n}) for n in (2, 3))
+    assert (adam.steps, adam.learning_rate, adam.n_steps, adam.barrier) == (3_500_000, 4e-3, 8, 3)
+    assert (crowded.steps, crowded.ent_coef, crowded.n_steps) == (6_000_000, 0.015, 16)
+    assert Settings.with_defaults({"policy": "rank"}).optimizer == "adam"
+
+
+@pytest.mark.parametrize("policy", ["rank", "mlp"])
+def test_muon_trains_the_other_policies_too(fourkind, policy):
+    train(out="run", policy=policy, optimizer="Muon", steps=256, **TINY)
+    states = MaskablePPO.load("run/model.zip").policy.optimizer.state_dict()["state"].values()
+    by_adam = [len(state["square"]) for state in states if state["square"].any()]
+    assert by_adam == {"rank": [4, 1, 1], "mlp": [17, 1]}[policy]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_is_refused_and_the_export_follows_its_input():
+    policy = MaskablePPO.load(SAMPLES / "run-v2" / "model.zip").policy
+    observations, masks = batch_of_positions(2, 2)
+    with pytest.raises(InputError, match="export"):
+        torch.jit.trace(policy, torch.tensor(observations))
+    features, _, actions = compact.encode(observations, masks)
+    traced = torch.jit.trace(policy.compact_network(), torch.zeros(1, features.shape[1]))
+    expected = load_agent(SAMPLES / "run-v2").logits(observations)
+    logits = traced(torch.tensor(features)).detach().numpy()
+    np.testing.assert_allclose(
+        logits[:, :2], np.take_along_axis(expected, actions, 1)[:, :2], atol=1e-5
+    )
+
+
 def test_a_lone_run_reports_its_turns(fourkind):
     ran = fourkind("train", "--players", 1, "--steps", 256, *TINY_FLAGS)
     assert re.search("at least .* beside best play.* cut off", ran.out)
@@ -212,6 +249,10 @@ def test_a_runs_model_trains_on_with_plain_sb3():
         (["--opponent", "gredy"], "greedy"),
         (["--learning-rate", "nan"], "--learning-rate"),
         (["--num-envs", "1M"], "at most"),
+        (["--optimizer", "sgd"], "muon or adam"),
+        (["--eval-against", "gredy"], "greedy"),
+        (["--eval-against", "self"], "not 'self'"),
+        (["--eval-against", "greedy", "--players", "1"], "two or more"),
         (["--policy", "cnn"], "rank or mlp"),
         (["--batch-size", "1e30"], "--batch-size"),
         (["--device", "meta"], "--device"),
