@@ -1,24 +1,25 @@
 """One registry for every kind of bot."""
 
 import importlib
-import inspect
 import os
-import sys
 import zipfile
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.opponents import HEURISTICS, HeuristicAgent
+from fourkind_env.support.blame import is_ours, users_code
 from fourkind_env.support.errors import InputError, quoted
 
 from ..networks.from_sb3 import architecture_of, weights_of
 from ..networks.policy_file import POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_file
+from .factories import AtHome, is_sb3_model, made_by
+from .homes import comes_from, home_at, look_in_current_folder
 from .levels import Level
 from .shipped import CHAMPION, MASTER, Champion, Master
 from .solver import OPTIMAL, OptimalAgent
-from .specs import BUILT_IN, LEVELS, Factory, built_in, existing_path, factory_in, look_in
+from .specs import BUILT_IN, LEVELS, Factory, built_in, existing_path, factory_in
 from .stochastic import NetworkAgent, SamplingAgent
 
 Spec: TypeAlias = Any  # text, a path, a Stable-Baselines3 model, or an Agent
@@ -37,17 +38,17 @@ def load_agent(
         deterministic: Whether a bot that samples its moves makes its likeliest one instead.
         statistics: For a model trained under ``VecNormalize``: that wrapper, or its saved file.
     """
-    agent = _load(spec, seed, statistics)
-    if deterministic and isinstance(agent, SamplingAgent) and agent is not spec:
-        agent.deterministic = True
-    return agent
+    return _as_asked(_load(spec, seed, statistics), spec, deterministic)
 
 
 def load_for_table(
     spec: Spec, players: int, seed: int | None = None, deterministic: bool = False
 ) -> Agent:
-    """As ``load_agent``, but refuse at once a bot that cannot play at this table."""
-    agent = load_agent(spec, seed, deterministic)
+    """As ``load_agent``, but refuse at once a bot that cannot play at this table.
+
+    A factory's bot comes in a form that can be pickled with the table, for any process.
+    """
+    agent = _as_asked(_load(spec, seed, None, portable=True), spec, deterministic)
     if isinstance(agent, OptimalAgent) and players != 1:
         raise InputError(f"'{OPTIMAL}' only plays alone, not at a table of {players}")
     return agent
@@ -80,11 +81,18 @@ def policy_of(spec: str, players: int) -> Policy:
     return Policy(architecture_of(agent.network), weights_of(agent.network), (players,))
 
 
-def _load(spec: Spec, seed: int | None, statistics: Any) -> Agent:
+def _as_asked(agent: Agent, spec: Spec, deterministic: bool) -> Agent:
+    bot = agent.itself if isinstance(agent, AtHome) else agent
+    if deterministic and isinstance(bot, SamplingAgent) and agent is not spec:
+        bot.deterministic = True
+    return agent
+
+
+def _load(spec: Spec, seed: int | None, statistics: Any, portable: bool = False) -> Agent:
     text = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
     name = built_in(spec) if isinstance(spec, str) else None
     path = None if name or text is None else existing_path(text)
-    if _is_sb3_model(spec) or (path and _is_sb3_file(path)):
+    if is_sb3_model(spec) or (path and _is_sb3_file(path)):
         from .sb3_models import ModelAgent
 
         return ModelAgent(path or spec, text or type(spec).__name__, seed, statistics)
@@ -99,7 +107,7 @@ def _load(spec: Spec, seed: int | None, statistics: Any) -> Agent:
     if path:
         return NetworkAgent(load_policy(_policy_in(path)), text, seed)
     if factory := factory_in(text):
-        return _from_factory(text, factory, seed)
+        return _from_factory(text, factory, seed, portable)
     raise InputError(
         f"unknown opponent {quoted(text)}: there is no such file, and the built-in ones are "
         f"{', '.join(BUILT_IN)}; a run folder, a policy.npz, an SB3 model's .zip or "
@@ -119,11 +127,6 @@ def _built_in(name: str, seed: int | None) -> Agent:
     return agent
 
 
-def _is_sb3_model(spec: object) -> bool:
-    base = sys.modules.get("stable_baselines3.common.base_class")  # Without it there can be none.
-    return base is not None and isinstance(spec, base.BaseAlgorithm)
-
-
 def _is_sb3_file(path: Path) -> bool:
     """By its content: SB3 adds no ``.zip`` to a name that has a dot."""
     if not path.is_file():
@@ -140,19 +143,24 @@ def _policy_in(path: Path) -> Path:
     return path / POLICY_NAME if path.is_dir() else path
 
 
-def _from_factory(spec: str, factory: Factory, seed: int | None) -> Agent:
-    look_in(factory.folder)
-    try:
-        make = getattr(importlib.import_module(factory.module), factory.name)
-        agent = make(seed=seed) if "seed" in inspect.signature(make).parameters else make()
-    except Exception as error:  # It is the user's code, which can raise anything.
-        raise InputError(
-            f"cannot make the bot '{spec}': {type(error).__name__}: {error}"
-        ) from error
-    if _is_sb3_model(agent):
-        return _load(agent, seed, None)
-    if not isinstance(agent, Agent):
-        raise InputError(
-            f"'{spec}' returned {quoted(agent)}, which has no act(observations, masks)"
-        )
-    return agent
+def _from_factory(spec: str, factory: Factory, seed: int | None, portable: bool) -> Agent:
+    folder = factory.place
+    if factory.folder is None:
+        look_in_current_folder()
+    home = home_at(folder)
+    with (
+        home.entered(),
+        users_code(lambda text: InputError(f"cannot make the bot '{spec}': {text}")),
+    ):
+        module = importlib.import_module(factory.module)
+        if folder and not comes_from(module, folder):
+            raise ImportError(
+                f"'{factory.module}' is not in {folder}, or is also the name of another module"
+            )
+        made = made_by(getattr(module, factory.name), seed)
+    with home.entered():
+        agent: object = _load(made, seed, None) if is_sb3_model(made) else made
+    if not isinstance(agent, Agent) or isinstance(agent, type):
+        raise InputError(f"'{spec}' returned {quoted(made)}, which has no act(observations, masks)")
+    may_hold_users_code = not is_ours(type(agent).__module__) or hasattr(agent, "statistics")
+    return AtHome(agent, home) if may_hold_users_code and (portable or home.is_apart) else agent

@@ -5,67 +5,141 @@ the global generators.
 """
 
 import base64
+import copy
 import io
 import json
 import pickle
+import re
+import sys
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
+from fourkind_env.support.blame import described
 from fourkind_env.support.errors import InputError
 
-from .specs import look_in
+from .homes import Home, home_at, look_in_current_folder
+
+_COMPILED = "_orig_mod"  # where the shell of torch.compile keeps its module
+_PICKLED_CODE = b"CodeType"  # how cloudpickle names bytecode
 
 
 class Model(NamedTuple):
     network: Any  # an SB3 policy of our own, on the processor
-    last_seen: Any  # the observations of its last step in training, or None
-    had_vec_normalize: bool
+    predict: Callable[..., Any]  # the model's own, on that network
+    home: Home  # of its own classes
+    trained: bool
+    last_seen: Any  # the observations of its last step in training; loading with an env drops them
+    last_unnormalised: Any  # the same before VecNormalize; off-policy models keep them without one
+    off_policy: bool
     players: tuple[int, ...]  # the table sizes that our trainer noted
 
+    @property
+    def had_vec_normalize(self) -> bool:
+        """For certain."""
+        return self.last_unnormalised is not None and not self.off_policy
 
-def copy_of(live: Any) -> Model:
-    return _built(lambda key: getattr(live, key, None), live.policy.state_dict())
+
+def copy_of(live: Any, name: str) -> Model:
+    try:
+        twin = copy.copy(live)
+        twin.policy = _frozen(getattr(live.policy, _COMPILED, live.policy))
+    except Exception as error:  # It is the user's code, which can raise anything.
+        raise InputError(f"cannot copy the policy of {name}: {described(error)}") from error
+    return _model(twin.policy, twin.predict, Home(None), lambda key: getattr(live, key, None))
+
+
+def _frozen(policy: Any) -> Any:
+    """A copy without its optimiser, or what is left of its last batch."""
+    stand_ins: dict[int, Any] = {}
+    for module in policy.modules():
+        for value in vars(module).values():
+            if isinstance(value, torch.optim.Optimizer):
+                stand_ins[id(value)] = None
+            elif isinstance(value, torch.Tensor) and not value.is_leaf:
+                stand_ins[id(value)] = value.detach().clone()
+            elif isinstance(getattr(value, "distribution", None), torch.distributions.Distribution):
+                stand_ins[id(value.distribution)] = None
+    network = copy.deepcopy(policy, stand_ins).cpu()
+    network.zero_grad()
+    return network
 
 
 def read_model(path: Path) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
             data, content = json.loads(archive.read("data")), archive.read("policy.pth")
+            python = _python_of(archive)
         weights = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
     except PermissionError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except Exception as error:  # zipfile, zlib, json and torch each raise errors of their own.
         raise InputError(f"{path} is damaged, or is not a MaskablePPO model") from error
 
-    def unpickled(key: str) -> Any:
+    def item(key: str) -> Any:
         value = data.get(key)
-        pickled = isinstance(value, dict) and value.get(":serialized:")
-        return pickle.loads(base64.b64decode(pickled)) if pickled else value
+        if not isinstance(value, dict) or ":serialized:" not in value:
+            return value
+        pickled = base64.b64decode(value[":serialized:"])
+        if _PICKLED_CODE in pickled and python not in (None, "{}.{}".format(*sys.version_info)):
+            raise InputError(
+                f"{path} holds code of its training script, which only Python {python} can run: "
+                "play it there, or move that code into a module and save the model again"
+            )
+        return pickle.loads(pickled)
 
-    look_in(beside=path)
+    look_in_current_folder()
+    beside = path.resolve().parent
+    home = home_at(beside if _has_code(beside) else Path.cwd(), first=False)
     try:
-        return _built(unpickled, weights)
+        with home.entered():
+            network = _built(item, weights)
+            return _model(network, network.predict, home, item)
+    except InputError:
+        raise
     except ModuleNotFoundError as error:
         raise InputError(
             f"{path} needs the module {error.name}, which is not installed, in the current "
             "folder or beside the file"
         ) from error
-    except Exception as error:  # It is the user's code, which can raise anything.
-        raise InputError(
-            f"cannot build the network in {path}: {type(error).__name__}: {error}"
-        ) from error
+    except (Exception, SystemExit) as error:  # It is the user's code, which can raise anything.
+        raise InputError(f"cannot build the network in {path}: {described(error)}") from error
 
 
-def _built(item: Callable[[str], Any], weights: Mapping[str, Any]) -> Model:
+def _has_code(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in ("*.py", "*/*.py"))
+
+
+def _python_of(archive: zipfile.ZipFile) -> str | None:
+    notes = archive.read("system_info.txt") if "system_info.txt" in archive.namelist() else b""
+    match = re.search(rb"Python: (\d+\.\d+)", notes)
+    return match[1].decode() if match else None
+
+
+def _built(item: Callable[[str], Any], weights: dict[str, Any]) -> Any:
     spaces = item("observation_space"), item("action_space")
     options = {k: v for k, v in (item("policy_kwargs") or {}).items() if k != "device"}
     with torch.random.fork_rng(devices=[]):
         network = item("policy_class")(*spaces, lambda _: 0.0, **options)
-    network.load_state_dict(weights)
+    network.load_state_dict({key.replace(f"{_COMPILED}.", ""): w for key, w in weights.items()})
+    network.optimizer = None
+    return network
+
+
+def _model(
+    network: Any, predict: Callable[..., Any], home: Home, item: Callable[[str], Any]
+) -> Model:
     network.set_training_mode(False)
-    normalised = item("_last_original_obs") is not None
-    return Model(network, item("_last_obs"), normalised, tuple(item("fourkind_players") or ()))
+    return Model(
+        network,
+        predict,
+        home,
+        trained=bool(item("num_timesteps")),
+        last_seen=item("_last_obs"),
+        last_unnormalised=item("_last_original_obs"),
+        off_policy=item("buffer_size") is not None,
+        players=tuple(item("fourkind_players") or ()),
+    )

@@ -1,28 +1,28 @@
 """Working out what an SB3 model saw in training, so that it is never fed anything else."""
 
-import copy
-import os
-import pickle
-import re
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecNormalize
 
 from fourkind_env import compact
 from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE, SHOWN, rank_rows
 from fourkind_env.model.positions import checked_observations, table_sizes, total_up
-from fourkind_env.support.errors import InputError, quoted
+from fourkind_env.support.errors import InputError
 
 from .sb3_files import Model
+from .sb3_statistics import Statistics, files_beside, statistics_in, zoo_files
 
 _SEAT_IT = (
     "seat it with an Agent that does the wrapper's work: model = MaskablePPO.load(path); "
     "bot = types.SimpleNamespace(act=lambda observations, masks: "
     "model.predict(your_wrapping(observations), action_masks=masks)[0])"
+)
+_NEEDS_STATISTICS = (
+    "{} was trained under VecNormalize, and needs the statistics that it was saved with: "
+    "env.save() them beside it as vecnormalize.pkl, or use load_agent(spec, statistics=FILE)"
 )
 _COMPACT_FLAGS = 64  # Every compact view begins with at least so many.
 _DRIFT = 0.05  # of a card, by which statistics from a little later may differ
@@ -45,38 +45,72 @@ def compact_seats(model: Model, name: str) -> int | None:
 
 def statistics_for(
     model: Model, name: str, seats: int | None, given: Any, path: Path | None
-) -> VecNormalize | None:
-    """A frozen copy of the ``VecNormalize`` that the model needs, if it needs one."""
-    statistics = None if given is None else _frozen(given, model)
-    if model.last_seen is None:  # It has not been trained.
-        return statistics
-    if _is_untouched(model.last_seen, seats):
-        if statistics:
-            raise InputError(f"{name} was trained on plain observations, and needs no statistics")
-        return None
-    if not model.had_vec_normalize:
+) -> Statistics | None:
+    """Those that the model needs, if it needs any. It warns of what it cannot make sure of."""
+    shape = model.network.observation_space.shape
+    statistics = None if given is None else statistics_in(given, shape)
+    from_env = model.last_seen if model.last_unnormalised is None else model.last_unnormalised
+    if from_env is not None and not _is_untouched(from_env, seats):
         raise InputError(
             f"{name} was trained under a wrapper that changed the numbers in its observations: "
             + _SEAT_IT
         )
-    if statistics:
-        if not _explains(statistics, model, seats):
-            warnings.warn(f"these are not the statistics that {name} last saw", stacklevel=1)
-        return statistics
-    for file in _files_beside(path) if path else []:
-        if (found := _frozen(file, model)) and _explains(found, model, seats):
+    if model.last_seen is None:
+        return _unchecked(model, name, statistics, given, path) if model.trained else statistics
+    if _is_untouched(model.last_seen, seats):
+        if statistics:
+            raise InputError(f"{name} was trained on plain observations, and needs no statistics")
+        return None
+    if statistics is None and path:
+        statistics = _found_beside(path, model, seats)
+    if statistics is None:
+        raise InputError(_NEEDS_STATISTICS.format(name))
+    if not _explains(statistics, model, seats):
+        warnings.warn(f"these are not the statistics that {name} last saw", stacklevel=1)
+    return statistics
+
+
+def _found_beside(path: Path, model: Model, seats: int | None) -> Statistics | None:
+    shape, faults = model.network.observation_space.shape, []
+    for file in files_beside(path):
+        try:
+            found = statistics_in(file, shape)
+        except InputError as error:
+            faults.append(error)
+            continue
+        if found and (_explains(found, model, seats) or zoo_files(path) == [file]):
             return found
-    raise InputError(
-        f"{name} was trained under VecNormalize, and needs the statistics that it was saved with: "
-        "env.save() them beside it as vecnormalize.pkl, or use load_agent(spec, statistics=FILE)"
-    )
+    if faults:
+        raise faults[0]
+    return None
 
 
-def table_sizes_seen(model: Model, seats: int | None, statistics: VecNormalize | None) -> set[int]:
+def _unchecked(
+    model: Model, name: str, statistics: Statistics | None, given: Any, path: Path | None
+) -> Statistics | None:
+    """For a trained model that has dropped its last observations."""
+    could_be_normalised = model.last_unnormalised is not None
+    files = files_beside(path) if path and given is None and could_be_normalised else []
+    if files:
+        statistics = statistics_in(files[0], model.network.observation_space.shape)
+    elif given is None and model.had_vec_normalize:
+        raise InputError(_NEEDS_STATISTICS.format(name))
+    if statistics or not model.players:  # Our own trainer uses no wrapper.
+        source = files[0] if files else "its VecNormalize"
+        warnings.warn(
+            f"cannot tell what {name} saw in training, since load(path, env) and set_env drop a "
+            "model's last observations: it gets "
+            + (f"observations normalised by {source}" if statistics else "plain observations"),
+            stacklevel=1,
+        )
+    return statistics
+
+
+def table_sizes_seen(model: Model, seats: int | None) -> set[int]:
     """Those that it is known to have been trained at; none if it has not been trained."""
-    if seats or model.last_seen is None:
+    seen = model.last_seen if model.last_unnormalised is None else model.last_unnormalised
+    if seats or seen is None:
         return {seats} if seats else set(model.players)
-    seen = statistics.unnormalize_obs(model.last_seen) if statistics else model.last_seen
     return {*model.players, *table_sizes(np.asarray(seen)).tolist()}
 
 
@@ -87,45 +121,12 @@ def _is_untouched(observations: Any, seats: int | None) -> bool:
     return bool((whole == whole.round()).all()) and total_up(checked_observations(observations))
 
 
-def _explains(statistics: VecNormalize, model: Model, seats: int | None) -> bool:
+def _explains(statistics: Statistics, model: Model, seats: int | None) -> bool:
     """Whether undoing the statistics turns the model's last observations back into counts."""
-    unclipped = _whole_numbers_in(np.abs(model.last_seen) < statistics.clip_obs, seats)
-    counts = _whole_numbers_in(statistics.unnormalize_obs(model.last_seen), seats)[unclipped]
+    unclipped = _whole_numbers_in(np.abs(model.last_seen) < statistics.clip, seats)
+    counts = _whole_numbers_in(statistics.undone(model.last_seen), seats)[unclipped]
     return bool(np.quantile(np.abs(counts - counts.round()), 0.9) < _DRIFT)
 
 
 def _whole_numbers_in(observations: Any, seats: int | None) -> Any:
     return observations[:, :_COMPACT_FLAGS] if seats else rank_rows(observations)[..., : SHOWN[0]]
-
-
-def _files_beside(path: Path) -> list[Path]:
-    """Under the names that SB3's checkpoints, its guide and RL Zoo give them."""
-    stem = path.name.removesuffix(".zip")
-    checkpoint = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1", stem, count=1)
-    names = [
-        f"{checkpoint}.pkl",
-        "vecnormalize.pkl",
-        "vec_normalize.pkl",
-        f"{stem}/vecnormalize.pkl",
-    ]
-    return [file for name in names if (file := path.parent / name).is_file()]
-
-
-def _frozen(statistics: Any, model: Model) -> VecNormalize | None:
-    """None for one that normalises rewards alone."""
-    if isinstance(statistics, str | os.PathLike):
-        try:
-            loaded = pickle.loads(Path(statistics).expanduser().read_bytes())
-        except Exception as error:  # Unpickling can raise anything.
-            raise InputError(f"cannot read the statistics {statistics}: {error}") from error
-        statistics = loaded
-    if not isinstance(statistics, VecNormalize):
-        raise InputError(f"statistics are a VecNormalize or its file, not {quoted(statistics)}")
-    if statistics.observation_space.shape != model.network.observation_space.shape:
-        raise InputError("these statistics are for other observations than the model's")
-    if not statistics.norm_obs:
-        return None
-    frozen = VecNormalize.__new__(VecNormalize)  # One that was loaded from a file cannot be copied.
-    for name in ("norm_obs", "obs_rms", "clip_obs", "epsilon"):
-        setattr(frozen, name, copy.deepcopy(getattr(statistics, name)))
-    return frozen

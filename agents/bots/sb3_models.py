@@ -1,12 +1,17 @@
 """A Stable-Baselines3 model as a bot."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fourkind_env import compact
-from fourkind_env.layout import NUM_ACTIONS, Observations
+from fourkind_env.layout import NUM_ACTIONS, Masks, Observations
+from fourkind_env.model.game import Game
+from fourkind_env.model.positions import checked_observations
+from fourkind_env.support.blame import users_code
 from fourkind_env.support.errors import InputError, require_extra
 
 from ..networks.architecture import NO_SLOT
@@ -14,6 +19,8 @@ from ..networks.kernels import Floats, place_logits
 from .stochastic import SamplingAgent, warn_if_untrained
 
 _DECISIVE = 1e6  # Turns Q-values into logits under which the best one is as good as certain.
+_PROBES = 48  # positions in which it must choose as its own predict() does
+_OWN_AGENT = "needs an Agent of your own that calls its predict()"
 
 
 class ModelAgent(SamplingAgent):
@@ -25,40 +32,106 @@ class ModelAgent(SamplingAgent):
 
         super().__init__(name, seed)
         path = source if isinstance(source, Path) else None
-        model = sb3_files.read_model(path) if path else sb3_files.copy_of(source)
+        model = sb3_files.read_model(path) if path else sb3_files.copy_of(source, name)
         if not path and statistics is None:
             statistics = source.get_vec_normalize_env()
-        self.network = model.network
+        self.network, self._home = model.network, model.home
         self._seats = sb3_inputs.compact_seats(model, name)
         self._is_q_network = hasattr(self.network, "q_net")
         is_actor = hasattr(self.network, "get_distribution")
         if hasattr(self.network, "lstm_actor") or not (is_actor or self._is_q_network):
             raise InputError(
-                f"{name} has a {type(self.network).__name__}, which needs an Agent of your own "
-                "that calls its predict(); one with memory keeps its states by `ids`"
+                f"{name} has a {type(self.network).__name__}, which {_OWN_AGENT}; "
+                "one with memory keeps its states by `ids`"
             )
         self.statistics = sb3_inputs.statistics_for(model, name, self._seats, statistics, path)
-        self._trained_for = sb3_inputs.table_sizes_seen(model, self._seats, self.statistics)
+        self._trained_for = sb3_inputs.table_sizes_seen(model, self._seats)
+        self._rewards_may_be_scaled = statistics is not None or model.had_vec_normalize
+        self._rewards_may_be_scaled |= self.statistics is not None
+        self._require_agreement(model.predict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"network": self._home.packed(self.network)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, network=state["_home"].unpacked(state["network"]))
 
     def logits(self, observations: Observations) -> Floats:
         warn_if_untrained(self.name, self._trained_for, observations)
-        if self._seats is None:
-            return self._outputs(observations)
-        any_masks = np.zeros((len(observations), NUM_ACTIONS), dtype=np.bool_)
-        features, _, actions = compact.encode(observations, any_masks, self._seats)
-        logits = np.full(any_masks.shape, NO_SLOT * _DECISIVE, dtype=np.float32)
-        place_logits(self._outputs(features), actions, logits)
-        return logits
+        scores = self._scores(observations)
+        return scores * np.float32(_DECISIVE) if self._is_q_network else scores
 
-    def _outputs(self, inputs: Observations) -> Floats:
+    def values(self, observations: Observations) -> Floats | None:
+        """The critic's value, or the best legal move's Q. None if ``VecNormalize`` set its unit."""
+        observations = checked_observations(observations)
+        if self._rewards_may_be_scaled:
+            return None
+        masks = np.array([Game.sample(seen, seed=0).action_mask() for seen in observations])
+        if self._is_q_network:
+            return np.asarray(np.where(masks, self._scores(observations), -np.inf).max(axis=1))
+        return self._run(self.network.predict_values, self._view(observations, masks)[0])[:, 0]
+
+    def _scores(self, observations: Observations) -> Floats:
+        """Its logits or Q-values, for ``FourKind-v0``'s actions."""
+        any_masks = np.zeros((len(observations), NUM_ACTIONS), dtype=np.int8)
+        inputs, _, actions = self._view(observations, any_masks)
+        outputs = self._run(self._outputs, inputs)
+        if actions is None:
+            return outputs
+        scores = np.full(any_masks.shape, NO_SLOT, dtype=np.float32)
+        place_logits(outputs, actions, scores)
+        return scores
+
+    def _view(self, observations: Observations, masks: Masks) -> tuple[Observations, Masks, Any]:
+        """What its network is given, its masks, and for the compact view what its actions mean."""
+        actions = None
+        if self._seats:
+            observations, masks, actions = compact.encode(observations, masks, self._seats)
+        inputs = self.statistics.normalised(observations) if self.statistics else observations
+        return inputs, masks, actions
+
+    def _outputs(self, batch: Any) -> Any:
+        if self._is_q_network:
+            return self.network.q_net(batch)
+        return self.network.get_distribution(batch).distribution.logits
+
+    def _run(self, part: Callable[[Any], Any], inputs: Observations) -> Floats:
         import torch
 
-        batch = torch.as_tensor(
-            self.statistics.normalize_obs(inputs) if self.statistics else inputs
-        )
-        with torch.no_grad():
-            if self._is_q_network:
-                outputs = self.network.q_net(batch) * _DECISIVE
-            else:
-                outputs = self.network.get_distribution(batch).distribution.logits
-        return np.ascontiguousarray(outputs.numpy(), dtype=np.float32)
+        with self._home.entered(), torch.no_grad():
+            return np.ascontiguousarray(part(torch.tensor(inputs)).numpy(), dtype=np.float32)
+
+    def _require_agreement(self, predict: Callable[..., Any]) -> None:
+        """A subclass may do in ``predict`` what its network's outputs do not show."""
+        import torch
+
+        players = self._seats or min(self._trained_for, default=2)
+        inputs, masks, _ = self._view(*_probes(players))
+        knows_masks = "action_masks" in inspect.signature(self.network.predict).parameters
+        options = {"action_masks": masks != 0} if knows_masks else {}
+        with (
+            users_code(lambda text: InputError(f"{self.name} cannot make a move: {text}")),
+            torch.random.fork_rng(devices=[]),
+            self._home.entered(),
+        ):
+            outputs = self._run(self._outputs, inputs)
+            chosen = predict(inputs, deterministic=True, **options)[0]
+            best = np.where(masks if knows_masks else True, outputs, -np.inf).max(axis=1)
+            shortfall = best - outputs[np.arange(len(outputs)), chosen]
+        if not np.isfinite(shortfall).all():
+            raise InputError(f"{self.name} gives numbers that are not finite")
+        if (shortfall > 1e-5 * (1 + np.abs(best))).any():
+            raise InputError(
+                f"{self.name} predicts other moves than its network's best, so it {_OWN_AGENT}"
+            )
+
+
+def _probes(players: int) -> tuple[Observations, Masks]:
+    """Positions of random play."""
+    rng, game, seen = np.random.default_rng(0), Game(players, seed=0), []
+    for number in range(1, _PROBES + 1):
+        seen.append((game.observation(), game.action_mask()))
+        game.apply(int(rng.choice(np.flatnonzero(game.action_mask()))))
+        game = game if game.winner is None else Game(players, seed=number)
+    observations, masks = map(np.array, zip(*seen, strict=True))
+    return observations, masks

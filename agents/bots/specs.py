@@ -1,14 +1,13 @@
 """What the text that names a bot means. Nothing here loads a bot or runs any of its code."""
 
-import importlib.util
 import os
 import re
-import sys
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
 from fourkind_env.batch.opponents import HEURISTICS
+
+from .homes import is_local
 
 LEVELS = tuple(f"level{number}" for number in range(1, 6))  # from the weakest
 BUILT_IN = (*HEURISTICS, "champion", "master", *LEVELS, "optimal")
@@ -21,6 +20,13 @@ class Factory(NamedTuple):
     module: str
     name: str
 
+    @property
+    def place(self) -> Path | None:
+        """The folder that its module is taken from, unless that is found anyway."""
+        if self.folder is None:
+            return Path.cwd().resolve() if is_local(self.module.partition(".")[0]) else None
+        return _expanded(self.folder or os.sep).resolve()
+
 
 def built_in(spec: str, names: tuple[str, ...] = BUILT_IN) -> str | None:
     """The name that a spec means. Another spelling of it yields to a file that is spelled so."""
@@ -31,9 +37,9 @@ def built_in(spec: str, names: tuple[str, ...] = BUILT_IN) -> str | None:
 def existing_path(spec: str) -> Path | None:
     """The file or folder that a spec names. Like SB3, it lets ``.zip`` be left out."""
     try:
-        paths = (Path(spec + suffix).expanduser() for suffix in ("", ".zip"))
+        paths = (_expanded(spec + suffix) for suffix in ("", ".zip"))
         return next((path for path in paths if spec and path.exists()), None)
-    except (OSError, RuntimeError):  # too long for a path, or ~nobody
+    except OSError:  # too long for a path
         return None
 
 
@@ -53,11 +59,8 @@ def pinned(given: str | os.PathLike[str]) -> str:
     if path := existing_path(spec):
         real = path.resolve()
         return str(real.parent if real.name == "policy.npz" else real)
-    if factory := factory_in(spec):
-        package = factory.module.partition(".")[0]
-        if factory.folder is not None or _is_local(package):
-            folder = Path(factory.folder or "").expanduser().resolve()
-            return os.path.join(folder, f"{factory.module}:{factory.name}")  # noqa: PTH118
+    if (factory := factory_in(spec)) and (folder := factory.place):
+        return os.path.join(folder, f"{factory.module}:{factory.name}")  # noqa: PTH118
     return spec if factory or isinstance(given, str) else str(Path(spec).absolute())
 
 
@@ -68,17 +71,5 @@ def brief(spec: str) -> str:
     return next((s for s in spellings if not s.startswith("-") and pinned(s) == spec), spec)
 
 
-def look_in(folder: str | None = None, beside: Path | None = None) -> None:
-    """Let imports find a user's modules. An installed command does not look in its folder."""
-    if folder is not None:
-        sys.path.insert(0, str(Path(folder).expanduser().resolve()))
-        return
-    for place in (Path.cwd(), *([beside.resolve().parent] if beside else [])):
-        if str(place) not in sys.path:
-            sys.path.append(str(place))
-
-
-def _is_local(package: str) -> bool:
-    here = PathFinder.find_spec(package, [str(Path.cwd())])
-    first = None if here is None or package == "__main__" else importlib.util.find_spec(package)
-    return here is not None and (first is None or first.origin == here.origin)
+def _expanded(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's takes ./~ for ~)

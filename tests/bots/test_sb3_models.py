@@ -1,7 +1,10 @@
 """Any Stable-Baselines3 model as a bot."""
 
+import copy
+import importlib
 import json
 import pickle
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,12 +15,12 @@ import torch
 from gymnasium import wrappers
 from helpers import COMPACT, ENV, TINY, batch_of_positions, python
 from sb3_contrib import MaskablePPO
-from stable_baselines3 import DQN, PPO
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.training import FourKindVecEnv, train
-from fourkind_env import InputError, compact
+from fourkind_env import Game, InputError, compact
 
 pytestmark = pytest.mark.usefixtures("fourkind")  # for its empty folder
 
@@ -90,12 +93,108 @@ def test_another_wrapper_is_named_with_the_way_to_seat_the_model(wrap, cause):
         load_agent("model")
 
 
-@pytest.mark.parametrize("algorithm", [PPO, DQN])
-def test_models_that_know_no_masks_make_legal_moves(algorithm):
-    algorithm(
-        "MlpPolicy", gymnasium.make(COMPACT), **({"buffer_size": 9} if algorithm is DQN else {})
-    ).save("model")
+@pytest.mark.filterwarnings("ignore:game after game")
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])
+def test_models_that_know_no_masks_play_and_value_as_they_predict(algorithm):
+    options = {PPO: {"n_steps": 64}, A2C: {}, DQN: {"buffer_size": 99}}[algorithm]
+    model = algorithm("MlpPolicy", gymnasium.make(ENV), seed=0, **options).learn(64)
+    model.save("model")
+    observations, masks = batch_of_positions(2, 2)
+    with torch.no_grad():
+        if algorithm is DQN:
+            values = np.where(masks, model.q_net(torch.tensor(observations)), -9).max(axis=1)
+        else:
+            values = model.policy.predict_values(torch.tensor(observations))[:, 0]
+    for bot in (load_agent(spec, deterministic=True) for spec in (model, "model")):
+        predicted = model.predict(observations, deterministic=True)[0]
+        assert (bot.act(observations, np.ones_like(masks)) == predicted).all()
+        np.testing.assert_allclose(bot.values(observations), values, atol=1e-6)
     assert run_arena(["model", "greedy"], games=20, seed=0)[0].loss > 0.5
+
+
+def test_a_policy_that_was_put_into_a_live_model_is_the_one_that_plays():
+    model = trained(FourKindVecEnv(4))
+    spaces = model.observation_space, model.action_space
+    model.policy = type(model.policy)(*spaces, lambda _: 1, [7], torch.nn.ReLU, ortho_init=False)
+    model.policy.get_distribution(torch.zeros(1, 321))  # leaves a graph behind
+    assert_plays_as(load_agent(model), model)
+
+
+def test_a_model_whose_predict_does_more_than_its_network_is_refused():
+    class Scaling(MaskablePPO):
+        def predict(self, observation, **options):
+            return super().predict(-observation, **options)
+
+    with pytest.raises(InputError, match="predicts other moves"):
+        load_agent(Scaling("MlpPolicy", FourKindVecEnv(1), seed=0))
+
+
+def test_what_a_reloaded_model_saw_is_checked_or_said_to_be_unknown():
+    model = trained(env := VecNormalize(FourKindVecEnv(4)))
+    model.set_env(env)
+    model.save("model")
+    with pytest.raises(InputError, match="needs the statistics"):
+        load_agent("model")
+    env.save("vecnormalize.pkl")
+    with pytest.warns(UserWarning, match=r"cannot tell.*normalised by vecnormalize\.pkl"):
+        assert_plays_as(load_agent("model"), model, normalised=env.normalize_obs)
+    (model := trained(FourKindVecEnv(4))).set_env(FourKindVecEnv(4))
+    with pytest.warns(UserWarning, match="cannot tell.*plain observations"):
+        load_agent(model)
+
+
+@pytest.mark.filterwarnings("ignore:game after game")
+def test_an_off_policy_models_wrapper_is_not_taken_for_vec_normalize():
+    env = wrappers.NormalizeObservation(gymnasium.make(ENV))
+    with pytest.raises(InputError, match="a wrapper that changed the numbers"):
+        load_agent(DQN("MlpPolicy", env, buffer_size=99).learn(8))
+
+
+def test_rl_zoos_best_model_gets_the_runs_later_statistics():
+    model = trained(env := VecNormalize(FourKindVecEnv(4)))
+    model.save("best_model")
+    env.obs_rms.mean += 0.3
+    Path("FourKind-v0").mkdir()
+    env.save("FourKind-v0/vecnormalize.pkl")
+    with pytest.warns(UserWarning, match="not the statistics"):
+        assert_plays_as(load_agent("best_model.zip"), model, normalised=env.normalize_obs)
+
+
+def test_code_from_another_python_is_refused_unrun():
+    class Own(torch.nn.Module):
+        def forward(self, inputs):
+            return inputs
+
+    MaskablePPO("MlpPolicy", FourKindVecEnv(1), policy_kwargs={"activation_fn": Own}).save("model")
+    with zipfile.ZipFile("model.zip") as old, zipfile.ZipFile("foreign.zip", "w") as new:
+        for name in ("data", "policy.pth"):
+            new.writestr(name, old.read(name))
+        new.writestr("system_info.txt", "- Python: 3.8.1")
+    load_agent("model")
+    with pytest.raises(InputError, match=r"only Python 3\.8 can run"):
+        load_agent("foreign.zip")
+
+
+def test_namesake_classes_beside_two_models_stay_apart_also_in_copies(monkeypatch):
+    models = {}
+    for folder, sign in [("plus", "+"), ("minus", "-")]:
+        source = f"import torch\nclass Act(torch.nn.Module):\n def forward(self, x): return {sign}x"
+        Path(folder).mkdir()
+        Path(folder, "own_layers.py").write_text(source.replace("-x", "-x.abs()"), "utf-8")
+        with monkeypatch.context() as patch:
+            patch.syspath_prepend(folder)
+            own = importlib.import_module("own_layers")
+            env = VecNormalize(FourKindVecEnv(4))
+            models[folder] = trained(env, policy_kwargs={"activation_fn": own.Act}), env
+            models[folder][0].save(f"{folder}/model")
+            env.save(f"{folder}/vecnormalize.pkl")
+        del sys.modules["own_layers"]
+    bots = {folder: load_agent(f"{folder}/model.zip") for folder in models}
+    for folder, (model, env) in models.items():
+        bot = bots[folder]
+        for twin in (bot, copy.deepcopy(bot), pickle.loads(pickle.dumps(bot))):
+            assert_plays_as(twin, model, normalised=env.normalize_obs)
+        assert bot.values(Game().observation()[None]) is None
 
 
 def test_a_class_in_the_current_folder_is_found_and_schedules_stay_unread():
