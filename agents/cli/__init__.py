@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from .streams import ReaderLeft, guarded_streams
+from .streams import ReaderLeft, bots_kept_in_line, guarded_streams, kept_for_a_document
 
 COMMANDS = {
     "play": "play against computer players, in the console or a window",
@@ -17,12 +17,13 @@ COMMANDS = {
     "compare": "show training runs side by side",
     "exploit": "train a best response to a bot, to see how much it gives up",
     "arena": "measure bots against one another",
+    "contest": "play and mark a folder of other people's bots",
     "solve": "compute best play for the lone game",
     "replay": "show or review a saved game",
     "report": "sum up many saved games, and practise their mistakes",
     "serve": "play, review and watch bots in a browser",
 }
-_LONG_JOBS = ("train", "exploit")  # Their product is a folder, so they need no reader.
+_LONG_JOBS = ("train", "exploit", "contest")  # Their product is a folder, so they need no reader.
 MISTAKE, INTERRUPTED = 2, 130
 
 
@@ -64,7 +65,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     with guarded_streams(work_goes_on=bool(words) and words[0] in _LONG_JOBS):
         try:
-            return _run(**vars(build_parser(words[:1]).parse_args(words)))
+            flags = vars(build_parser(words[:1]).parse_args(words))
+            if not flags.get("json"):
+                return _run(**flags)
+            with kept_for_a_document(until_exit=argv is None):
+                return _run(**flags)
         except ReaderLeft:
             return 0
         except KeyboardInterrupt:
@@ -79,7 +84,7 @@ def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), bots_kept_in_line():
             warnings.showwarning = functools.partial(_show_warning, set())
             status = run(**flags) or 0
         sys.stdout.flush()

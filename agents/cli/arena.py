@@ -9,6 +9,7 @@ from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.errors import InputError, plain
 
 from ..evaluation.arena import DEFAULT_GAMES, Tournament, run_tournament
+from ..evaluation.ranking import Rating
 from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
 from .shared import SPEC_HELP, command_line, count, print_json, user_path
 from .tables import REGRET_NOTE, cells, print_table
@@ -60,7 +61,7 @@ def run(
         print()
         print(plain(f"Games saved in {save_games}: {len(saver.saved):,}."))
         for path in saver.saved[:1]:
-            print("Review one with:\n ", command_line("replay", str(path), "--review"))
+            print("Review one with:\n ", command_line("replay", path, "--review"))
 
 
 def _print_results(tournament: Tournament) -> None:
@@ -71,15 +72,13 @@ def _print_results(tournament: Tournament) -> None:
         print(REGRET_NOTE)
     if len(tournament.ranking) > 2:
         rows = [
-            {
-                "place": str(place),
-                "agent": entry.agent,
-                "rating": "{:+.0f} ({:+.0f} to {:+.0f})".format(
-                    entry.rating, *entry.rating_interval
-                ),
-            }
+            {"place": str(place), "agent": entry.agent, "rating": rating_in_words(entry)}
             for place, entry in enumerate(tournament.ranking, start=1)
         ]
         print()
         print_table(rows)
         print("Bradley-Terry ratings on the Elo scale. A lower bot may still beat a higher one.")
+
+
+def rating_in_words(entry: Rating) -> str:
+    return "{:+.0f} ({:+.0f} to {:+.0f})".format(entry.rating, *entry.rating_interval)

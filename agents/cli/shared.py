@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from fourkind_env.support.errors import plain, quoted, require_extra, require_pygame, shell_line
 
+from .streams import documents_stream
+
 if TYPE_CHECKING:
     from fourkind_env.drawing.screen import Screen
 
@@ -67,7 +69,7 @@ def require_training() -> None:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2))
+    print(json.dumps(document, indent=2), file=documents_stream(), flush=True)
 
 
 def print_stopped(name: str, *words: str | Path) -> None:

@@ -1,14 +1,20 @@
-"""Standard streams that are closed, or whose reader has left, must not end the work."""
+"""The standard streams of a command.
+
+One that is closed, or whose reader has left, must not end the work. And what a user's bot prints
+must not get into what we print for programs to read.
+"""
 
 import errno
 import io
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, TextIO
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import Any, NoReturn, TextIO, cast
 
 _READER_LEFT = (errno.EPIPE, errno.EINVAL)  # Windows says EINVAL.
+_STDOUT, _STDERR = 1, 2
+_documents_streams: list[TextIO] = []
 
 
 class ReaderLeft(Exception):
@@ -20,6 +26,9 @@ class _Output:
 
     def __init__(self, stream: TextIO, stops: bool) -> None:
         self._stream, self._stops = stream, stops
+
+    def onto(self, stream: TextIO) -> "_Output":
+        return _Output(stream, self._stops)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -56,3 +65,59 @@ def guarded_streams(work_goes_on: bool) -> Iterator[None]:
         yield
     finally:
         sys.stdin, sys.stdout, sys.stderr = before
+
+
+class _UnlessFromABot:
+    """The standard output, in whose place a user's code gets the standard error."""
+
+    def __init__(self, in_users_code: Callable[[], bool]) -> None:
+        self._ours, self._theirs, self._in_users_code = sys.stdout, sys.stderr, in_users_code
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._theirs if self._in_users_code() else self._ours, name)
+
+
+@contextmanager
+def bots_kept_in_line() -> Iterator[None]:
+    """What they print goes to the standard error, and ``os._exit`` is as ``exit`` to them."""
+    from fourkind_env.support.blame import in_users_code
+
+    leave, process = os._exit, os.getpid()
+
+    def exit_unless_a_bot(status: int) -> NoReturn:
+        if in_users_code() and os.getpid() == process:
+            raise SystemExit(status)
+        leave(status)
+
+    os._exit = exit_unless_a_bot
+    try:
+        with redirect_stdout(cast(TextIO, _UnlessFromABot(in_users_code))):
+            yield
+    finally:
+        os._exit = leave
+
+
+@contextmanager
+def kept_for_a_document(until_exit: bool) -> Iterator[None]:
+    """Only ``documents_stream`` reaches the standard output; compiled code and children do not.
+
+    ``until_exit`` is for a process of our own, in which a bot may still print as Python ends.
+    """
+    output: Any = sys.stdout
+    with ExitStack() as stack:
+        if output._stream is sys.__stdout__ and sys.__stderr__:
+            output.flush()
+            private = stack.enter_context(os.fdopen(os.dup(_STDOUT), "w", encoding="utf-8"))
+            os.dup2(_STDERR, _STDOUT)
+            if not until_exit:
+                stack.callback(os.dup2, private.fileno(), _STDOUT)
+                stack.callback(output.flush)
+            output = output.onto(private)
+        _documents_streams.append(output)
+        stack.callback(_documents_streams.pop)
+        with redirect_stdout(sys.stderr):
+            yield
+
+
+def documents_stream() -> TextIO:
+    return _documents_streams[-1] if _documents_streams else sys.stdout

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fourkind_env.batch.agent import Agent, name_of
 from fourkind_env.batch.bot_games import BotGames
@@ -22,15 +22,18 @@ from ..bots.lookahead import LONE_MAX_ROUNDS, MAX_ROUNDS
 from ..bots.solver import solve
 from ..bots.specs import pinned
 from .intervals import Interval, mean_interval, share_interval
-from .ranking import GROUPS, Rating, ratings
-from .saving import GameSaver
+from .ranking import Match, Rating, rated
+from .saving import Batch, GameSaver, Keeper
 
 MAX_GAMES = 20_000_000
 DEFAULT_GAMES = 10_000
 _BATCH = 4_096  # games in play at once
 
 Progress = Callable[[int, int], None]  # the games played so far, and their total
-ByDeal = NDArray[np.float64]  # a column for each deal: shares won, lost and unfinished, and rounds
+# A column for each deal. Its rows are the shares won, lost and unfinished, the rounds, and the
+# shares that the agent and that the opponent forfeited, which only a contest's entries can do.
+ByDeal = NDArray[np.float64]
+WON, LOST, UNFINISHED, ROUNDS, FORFEITED, HANDED_OVER = range(6)
 
 
 @dataclass(frozen=True)
@@ -102,24 +105,18 @@ def run_tournament(
     if isinstance(specs, str | os.PathLike) or not isinstance(specs, Sequence) or not specs:
         raise InputError("the arena needs a list of one or more bots")
     entrants = [arena.enter(spec, number, deterministic) for number, spec in enumerate(specs)]
-    pairs, results, played = _pairs(len(entrants), arena.players), [], 0
-    group_of_deal = np.arange(arena.deals) % GROUPS
-    wins = np.zeros((min(GROUPS, arena.deals), len(entrants), len(entrants)))
+    pairs, results, played = pairings(len(entrants), arena.players), [], 0
     for first, second in pairs:
         batches = []
         for batch in arena.play(entrants[first], entrants[second], saver):
             batches.append(batch)
             played += batch.shape[1] * arena.players
             if on_progress:
-                on_progress(played, len(pairs) * arena.deals * arena.players)
-        by_deal = np.concatenate(batches, axis=1)
-        results.append(_summarise(entrants[first], entrants[second], arena.players, by_deal))
-        # An unfinished game is shared. A win against several rivals is a win against each.
-        share = by_deal[0] + by_deal[2] / arena.players
-        wins[:, first, second] += np.bincount(group_of_deal, share * (arena.players - 1))
-        wins[:, second, first] += np.bincount(group_of_deal, 1 - share)
-    ranked = arena.players > 1 and len(entrants) > 1
-    return Tournament(results, ratings([e.name for e in entrants], wins) if ranked else [])
+                on_progress(played, len(pairs) * arena.games)
+        names = entrants[first].name, entrants[second].name
+        results.append(summary(*names, arena.players, np.concatenate(batches, axis=1)))
+    names_in_order = [entrant.name for entrant in entrants]
+    return Tournament(results, ranking_of(names_in_order, pairs, results, arena.players))
 
 
 class Arena:
@@ -131,61 +128,96 @@ class Arena:
         self.players = checked_players(players)
         deals = -(-whole_number("the number of games", games, 1, MAX_GAMES) // self.players)
         self.deals = max(deals, 2)  # One deal would say nothing about spread.
+        self.games = self.deals * self.players
         usual = LONE_MAX_ROUNDS if self.players == 1 else MAX_ROUNDS
-        self._max_rounds = usual if max_rounds is None else max_rounds
+        self.max_rounds = usual if max_rounds is None else max_rounds
         self._seed, self._first_deal = seed, state_for(seed, "arena deals")
 
     def enter(self, spec: Spec, number: int, deterministic: bool = False) -> Entrant:
         seed = state_for(self._seed, f"entrant {number}")
         agent = load_for_table(spec, self.players, seed, deterministic)
         if isinstance(spec, str | os.PathLike):
-            return Entrant(os.fspath(spec), agent, pinned(os.fspath(spec)))
+            return Entrant(os.fspath(spec), agent, pinned(spec))
         return Entrant(name_of(agent), agent, name_of(agent))
 
     def play(
-        self, agent: Entrant, opponent: Entrant, saver: GameSaver | None = None
+        self, agent: Entrant, opponent: Entrant, keeper: Keeper | None = None
     ) -> Iterator[ByDeal]:
         """A match, in batches."""
         players, per_batch = self.players, min(self.deals, _BATCH // self.players)
-        tables = BotGames(per_batch * players, players, self._max_rounds)
+        tables = BotGames(per_batch * players, players, self.max_rounds)
         deal_at, seat_at = np.divmod(tables.everywhere, players)
         for seat in range(players):
             tables.seat(opponent.agent, seat, np.flatnonzero(seat_at != seat), opponent.name)
             tables.seat(agent.agent, seat, np.flatnonzero(seat_at == seat), agent.name)
-        if saver:
-            saver.begin_match(agent.name, (opponent.spec,) * (players - 1))
+        if keeper:
+            keeper.begin_match()
             tables.logbook = Logbook()
         tables.play([self._first_deal + deal for deal in deal_at.tolist()])
         for start in range(0, self.deals, per_batch):
             count = min(per_batch, self.deals - start) * players
             if start:
                 tables.play_again(count)
-            winners = tables.winners[:count]
-            won, unfinished = winners == seat_at[:count], winners == NOBODY
-            by_game = np.array(
-                [won, ~won & ~unfinished, unfinished, tables.turns[:count] / players]
-            )
-            if saver and tables.logbook:
-                saver.save(tables.logbook, seat_at, by_game[:3].argmax(axis=0))
-                tables.logbook = tables.logbook if saver.wants_more else None
+            by_game = self._by_game(tables, seat_at)[:, :count]
+            if keeper and tables.logbook:
+                outcomes = by_game[:ROUNDS].argmax(axis=0)
+                if not keeper.keep(Batch(tables.logbook, agent, opponent, seat_at, outcomes)):
+                    tables.logbook = None
             yield by_game.reshape(len(by_game), -1, players).mean(axis=2)
 
+    def walkover(self, agent_is_out: bool, opponent_is_out: bool) -> ByDeal:
+        """A match that is not played. Whoever is out loses every game."""
+        by_deal = np.zeros((HANDED_OVER + 1, self.deals))
+        by_deal[[LOST, FORFEITED]], by_deal[WON] = agent_is_out, not agent_is_out
+        by_deal[HANDED_OVER], by_deal[ROUNDS] = opponent_is_out, self._rounds_of_a_forfeit(0)
+        return by_deal
 
-def _pairs(entrants: int, players: int) -> list[tuple[int, int]]:
+    def _by_game(self, tables: BotGames, seats: NDArray[np.int64]) -> NDArray[np.float64]:
+        winners, rounds = tables.winners, tables.turns / self.players
+        unfinished = (winners == NOBODY) & (rounds >= self.max_rounds)
+        broken_off = (winners == NOBODY) & ~unfinished
+        forfeited = broken_off & (tables.seats_to_move == seats)
+        handed_over = broken_off & ~forfeited
+        won = (winners == seats) | handed_over
+        rounds[forfeited] = self._rounds_of_a_forfeit(rounds[forfeited])
+        return np.array([won, ~won & ~unfinished, unfinished, rounds, forfeited, handed_over])
+
+    def _rounds_of_a_forfeit(self, played: ArrayLike) -> ArrayLike:
+        """Alone, few rounds are the aim, so giving up must not save any."""
+        return self.max_rounds if self.players == 1 else played
+
+
+def pairings(entrants: int, players: int, both_ways: bool = False) -> list[tuple[int, int]]:
+    """The matches of a round robin. Two bots at a larger table meet once, unless ``both_ways``."""
     if players == 1 or entrants == 1:
         return [(entrant, entrant) for entrant in range(entrants)]
-    if players == 2 or entrants == 2:
+    if players == 2 or (entrants == 2 and not both_ways):
         return list(itertools.combinations(range(entrants), 2))
     # At a larger table, A among Bs is another game than B among As.
     return list(itertools.permutations(range(entrants), 2))
 
 
-def _summarise(agent: Entrant, opponent: Entrant, players: int, by_deal: ByDeal) -> ArenaResult:
-    won, lost, unfinished, rounds = by_deal
+def ranking_of(
+    names: Sequence[str],
+    pairs: Sequence[tuple[int, int]],
+    results: Sequence[ArenaResult],
+    players: int,
+) -> list[Rating]:
+    """``pairs`` has each result's bots, as places in ``names``. An unfinished game is shared."""
+    matches = [
+        Match(first, second, result.games, result.win + result.unfinished / players)
+        for (first, second), result in zip(pairs, results, strict=True)
+        if first != second
+    ]
+    return rated(names, matches, players)
+
+
+def summary(agent: str, opponent: str, players: int, by_deal: ByDeal) -> ArenaResult:
+    won, lost, unfinished, rounds = by_deal[:FORFEITED]
     regret = rounds - solve().expected_turns if players == 1 else None
     return ArenaResult(
-        agent=agent.name,
-        opponent=None if players == 1 else opponent.name,
+        agent=agent,
+        opponent=None if players == 1 else opponent,
         games=len(won) * players,
         win=float(won.mean()),
         loss=float(lost.mean()),

@@ -54,7 +54,7 @@ def name_of(agent: object) -> str:
     return str(getattr(agent, "name", type(agent).__name__))
 
 
-def takes_ids(agent: Agent) -> bool:
+def takes_ids(agent: Agent | Fallible) -> bool:
     try:
         return "ids" in inspect.signature(agent.act).parameters
     except (TypeError, ValueError):  # Some compiled callables have no signature.
@@ -68,7 +68,7 @@ def misshapen(actions: NDArray[Any], positions: int) -> str | None:
     given = f"{actions.dtype} values in the shape {actions.shape}"
     if actions.shape == () and actions.item() is None:
         given = "None"
-    return f"must return one integer for each of {positions} positions, not {given}"
+    return f"must return one integer for each position, in the shape ({positions},), not {given}"
 
 
 def illegal_rows(actions: NDArray[Any], masks: Masks) -> NDArray[np.intp]:
@@ -80,13 +80,13 @@ def illegal_choice(action: int, mask: Masks) -> str:
     return f"chose the illegal action {action}; the legal ones were {np.flatnonzero(mask).tolist()}"
 
 
-def place_of_act(agent: object, name_file: Callable[[str], str] = str) -> str:
+def place_of_act(agent: object) -> str:
     """Where a user wrote its ``act``, to end a message with."""
     act = inspect.unwrap(getattr(agent, "act", print))
     code = getattr(act, "__code__", None)
     if code is None or is_ours(act.__module__ or ""):
         return ""
-    return f" ({name_file(code.co_filename)}, line {code.co_firstlineno})"
+    return f" ({code.co_filename}, line {code.co_firstlineno})"
 
 
 class Guest:

@@ -31,7 +31,7 @@ def in_users_code() -> bool:
     return getattr(_thread, "in_users_code", False)
 
 
-def described(error: BaseException, name_file: Callable[[str], str] = str) -> str:
+def described(error: BaseException) -> str:
     """Its kind and message, and the last line of the user's own on the way to it."""
     places = [(frame.f_code.co_filename, line) for frame, line in _frames_of_others(error)]
     try:
@@ -48,7 +48,7 @@ def described(error: BaseException, name_file: Callable[[str], str] = str) -> st
     # A bot may itself be installed. Then it is the first that we called.
     own = [place for place in places if not is_installed(place[0])][-1:]
     for file, line in own or [place for place in places if not _is_pythons(place[0])][:1]:
-        text += f" ({name_file(file)}, line {line})"
+        text += f" ({file}, line {line})"
     return text
 
 

@@ -2,12 +2,13 @@
 
 import errno
 import itertools
+import json
 import os
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import TINY_FLAGS
+from helpers import TINY_FLAGS, python
 
 from fourkind_agents.cli import main
 from fourkind_agents.networks.policy_file import load_policy
@@ -60,3 +61,33 @@ def test_every_command_works_with_its_streams_closed(fourkind):
             ["arena", "x"],
         )
         assert [main(words) for words in commands] == [0, 0, 0, 0, 2]
+
+
+CHATTY = """import atexit, os, subprocess, sys
+print("loading")
+atexit.register(print, "leaving")
+class Bot:
+    def act(self, observations, masks):
+        print("thinking")
+        if len(masks) > 1:
+            os.write(1, b"compiled code")
+            sys.__stdout__.write("the original")
+        return masks.argmax(axis=1)
+"""
+
+
+def test_what_a_bot_prints_stays_out_of_json(tmp_path):
+    (tmp_path / "chatty.py").write_text(CHATTY, "utf-8")
+    words = ["arena", "chatty:Bot", "greedy", "--games", 4, "--json"]
+    ran = python("-m", "fourkind_agents", *words, cwd=tmp_path)
+    assert json.loads(ran.stdout)["results"][0]["games"] == 4
+    for text in ("loading", "thinking", "compiled code", "the original", "leaving"):
+        assert text in ran.stderr
+
+
+def test_what_a_bot_prints_stays_out_of_a_piped_game(fourkind):
+    Path("talker.py").write_text(CHATTY.replace("atexit.register", "#"), "utf-8")
+    ran = fourkind("play", "--opponent", "talker:Bot", "--seed", 0, answers=["2"] * 4)
+    assert "I will discard" in ran.out
+    for text in ("loading", "thinking"):
+        assert (text in ran.err, text in ran.out) == (True, False)

@@ -1,13 +1,15 @@
 import json
+import shutil
 import signal
 import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FirstLegal, contents
+from helpers import SAMPLES, FirstLegal, contents
 
 from fourkind_agents import run_arena, run_tournament
+from fourkind_agents.evaluation import saving
 from fourkind_agents.evaluation.intervals import share_interval
 from fourkind_env import AgentError
 from fourkind_env.games.record_format import load_record
@@ -186,3 +188,45 @@ def test_a_failing_bot_is_named(act, cause):
 )
 def test_mistakes(fourkind, words, cause):
     fourkind("arena", *words).assert_mistake(cause)
+
+
+def test_a_failing_bot_is_given_its_own_file_and_line(fourkind):
+    bodies = {
+        "np.stack([])": "ValueError: need at least one array",
+        "raise SystemExit": "it called exit()",
+        "os._exit(0)": "it called exit(0)",
+        "raise KeyError('x' * 9000)": "KeyError",
+    }
+    for number, (body, cause) in enumerate(bodies.items()):
+        source = f"import os, numpy as np\nclass Bot:\n  def act(self, seen, masks):\n    {body}"
+        Path(f"faulty{number}.py").write_text(source, "utf-8")
+        ran = fourkind("arena", f"faulty{number}:Bot", "greedy", "--games", 4)
+        ran.assert_mistake(cause, f"faulty{number}.py, line 4)")
+    Path("leaves_at_once.py").write_text("\nraise SystemExit(0)", "utf-8")
+    fourkind("arena", "leaves_at_once:Bot").assert_mistake("leaves_at_once.py, line 2)")
+
+
+def test_saving_looks_at_each_name_once(fourkind, monkeypatch):
+    looks, exists = [], Path.exists
+    monkeypatch.setattr(Path, "exists", lambda path: looks.append(path.name) or exists(path))
+    words = ["--max-rounds", 1, "--games", 100, "--save-games", "games", "--save-limit", 60]
+    fourkind("arena", "greedy", *words)
+    assert len(contents("games")) == 60
+    assert max(map(looks.count, looks)) <= 3
+
+
+def test_a_game_too_long_for_a_record_costs_only_its_record(fourkind, monkeypatch):
+    monkeypatch.setattr(saving, "_MAX_MOVES", 60)
+    words = ["arena", "greedy", "--games", 20, "--seed", 0, "--json"]
+    ran = fourkind(*words, "--save-games", "games")
+    assert json.loads(ran.out)["results"] == json.loads(fourkind(*words).out)["results"]
+    assert 0 < len(contents("games")) < 20
+    assert ran.err.count("too long for a record") == 1
+
+
+def test_a_saved_game_names_its_bots_and_a_path_is_no_built_in_name(fourkind):
+    shutil.copytree(SAMPLES / "run-v2", "master")
+    saver = saving.GameSaver(Path("games"), limit=1)
+    run_tournament([Path("master"), "level1"], games=4, saver=saver)
+    record = load_record(saver.saved[0])
+    assert (record.names, record.bot) == (("master", "level1"), str(Path("master").resolve()))

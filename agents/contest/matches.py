@@ -1,0 +1,169 @@
+"""One job: a few entries' processes, and the matches that they play in a fixed order."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from fourkind_env.batch.agent import Agent
+from fourkind_env.support.seeds import state_for
+
+from ..evaluation.arena import (
+    FORFEITED,
+    HANDED_OVER,
+    LOST,
+    ROUNDS,
+    UNFINISHED,
+    WON,
+    Arena,
+    ArenaResult,
+    ByDeal,
+    Entrant,
+    summary,
+)
+from ..evaluation.saving import Batch
+from .conduct import Conduct, Incident
+from .contestant import Contestant
+from .faults import Fault
+from .host import Orders
+from .processes import Supervisor
+
+SPARRING_PARTNER = "greedy"
+TRIAL_GAMES = 16, 256  # at least and at most; within that, as many as a match has
+_TRIAL_SEED = 0x7121A1  # Its deals are the same in every contest, and are not the contest's.
+
+
+@dataclass(frozen=True)
+class ContestResult(ArenaResult):
+    forfeited: float  # the share of games that the agent lost by a fault of its own
+
+
+class Player(NamedTuple):
+    """An entry or a yardstick."""
+
+    name: str
+    source: Orders | str  # A spec is for one whose code is all ours, and which needs no process.
+    is_entry: bool = True
+
+
+@dataclass
+class Ground:
+    """What all jobs share."""
+
+    arena: Arena
+    seed: int
+    supervisor: Supervisor
+    on_games: Callable[[int], None]
+    out: dict[str, Fault]  # who plays no more, and why
+
+
+class Job(contextlib.AbstractContextManager["Job"]):
+    def __init__(self, ground: Ground) -> None:
+        self.results: dict[tuple[str, str], ContestResult] = {}
+        self.conducts: dict[str, Conduct] = {}
+        self.memory = 0  # of the largest process in a trial
+        self._ground = ground
+        self._contestants: dict[str, Contestant] = {}
+
+    def __exit__(self, *_: object) -> None:
+        for name in list(self._contestants):
+            self.send_home(name)
+
+    def send_home(self, name: str) -> None:
+        if contestant := self._contestants.pop(name, None):
+            contestant.close()
+            self._conduct(name).absorb(contestant.conduct)
+
+    def trial(self, player: Player) -> None:
+        """A short match that counts for nothing, and finds out whether it is broken throughout."""
+        if player.name in self._ground.out or isinstance(player.source, str):
+            return
+        least, most = TRIAL_GAMES
+        games = min(max(self._ground.arena.games, least), most)
+        arena = Arena(self._ground.arena.players, games, _TRIAL_SEED)
+        partner = Player(SPARRING_PARTNER, SPARRING_PARTNER, is_entry=False)
+        by_deal = self._played(arena, player, partner, is_trial=True)
+        contestant = self._contestants[player.name]
+        self.memory = max(self.memory, contestant.memory)
+        if contestant.gave_up:
+            failure = "finish a short trial match" if contestant.is_loaded else "be loaded"
+            self._put_out(contestant, contestant.gave_up, f"it could not {failure}")
+        elif (by_deal[LOST] == 1).all() and by_deal[FORFEITED].mean() > 0.9:
+            fault = next(iter(contestant.conduct.incidents.values())).fault
+            self._put_out(contestant, fault, "it forfeited a short trial match game after game")
+
+    def match(self, first: Player, second: Player) -> None:
+        arena, out = self._ground.arena, self._ground.out
+        absent = {side.name: out[side.name] for side in (first, second) if side.name in out}
+        if absent:
+            by_deal = arena.walkover(first.name in absent, second.name in absent)
+            for name, fault in absent.items():
+                self._conduct(name).add(Incident(fault, None, arena.games))
+            self._ground.on_games(arena.games)
+        else:
+            by_deal = self._played(arena, first, second, is_trial=False)
+            for side, row in (first, FORFEITED), (second, HANDED_OVER):
+                it = self._contestants.get(side.name) if side.is_entry else None
+                if it and it.gave_up and it.was_slow and by_deal[row].mean() > 0.5:
+                    self._put_out(it, it.gave_up, "it was too slow to finish half of a match")
+        self._note(first.name, second.name, by_deal)
+        if arena.players == 2 and second.is_entry:
+            turned = by_deal[[LOST, WON, UNFINISHED, ROUNDS, HANDED_OVER, FORFEITED]]
+            self._note(second.name, first.name, by_deal if len(absent) == 2 else turned)
+
+    def _played(self, arena: Arena, first: Player, second: Player, is_trial: bool) -> ByDeal:
+        agent = self._seated(first, arena, 0)
+        opponent = agent if second is first else self._seated(second, arena, 1)
+        witness = _Witness()
+        for side, other in [(agent, opponent), (opponent, agent)][: arena.players]:
+            if isinstance(side.agent, Contestant):
+                seed = _TRIAL_SEED if is_trial else self._ground.seed
+                rival = None if other is side else other.name
+                purpose = f"rows and ids against {other.name}, {side is agent}, {is_trial}"
+                side.agent.begin_match(rival, state_for(seed, purpose), counts=not is_trial)
+                witness.contestants.append(side.agent)
+        batches = []
+        for batch in arena.play(agent, opponent, witness):
+            self._ground.supervisor.require_running()
+            self._ground.on_games(0 if is_trial else batch.shape[1] * arena.players)
+            batches.append(batch)
+        return np.concatenate(batches, axis=1)
+
+    def _seated(self, player: Player, arena: Arena, number: int) -> Entrant:
+        name, source, _ = player
+        if isinstance(source, str):
+            return arena.enter(source, number)._replace(name=name)
+        if name not in self._contestants:
+            self._contestants[name] = Contestant(name, source, self._ground.supervisor)
+        return Entrant(name, cast(Agent, self._contestants[name]), source.source)
+
+    def _put_out(self, contestant: Contestant, fault: Fault, reason: str) -> None:
+        self._ground.out[contestant.name] = fault
+        contestant.conduct.add(Incident(fault, None))
+        contestant.conduct.why_out = reason
+        self.send_home(contestant.name)
+
+    def _conduct(self, name: str) -> Conduct:
+        return self.conducts.setdefault(name, Conduct())
+
+    def _note(self, agent: str, opponent: str, by_deal: ByDeal) -> None:
+        result = summary(agent, opponent, self._ground.arena.players, by_deal)
+        forfeited = float(by_deal[FORFEITED].mean())
+        self.results[agent, opponent] = ContestResult(**vars(result), forfeited=forfeited)
+
+
+class _Witness:
+    """Gets the contestants the games in which their faults happened."""
+
+    def __init__(self) -> None:
+        self.contestants: list[Contestant] = []
+
+    def begin_match(self) -> None:
+        pass
+
+    def keep(self, batch: Batch) -> bool:
+        for contestant in self.contestants:
+            contestant.keep_records(batch)
+        return True
