@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .bots.loading import load_agent
     from .bots.lookahead import move_values, win_chances
+    from .coach.reading import hand_chances
     from .evaluation.arena import ArenaResult, run_arena, run_tournament
     from .networks.export import save_policy
 
 __all__ = [
     "ArenaResult",
+    "hand_chances",
     "load_agent",
     "move_values",
     "run_arena",
@@ -25,6 +27,7 @@ __all__ = [
 
 _HOMES = {
     "ArenaResult": ".evaluation.arena",
+    "hand_chances": ".coach.reading",
     "load_agent": ".bots.loading",
     "move_values": ".bots.lookahead",
     "run_arena": ".evaluation.arena",

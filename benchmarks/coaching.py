@@ -8,11 +8,12 @@ from timing import Workload
 
 from fourkind_agents import load_agent, move_values
 from fourkind_agents.coach.judge import MasterCoach
+from fourkind_agents.playing.roster import ROSTER
 from fourkind_env import Game
 from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.playouts import playouts
 from fourkind_env.games.records import Record
-from fourkind_env.games.review import Review
+from fourkind_env.games.review import review_of
 from fourkind_env.games.sitting import dealt
 from fourkind_env.model.move import play_move
 
@@ -50,7 +51,7 @@ def long_game(players: int) -> Record:
     """The first rounds of the first game among masters that lasts so long."""
     bot, seed = load_agent("master", 0), 0
     while True:
-        record = dealt(("master",) * (players - 1), seed=(seed := seed + 1))
+        record = dealt(ROSTER, ("master",) * (players - 1), seed=(seed := seed + 1))
         game: Game = record.deal()
         while game.winner is None:
             action = bot.act(game.observation()[None], game.action_mask()[None])[0]
@@ -61,8 +62,12 @@ def long_game(players: int) -> Record:
 
 def hint_and_review_seconds(players: int) -> tuple[float, float]:
     """The slowest of a game's hints, and its whole review."""
-    record, coach, times = long_game(players), MasterCoach(), []
-    Review(record, coach, lambda *_: times.append(time.perf_counter()))  # to warm up
-    times = [time.perf_counter()]
-    Review(record, coach, lambda *_: times.append(time.perf_counter()))
+    record, times = long_game(players), []
+    for _ in range(2):  # The first time warms up.
+        times = [time.perf_counter()]
+        review_of(
+            record,
+            MasterCoach(record.opponents),
+            lambda *_, at=times: at.append(time.perf_counter()),
+        )
     return float(np.diff(times).max()), times[-1] - times[0]

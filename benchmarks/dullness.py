@@ -10,7 +10,7 @@ GAMES, MAX_ROUNDS = 200, 100
 
 
 def one_game(opponent: str, seed: int, skips: bool) -> tuple[float, int, bool]:
-    """The rounds, the person's answers, and whether a draw was offered. It is never taken."""
+    """The rounds, the person's answers, and whether a tie was offered. It is never taken."""
     game, person = open_game(opponent=opponent, seed=seed).controller, load_agent("blocker", seed)
     answers, offered = 0, False
     while not game.is_over and game.scene.turns < 2 * MAX_ROUNDS:
@@ -42,7 +42,7 @@ def main() -> None:
         "answers",
         "with skip",
         "reach 100 rounds",
-        "of those, offered a draw",
+        "of those, offered a tie",
     ]
     print_table(heading, rows)
 

@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -5,9 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fourkind_agents.playing import open_game
+from fourkind_agents.playing.roster import ROSTER
 from fourkind_env import Card, Game
 from fourkind_env.batch.opponents import HeuristicAgent
+from fourkind_env.games.review import review_of
+from fourkind_env.games.sitting import Sitting, dealt
+from fourkind_env.model.move import play_move
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -21,6 +25,11 @@ TINY_FLAGS = [word for k, v in TINY.items() for word in ("--" + k.replace("_", "
 
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def without_times(path):
+    """A record's text, less what the clock decides."""
+    return re.sub(r', "seconds": [\d.]+|"started": "[^"]*"', "", Path(path).read_text("utf-8"))
 
 
 def random_actions(masks, rng):
@@ -112,14 +121,31 @@ class Interrupter(FirstLegal):
         return super().act(observations, masks)
 
 
-def played(deck, moves, players=2):
-    """The Controller of a game in which the test moves for everybody."""
-    game = open_game(players=players, opponent="greedy", deck=deck, first=1, seed=0).controller
+def recorded(deck, moves, players=2, opponent="greedy"):
+    """The record of a game in which the test moves for everybody."""
+    record = dealt(ROSTER, (opponent,) * (players - 1), seed=0, deck=deck, first=0)
+    game = record.deal()
     for move in moves.split():
-        game.play(int(move) if move.isdigit() else Card.parse(move))
-    return game
+        record.moves.append(play_move(game, int(move) if move.isdigit() else Card.parse(move)))
+    return record
+
+
+def played(*arguments, **options):
+    """The Controller that goes on from such a record."""
+    return Sitting(recorded(*arguments, **options), ROSTER).controller
 
 
 def gave_away_the_nines():
     deck = "9S 9D KH KS  6H 2H 3H 5H  KD QD 9C 9H"
-    return played(deck, "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H 0 9H 1 6H").record
+    return recorded(deck, "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H 0 9H 1 6H")
+
+
+def both_blocked():
+    """The rival has picked up three Nines and one King, and the person has the other cards."""
+    return recorded(
+        "9S 9D 9C KS  6H 2H 3H 5H  KD KC 9H KH", "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H 0 KH 1 6H"
+    )
+
+
+def reviewed(record):
+    return review_of(record, ROSTER.coach_against(record.opponents))

@@ -3,9 +3,12 @@
 import argparse
 from typing import Any
 
-from fourkind_env.console.game import Console, Quit
+from fourkind_env.console.game import Console
+from fourkind_env.console.questions import Quit
 from fourkind_env.console.terminal import Terminal
 from fourkind_env.games.controller import Controller
+from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.support.errors import plain
 
 from ..playing.opening import open_game, resume_options
@@ -35,18 +38,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(gui: bool, **flags: Any) -> int:
     if gui:
         with opened_screen() as screen:
-            from fourkind_env.window.game import PlayWindow
+            from fourkind_env.window.window import Window
 
-            PlayWindow(screen, open_game(**flags)).run()
+            sitting = open_game(**flags)
+            Window(screen, Presenter(GamePage(sitting))).run()
+        if sitting.controller.file:
+            print(plain(_where_it_is(sitting.controller).strip()))
         return 0
     sitting, terminal = open_game(**flags), Terminal()
+    named = sitting.controller.record.name is not None
     try:
-        Console(sitting, terminal).run()
+        Console(Presenter(GamePage(sitting)), terminal, named).run()
     except (Quit, EOFError, KeyboardInterrupt) as leaving:
         if terminal.interactive and not isinstance(leaving, Quit):
             terminal.say()
         terminal.say(plain(f"Goodbye!{_where_it_is(sitting.controller)}"))
         return INTERRUPTED if isinstance(leaving, KeyboardInterrupt) else 0
+    sitting.controller.save_for_good()
     return 0
 
 
@@ -55,6 +63,6 @@ def _where_it_is(game: Controller) -> str:
         return ""
     if not game.save_for_good():
         return f" The game could not be saved in {game.file.path}."
-    if game.scene.winner is not None:
+    if game.is_over:
         return f" The game is saved in {game.file.path}."
     return f" The game is saved: go on with {resume_options(game.record, game.file.path)}"

@@ -1,52 +1,89 @@
 """``fourkind replay``"""
 
 import argparse
+import contextlib
 from functools import partial
 from pathlib import Path
 
-from fourkind_env.console.replay import print_replay, print_review, review_with_progress
+from fourkind_env.console.practice import offer_practice
+from fourkind_env.console.progress import reviewing
+from fourkind_env.console.replay import print_replay, print_review
 from fourkind_env.console.terminal import Terminal
+from fourkind_env.games.advice import Opinion
 from fourkind_env.games.record_format import load_record
-from fourkind_env.games.replay import Replay
+from fourkind_env.games.records import PERSON, Record
+from fourkind_env.games.review import Progress, review_of
+from fourkind_env.presenting.display import Command
+from fourkind_env.presenting.presenter import Presenter
+from fourkind_env.presenting.replay import ReplayPage
+from fourkind_env.presenting.review import ReviewPage
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.plots import kind_of_picture, save_plot
 
+from ..bots.loading import load_for_table
+from ..bots.specs import brief
 from ..coach.judge import MasterCoach
-from ..coach.reports import as_document, plot_review
-from .shared import opened_screen, print_json, user_path
+from ..coach.opinions import opinions_on
+from ..reports.reviews import as_document, plot_review
+from .shared import command_line, opened_screen, print_json, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=user_path, metavar="FILE", help="a game saved by play or arena")
+    add("file", type=user_path, metavar="FILE", help="a game saved by play, arena or serve")
     add("--review", action="store_true", help="show all hands, and what each move of yours cost")
+    add("--bot", metavar="SPEC", help="add this bot's probabilities and value to the review")
     add("--json", action="store_true", help="print the review as JSON")
     add("--plot", type=user_path, metavar="FILE", help="save the review's graph as a picture")
     add("--gui", action="store_true", help="show it in a window")
 
 
-def run(file: Path, review: bool, json: bool, plot: Path | None, gui: bool) -> None:
+def run(
+    file: Path, review: bool, bot: str | None, json: bool, plot: Path | None, gui: bool
+) -> None:
     if gui and (json or plot):
         raise InputError("--json and --plot are for the console, so leave out --gui")
     if plot:
         kind_of_picture(plot)
-    record = load_record(file)
+    record, opinions = load_record(file), {}
+    if bot is not None:
+        opinions = opinions_on(record, PERSON, load_for_table(bot, record.num_players, 0), bot)
+    review = review or json or bool(plot) or bot is not None
     if gui:
-        with opened_screen() as screen:
-            from fourkind_env.window.replay import ReplayWindow
-            from fourkind_env.window.review import ReviewWindow
+        _show_in_a_window(record, opinions if review else None)
+        return
+    if not review:
+        print_replay(ReplayPage(record), Terminal())
+        return
+    with reviewing() as on_progress:
+        page = _reviewed(record, opinions, on_progress)
+    if plot:
+        save_plot(partial(plot_review, graph=page.graph), plot)
+    if json:
+        print_json(as_document(page.review, opinions))
+        return
+    print_review(page, terminal := Terminal())
+    if record.bot and bot is None:
+        words = ("--review", "--bot", brief(record.bot))
+        print("\nIf you trust its bot, see what that made of each move with:")
+        print(" ", command_line("replay", file, *words))
+    if terminal.interactive and page.faults:
+        offer_practice(Presenter(page), terminal)
 
-            if review:
-                ReviewWindow(screen, record, MasterCoach()).run()
-            else:
-                ReplayWindow(screen, Replay(record)).run()
-    elif review or json or plot:
-        verdicts = review_with_progress(record, MasterCoach())
-        if plot:
-            save_plot(partial(plot_review, review=verdicts), plot)
-        if json:
-            print_json(as_document(verdicts))
-        else:
-            print_review(record, verdicts, Terminal())
-    else:
-        print_replay(Replay(record), Terminal())
+
+def _reviewed(record: Record, opinions: dict[int, Opinion], on_progress: Progress) -> ReviewPage:
+    return ReviewPage(review_of(record, MasterCoach(record.opponents), on_progress), opinions)
+
+
+def _show_in_a_window(record: Record, opinions: dict[int, Opinion] | None) -> None:
+    """With opinions, even none, it is a review."""
+    with opened_screen() as screen:
+        from fourkind_env.window.window import Abandoned, Window, show_progress
+
+        if opinions is None:
+            (presenter := Presenter(ReplayPage(record))).do(Command.PLAY)
+            Window(screen, presenter).run()
+            return
+        with contextlib.suppress(Abandoned):
+            page = _reviewed(record, opinions, partial(show_progress, screen))
+            Window(screen, Presenter(page)).run()

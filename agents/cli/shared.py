@@ -50,7 +50,7 @@ def opened_screen() -> Iterator["Screen"]:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     require_pygame()
     from fourkind_env.drawing.screen import Screen, require_display
-    from fourkind_env.window.base import DESIGN
+    from fourkind_env.window.sidebar import DESIGN
 
     require_display()
     with contextlib.closing(Screen(DESIGN)) as screen:

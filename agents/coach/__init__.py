@@ -1,1 +1,1 @@
-"""Winning chances, hints and reviews."""
+"""Reading hands, what moves are worth and why, and what a bot makes of them."""

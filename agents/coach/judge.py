@@ -1,59 +1,74 @@
 """The coach: what each move is worth, judged only by what the player knows."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.playouts import playouts
 from fourkind_env.games.advice import Advice
-from fourkind_env.layout import DISCARD, DRAW, NUM_ACTIONS, Masks, Observations
+from fourkind_env.layout import DISCARD, DRAW, Masks, Observations
+from fourkind_env.model.game import Game
+from fourkind_env.model.move import Kind, kind_of
 from fourkind_env.model.positions import table_sizes
-from fourkind_env.model.rewards import chance_from
 
-from ..bots.lookahead import win_chances
 from ..bots.shipped import Master
 from ..bots.solver import turns_after_discard, turns_between_turns
-from .hunches import hunches_about
-from .reasons import reason_for
-
-# Games played to their end are too noisy to tell moves apart in time. So they stop after ROUNDS,
-# and win_chances judges where they have got to.
-ROUNDS = 2
-SAMPLES = {2: 768, 3: 320, 4: 176}  # by table size, for about the same time
-STANDARD_ERRORS = 3  # A review makes hundreds of comparisons, so 2 would find false mistakes.
-_SEED = 0  # The same position always gets the same advice.
-_CERTAIN = 0.97
+from .lessons import Position
+from .reading import hand_chances, hunches_about
+from .trials import Trials, try_moves
 
 
+@dataclass(frozen=True)
 class MasterCoach:
-    def advise(self, observation: Observations, mask: Masks) -> Advice:
-        legal, players = np.flatnonzero(mask).tolist(), int(table_sizes(observation[None])[0])
-        if players == 1:
-            return _by_the_solver(observation, legal)
-        chance = float(win_chances(observation[None])[0])
-        if len(legal) == 1:
-            return Advice({legal[0]: chance}, {legal[0]: 0.0}, alone=False)
+    opponents: tuple[str, ...] | None = None  # specs, of which it knows the built-in ones
 
-        master = Master(_SEED)
-        habit = master.probabilities(observation[None], mask[None])[0, legal]
-        outcomes = _outcomes(observation, mask, master, players)[:, legal]
-        outlooks = _levelled(outcomes.mean(axis=0), habit, chance)
-        # Among moves that the samples cannot tell from the top one, master's habit decides.
-        level = outlooks.max() - outlooks <= _noise(outcomes, int(outlooks.argmax()))
-        best = int(np.where(level, habit, -1).argmax())
-        outlooks = np.minimum(outlooks, outlooks[best])
-        order = sorted(range(len(legal)), key=lambda place: (place != best, -outlooks[place]))
+    def read_hands(self, observation: Observations) -> NDArray[np.float64]:
+        return np.asarray(hand_chances(observation[None], self.opponents)[0])
+
+    def advise(self, observation: Observations, mask: Masks) -> Advice:
+        trials = None
+        if table_sizes(observation[None])[0] == 1:
+            advice = _by_the_solver(observation, np.flatnonzero(mask).tolist())
+        else:
+            trials = try_moves(observation, mask, hunches_about(observation[None], self.opponents))
+            advice = self._by_trials(observation, mask, trials)
+        if not (worse := advice.clearly_worse):
+            return advice
+        position = Position(observation, self.read_hands(observation), trials)
+        return replace(advice, lessons={it: position.lesson(advice.best, it) for it in worse})
+
+    def _by_trials(self, observation: Observations, mask: Masks, trials: Trials) -> Advice:
+        outlooks, habit = (
+            trials.outlooks(),
+            Master().probabilities(observation[None], mask[None])[0],
+        )
+        # Among moves that the games cannot tell from the top one, master's habit decides.
+        top = max(outlooks, key=lambda action: outlooks[action])
+        level = [it for it in outlooks if outlooks[top] - outlooks[it] <= trials.noise(top, it)]
+        best = max(level, key=lambda action: habit[action])
+        if kind_of(best) is Kind.PICK_UP:
+            outlooks = self._as_the_next_advice_will(observation, best, outlooks)
+        order = sorted(outlooks, key=lambda action: (action != best, -outlooks[action]))
         return Advice(
-            {legal[place]: float(outlooks[place]) for place in order},
-            dict(zip(legal, _noise(outcomes, best).tolist(), strict=True)),
+            {action: min(outlooks[action], outlooks[best]) for action in order},
+            {action: trials.noise(best, action) for action in order},
             alone=False,
         )
 
-    def reason(
-        self, better: int, worse: int, observation: Observations, names: Sequence[str]
-    ) -> str:
-        return reason_for(better, worse, observation, names)
+    def _as_the_next_advice_will(
+        self, observation: Observations, pick_up: int, outlooks: dict[int, float]
+    ) -> dict[int, float]:
+        """A pick-up shows nothing new, so it is worth just what the best discard after it is.
+
+        The other moves' odds are scaled alike, which leaves a sure loss a sure loss.
+        """
+        game = Game.sample(observation, seed=0)
+        game.pick_up(pick_up)
+        then = self.advise(game.observation(), game.action_mask())
+        real, tried = then.outlooks[then.best], outlooks[pick_up]
+        odds = real * (1 - tried) / (tried * (1 - real)) if 0 < tried < 1 and 0 < real < 1 else 1
+        scaled = {action: odds * it / (odds * it + 1 - it) for action, it in outlooks.items()}
+        return scaled | {pick_up: real}
 
 
 def _by_the_solver(observation: Observations, legal: list[int]) -> Advice:
@@ -64,33 +79,3 @@ def _by_the_solver(observation: Observations, legal: list[int]) -> Advice:
         turns = {action: 1 + round(float(after[action - DISCARD]), 9) for action in legal}
     ranked = dict(sorted(turns.items(), key=lambda entry: entry[1]))
     return Advice(ranked, dict.fromkeys(legal, 0.0), alone=True)
-
-
-def _outcomes(
-    observation: Observations, mask: Masks, master: Master, players: int
-) -> NDArray[np.float64]:
-    """The chance of winning, by sampled game and action."""
-    outcomes = np.zeros((SAMPLES[players], NUM_ACTIONS))
-    position, hunches = (observation[None], mask[None]), hunches_about(observation[None])
-    for games in playouts(*position, master, len(outcomes), ROUNDS, _SEED, hunches):
-        chances = chance_from(games.returns, players).round(9)
-        chances[games.cut_off] = win_chances(games.observations[games.cut_off])
-        outcomes[games.samples, games.actions] = chances
-    return outcomes
-
-
-def _noise(outcomes: NDArray[np.float64], place: int) -> NDArray[np.float64]:
-    gaps = outcomes - outcomes[:, [place]]
-    return np.asarray(STANDARD_ERRORS * gaps.std(axis=0) / np.sqrt(len(outcomes)))
-
-
-def _levelled(
-    outlooks: NDArray[np.float64], habit: NDArray[np.float32], chance: float
-) -> NDArray[np.float64]:
-    """Scale all the odds alike, so that master's own choice gives the calibrated chance.
-
-    The hunches are rough, so sampled rivals are a little weaker or stronger than real ones.
-    """
-    sampled, real = np.clip([outlooks @ habit, chance], 1 - _CERTAIN, _CERTAIN)
-    for_it = outlooks * real / sampled
-    return np.asarray(for_it / (for_it + (1 - outlooks) * (1 - real) / (1 - sampled)))

@@ -4,25 +4,25 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from fourkind_env.batch.opponents import LEVELS
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.records import Record, checked_name
-from fourkind_env.games.sitting import USUAL_OPPONENT, Sitting, dealt
+from fourkind_env.games.sitting import Sitting, dealt, rivals_for
 from fourkind_env.model.cards import CardList, distinct_cards
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, quoted, shell_line, whole_number
 
 from ..bots.loading import load_for_table
-from ..bots.specs import BUILT_IN, brief, pinned
-from ..coach.judge import MasterCoach
+from ..bots.specs import BUILT_IN, LEVELS, brief, pinned
+from .roster import ROSTER, USUAL_OPPONENT
 
+Bot = str | os.PathLike[str]
 File = str | os.PathLike[str] | None
 
 
 def open_game(
     *,
     players: int | None = None,
-    opponent: str | Sequence[str] | None = None,
+    opponent: Bot | Sequence[Bot] | None = None,
     level: int | None = None,
     name: str | None = None,
     seed: int | None = None,
@@ -40,7 +40,9 @@ def open_game(
     else:
         file, game = RecordFile.opened(Path(resume).expanduser())
         _require_same(game, {"players": players, "name": name, "seed": seed, "first": first}, deck)
-        game.opponents = _resumed_opponents(game, specs, file.path)
+        if (opponents := _resumed_opponents(game, specs, file.path)) != game.opponents:
+            game.opponents, game.rivals = opponents, rivals_for(ROSTER, opponents)
+            file.is_current = False
     if record is not None:
         path = Path(record).expanduser()
         if not path.exists():
@@ -49,19 +51,18 @@ def open_game(
             raise InputError(
                 f"{path} exists already: go on with --resume, or record to another file"
             )
-    return Sitting(game, load_for_table, MasterCoach(), file)
+    return Sitting(game, ROSTER, file)
 
 
 def resume_options(record: Record, path: Path) -> str:
     specs = [brief(spec) for spec in dict.fromkeys(record.opponents) if spec not in BUILT_IN]
-    return shell_line(["--resume", str(path), *(w for spec in specs for w in ("--opponent", spec))])
+    return shell_line(["--resume", path, *(w for spec in specs for w in ("--opponent", spec))])
 
 
-def _specs(opponent: str | Sequence[str] | None, level: int | None) -> list[str]:
+def _specs(opponent: Bot | Sequence[Bot] | None, level: int | None) -> list[str]:
     if level is None:
-        return [
-            pinned(spec) for spec in ([opponent] if isinstance(opponent, str) else opponent or [])
-        ]
+        given = [opponent] if isinstance(opponent, str | os.PathLike) else opponent or []
+        return [pinned(spec) for spec in given]
     if opponent:
         raise InputError("--level chooses the opponents, so leave out either it or --opponent")
     return [LEVELS[whole_number("--level", level, 1, len(LEVELS)) - 1]]
@@ -77,7 +78,7 @@ def _new_record(
 ) -> Record:
     players = checked_players(len(specs) + 1 if players is None else players)
     first_seat = None if first is None else whole_number("--first", first, 1, players) - 1
-    return dealt(_one_for_each_seat(specs, players), name, seed, deck, first_seat)
+    return dealt(ROSTER, _one_for_each_seat(specs, players), name, seed, deck, first_seat)
 
 
 def _require_same(record: Record, given: dict[str, object], deck: CardList | None) -> None:

@@ -27,8 +27,6 @@ Loaded = dict[tuple[Hashable, int], Agent]  # by a spec's identity, and its plac
 _LOADER = "fourkind_agents.bots.loading:load_for_table"
 _IDENTITY = "fourkind_agents.bots.identity:identity_of"
 
-LEVELS = tuple(f"level{number}" for number in range(1, 6))  # specs, from the weakest
-
 
 class HeuristicAgent(OwnsArrays):
     """One of the four heuristics, playing from observations."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..engine.rewards import lone_reward
 from ..layout import Actions, Masks, Observations
-from ..model.positions import Hunches, fitting_tables, require_possible_in, table_sizes
+from ..model.positions import Hunches, fitting_tables, hands_at, require_possible_in, table_sizes
 from ..support.errors import InputError
 from ..support.seeds import state_for
 from .agent import Agent
@@ -30,6 +30,7 @@ class Playouts(NamedTuple):
     turns: NDArray[np.int64]  # that were played
     cut_off: NDArray[np.bool_]
     observations: Observations  # the mover's, at the end
+    hands: NDArray[np.int8] | None  # by seat and rank, at the start; only with hunches
 
 
 def playouts(
@@ -77,6 +78,7 @@ def playouts(
                 turns,
                 report.truncated,
                 report.observations,
+                None if hunches is None else hands_at(games)[tried, :players],
             )
 
 

@@ -4,26 +4,36 @@ Each reader returns a choice, or raises ``InputError`` with one line that says w
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from ..games.words import NUMBERS
+from ..games.words import NUMBERS, listed
 from ..layout import DRAW
 from ..model.cards import MAX_TEXT, Card, split_cards, tidy
+from ..presenting.display import Choice, Command
 from ..support.errors import InputError
 
-COMMANDS = ("help", "hint", "cards", "undo", "skip", "tie", "quit")
+HELP, QUIT = "help", "quit"  # the console's own commands
 PICK_UP_SOME = -1  # The person has not said how many.
 
 _DRAW = "d|draw( a( new)? card)?"
 _PICK = "p(?:ick)?(?: ?up)? ?"
 _WHAT_NEXT = {
-    "review": "r|review",
-    "again": "a|y|yes|(play )?again",
-    "undo": "u|undo",
-    "quit": "q|n|no|quit|exit",
+    Command.REVIEW: "r|review",
+    Command.AGAIN: "a|y|yes|(play )?again",
+    Command.UNDO: "u|undo",
+    QUIT: "q|n|no|quit|exit",
+}
+_AT_A_QUESTION = {
+    HELP: r"help|\?",
+    QUIT: "quit|exit",  # "q" may mean a Queen.
+    Command.HINT: "hint",
+    Command.CARDS: "cards",
+    Command.UNDO: "u|undo",
+    Command.SKIP: "s|skip",
+    Command.TIE: "tie",
+    Command.ANSWER: "show( me)?|answer",
 }
 _FILLERS = ("discard", "and", "a", "an", "the")
-_ALIASES = {"?": "help", "exit": "quit", "u": "undo", "s": "skip"}  # "q" may mean a Queen.
 
 
 def cleaned(line: str) -> str:
@@ -32,16 +42,16 @@ def cleaned(line: str) -> str:
 
 
 def command_in(answer: str) -> str | None:
-    answer = _ALIASES.get(answer, answer)
-    return answer if answer in COMMANDS else None
+    return next((it for it, ways in _AT_A_QUESTION.items() if re.fullmatch(ways, answer)), None)
 
 
-def read_what_next(answer: str) -> str:
-    """What to do when a game is over: review, again, undo or quit."""
-    for choice, spellings in _WHAT_NEXT.items():
-        if re.fullmatch(spellings, answer):
-            return choice
-    raise InputError("Please answer r to review, a to play again, u to undo, or q to quit.")
+def read_what_next(answer: str, options: Mapping[str, str]) -> str:
+    """One of the options, each of which has its letter and what it does."""
+    for option in options:
+        if re.fullmatch(_WHAT_NEXT[option], answer):
+            return option
+    ways = [f"{_WHAT_NEXT[option][0]} to {what}" for option, what in options.items()]
+    raise InputError(f"Please answer {listed(ways, 'or')}.")
 
 
 def read_take(answer: str, reach: Sequence[Card]) -> int:
@@ -66,15 +76,19 @@ def read_how_many(answer: str, reach: Sequence[Card]) -> int:
     return count
 
 
-def read_discards(answer: str, hand: Sequence[Card], owed: int) -> list[Card]:
-    """Up to ``owed`` different cards: by number in the hand as it was shown, by name or by rank."""
-    words = [word for word in split_cards(answer) if word not in _FILLERS]
-    places: list[int | None] = []
-    for word in words[: owed + 1]:
-        of_rank = [n for n, card in enumerate(hand, start=1) if card.rank.name.lower() == word]
-        unused = [place for place in of_rank if place not in places]
-        places.append(unused[0] if unused else _place(word, hand))
-    chosen = [hand[place - 1] for place in dict.fromkeys(places) if place]
+def read_discards(answer: str, choices: Sequence[Choice], owed: int) -> list[Card]:
+    """Up to ``owed`` different cards: by number in the hand as it was shown, by name or by rank.
+
+    A rank means the copy that the coach and the bots mean by it.
+    """
+    hand = [choice.card for choice in choices if choice.card]
+    words = [word for word in split_cards(answer) if word not in _FILLERS][: owed + 1]
+    named = [(place := _place(word, hand)) and hand[place - 1] for word in words]
+    by_precedence = [it.card for it in sorted(choices, key=lambda it: it.precedence) if it.card]
+    for at, word in enumerate(words):
+        of_rank = (c for c in by_precedence if c.rank.name.lower() == word and c not in named)
+        named[at] = named[at] or next(of_rank, None)
+    chosen = [card for card in dict.fromkeys(named) if card]
     if not 1 <= len(words) == len(chosen) <= owed:
         several = f", or up to {owed} different ones" if owed > 1 else ""
         raise InputError(

@@ -1,57 +1,32 @@
-"""The console view. With two players, its lines are a fixed interface: see docs/playing.md."""
+"""A game in the console. With two players, its lines are a fixed interface."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
-from ..games import words
-from ..games.controller import Controller
-from ..games.records import PERSON
-from ..games.sitting import Sitting
-from ..layout import DRAW
-from ..model.move import SeenMove
-from ..support.errors import InputError
+from ..games.words import listed, the_cards
+from ..model.move import Kind, SeenMove
+from ..presenting import table_talk
+from ..presenting.display import Command, Display
+from ..presenting.presenter import Presenter
+from ..presenting.review import ReviewPage
 from . import answers
-from .replay import print_review, print_summary, review_with_progress
+from .practice import offer_practice
+from .progress import reviewing
+from .questions import Questions, Quit
+from .replay import print_review, print_summary
 from .terminal import BOLD, CYAN, FAINT, Terminal
 
-Answer = TypeVar("Answer")
-
 OPENING = (
-    words.GOAL,
+    table_talk.GOAL,
     "Type help at any question to see how it works.",
     "For an easier or a harder game, start with --level 1 (a beginner) up to --level 5.",
 )
-HELP = (
-    words.GOAL,
-    "On your turn, draw a card or pick up from the top of the discard pile (at most "
-    "one card for each rival). Then discard as many cards as you took.",
-    "  to take     1, p or pick to pick up; 2, d or draw to draw",
-    "  to discard  a card's number, QH or queen of hearts; several on a line",
-    "  hint        the best move, and your chances after each",
-    "  cards       what is buried, and what each player is known to hold",
-    "  skip, s     draw and throw back useless cards until there is a choice",
-    "  undo, u     take back your last move",
-    "  tie         call it a draw, when everybody is blocked",
-    "  quit        leave the game",
-)
-
-
-class Quit(Exception):
-    """The person has asked to leave."""
-
-
-class _GameChanged(Exception):
-    """A command has changed the game, so the question no longer stands."""
 
 
 class Console:
-    def __init__(self, sitting: Sitting, terminal: Terminal) -> None:
-        self._sitting, self._terminal, self._say = sitting, terminal, terminal.say
-        self._deadlock: list[str] = []  # as last explained
+    """``named`` is whether the person gave a name, which the last line then has."""
 
-    @property
-    def _controller(self) -> Controller:
-        return self._sitting.controller
+    def __init__(self, presenter: Presenter, terminal: Terminal, named: bool) -> None:
+        self._presenter, self._terminal, self._say = presenter, terminal, terminal.say
+        self._questions, self._named = Questions(presenter, terminal, self._tell), named
+        self._explained: tuple[str, ...] = ()
 
     def run(self) -> None:
         """Play to the end. Raises Quit, EOFError or KeyboardInterrupt if the person leaves."""
@@ -61,173 +36,101 @@ class Console:
                 self._say(line)
         self._play_game()
         while self._terminal.interactive:
-            self._say(self._sitting.score())
             self._choose_what_next()
             self._play_game()
 
     def _play_game(self) -> None:
-        controller = self._controller
-        while not controller.is_over:
-            if self._terminal.interactive and not controller.scene.discards_owed:
-                self._begin_turn()
-            try:
-                if not controller.persons_turn:
-                    self._tell(controller.play_computer())
-                elif controller.scene.discards_owed:
-                    self._discard()
-                else:
-                    self._take()
-            except _GameChanged:
-                continue
-        self._announce()
+        while not (display := self._presenter.display).is_over:
+            if self._terminal.interactive and not display.scene.discards_owed:
+                self._begin_turn(display)
+            if display.is_waiting:
+                self._presenter.advance()
+                self._tell(self._presenter.display)
+            else:
+                self._questions.ask_for_a_move()
+        self._announce(display)
 
-    def _begin_turn(self) -> None:
+    def _begin_turn(self, display: Display) -> None:
         self._say()
-        if not self._controller.persons_turn:
+        if display.is_waiting:
             return
-        self._say(
-            f"--- Your turn ({self._controller.scene.draw_pile_size} in the draw pile) ---", FAINT
-        )
-        deadlock, explained = self._controller.deadlock(), self._deadlock
-        self._deadlock = deadlock
-        if deadlock and deadlock != explained:
-            for line in (*deadlock, "Or type tie to call it a draw; s skips the empty turns."):
+        self._say(f"--- Your turn ({display.scene.draw_pile_size} in the draw pile) ---", FAINT)
+        if display.remark not in ((), self._explained):
+            for line in (*display.remark, "Or type tie to call it a tie; s skips the empty turns."):
                 self._say(line, CYAN)
+        self._explained = display.remark
 
-    def _take(self) -> None:
-        self._show_hand("Your cards are:", PERSON)
-        move = self._controller.play(self._choose_take())
-        if move.action == DRAW:
+    def _tell(self, display: Display) -> None:
+        """Of skipped turns, tell only the cards thrown back and the rivals' open moves."""
+        for move in display.news:
+            if move.kind is not Kind.DRAW or move is display.news[-1]:
+                self._tell_move(move, display)
+        for line in display.note:
+            self._say(line)
+
+    def _tell_move(self, move: SeenMove, display: Display) -> None:
+        if move.seat != display.scene.seat:
+            verb = "pick up" if move.kind is Kind.PICK_UP else "discard"
+            what = f"{verb} {the_cards(move.cards)}" if move.cards else "draw a new card."
+            self._say(f"{_speaker(move.seat, display)}I will {what}")
+        elif move.kind is Kind.DRAW:
             self._say(f"You drew the {move.cards[0]}")
-
-    def _choose_take(self) -> int:
-        reach = self._controller.scene.within_reach
-        if not reach:
-            if not self._controller.scene.discard_pile:
-                self._say("The discard pile is currently empty -- you must draw a card")
-            return DRAW
-        if len(reach) == 1:
-            self._say(f"The top card in the discard pile is the {reach[0]}")
-            question = f"Do you want to pick up the {reach[0]} (1) or draw a card (2)?"
-        else:
-            self._say("The cards within reach in the discard pile are, top first:")
-            for card in reach:
-                self._say(f"  {card}")
-            question = "Do you want to pick up from the discard pile (1) or draw a card (2)?"
-        action = self._ask(question, lambda answer: answers.read_take(answer, reach))
-        if action == answers.PICK_UP_SOME:
-            question = f"How many cards do you want to pick up (1-{len(reach)})?"
-            action = self._ask(question, lambda answer: answers.read_how_many(answer, reach))
-        return action
-
-    def _discard(self) -> None:
-        scene = self._controller.scene
-        hand, owed = scene.open_cards(PERSON), scene.discards_owed
-        self._say("Now your cards are:")
-        for number, card in enumerate(hand, start=1):
-            self._say(f"  {number}. {card}")
-        if owed > 1:
-            self._say(f"You have {owed} cards to discard; the last one ends on top.")
-        question = "Which one do you want to discard?"
-        for card in self._ask(question, lambda answer: answers.read_discards(answer, hand, owed)):
-            self._mention_reshuffle(self._controller.play(card))
-
-    def _ask(self, question: str, read: Callable[[str], Answer], in_game: bool = True) -> Answer:
-        while True:
-            answer = answers.cleaned(self._terminal.ask(question))
-            if in_game and (command := answers.command_in(answer)):
-                for line in self._obey(command):
-                    self._say(line)
-                continue
-            try:
-                return read(answer)
-            except InputError as error:
-                self._say(str(error))
-
-    def _obey(self, command: str) -> list[str]:
-        controller = self._controller
-        match command:
-            case "quit":
-                raise Quit
-            case "cards":
-                return words.what_the_table_has_seen(controller.scene, controller.observation)
-            case "hint":
-                return controller.hint()[1]
-            case "undo" if not self._undo():
-                return [words.NOTHING_TO_UNDO]
-            case "skip" if not self._skip():
-                return [words.NOTHING_TO_SKIP]
-            case "tie" if not controller.call_it_a_draw():
-                return ["A draw is for the start of a turn at which everybody is blocked."]
-            case "help":
-                return list(HELP)
-        raise _GameChanged
-
-    def _undo(self) -> bool:
-        if undone := self._controller.undo():
-            self._say("Your last move is taken back.")
-        return undone
-
-    def _skip(self) -> bool:
-        """Of the turns that pass, tell only the cards thrown back and what the rivals pick up."""
-        moves = self._controller.skip()
-        for move in moves:
-            if move.seat != PERSON and move.action != DRAW:
-                self._tell(move)
-            elif move.action != DRAW:
-                self._say(f"You drew and threw back the {move.cards[0]}", FAINT)
-                self._mention_reshuffle(move)
-        if moves and moves[-1].seat == PERSON and moves[-1].action == DRAW:
-            self._say(f"You drew the {moves[-1].cards[0]}")
-        return bool(moves)
-
-    def _tell(self, move: SeenMove) -> None:
-        self._say(words.speaker(move.seat, self._controller.names) + words.computer_says(move))
-        self._mention_reshuffle(move)
-
-    def _mention_reshuffle(self, move: SeenMove) -> None:
+        elif move.skipped:
+            self._say(f"You drew and threw back the {move.cards[0]}", FAINT)
         if move.reshuffled:
-            self._say(words.RESHUFFLE)
-            self._deadlock = []
+            self._say(table_talk.RESHUFFLE)
+            self._explained = ()
 
-    def _show_hand(self, heading: str, seat: int) -> None:
-        self._say(heading)
-        for card in self._controller.scene.open_cards(seat):
-            self._say(f"  {card}")
-
-    def _announce(self) -> None:
-        scene = self._controller.scene
+    def _announce(self, display: Display) -> None:
+        scene, last_line = display.scene, display.status
         if self._terminal.interactive:
             self._say()
-        if scene.winner is None:
-            self._say(words.DRAWN, BOLD)
-            return
-        prefix = words.speaker(scene.winner, scene.names)
-        if scene.winner != PERSON:
-            self._show_hand(f"{prefix}My cards are:", scene.winner)
-        elif not scene.turns:  # A person who is dealt the win has not seen their cards yet.
-            self._show_hand("Your cards are:", PERSON)
-        named = self._controller.record.name is not None
-        self._say(prefix + words.last_line(scene.winner, scene.names, named), BOLD)
+        if scene.winner == scene.seat:
+            if not scene.turns:  # A person who is dealt the win has not seen their cards yet.
+                self._questions.show_hand("Your cards are:", scene, scene.seat)
+            if self._named or len(scene.names) != 2:
+                last_line = scene.status
+        elif scene.winner is not None:
+            speaker = _speaker(scene.winner, display)
+            self._questions.show_hand(f"{speaker}My cards are:", scene, scene.winner)
+            last_line = f"{speaker}I win!"
+        self._say(last_line, BOLD)
 
     def _choose_what_next(self) -> None:
         """Return once there is a game to go on with."""
-        question = "Review the game (r), play again (a), undo (u) or quit (q)?"
-        while self._controller.is_over:
-            match self._ask(question, answers.read_what_next, in_game=False):
-                case "review":
-                    self._review()
-                case "again":
-                    self._sitting.play_again()
-                    return
-                case "undo" if not self._undo():
-                    self._say(words.NOTHING_TO_UNDO)
-                case "quit":
-                    raise Quit
+        self._say(*self._presenter.display.remark)
+        usual = {Command.AGAIN: "play again", Command.UNDO: "undo", answers.QUIT: "quit"}
+        while self._presenter.display.is_over:
+            chosen = self._ask_what_next({Command.REVIEW: "review the game"} | usual)
+            if chosen == answers.QUIT:
+                raise Quit
+            if chosen is Command.REVIEW:
+                self._review()
+                continue
+            self._presenter.do(Command(chosen))
+            self._tell(self._presenter.display)
+            if chosen is Command.AGAIN:
+                return
 
     def _review(self) -> None:
-        record = self._controller.record
-        review = review_with_progress(record, self._controller.coach)
-        print_review(record, review, self._terminal)
+        with reviewing() as on_progress:
+            self._presenter.do(Command.REVIEW, on_progress)
+        page = self._presenter.page
+        assert isinstance(page, ReviewPage)
+        print_review(page, self._terminal)
         self._say()
-        print_summary(review, self._terminal)  # The first one has scrolled away by now.
+        print_summary(page, self._terminal)  # The first one has scrolled away by now.
+        if page.faults:
+            offer_practice(self._presenter, self._terminal)
+        self._presenter.do(Command.LEAVE)
+
+    def _ask_what_next(self, options: dict[str, str]) -> str:
+        ways = listed([f"{what} ({option[0]})" for option, what in options.items()], "or")
+        question = f"{ways[0].upper()}{ways[1:]}?"
+        return self._questions.ask(question, lambda it: answers.read_what_next(it, options), False)
+
+
+def _speaker(seat: int, display: Display) -> str:
+    """What a computer's lines start with. A lone computer needs nothing."""
+    names = display.scene.names
+    return f"{names[seat]}: " if len(names) > 2 else ""

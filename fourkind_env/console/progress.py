@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from ..support.errors import plain
@@ -52,3 +52,9 @@ def progress_bar(quiet_seconds: float = QUIET_SECONDS, lines: bool = True) -> It
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+@contextlib.contextmanager
+def reviewing() -> Iterator[Callable[[int, int], None]]:
+    with progress_bar(quiet_seconds=0.3, lines=False) as show:
+        yield lambda done, total: show(done, total, "Reviewing")

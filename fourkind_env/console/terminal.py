@@ -2,9 +2,10 @@
 
 import re
 import sys
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
-from ..model.cards import DECK, MAX_TEXT, RED_SUITS, SUIT_SYMBOLS
+from ..model.cards import DECK, RED_SUITS, SUIT_SYMBOLS
+from ..presenting.display import Line, Tone
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -12,12 +13,14 @@ if TYPE_CHECKING:
 _CARDS = {str(card): card for card in DECK}
 _CARD_NAME = re.compile(f"({'|'.join(_CARDS)})")
 BOLD, FAINT, CYAN = "bold", "dim", "cyan"
+_FAULTS = {Tone.INACCURACY: "yellow", Tone.MISTAKE: "dark_orange", Tone.BLUNDER: "red"}
+_STYLES = {Tone.HEADING: BOLD, Tone.ADVICE: CYAN} | _FAULTS
 
 
 class Terminal:
-    def __init__(self, source: TextIO | None = None, sink: TextIO | None = None) -> None:
-        self._source, self._sink = source or sys.stdin, sink or sys.stdout
-        self.interactive = self._source.isatty() and self._sink.isatty()
+    def __init__(self) -> None:
+        self._sink = sys.stdout
+        self.interactive = sys.stdin.isatty() and self._sink.isatty()
         self.has_symbols = False
         if self.interactive:
             from rich.console import Console
@@ -37,19 +40,18 @@ class Terminal:
             indented if len(line) > self._console.width else self._decorated(line, style)
         )
 
+    def tell(self, line: Line, indent_faults: bool = False) -> None:
+        indent = "  " * (indent_faults and line.tone in _FAULTS)
+        self.say(indent + line.text, _STYLES.get(line.tone, ""))
+
     def ask(self, question: str) -> str:
-        """One line of input; raises EOFError at the end. A huge line is dropped as it is read."""
+        """One line of input; raises EOFError at the end."""
         if self.interactive:
             self._console.print(self._decorated(question, CYAN), end=" ")
         else:
             self.say(question)
         self._sink.flush()
-        line = rest = self._source.readline(MAX_TEXT + 1)
-        if not line:
-            raise EOFError
-        while rest and not rest.endswith("\n"):
-            rest = self._source.readline(1 << 16) if len(line) > MAX_TEXT else ""
-        return line
+        return input()  # A notebook replaces this function, and leaves sys.stdin empty.
 
     def _decorated(self, line: str, style: str) -> "Text":
         from rich.text import Text

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from ..layout import DISCARD, DRAW, HAND_SIZE
+from ..layout import HAND_SIZE
 from ..model.cards import Card
-from ..model.move import SeenMove
+from ..model.move import Kind, SeenMove
 from ..model.scene import Scene
 from .canvas import Box, Point, box_at
 
@@ -69,10 +69,10 @@ def spots_in_motion(before: Scene, move: SeenMove, after: Scene, progress: float
         spot.card: spot.box for spot in all_spots(before) if spot.card
     }
     old_hand = hand_spots(before, move.seat)
-    if move.action >= DISCARD:
+    if move.kind is Kind.DISCARD:
         # A hidden card always leaves from the end, or its place would tell if it was just drawn.
         origins.setdefault(move.cards[0], old_hand[-1].box)
-    elif move.action == DRAW and move.cards:
+    elif move.kind is Kind.DRAW and move.cards:
         origins[move.cards[0]] = DRAW_PILE
 
     def moving(spot: Spot, origin: Box | None) -> Spot:
@@ -84,7 +84,9 @@ def spots_in_motion(before: Scene, move: SeenMove, after: Scene, progress: float
     if move.reshuffled:
         pile = [*pile_spots(before), Spot(move.cards[0], DISCARD_PILE)]
     # The card that a discard buries stays in sight until it is covered.
-    spots = [spot for spot in pile_spots(before)[:1] if move.action >= DISCARD and spot not in pile]
+    spots = [
+        spot for spot in pile_spots(before)[:1] if move.kind is Kind.DISCARD and spot not in pile
+    ]
     spots += [moving(spot, origins.get(spot.card)) for spot in pile]
     for seat in range(len(after.hands)):
         for place, spot in enumerate(hand_spots(after, seat)):
@@ -92,7 +94,7 @@ def spots_in_motion(before: Scene, move: SeenMove, after: Scene, progress: float
             if seat == move.seat and spot.card is None:
                 if place < len(old_hand):
                     origin = old_hand[place].box
-                elif move.action == DRAW:
+                elif move.kind is Kind.DRAW:
                     origin = DRAW_PILE
                 else:
                     spot = Spot(move.cards[place - HAND_SIZE], spot.box)

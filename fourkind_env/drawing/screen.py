@@ -17,6 +17,9 @@ from .table_art import draw_table
 
 PICTURE = (640, 480)
 
+# SDL would turn SIGTERM into an event, which an env's window never acts on.
+os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+
 
 def picture_of(scene: Scene) -> NDArray[np.uint8]:
     surface = pygame.Surface(PICTURE)

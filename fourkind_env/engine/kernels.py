@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from .. import layout
 from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
 from ..support.compiling import inlined, kernels_of
-from . import compact, episode, foresight, heuristics, leaning, rules, sampling
+from . import compact, episode, foresight, hands, heuristics, rules, sampling
+from .hands import Numbers
 from .knowledge import Knowledge, knowledge_of
 from .observation import is_possible, read_observation, write_observation
 from .rng import Rng, uniform
@@ -301,6 +302,24 @@ def imagine_games(observations: Observations, rows: Indices, tables: TableArray)
 
 
 @kernel
-def lean_games(hunches: NDArray[np.float64], rows: Indices, tables: TableArray) -> None:
+def weigh_hands(observations: Observations, hunches: Numbers, room: Numbers, out: Numbers) -> int:
+    weights, sums, below = room[0], room[1], room[2]
+    for row in range(len(observations)):
+        known = read_observation(observations[row])
+        fits = is_possible(observations[row], known) and sampling.rivals_fit(known)
+        if not (fits and hands.weigh(known, hunches[row], weights, sums)):
+            return row
+        hands.write_chances(known, weights, sums, below, out[row])
+    return NOBODY
+
+
+@kernel
+def deal_by_hunches(
+    observations: Observations, hunches: Numbers, room: Numbers, rows: Indices, tables: TableArray
+) -> None:
+    """Deal the rivals' hidden cards again, in games that ``imagine_games`` has made."""
     for index, row in enumerate(rows):
-        leaning.lean(tables[index], hunches[row])
+        known, table = read_observation(observations[row]), tables[index]
+        if index == 0 or row != rows[index - 1]:
+            hands.weigh(known, hunches[row], room[0], room[1])
+        sampling.deal_again(table, known, hands.sample(known, room[0], room[1], table.deal_rng))

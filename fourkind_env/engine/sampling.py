@@ -12,23 +12,28 @@ _ATTEMPTS = 1_000  # At worst one in three has a rival with four of a kind, unle
 
 
 @compiled
-def is_playable(known: Knowledge) -> bool:
-    """Whether knowledge that adds up is that of a seat to move, in a game that goes on."""
+def rivals_fit(known: Knowledge) -> bool:
+    """Whether the cards that the knower cannot place fill the draw pile and hands of four."""
     rivals, unknown_places = known.players - 1, 0
     for rival in range(1, MAX_PLAYERS):
         places = HAND_SIZE * (rival <= rivals) - count(known.seats[rival].shown)
         if places < 0:
             return False
         unknown_places += places
+    unseen_in_hands = unknown_places - count(known.among_rivals)
+    return 0 <= unseen_in_hands == count(known.unaccounted) - known.draw_pile_size
+
+
+@compiled
+def is_playable(known: Knowledge) -> bool:
+    """Whether knowledge that adds up is that of a seat to move, in a game that goes on."""
     for depth in range(MAX_REACH):
         if (known.pile[depth] != 0) != (depth < known_reach(known)):
             return False
-    unseen_in_hands = unknown_places - count(known.among_rivals)
     return (
-        count(known.held) == HAND_SIZE + known.owed
-        and known.owed <= max(1, rivals)
-        and unseen_in_hands >= 0
-        and count(known.unaccounted) == unseen_in_hands + known.draw_pile_size
+        rivals_fit(known)
+        and count(known.held) == HAND_SIZE + known.owed
+        and known.owed <= max(1, known.players - 1)
         and (known.owed > 0 or (known.draw_pile_size > 0 and not ranks_with(known.held, HAND_SIZE)))
     )
 
@@ -82,6 +87,29 @@ def _deal(table: Table, known: Knowledge) -> None:
     for rival in range(1, known.players):
         for place in range(count(known.seats[rival].shown), HAND_SIZE):
             piles.put_in_hand(table, rival, place, piles.dequeue(table))
+
+
+@compiled
+def deal_again(table: Table, known: Knowledge, hidden: tuple[int, int, int]) -> None:
+    """Give the rivals of an imagined game these tallies in place of their hidden cards."""
+    for rival in range(1, known.players):
+        for place in range(count(known.seats[rival].shown), HAND_SIZE):
+            table.draw_front -= 1
+            table.draw_pile[table.draw_front] = table.hands[rival, place]
+        table.held[rival] &= table.shown
+    table.traced &= table.held[0]
+
+    first = table.draw_front
+    shuffle(table.deal_rng, table.draw_pile, first)
+    beyond = first + _bring_forward(table, hidden[0] + hidden[1] + hidden[2])
+    for place in range(first, first + _bring_forward(table, known.among_rivals)):
+        table.traced |= only(table.draw_pile[place])
+    shuffle(table.deal_rng, table.draw_pile[:beyond], first)
+    for rival in range(1, known.players):
+        _give(table, rival, hidden[rival - 1])
+    shuffle(
+        table.deal_rng, table.draw_pile, beyond
+    )  # Taking the first copies has put them in order.
 
 
 @compiled

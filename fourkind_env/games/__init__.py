@@ -1,1 +1,1 @@
-"""A game with a person in it, its record and its sentences: no terminal and no pygame."""
+"""What happens in a game with a person in it: the Controller, records and reviews."""

@@ -1,9 +1,12 @@
 """What a coach says of a position, and how a move is graded by it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from enum import Enum
-from typing import Protocol
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..layout import Masks, Observations
 
@@ -20,6 +23,37 @@ class Grade(Enum):
         self.mark, self.chance, self.turns = mark, chance, turns
 
 
+class Habit(StrEnum):
+    """The kinds of mistake."""
+
+    MISSING_A_WIN = "missing a win"
+    FEEDING = "feeding a rival"
+    BREAKING_UP = "breaking up a group"
+    CLINGING = "clinging to a blocked rank"
+    SHOWING = "showing a pair too early"
+    OVERLOOKING = "overlooking the discard pile"
+    GRABBING = "picking up a useless card"
+    OTHER = "other"
+
+
+class Lesson(NamedTuple):
+    """Why a move is worse than the best. There is a reason only if one fact explains the gap."""
+
+    habit: Habit = Habit.OTHER
+    sentence: str = ""  # with {1}, {2} and {3} for the rivals
+
+    def reason(self, names: Sequence[str]) -> str:
+        return self.sentence.format(*names)
+
+
+class Opinion(NamedTuple):
+    """What a bot makes of a position."""
+
+    name: str
+    probabilities: Mapping[int, float]  # by legal action
+    value: float | None  # the reward that it expects, if it has a critic
+
+
 @dataclass(frozen=True)
 class Advice:
     """``outlooks`` has each legal action, best first, with the chance of winning after it.
@@ -30,6 +64,7 @@ class Advice:
     outlooks: Mapping[int, float]
     noise: Mapping[int, float]  # how much of each action's cost may be chance in the sampling
     alone: bool
+    lessons: Mapping[int, Lesson] = field(default_factory=dict)  # for the clearly worse actions
 
     @property
     def best(self) -> int:
@@ -56,7 +91,5 @@ class Coach(Protocol):
 
     def advise(self, observation: Observations, mask: Masks) -> Advice: ...
 
-    def reason(
-        self, better: int, worse: int, observation: Observations, names: Sequence[str]
-    ) -> str:
-        """A sentence on what separates two actions. ``names`` start with the observer's."""
+    def read_hands(self, observation: Observations) -> NDArray[np.float64]:
+        """The chance of holding so many copies, by rival, rank and copies."""

@@ -1,43 +1,46 @@
-"""The Controller: runs one game between a person and bots, for any view."""
+"""The Controller: runs one game between a person and bots."""
 
+import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from ..batch.agent import Agent, Guest
-from ..layout import DISCARD, DRAW, Masks, Observations
+from ..batch.agent import Guest
+from ..layout import Masks, Observations
 from ..model.game import Game
-from ..model.move import Decision, SeenMove, play_move, repeat_move
+from ..model.move import Decision, Kind, SeenMove, play_move, repeat_move, reshuffled_like
 from ..model.scene import Scene
-from ..support.errors import InputError, plain
+from ..support.errors import IllegalMove, InputError, plain
 from ..support.interrupts import interrupts_held
 from ..support.seeds import state_for
 from . import routine, words
-from .advice import Coach
 from .record_file import RecordFile
-from .records import PERSON, Record
-
-LoadBot = Callable[[str, int, int], Agent]  # from a spec, the table's size and a seed
+from .records import PERSON, Record, TakenBack
+from .roster import Roster
 
 _ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
 
 
-class Controller:
-    """The game of a record, from its last position on. All that it shows is the person's to see.
+def move_of(guest: Guest, game: Game) -> int:
+    """For a guest that has one seat at one table."""
+    return int(guest.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
 
-    A view calls ``play`` with the person's choices and ``play_computer`` for the rest, at its own
-    pace. With a file, the record is saved after every change.
+
+class Controller:
+    """The game of a record, from its last position on.
+
+    ``play`` takes the person's moves and ``play_computer`` makes the others. Out of turn, or after
+    the end, both raise ``IllegalMove``. With a file, the record is saved after every change.
     """
 
-    def __init__(
-        self, record: Record, load_bot: LoadBot, coach: Coach, file: RecordFile | None = None
-    ) -> None:
-        self.record, self.coach, self.file = record, coach, file
-        self.names = record.names
-        self.is_drawn = False
-        self.notify: Callable[[str], None] = warnings.warn  # hears of trouble with the file
-        self._load_bot = load_bot
+    def __init__(self, record: Record, roster: Roster, file: RecordFile | None = None) -> None:
+        self.record, self.file, self._roster = record, file, roster
+        self.coach = roster.coach_against(record.opponents)
+        self.names = record.seat_names
+        self.trouble = ""  # with the file, at the last save
+        self.notify: Callable[[str], None] = warnings.warn  # hears of it when it begins
         self._guests: list[Guest] = []
         self._catch_up()
         if file and not file.is_current:
@@ -61,44 +64,57 @@ class Controller:
         return [move.seen_by(PERSON) for move in self.record.moves]
 
     @property
+    def is_tied(self) -> bool:
+        return self.record.tie
+
+    @property
     def is_over(self) -> bool:
-        return self.is_drawn or self._game.winner is not None
+        return self.is_tied or self._game.winner is not None
 
     @property
     def persons_turn(self) -> bool:
         return not self.is_over and self._game.current_player == PERSON
 
+    def position(self) -> Game:
+        """A copy of the game. This and ``record`` hold the hidden cards, and are not for views."""
+        return self._game.copy()
+
     def play(self, choice: Decision) -> SeenMove:
-        with interrupts_held():  # The game, its record and its file change together.
-            move = play_move(self._game, choice)
-            self.record.moves.append(move)
-            self._save()
-        if self.is_over:
-            self.dismiss_bots()
-        return move.seen_by(PERSON)
+        self._require_turn(of_person=True)
+        seconds = round(time.monotonic() - self._asked_at, 1)
+        return self._make(choice, seconds, hinted=self.record.hint_given)
 
     def play_computer(self) -> SeenMove:
-        return self.play(self._ask_bot(self._game))
+        self._require_turn(of_person=False)
+        return self._make(self._ask_bot(self._game))
 
     def hint(self) -> tuple[int, list[str]]:
         """The coach's move for the person, and what it has to say."""
+        self._require_turn(of_person=True)
         advice = self.coach.advise(self.observation, self.mask)
-        worse = advice.clearly_worse
-        reason = worse and self.coach.reason(advice.best, worse[0], self.observation, self.names)
-        return advice.best, words.hint_lines(advice, reason or "", self.scene.within_reach)
+        if not self.record.hint_given:
+            self.record.hint_given = True
+            self._save()
+        return advice.best, words.hint_lines(advice, self.scene.within_reach, self.names)
 
     def undo(self) -> bool:
         """Take back the person's last choice and all that followed. Return whether there is one."""
-        steps = zip(self.record.moves, self.record.positions(), strict=False)
+        record = self.record
         choices = [
-            number
-            for number, (move, before) in enumerate(steps)
-            if move.seat == PERSON and (move.action >= DISCARD or before.action_mask()[DRAW + 1])
+            made
+            for made, (move, before) in enumerate(
+                zip(record.moves, record.positions(), strict=False)
+            )
+            if move.seat == PERSON and (move.kind is Kind.DISCARD or before.action_mask().sum() > 1)
         ]
         if choices:
             with interrupts_held():
-                del self.record.moves[choices[-1] :]
-                self.is_drawn = False
+                record.moves, undone = record.moves[: choices[-1]], record.moves[choices[-1] :]
+                record.taken_back.append(
+                    TakenBack(choices[-1] + 1, undone[0].kind, undone[0].cards)
+                )
+                record.reshuffles_ahead[:0] = [move.reshuffle for move in undone if move.reshuffle]
+                record.tie, record.hint_given = False, undone[0].hinted
                 self._catch_up()
                 self._save()
         return bool(choices)
@@ -108,10 +124,11 @@ class Controller:
         made: list[SeenMove] = []
         while self.persons_turn:
             last = [move.seen_by(PERSON) for move in self.record.moves[-routine.MOVES_IN_A_ROUND :]]
-            choice = routine.routine_move(self.scene, last, self.observation, self.mask)
-            if choice is None or (made and routine.has_news(last)):
+            hands = self.coach.read_hands(self.observation)
+            decision = routine.routine_move(self.scene, last, self.observation, self.mask, hands)
+            if decision is None or (made and routine.has_news(last)):
                 break
-            made.append(self.play(choice))
+            made.append(self._make(decision, skipped=True, hinted=self.record.hint_given))
             while not (self.persons_turn or self.is_over):
                 made.append(self.play_computer())
         return made
@@ -122,12 +139,15 @@ class Controller:
         blocked = routine.blocked_ranks(self.observation) if between_turns else []
         return words.deadlock_lines(blocked, self.names) if blocked else []
 
-    def call_it_a_draw(self) -> bool:
-        """Return whether the game has ended so, which takes a deadlock. Its record stays open."""
+    def call_it_a_tie(self) -> bool:
+        """Return whether the game has ended so, which takes a deadlock."""
         if self.deadlock():
-            self.is_drawn = True
+            self.record.tie = True
+            self._save()
             self.dismiss_bots()
-        return self.is_drawn
+        return self.is_tied
+
+    is_drawn, call_it_a_draw = is_tied, call_it_a_tie  # their released names
 
     def save_for_good(self) -> bool:
         """Save again if the file was lost or changed, and return whether the game is on disk."""
@@ -139,37 +159,56 @@ class Controller:
         for guest in self._guests:
             guest.leave()
 
+    def _require_turn(self, of_person: bool) -> None:
+        if self.is_over:
+            raise IllegalMove("the game is over")
+        if self.persons_turn != of_person:
+            raise IllegalMove(f"it is {self.names[self._game.current_player]}'s turn")
+
+    def _make(self, decision: Decision, seconds: float | None = None, **notes: bool) -> SeenMove:
+        record = self.record
+        with interrupts_held():  # The game, its record and its file change together.
+            move = replace(play_move(self._game, decision), seconds=seconds, **notes)  # type: ignore[arg-type]
+            if move.reshuffle and record.reshuffles_ahead:
+                move = reshuffled_like(self._game, move, record.reshuffles_ahead.pop(0))
+            record.moves.append(move)
+            record.hint_given = False
+            self._save()
+        self._asked_at = time.monotonic()
+        if self.is_over:
+            self.dismiss_bots()
+        return move.seen_by(PERSON)
+
     def _catch_up(self) -> None:
         """Go through the record with fresh bots, so that their memory and chance are as then."""
         record = self.record
         self.dismiss_bots()
-        self._guests = [
-            Guest(
-                self._load_bot(spec, record.num_players, state_for(record.seed, f"seat {n}")), 1, 1
-            )
-            for n, spec in enumerate(record.opponents, start=1)
-        ]
+        bots = (
+            self._roster.load_bot(spec, record.num_players, state_for(record.seed, f"seat {seat}"))
+            for seat, spec in enumerate(record.opponents, start=1)
+        )
+        self._guests = [Guest(bot, 1, 1) for bot in bots]
         game = record.deal()
         for move in record.moves:
             if move.seat != PERSON:
                 self._ask_bot(game)
             repeat_move(game, move)
-        self._game = game
+        self._game, self._asked_at = game, time.monotonic()
 
     def _ask_bot(self, game: Game) -> int:
-        guest = self._guests[game.current_player - 1]
-        return int(guest.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
+        return move_of(self._guests[game.current_player - 1], game)
 
     def _save(self) -> None:
         """A game goes on whatever happens to its file."""
         if not self.file:
             return
-        path, was_current = self.file.path, self.file.is_current
+        path, before, self.trouble = self.file.path, self.trouble, ""
         try:
             self.file.save(self.record)
         except (OSError, InputError) as error:
-            if was_current:
-                cause = getattr(error, "strerror", error)
-                self.notify(plain(f"This move could not be saved in {path}: {cause}."))
+            cause = getattr(error, "strerror", error)
+            self.trouble = plain(f"This move could not be saved in {path}: {cause}.")
         if self.file.path != path:
-            self.notify(plain(f"Another program changed {path}: saving in {self.file.path} now."))
+            self.trouble = plain(f"Another program changed {path}: saving in {self.file.path} now.")
+        if self.trouble not in ("", before):
+            self.notify(self.trouble)

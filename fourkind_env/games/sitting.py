@@ -2,19 +2,35 @@
 
 import secrets
 from collections import Counter
+from datetime import UTC, datetime
+from enum import StrEnum
 
 from ..model.cards import CardList
 from ..model.game import Game
-from .advice import Coach
-from .controller import Controller, LoadBot
+from .controller import Controller
 from .record_file import RecordFile, next_free
-from .records import PERSON, Record
+from .records import PERSON, Record, short_name
+from .roster import Roster
 from .words import listed
 
-USUAL_OPPONENT = "champion"
+
+class Outcome(StrEnum):
+    """For the first seat."""
+
+    WON = "won"
+    LOST = "lost"
+    TIED = "tied"
+    UNFINISHED = "unfinished"
+
+
+def outcome_of(winner: int | None, tie: bool) -> Outcome:
+    if winner is None:
+        return Outcome.TIED if tie else Outcome.UNFINISHED
+    return Outcome.WON if winner == PERSON else Outcome.LOST
 
 
 def dealt(
+    roster: Roster,
     opponents: tuple[str, ...],
     name: str | None = None,
     seed: int | None = None,
@@ -22,43 +38,47 @@ def dealt(
     first: int | None = None,
 ) -> Record:
     seed = secrets.randbits(63) if seed is None else seed
-    return Record.of_deal(Game(len(opponents) + 1, seed, deck, first), seed, name, opponents)
+    record = Record.of_deal(Game(len(opponents) + 1, seed, deck, first), seed, name, opponents)
+    record.rivals, record.started = rivals_for(roster, opponents), datetime.now(UTC)
+    return record
+
+
+def rivals_for(roster: Roster, opponents: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(short_name(roster.name_of(spec)) for spec in opponents)
 
 
 class Sitting:
     """``controller`` runs the current game. If the first has a file, so has each later one."""
 
-    def __init__(
-        self, record: Record, load_bot: LoadBot, coach: Coach, file: RecordFile | None = None
-    ) -> None:
-        self.controller = Controller(record, load_bot, coach, file)
-        self._load_bot, self._first_path = load_bot, file and file.path
-        self._earlier: Counter[str] = Counter()
+    def __init__(self, record: Record, roster: Roster, file: RecordFile | None = None) -> None:
+        self.controller, self.roster = Controller(record, roster, file), roster
+        self.earlier: Counter[str] = Counter()  # outcomes against these opponents, and turns
+        self._first_path = file and file.path
 
     def play_again(self, opponents: tuple[str, ...] | None = None) -> None:
         """Deal a new game. Against other opponents, the score starts afresh."""
         last = self.controller
+        last.save_for_good()
         last.dismiss_bots()
         opponents = last.record.opponents if opponents is None else opponents
         file = RecordFile(next_free(self._first_path)) if self._first_path else None
         score = self._outcomes() if opponents == last.record.opponents else Counter()
-        self.controller = Controller(
-            dealt(opponents, last.record.name), self._load_bot, last.coach, file
-        )
-        self._earlier = score
+        name = None if last.record.bot else last.record.name
+        self.controller = Controller(dealt(self.roster, opponents, name), self.roster, file)
+        self.earlier = score
 
     def score(self) -> str:
-        outcomes, record = self._outcomes(), self.controller.record
-        if not record.opponents:
-            games = outcomes["won"]
+        outcomes = self._outcomes()
+        if not self.controller.record.opponents:
+            games = outcomes[Outcome.WON]
             mean = f", in {outcomes['turns'] / games:.1f} turns on average" if games else ""
             return f"Games won: {games}{mean}."
-        shown = ["won", "lost"] + ["drawn"] * bool(outcomes["drawn"])
+        shown = [Outcome.WON, Outcome.LOST] + [Outcome.TIED] * bool(outcomes[Outcome.TIED])
         return f"So far you have {listed([f'{name} {outcomes[name]}' for name in shown])}."
 
     def _outcomes(self) -> Counter[str]:
         game, scene = self.controller, self.controller.scene
         if not game.is_over:
-            return self._earlier
-        outcome = "drawn" if game.is_drawn else "won" if scene.winner == PERSON else "lost"
-        return self._earlier + Counter({outcome: 1, "turns": scene.turns})
+            return self.earlier
+        outcome = outcome_of(scene.winner, game.is_tied)
+        return self.earlier + Counter({outcome: 1, "turns": scene.turns})

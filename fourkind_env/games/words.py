@@ -1,29 +1,23 @@
-"""The sentences that the console and the window share."""
+"""Cards, moves and advice in words."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from numpy.typing import NDArray
-
-from ..layout import AMONG_RIVALS, DISCARD, DRAW, SHOWN, Observations, rank_rows
+from ..layout import DISCARD
 from ..model.cards import Card, rank_name
-from ..model.facts import buried_copies, reachable_ranks
-from ..model.move import SeenMove
-from ..model.scene import Scene
-from .advice import Advice
+from ..model.move import Kind, kind_of
+from .advice import Advice, Habit
 from .records import PERSON
 from .routine import Blocked
 
-GOAL = "Be the first to end a turn with four cards of one rank."
-RESHUFFLE = "The draw pile is empty, so the discard pile is shuffled to make a new one."
-DRAWN = "The game is a draw."
-NOTHING_TO_UNDO = "You have made no choice yet that could be taken back."
-NOTHING_TO_SKIP = "There is a choice to make here, so nothing was skipped."
 NUMBERS = ("no", "one", "two", "three", "four")
 
 
 def listed(items: Sequence[str], last_word: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last_word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def the_cards(cards: Sequence[Card]) -> str:
@@ -39,35 +33,22 @@ def a_rank(rank: int) -> str:
     return f"an {name}" if name[0] in "AE" else f"a {name}"
 
 
-def speaker(seat: int, names: Sequence[str]) -> str:
-    """What a computer's lines start with. A lone computer needs nothing."""
-    return f"{names[seat]}: " if len(names) > 2 and seat != PERSON else ""
-
-
-def computer_says(move: SeenMove) -> str:
-    if move.action == DRAW:
-        return "I will draw a new card."
-    return f"I will {'pick up' if move.action < DISCARD else 'discard'} {the_cards(move.cards)}"
-
-
-def what_happened(move: SeenMove, who: str) -> str:
-    if move.action == DRAW:
-        return f"{who} drew {the_cards(move.cards) if move.cards else 'a card'}"
-    return f"{who} {'picked up' if move.action < DISCARD else 'discarded'} {the_cards(move.cards)}"
-
-
-def last_line(winner: int, names: Sequence[str], named: bool) -> str:
-    if winner != PERSON:
-        return "I win!"
-    return f"{names[PERSON]} wins!" if named or len(names) != 2 else "You win!"
+def sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
 
 
 def action_in_words(action: int, reach: Sequence[Card]) -> str:
-    if action == DRAW:
-        return "draw"
-    if action < DISCARD:
-        return f"pick up {the_cards(reach[:action])}"
+    match kind_of(action):
+        case Kind.DRAW:
+            return "draw"
+        case Kind.PICK_UP:
+            return f"pick up {the_cards(reach[:action])}"
     return f"discard {a_rank(action - DISCARD)}"
+
+
+def action_briefly(action: int, reach: Sequence[Card]) -> str:
+    several = kind_of(action) is Kind.PICK_UP and len(reach) > 1
+    return f"pick up {NUMBERS[action]}" if several else action_in_words(action, reach)
 
 
 def percent(chance: float) -> str:
@@ -78,8 +59,17 @@ def outlook_in_words(outlook: float, alone: bool) -> str:
     return f"{outlook:.1f} turns" if alone else percent(outlook)
 
 
-def graph_title(alone: bool) -> str:
+def cost_in_words(cost: float, alone: bool) -> str:
+    return f"{cost:.1f} turns" if alone else counted(round(100 * cost), "point")
+
+
+def outlook_title(alone: bool) -> str:
     return "Turns still needed" if alone else "Your chance of winning"
+
+
+def probably_holds(name: str, copies: int, rank: int, chance: float) -> str:
+    verb = "probably holds" if chance >= 0.5 else "may hold"
+    return f"{name} {verb} {so_many(copies, rank)} ({percent(chance)})"
 
 
 def deadlock_lines(blocked: Sequence[Blocked], names: Sequence[str]) -> list[str]:
@@ -92,56 +82,25 @@ def deadlock_lines(blocked: Sequence[Blocked], names: Sequence[str]) -> list[str
     ]
 
 
-def hint_lines(advice: Advice, reason: str, reach: Sequence[Card]) -> list[str]:
-    """``reason`` separates the best move from the first of ``advice.clearly_worse``."""
-
-    def briefly(action: int) -> str:
-        picks_up = DRAW < action < DISCARD
-        return (
-            f"pick up {NUMBERS[action]}"
-            if picks_up and len(reach) > 1
-            else action_in_words(action, reach)
-        )
-
+def hint_lines(advice: Advice, reach: Sequence[Card], names: Sequence[str]) -> list[str]:
+    """The verdict, with one pitfall that has a reason; then each move's outlook."""
     best, *others = advice.outlooks
-    level = [action for action in others if action not in advice.clearly_worse]
+    worse = advice.clearly_worse
+    level = [action_briefly(action, reach) for action in others if action not in worse]
     verdict = f"Best: {action_in_words(best, reach)}."
     if not others:
         verdict = f"All you can do is {action_in_words(best, reach)}."
-    elif level == others:
+    elif not worse:
         verdict += " It hardly matters here."
-    else:
-        if level:
-            as_good = listed([briefly(action) for action in level], "or")
-            verdict += f" About as good: {as_good}."
-        verdict += f" Why not {briefly(advice.clearly_worse[0])}? {reason}"
+    elif level:
+        verdict += f" About as good: {listed(level, 'or')}."
+    if explained := [action for action in worse if advice.lessons[action].sentence]:
+        # Nobody is about to break up their best group, so any other pitfall comes first.
+        pitfall = min(explained, key=lambda a: advice.lessons[a].habit is Habit.BREAKING_UP)
+        reason = advice.lessons[pitfall].reason(names)
+        verdict += f" Why not {action_briefly(pitfall, reach)}? {reason}"
     outlooks = [
-        f"{briefly(action)} {outlook_in_words(outlook, advice.alone)}"
+        f"{action_briefly(action, reach)} {outlook_in_words(outlook, advice.alone)}"
         for action, outlook in advice.outlooks.items()
     ]
-    return [verdict, f"{graph_title(advice.alone)}: {', '.join(outlooks)}."]
-
-
-def what_the_table_has_seen(scene: Scene, observation: Observations) -> list[str]:
-    rows, buried, names = rank_rows(observation), buried_copies(observation), scene.names
-    reach = scene.discard_pile[::-1][: len(reachable_ranks(observation))]
-
-    def ranks(copies: NDArray[Any]) -> str:
-        return listed([so_many(int(n), rank) for rank, n in enumerate(copies) if n]) or "nothing"
-
-    def known(seat: int, subject: str, whose: str) -> str:
-        if not rows[:, SHOWN[seat]].any():
-            return f"The table has seen none of {whose} cards."
-        return f"{subject} known to hold {ranks(rows[:, SHOWN[seat]])}."
-
-    lines = [f"Draw pile: {scene.draw_pile_size} left before the reshuffle."]
-    if reach:
-        lines.append(f"Within reach: {the_cards(reach)}.")
-    lines.append(f"Buried in the discard pile: {ranks(buried)}.")
-    for seat, name in enumerate(names[1:], start=1):
-        lines.append(known(seat, f"{name} is", f"{name}'s"))
-    if rows[:, AMONG_RIVALS].any():
-        lines.append(f"Since the reshuffle, your rivals also hold {ranks(rows[:, AMONG_RIVALS])}.")
-    if len(names) > 1:
-        lines.append(known(PERSON, "You are", "your"))
-    return lines
+    return [verdict, f"{outlook_title(advice.alone)}: {', '.join(outlooks)}."]

@@ -89,7 +89,8 @@ def reshuffled_like(game: Game, move: Move, earlier: tuple[Card, ...]) -> Move:
 
 def cards_meant(game: Game, action: int) -> list[Card]:
     """The cards that a discard action parts with when it is repeated: the best known first."""
-    trial, cards = game.copy(), []
+    trial = game.copy()
+    cards: list[Card] = []
     while trial.discards_owed and trial.action_mask()[action]:
         cards += play_move(trial, action).cards
     return cards

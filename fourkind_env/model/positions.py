@@ -6,9 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..engine import foresight, kernels
+from ..engine.hands import SPLITS
 from ..engine.kernels import Indices
 from ..engine.table import NOBODY, TableArray, new_tables
-from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, PLAYERS, Masks, Observations, table_features
+from ..layout import (
+    NUM_ACTIONS,
+    NUM_RANKS,
+    NUM_SUITS,
+    OBSERVATION_SIZE,
+    PLAYERS,
+    Masks,
+    Observations,
+    table_features,
+)
 from ..support.errors import InputError
 from ..support.seeds import state_for
 
@@ -96,5 +106,25 @@ def fitting_tables(
             "no game that is still going on gives this observation to the seat that is to move"
         )
     if hunches is not None:
-        kernels.lean_games(hunches, rows, tables)
+        kernels.deal_by_hunches(observations, hunches, _room_to_weigh(), rows, tables)
     return tables
+
+
+def chances_under(observations: Observations, hunches: Hunches) -> NDArray[np.float64]:
+    """How often games that are dealt by these hunches give each rival so many of each rank."""
+    chances = np.empty_like(hunches)
+    if (row := kernels.weigh_hands(observations, hunches, _room_to_weigh(), chances)) != NOBODY:
+        raise InputError(
+            f"no game that is still going on gives observation {row} to the seat that is to move"
+        )
+    return chances
+
+
+def hands_at(tables: TableArray) -> NDArray[np.int8]:
+    """The copies held, by table, seat and rank. Seats that do not exist hold none."""
+    of_each_rank = tables["held"][..., None] >> (NUM_SUITS * np.arange(NUM_RANKS))
+    return np.asarray(np.bitwise_count(of_each_rank & 0b1111).view(np.int8))
+
+
+def _room_to_weigh() -> NDArray[np.float64]:
+    return np.empty((3, NUM_RANKS + 1, SPLITS))

@@ -6,15 +6,25 @@ from typing import NamedTuple
 
 from ..drawing.canvas import CHALK, GOLD, MUTED, NIGHT, PANEL, SKY, Box, Canvas, Colour
 from ..drawing.places import TABLE
+from ..presenting.display import Line, Tone
 
 WIDTH = 320
+DESIGN = (TABLE[0] + WIDTH, TABLE[1])  # the whole window
 AREA = Box(TABLE[0] + 4, 12, WIDTH - 18, TABLE[1] - 24)
 _INNER = AREA.inflate(-32, -32)
 BODY = Box(_INNER.left, _INNER.top + 42, _INNER.width, _INNER.height - 82)
 _BUTTON_HEIGHT, _CAPTION_HEIGHT, _GAP = 38, 30, 8
 _SLATE: Colour = (44, 53, 66)
-
-LogLine = tuple[str, Colour]
+COLOURS: dict[Tone, Colour] = {
+    Tone.PLAIN: MUTED,
+    Tone.OWN: CHALK,
+    Tone.RIVAL: MUTED,
+    Tone.EVENT: GOLD,
+    Tone.ADVICE: SKY,
+    Tone.INACCURACY: (240, 220, 110),
+    Tone.MISTAKE: (250, 150, 60),
+    Tone.BLUNDER: (245, 85, 85),
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,16 @@ class Button:
 class Row(NamedTuple):
     buttons: list[Button]
     caption: str = ""
+
+
+def in_rows(buttons: Sequence[Button]) -> list[Row]:
+    """Three to a row where their labels are short, and otherwise two."""
+    rows = []
+    while buttons:
+        count = 3 if all(len(button.label) < 10 for button in buttons[:3]) else 2
+        rows.append(Row(list(buttons[:count])))
+        buttons = buttons[count:]
+    return rows
 
 
 def placed(rows: Sequence[Row]) -> list[tuple[Button, Box]]:
@@ -62,9 +82,7 @@ def draw_buttons(
     return top - _GAP
 
 
-def draw_words(
-    canvas: Canvas, log: Sequence[LogLine], note: str, top: float, bottom: float
-) -> None:
+def draw_words(canvas: Canvas, log: Sequence[Line], note: str, top: float, bottom: float) -> None:
     """The note, and above it as many of the log's latest lines as fit."""
     if note:
         lettering = canvas.lettering(note, 21, CHALK, BODY.width - 24)
@@ -75,8 +93,8 @@ def draw_words(
         canvas.paste(lettering, (box.left + 12, box.top + 12))
         bottom = box.top - _GAP
     fitting, room = [], bottom - top
-    for text, colour in reversed(log):
-        lettering = canvas.lettering(text, 20, colour, BODY.width)
+    for line in reversed(log):
+        lettering = canvas.lettering(line.text, 20, COLOURS[line.tone], BODY.width)
         height = canvas.measure(lettering)[1] + 7
         if height > room:
             break

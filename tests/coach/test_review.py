@@ -1,28 +1,25 @@
 """Hints and reviews, on planted positions."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
-from helpers import NINES, gave_away_the_nines, played, positions
+from helpers import NINES, SAMPLES, gave_away_the_nines, played, positions, recorded, reviewed
 
+from fourkind_agents import load_agent
 from fourkind_agents.bots.solver import solve
-from fourkind_agents.coach.hunches import hunches_about
 from fourkind_agents.coach.judge import MasterCoach
-from fourkind_env import Card
 from fourkind_env.games.advice import Grade
 from fourkind_env.games.record_format import packed
-from fourkind_env.games.review import Review
-from fourkind_env.model.game import game_at
-from fourkind_env.model.positions import sample_tables
+from fourkind_env.presenting.verdicts import summary
 
 
 def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
-    review = Review(gave_away_the_nines(), MasterCoach())
+    review = reviewed(gave_away_the_nines())
     costliest = max(review.verdicts, key=lambda verdict: verdict.cost)
     assert (costliest.number, costliest.grade) == (14, Grade.BLUNDER)
-    result, _, worst, *_, luck = review.summary()
+    result, _, worst, *_, luck = (line.text for line in summary(review))
     assert result == "You lost to Player 2 in 4 rounds."
     assert worst.startswith("Move 14, discard a Nine. Blunder")
     assert "Player 2 is known to hold three Nines" in worst
@@ -32,7 +29,7 @@ def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
 
 def test_hidden_cards_change_no_verdict():
     decks = "2H 7D 7C KS  6H 6D 6C 5H  QD 8C 3S", "2H 7D 7C KS  AH 4D JC 5H  QD 9C 3S"
-    first, second = (Review(played(d, "0 7D 0 5H 0 QD").record, MasterCoach()) for d in decks)
+    first, second = (reviewed(recorded(d, "0 7D 0 5H 0 QD")) for d in decks)
     assert first.verdicts == second.verdicts
     assert first.faults
 
@@ -57,11 +54,11 @@ def test_a_hint_gives_the_move_the_chances_and_a_fact_or_says_that_it_hardly_mat
 
 
 def test_alone_a_cost_is_counted_in_turns_by_the_solver():
-    review = Review(played("2H 2D 2C 9S KS", "0 2H", players=1).record, MasterCoach())
+    review = reviewed(recorded("2H 2D 2C 9S KS", "0 2H", players=1))
     first, blunder = review.verdicts
     assert first.outlook == pytest.approx(solve().by_shape["31"])
     assert (blunder.cost > 4, blunder.grade) == (True, Grade.BLUNDER)
-    assert f"{blunder.cost:.1f} more turns" in review.summary()[2]
+    assert f"{blunder.cost:.1f} more turns" in summary(review)[2].text
 
 
 def test_the_json_and_the_plot(fourkind):
@@ -75,18 +72,6 @@ def test_the_json_and_the_plot(fourkind):
     assert Path("game.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_when_both_are_blocked_the_person_is_told_and_may_call_it_a_draw():
-    """The rival has picked up three Nines and one King, and the person has the other cards."""
-    game = played("9S 9D 9C KS  6H 2H 3H 5H  KD KC 9H KH", "0 9S 1 2H 0 9D 1 3H 0 9C 1 5H")
-    assert (game.deadlock(), game.call_it_a_draw()) == ([], False)
-    for move in (0, Card.parse("KH"), 1, Card.parse("6H")):
-        game.play(move)
-    state, way_out = game.deadlock()
-    assert "you hold three Kings and Player 2 holds three Nines" in state
-    assert "give up your Kings" in way_out
-    assert (game.call_it_a_draw(), game.is_over) == (True, True)
-
-
 def test_late_in_a_game_an_unseen_rank_is_a_riskier_discard_than_one_that_the_rival_threw():
     thrown = "2H 2D 3H 3D 4H 4D 5H 5D 6H 6D 7H 7D 8H 8D 9H 9D 10H 10D 2C 3C 4C 5C 6C 7C"
     game = played(f"KH KD KC QS  AH AD JH JD  {thrown} 7S", f"0 {thrown.replace(' ', ' 0 ')} 0")
@@ -94,10 +79,75 @@ def test_late_in_a_game_an_unseen_rank_is_a_riskier_discard_than_one_that_the_ri
     assert (advice.best, advice.is_sure(4 + 10)) == (4 + 5, True)
 
 
-@pytest.mark.parametrize("players", [2, 4])
-def test_the_coachs_games_fit_what_the_seat_knows(players):
-    for game in positions(players, 1, moves=260):
-        seen = game.observation()[None]
-        world = game_at(sample_tables(seen, np.zeros(1, dtype=np.int64), 0, hunches_about(seen)))
-        assert (world.observation() == seen).all()
-        assert len({*sum(world.hands, ()), *world.draw_pile, *world.discard_pile}) == 52
+def test_handing_over_a_fourth_card_that_is_only_likely_is_a_blunder_and_no_luck():
+    record = recorded("9H KS KD 2C  9S 3D 4D 5D  9D 9C", "0 9H 1 3D 0 9D 1 4D 0 9C 1 5D")
+    review = reviewed(record)
+    assert review.verdicts[-1].cost > 0.3
+    assert abs(review.luck) < review.given_up
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_the_chance_promised_for_a_pick_up_is_the_one_that_the_next_hint_gives(players):
+    deck = "KH KD 2C 4S  KC 5H 5D 5C  " + "AH AD AC KS  " * (players - 2) + "8H 8D 6C"
+    moves = "0 8H 0 KC" if players == 2 else "0 8H 0 8D 0 KS"
+    game = played(deck, moves, players)
+    before = game.coach.advise(game.observation, game.mask)
+    game.play(before.best)
+    after = game.coach.advise(game.observation, game.mask)
+    assert game.moves[-1].kind == "pick_up"
+    assert before.outlooks[before.best] == after.outlooks[after.best]
+
+
+def test_a_move_that_skip_made_is_no_mistake():
+    record = gave_away_the_nines()
+    record.moves[13] = replace(record.moves[13], skipped=True)
+    assert 14 not in [fault.number for fault in reviewed(record).faults]
+
+
+def test_luck_is_the_result_less_an_even_chance_plus_what_was_given_up():
+    lost = reviewed(gave_away_the_nines())
+    costs = sum(it.cost for it in lost.verdicts if it.cost > it.advice.noise[it.move.action])
+    assert costs > 0.3
+    assert lost.luck == pytest.approx(0 - 1 / 2 + costs)
+
+    won = reviewed(recorded("2H 2D 2C 9S  3H 4H 5H 6H  3D 4D 5D 6D  2S", "0 9S", players=3))
+    assert won.luck == pytest.approx(1 - 1 / 3)
+    assert summary(won)[-1].text.startswith("This game was 100% luck")
+    alone = reviewed(recorded("2H 2D 2C 9S 2S", "0 9S", players=1))
+    assert alone.luck == pytest.approx(solve().by_shape["31"] - 1)
+
+
+@pytest.mark.parametrize("spec", ["master", "champion", "greedy", str(SAMPLES / "run-v2")])
+def test_a_bots_probabilities_and_value_stand_beside_the_verdicts(fourkind, spec):
+    Path("game.json").write_bytes(packed(record := gave_away_the_nines()))
+    first, second, *_ = json.loads(fourkind("replay", "game.json", "--bot", spec, "--json").out)[
+        "moves"
+    ]
+    assert first["bot"]["probabilities"] == {"0": 1.0}
+    told = {int(action): chance for action, chance in second["bot"]["probabilities"].items()}
+    if spec == "greedy":  # It has two pairs and a third King, and never parts with a King.
+        assert (told, second["bot"]["value"]) == ({4 + 7: 1.0, 4 + 11: 0.0}, None)
+        return
+    game = list(record.positions())[1]
+    own = load_agent(spec).probabilities([game.observation()], [game.action_mask()])[0]
+    assert told == pytest.approx({action: own[action] for action in told})
+    assert -1 < second["bot"]["value"] < 1
+
+
+def test_the_review_of_an_arena_game_says_how_to_ask_its_bot(fourkind):
+    fourkind(
+        "arena",
+        "blocker",
+        "greedy",
+        "--seed",
+        0,
+        "--games",
+        2,
+        "--max-rounds",
+        3,
+        "--save-games",
+        "g",
+    )
+    ran = fourkind("replay", min(Path("g").iterdir()), "--review")
+    assert "greedy drew" in ran.out
+    assert "What blocker thinks" in fourkind(*ran.lines[-1].split()[1:]).out

@@ -4,11 +4,11 @@ import shlex
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLES, SIZES
+from helpers import SAMPLES, SIZES, gave_away_the_nines
 
 from fourkind_agents.cli import main
-from fourkind_env.games import words
-from fourkind_env.games.record_format import load_record
+from fourkind_env.games.record_format import load_record, packed
+from fourkind_env.presenting import table_talk as words
 
 DECK = "QH 7H 8H 7D AH AD 5C 2S 5S 6D QD 5D KS 9D QS 6S 4C 7S 10D KD 3D 3C 7C"
 EXAMPLE = ["play", "--opponent", "greedy", "--first", 1, "--deck", DECK, "--seed", 1]
@@ -203,28 +203,48 @@ def test_mistakes_leave_no_record(fourkind, options, cause):
     assert not Path("game.json").exists()
 
 
-def test_undo_takes_back_a_move_and_its_replies_and_the_same_cards_come(fourkind):
-    wrong_turn = [*ANSWERS[:5], "1", "undo", *ANSWERS[5:7], "2", "UNDO", "u", *ANSWERS[6:]]
-    fourkind(*EXAMPLE, "--record", "straight.json", answers=ANSWERS)
-    ran = fourkind(*EXAMPLE, "--record", "undone.json", answers=["undo", *wrong_turn])
-    assert words.NOTHING_TO_UNDO in ran.lines
-    assert Path("undone.json").read_bytes() == Path("straight.json").read_bytes()
-
-
-def test_skip_throws_back_useless_cards_and_stops_at_a_useful_one(fourkind):
+def test_undo_and_skip_say_what_they_did(fourkind):
     deck = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
-    ran = fourkind(
-        "play", "--opponent", "greedy", "--first", 1, "--deck", deck, answers=["s", "s", "2S"]
-    )
-    assert sum(line.startswith("You drew and threw back") for line in ran.lines) == 3
-    assert ran.lines.count(words.NOTHING_TO_SKIP) == 1
+    answers = ["undo", "7H", "u", "s", "s", "tie", "2S"]
+    ran = fourkind("play", "--opponent", "greedy", "--first", 1, "--deck", deck, answers=answers)
+    for start, times in [
+        ("You have made no choice yet", 1),
+        ("Your last move is taken back", 1),
+        ("You drew and threw back", 3),
+        ("There is a choice to make here", 1),
+        ("A tie is for", 1),
+    ]:
+        assert sum(line.startswith(start) for line in ran.lines) == times, start
     assert ran.lines[-1] == "You win!"
+
+
+@pytest.mark.parametrize(("answer", "thrown"), [("queen", "QD"), ("qh", "QH")])
+def test_a_rank_means_the_copy_that_the_table_has_seen(fourkind, answer, thrown):
+    start = ["--opponent", "greedy", "--first", 2, "--seed", 1, "--record", "game.json"]
+    fourkind("play", *start, "--deck", "QH 3S 5S 7S 2H 2D 4C 4D QD", answers=["1", answer])
+    assert [move.cards[0].code for move in load_record("game.json").moves[2:4]] == ["QD", thrown]
+
+
+def test_a_notebook_is_asked_through_input(fourkind, monkeypatch):
+    typed = iter(ANSWERS)
+    monkeypatch.setattr("builtins.input", lambda: next(typed))
+    assert fourkind(*EXAMPLE).out == TRANSCRIPT
+
+
+def test_after_a_review_one_key_starts_the_practice(monkeypatch, tmp_path):
+    (tmp_path / "game.json").write_bytes(packed(gave_away_the_nines()))
+    monkeypatch.setattr("sys.stdin", on_a_terminal("p\nnine\nshow\nquit\n"))
+    monkeypatch.setattr("sys.stdout", screen := on_a_terminal(""))
+    assert main(["replay", str(tmp_path / "game.json"), "--review"]) == 0
+    shown = screen.buffer.getvalue().decode()
+    for line in ("Mistake 1 of", "Try again.", "Best: discard", "Mistake 2 of"):
+        assert line in shown
 
 
 def test_after_a_game_a_person_reviews_it_and_plays_again(monkeypatch, tmp_path):
     screen = on_a_terminal("")
     monkeypatch.setattr(
-        "sys.stdin", on_a_terminal("\n".join([*ANSWERS, "what", "r", "a", "quit\n"]))
+        "sys.stdin", on_a_terminal("\n".join([*ANSWERS, "what", "r", "", "a", "quit\n"]))
     )
     monkeypatch.setattr("sys.stdout", screen)
     assert main([*map(str, EXAMPLE), "--record", str(tmp_path / "game.json")]) == 0

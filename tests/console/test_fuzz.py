@@ -17,8 +17,11 @@ from fourkind_env import Card, InputError
 from fourkind_env.console import answers
 from fourkind_env.games.record_format import load_record
 from fourkind_env.model.cards import DECK, distinct_cards
+from fourkind_env.model.move import Kind
+from fourkind_env.presenting.display import Choice
 
-RECORD = (SAMPLES / "record-v1.json").read_bytes()
+CHOICES = [Choice(Kind.DISCARD, 4 + card.rank, card, "", "") for card in DECK[:7]]
+RECORD = (SAMPLES / "record-v2.json").read_bytes()
 POLICY = (SAMPLES / "run-v1" / "policy.npz").read_bytes()
 CONFIG = (SAMPLES / "run-v1" / "config.json").read_bytes()
 
@@ -84,7 +87,7 @@ def test_cards_and_console_answers(text):
     with only_clear_errors():
         assert answers.read_how_many(answer, hand[:2]) in (0, 1, 2)
     with only_clear_errors():
-        assert 1 <= len(set(answers.read_discards(answer, hand, 3)) & set(hand)) <= 3
+        assert 1 <= len(set(answers.read_discards(answer, CHOICES, 3)) & set(hand)) <= 3
 
 
 @settings(max_examples=300)

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLES, SIZES
+from helpers import SAMPLES, SIZES, both_blocked, without_times
 
 from fourkind_agents.playing import open_game
-from fourkind_env.games.record_format import MAX_BYTES, load_record
+from fourkind_env.games.record_format import MAX_BYTES, load_record, packed
 
 SAMPLE = SAMPLES / "record-v1.json"
 
@@ -34,7 +34,7 @@ def test_a_resumed_game_goes_on_exactly_as_an_unbroken_one(fourkind, players, op
     fourkind(*start, "parts.json", answers=answers[:4])
     for part in (answers[4:9], answers[9:10], answers[10:]):  # These stop in mid-turn too.
         assert fourkind("play", "--resume", "parts.json", answers=part).status == 0
-    assert Path("parts.json").read_text("utf-8") == Path("whole.json").read_text("utf-8")
+    assert without_times("parts.json") == without_times("whole.json")
     assert opponent == "champion" or "reshuffle" in Path("whole.json").read_text("utf-8")
 
 
@@ -108,6 +108,13 @@ def test_saving_keeps_a_files_permissions(fourkind):
         (lambda r: r.update(players=5), "from 1 to 4"),
         (lambda r: r.update(deck="QH"), "'deck' has 1 cards"),
         (lambda r: r.update(first_player=4), "'first_player'"),
+        (lambda r: r.update(rivals=["one"]), "'rivals' must name"),
+        (lambda r: r.update(started="yesterday"), "'started'"),
+        (lambda r: r.update(tie=True), "cannot be a tie"),
+        (lambda r: r.update(taken_back=[3]), "a move needs"),
+        (lambda r: r.update(reshuffles_ahead=["2H"]), "must have 40 cards"),
+        (lambda r: r["moves"][2].update(seconds=-1), "move 3: 'seconds'"),
+        (lambda r: r["moves"][2].update(skipped="no"), "true or false"),
         (lambda r: r.pop("moves"), "'moves' is missing"),
         (lambda r: r["moves"].pop(1), "move 2: it is player"),
         (lambda r: r["moves"][0].update(draw=r["deck"][:3]), "move 1: the pile gives"),
@@ -210,3 +217,42 @@ def test_a_bot_by_any_path_is_the_same_bot_from_any_folder(fourkind, monkeypatch
         == 0
     )
     assert load_record(Path("../../g.json")).opponents == before
+
+
+def test_a_record_keeps_the_times_the_help_and_the_rivals_names(fourkind):
+    deck = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
+    start = ["--opponent", "Greedy", "--first", 1, "--deck", deck, "--record", "game.json"]
+    fourkind("play", *start, answers=["7H", "undo", "skip", "hint"])
+    fourkind("play", "--resume", "game.json", answers=["2S"])
+    record = load_record("game.json")
+    first, *skipped, last = (move for move in record.moves if move.seat == 0)
+    assert (record.bot, record.rivals, record.started.year > 2000) == (None, ("greedy",), True)
+    assert [(n, kind, cards[0].code) for n, kind, cards in record.taken_back] == [
+        (2, "discard", "7H")
+    ]
+    assert {(move.skipped, move.hinted, move.seconds) for move in skipped} == {(True, False, None)}
+    assert [(move.hinted, move.seconds >= 0) for move in (first, last)] == [
+        (False, True),
+        (True, True),
+    ]
+
+
+def test_a_tie_is_kept(fourkind):
+    Path("game.json").write_bytes(packed(both_blocked()))
+    assert (
+        fourkind("play", "--resume", "game.json", answers=["tie"]).lines[-1] == "The game is a tie."
+    )
+    assert fourkind("replay", "game.json").lines[-1] == "The game is a tie."
+
+
+def test_other_opponents_are_on_disk_before_the_goodbye_says_so(fourkind):
+    fourkind("play", "--seed", 3, "--first", 1, "--opponent", "greedy", "--record", "g.json")
+    ran = fourkind("play", "--resume", "g.json", "--opponent", "blocker", answers=["quit"])
+    assert "is saved" in ran.out
+    assert (load_record("g.json").opponents, load_record("g.json").rivals) == (("blocker",),) * 2
+
+
+def test_a_path_is_never_a_built_in_name(fourkind):
+    shutil.copytree(SAMPLES / "run-v2", "greedy")
+    record = open_game(opponent=Path("greedy")).controller.record
+    assert record.opponents == (str(Path("greedy").resolve()),)

@@ -12,7 +12,9 @@ from helpers import ROOT, move_of
 from fourkind_agents import load_agent
 from fourkind_env.games.record_format import load_record
 from fourkind_env.model.scene import Scene
-from fourkind_env.window.base import DESIGN
+from fourkind_env.presenting.choices import choices_in
+from fourkind_env.presenting.display import Display
+from fourkind_env.window.sidebar import DESIGN
 from fourkind_env.window.targets import targets_in
 
 pytestmark = pytest.mark.skipif(
@@ -76,7 +78,8 @@ def test_clicking_through_a_game_in_a_resized_window(display, tmp_path):
             person, (game, moves) = load_agent("greedy", 0), wait_for(lambda: position_after(1))
             while game.winner is None:
                 action, made = move_of(person, game), len(moves)
-                box = next(t for t in targets_in(Scene.of(game, 0)) if t.action == action).spot.box
+                shown = Display(Scene.of(game, 0), "", choices=choices_in(game))
+                box = next(box for choice, box in targets_in(shown) if choice.action == action)
                 point = int(scale * (box.left + 15)), int(scale * box.centery)
                 xdotool("mousemove", "--window", window, *point, "sleep", 0.1, "click", 1)
                 game, moves = wait_for(lambda made=made: position_after(made + 1))

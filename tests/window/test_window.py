@@ -11,22 +11,25 @@ import numpy as np
 import pygame
 import pytest
 from gymnasium.wrappers import RecordVideo
-from helpers import ENV, ROOT, SAMPLES, SIZES, gave_away_the_nines, move_of, python
+from helpers import ENV, ROOT, SAMPLES, SIZES, gave_away_the_nines, move_of, python, reviewed
 
 from fourkind_agents import load_agent
-from fourkind_agents.coach.judge import MasterCoach
 from fourkind_agents.playing import open_game
+from fourkind_env import Game
 from fourkind_env.drawing import places, table_art
 from fourkind_env.drawing.canvas import SKY, Canvas
 from fourkind_env.drawing.screen import Screen
 from fourkind_env.games.record_format import load_record
-from fourkind_env.games.replay import Replay
+from fourkind_env.model.move import play_move
+from fourkind_env.model.scene import Scene
+from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.presenter import Presenter
+from fourkind_env.presenting.replay import ReplayPage
+from fourkind_env.presenting.review import ReviewPage
 from fourkind_env.window import graph, sidebar
-from fourkind_env.window.base import DESIGN
-from fourkind_env.window.game import PlayWindow
-from fourkind_env.window.replay import ReplayWindow
-from fourkind_env.window.review import ReviewWindow
+from fourkind_env.window.sidebar import DESIGN
 from fourkind_env.window.targets import targets_in
+from fourkind_env.window.window import Window
 
 
 @pytest.fixture
@@ -37,7 +40,7 @@ def screen():
 
 def window_for(screen, players, seed, **flags):
     sitting = open_game(players=players, opponent="greedy", seed=seed, **flags)
-    return PlayWindow(screen, sitting), sitting.controller
+    return Window(screen, Presenter(GamePage(sitting))), sitting.controller
 
 
 def real_game(controller):
@@ -51,7 +54,7 @@ def click(window, box):
 
 
 def click_button(window, label):
-    click(window, next(box for b, box in sidebar.placed(window.front.rows()) if label in b.label))
+    click(window, next(box for b, box in sidebar.placed(window.rows()) if label in b.label))
 
 
 def press(window, *names):
@@ -72,22 +75,20 @@ def test_a_whole_game_by_clicks_never_draws_a_hidden_card(screen, monkeypatch, p
     while game.winner is None:
         if controller.persons_turn:
             action = move_of(person, game)
-            click(window, next(t for t in targets_in(window.scene) if t.action == action).spot.box)
+            click(
+                window, next(box for it, box in targets_in(window.display) if it.action == action)
+            )
             assert controller.moves[-1].action == action
         else:
-            window.advance(2)
+            window.frame(2, [])
         window.frame(0.1, [])
         game = real_game(controller)
         may_be_seen |= {*game.hands[0], *game.discard_pile, *game.hands[game.winner or 0]}
         may_be_seen |= {c for move in controller.moves[-1:] if move.action for c in move.cards}
         assert drawn <= may_be_seen
-        log = " ".join(line for line, _ in window.log)
-        assert not any(str(card) in log for card in set(sum(game.hands, ())) - may_be_seen)
     assert drawn >= set(game.hands[game.winner])
-    assert window.status() == ("You win!" if game.winner == 0 else "I win!")
-    assert "won" in window.note
     click_button(window, "Play again")
-    assert window.scene.winner is None
+    assert window.display.scene.winner is None
 
 
 def test_the_computer_moves_by_itself_but_not_before_the_last_move_can_be_seen(screen):
@@ -105,19 +106,19 @@ def test_keys_hints_undo_and_resizing(screen):
     press(window, "1", "p", "return", "x", "u")
     assert controller.moves == []
     press(window, "d", "1", "u", "h")
-    assert "discard a Nine" in window.note
+    assert "discard a Nine" in window.display.note[0]
     assert [card.code for card, mark in window.marks().items() if mark.colour == SKY] == ["9S"]
     for size in [(1, 1), (300, 900), (1920, 1080)]:
         pygame.display.set_mode(size)
         window.draw()
     press(window, "c")
-    assert "Draw pile: 43" in window.note
+    assert "Draw pile: 43" in window.display.note[0]
     press(window, "left", "left", "return")
-    assert window.status() == "You win!"
+    assert window.display.status == "You win!"
     press(window, "r")
-    assert window.front.review.summary()[0] == "You won in 1 round."
+    assert window.display.summary[0].text == "You won in 1 round."
     press(window, "escape")
-    assert (window.front, window.is_open) == (window, True)
+    assert (window.display.status, window.is_open) == ("You win!", True)
     press(window, "escape")
     assert not window.is_open
 
@@ -125,10 +126,10 @@ def test_keys_hints_undo_and_resizing(screen):
 def test_a_person_chooses_the_level_and_the_players(screen, tmp_path):
     window, _ = window_for(screen, 2, 0, record=tmp_path / "game.json")
     press(window, "o", "3", "right", "escape")
-    assert len(window.front.scene.hands) == 2
+    assert len(window.display.scene.hands) == 2
     press(window, "o", "2", "right", "right")
     click_button(window, "Deal")
-    assert len(window.front.scene.hands) == 4
+    assert len(window.display.scene.hands) == 4
     assert load_record(tmp_path / "game-2.json").opponents == ("level2",) * 3
 
 
@@ -144,36 +145,52 @@ def test_the_winners_banner_is_nearest_to_the_winner(winner):
 def test_a_rivals_discard_leaves_from_the_same_place_whichever_it_was():
     starts = set()
     for place in range(5):
-        controller = open_game(opponent="greedy", seed=0, first=2).controller
-        controller.play(0)
-        before, move = controller.scene, controller.play(real_game(controller).hands[1][place])
-        spots = places.spots_in_motion(before, move, controller.scene, 0)
+        (game := Game(seed=0, first_player=1)).draw()
+        before, move = Scene.of(game, 0), play_move(game, game.hands[1][place]).seen_by(0)
+        spots = places.spots_in_motion(before, move, Scene.of(game, 0), 0)
         starts.add(tuple(tuple(spot.box) for spot in spots))
     assert len(starts) == 1
 
 
 def test_a_replay_plays_to_the_end_and_steps_back(screen):
     record = load_record(SAMPLES / "record-v1.json")
-    window = ReplayWindow(screen, Replay(record))
-    assert None in window.scene.hands[1]
+    window = Window(screen, Presenter(ReplayPage(record)))
+    press(window, "space")
+    assert None in window.display.scene.hands[1]
     for _ in record.moves:
         window.frame(2, [])
-    assert window.status().endswith("wins!")
+    assert window.display.status.endswith("wins!")
     press(window, "left")
-    assert window.status() == f"Move {len(record.moves) - 1} of {len(record.moves)}"
+    assert window.display.status == f"Move {len(record.moves) - 1} of {len(record.moves)}"
 
 
-def test_in_a_review_one_key_visits_each_mistake_and_the_graph_can_be_clicked(screen):
+def test_in_a_review_keys_visit_and_practise_a_mistake_and_the_graph_can_be_clicked(screen):
     record = gave_away_the_nines()
-    window = ReviewWindow(screen, record, MasterCoach())
-    assert len(window.review.faults) > 1
-    assert None not in window.scene.hands[1]
-    for fault in [*window.review.faults, window.review.faults[0]]:
-        press(window, "m")
-        assert window.note.startswith(f"Move {fault.number},")
-        assert {mark.key for mark in window.marks().values()} == {"played", "better"}
+    window = Window(screen, Presenter(ReviewPage(reviewed(record))))
+    press(window, "m")
+    assert {mark.key for mark in window.marks().values()} == {"played", "better"}
+    press(window, "p", "a")
+    assert window.display.note[0].startswith("Best:")
+    press(window, "escape")
     click(window, graph.BOX.move(graph.BOX.width - 15, 0))
-    assert window.shown > 0.9 * len(record.moves)
+    assert window.display.number > 0.9 * len(record.moves)
+
+
+def test_a_window_in_which_nothing_moves_waits_for_events(screen, monkeypatch):
+    window, flips = window_for(screen, 2, 0, first=1)[0], []
+    events = [pygame.Event(pygame.NOEVENT)] * 50 + [pygame.Event(pygame.QUIT)]
+    monkeypatch.setattr(pygame.event, "get", list)
+    monkeypatch.setattr(pygame.event, "wait", lambda _: events.pop(0))
+    monkeypatch.setattr(pygame.display, "flip", lambda: flips.append(1))
+    window.run()
+    assert (events, len(flips)) == ([], 1)
+
+
+def test_sigterm_ends_a_script_that_renders():
+    code = f"""import gymnasium, signal
+gymnasium.make("{ENV}", render_mode="human").reset()
+signal.raise_signal(signal.SIGTERM)"""
+    assert python("-c", code, check=False).returncode != 0
 
 
 def test_upstream_pygame_gets_one_line(fourkind, monkeypatch):

@@ -1,0 +1,154 @@
+"""Why one move is worse than another: the kind of mistake, and the fact that explains the gap.
+
+What a rival may hold counts only if the gap really lies in the sampled games in which it holds
+that. A fact about one's own hand counts only where no rival's does. Otherwise there is no reason.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourkind_env.games.advice import Habit, Lesson
+from fourkind_env.games.words import a_rank, listed, probably_holds, sentence, so_many
+from fourkind_env.layout import (
+    AMONG_RIVALS,
+    DISCARD,
+    HAND_SIZE,
+    HELD,
+    NUM_ACTIONS,
+    SHOWN,
+    Observations,
+    rank_rows,
+)
+from fourkind_env.model.cards import rank_name
+from fourkind_env.model.facts import buried_copies, reachable_ranks
+from fourkind_env.model.move import Kind, kind_of
+from fourkind_env.model.positions import sure_moves
+
+from .trials import Trials
+
+Facts = Iterator[tuple[Habit, str]]  # the most telling first
+
+_TRIPLE = HAND_SIZE - 1
+
+
+class Position:
+    """``hands`` is the coach's reading. Alone, there are no ``trials``."""
+
+    def __init__(
+        self, observation: Observations, hands: NDArray[np.float64], trials: Trials | None
+    ) -> None:
+        self._observation, self._hands, self._trials = observation, hands, trials
+        self._counts = rank_rows(observation).astype(int)
+        self._held, self._shown = self._counts[:, HELD], self._counts[:, list(SHOWN[1:])]
+        self._reach, self._buried = reachable_ranks(observation), buried_copies(observation)
+
+    def lesson(self, better: int, worse: int) -> Lesson:
+        fact = next(self._facts(better, worse), None)
+        return Lesson(fact[0], sentence(fact[1])) if fact else Lesson()
+
+    def _facts(self, better: int, worse: int) -> Facts:
+        both = np.isin(np.arange(NUM_ACTIONS), [better, worse])
+        (wins,), (loses,) = sure_moves(self._observation[None], both[None])
+        is_discard = kind_of(worse) is Kind.DISCARD
+        if wins[better] and not wins[worse]:
+            yield Habit.MISSING_A_WIN, "the better move gives you four of a kind"
+        if loses[worse] and not loses[better]:
+            left = [worse - DISCARD, *self._reach] if is_discard else self._reach[worse:]
+            rank = max(left, key=lambda rank: self._shown[rank, 0] + left.count(rank))
+            yield (
+                Habit.FEEDING,
+                f"{self._known_to_hold(rank, 0)}, and could pick up the rest and win",
+            )
+        if is_discard:
+            yield from self._between_discards(better, worse)
+        elif better > worse:
+            yield from self._for_taking_more(better, worse)
+        else:
+            yield from self._for_taking_less(better, worse)
+
+    def _between_discards(self, better: int, worse: int) -> Facts:
+        spare, kept, held = better - DISCARD, worse - DISCARD, self._held
+        for group in self._wanted_by_a_rival(kept, better, worse):
+            yield Habit.FEEDING, f"{group}, so keep yours back"
+        if held[kept] > held[spare]:
+            yield Habit.BREAKING_UP, f"your {so_many(held[kept], kept)} are worth keeping together"
+        if self._out_of_play(spare) > self._out_of_play(kept):
+            yield from self._setbacks(spare)
+        if held[spare] > 1:
+            for blocker in self._hands_that_explain(spare, (1,), better, worse):
+                yield Habit.CLINGING, f"{blocker}, which blocks that rank"
+
+    def _for_taking_more(self, better: int, worse: int) -> Facts:
+        rank, copies = self._best_gain(worse, better)
+        if copies > 1 and (copies >= _TRIPLE or self._held.max() < _TRIPLE):
+            yield Habit.OVERLOOKING, f"the better move gives you {so_many(copies, rank)}"
+        for rank in self._reach[worse:better]:
+            for group in self._wanted_by_a_rival(rank, better, worse):
+                yield Habit.FEEDING, f"{group}, and picking up keeps one out of reach"
+
+    def _for_taking_less(self, better: int, worse: int) -> Facts:
+        (rank, copies), best = self._best_gain(better, worse), int(self._held.argmax())
+        if copies == 1:
+            names = [rank_name(rank) for rank in self._reach[better:worse]]
+            yield Habit.GRABBING, f"you hold no {listed(names, 'or')}"
+        if copies < self._held[best] == _TRIPLE:
+            yield (
+                Habit.GRABBING,
+                f"beside your {so_many(_TRIPLE, best)} there is no room for a pair",
+            )
+        yield from self._setbacks(rank)
+        if copies < _TRIPLE and not self._counts[rank, SHOWN[0]]:
+            yield Habit.SHOWING, f"picking up {a_rank(rank)} shows the table what you collect"
+
+    def _best_gain(self, fewer: int, more: int) -> tuple[int, int]:
+        """Of the extra cards of the larger pick-up, the rank with most copies then, and those."""
+        totals = {r: self._held[r] + self._reach[:more].count(r) for r in self._reach[fewer:more]}
+        return max(totals.items(), key=lambda entry: entry[1])
+
+    def _wanted_by_a_rival(self, rank: int, better: int, worse: int) -> Iterator[str]:
+        return self._hands_that_explain(rank, (_TRIPLE, 2), better, worse)
+
+    def _hands_that_explain(
+        self, rank: int, sizes: tuple[int, ...], better: int, worse: int
+    ) -> Iterator[str]:
+        """The groups of this rank whose games carry most of the gap, and more than their share."""
+        if self._trials is None:
+            return
+        gaps = self._trials.gaps(better, worse)
+        for copies in sizes:
+            holds = (self._trials.hands[: len(gaps), :, rank] >= copies).any(axis=1)
+            share = gaps[holds].sum() / (gaps.sum() or np.inf)
+            if share < (1 + holds.mean()) / 2 - 1e-9:
+                continue
+            chances = self._hands[:, rank, copies:].sum(axis=1)
+            rival = int(chances.argmax())
+            if self._shown[rank, rival] >= copies:
+                yield self._known_to_hold(rank, rival)
+            else:
+                yield probably_holds(_rival(rival), copies, rank, chances[rival])
+
+    def _setbacks(self, rank: int) -> Facts:
+        if self._shown[rank].any():
+            holder = self._known_to_hold(rank, int(self._shown[rank].argmax()))
+            yield Habit.CLINGING, f"{holder}, which blocks that rank"
+        if traced := self._counts[rank, AMONG_RIVALS]:
+            yield (
+                Habit.CLINGING,
+                f"the reshuffle showed that your rivals hold {so_many(traced, rank)}",
+            )
+        if buried := self._buried[rank]:
+            cards = f"{so_many(buried, rank)} {'is' if buried == 1 else 'are'} buried"
+            yield Habit.CLINGING, f"{cards}, so that rank must wait for the reshuffle"
+
+    def _out_of_play(self, rank: int) -> int:
+        return int(self._buried[rank] + self._shown[rank].sum() + self._counts[rank, AMONG_RIVALS])
+
+    def _known_to_hold(self, rank: int, rival: int) -> str:
+        return f"{_rival(rival)} is known to hold {so_many(self._shown[rank, rival], rank)}"
+
+
+def _rival(place: int) -> str:
+    """``Lesson.reason`` puts the name in."""
+    return f"{{{place + 1}}}"

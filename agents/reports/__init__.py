@@ -1,0 +1,1 @@
+"""What the coach finds in one saved game, and in a folder of them."""

@@ -1,0 +1,1 @@
+"""What a person is shown and offered, for every view: no terminal, no pixels and no HTTP."""

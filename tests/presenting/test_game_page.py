@@ -1,0 +1,206 @@
+"""The rules of play with a person, once for all views."""
+
+import copy
+import errno
+import json
+import os
+import pickle
+import re
+
+import pytest
+from helpers import SIZES, both_blocked, move_of, recorded
+
+from fourkind_agents import load_agent
+from fourkind_agents.playing import open_game
+from fourkind_agents.playing.roster import ROSTER
+from fourkind_env import IllegalMove
+from fourkind_env.games.record_format import load_record, packed
+from fourkind_env.games.sitting import Sitting
+from fourkind_env.presenting.choices import choice_for
+from fourkind_env.presenting.display import Command, as_json
+from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.presenter import Presenter
+
+SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
+
+
+def presenting(so_far=None, without=(), **flags):
+    sitting = Sitting(so_far, ROSTER) if so_far else open_game(**{"opponent": "greedy"} | flags)
+    return Presenter(GamePage(sitting, without))
+
+
+def make(presenter, *moves):
+    """The person's moves, as actions or cards, each with the replies to it."""
+    for move in moves:
+        choices = presenter.display.choices
+        by_card = (it for it in choices if it.card and it.card.code == move)
+        presenter.choose(next(by_card, None) or choice_for(move, choices))
+        while presenter.display.is_waiting:
+            presenter.advance()
+
+
+def offered(presenter):
+    return {offer.command for offer in presenter.display.offers if offer.enabled}
+
+
+@pytest.mark.parametrize("players", SIZES)
+def test_a_whole_game_as_json_never_holds_a_hidden_card(players):
+    presenter, person = presenting(players=players, seed=3), load_agent("greedy", 0)
+    controller, seen = presenter.page.sitting.controller, set()
+    while True:
+        game, display = controller.position(), presenter.display
+        seen |= {*game.hands[0], *game.discard_pile, *game.hands[game.winner or 0]}
+        seen |= {card for move in controller.moves[-1:] for card in move.cards}
+        text = json.dumps(as_json(display))
+        assert set(re.findall(r"[A-Z]\w+ of [A-Z]\w+", text)) <= set(map(str, seen))
+        if display.is_over:
+            break
+        assert bool(display.choices) != display.is_waiting
+        presenter.advance()
+        if display.choices:
+            presenter.choose(choice_for(move_of(person, game), display.choices))
+    assert display.status == ("You win!" if game.winner == 0 else f"Player {game.winner + 1} wins!")
+    assert offered(presenter) == {Command.REVIEW, Command.AGAIN, Command.UNDO}
+    assert "won" in display.remark[0]
+    presenter.do(Command.AGAIN)
+    assert (presenter.display.number, len(presenter.display.log)) == (0, 1)
+
+
+def test_the_controller_refuses_a_move_out_of_turn_or_after_the_end():
+    waiting, moving = (open_game(opponent="greedy", seed=1, first=n).controller for n in (2, 1))
+    over = open_game(opponent="greedy", deck="2H 2D 2C 2S", first=2).controller
+    for attempt, cause in [
+        (lambda: waiting.play(0), "Player 2's turn"),
+        (waiting.hint, "Player 2's turn"),
+        (moving.play_computer, "Player 1's turn"),
+        (lambda: over.play(0), "over"),
+        (over.play_computer, "over"),
+    ]:
+        with pytest.raises(IllegalMove, match=cause):
+            attempt()
+    assert waiting.moves == moving.moves == over.moves == []
+
+
+def test_a_choice_that_no_longer_applies_is_refused():
+    presenter = presenting(deck=SEVENS, first=1)
+    [draw], stamp = presenter.display.choices, presenter.display.stamp
+    presenter.choose(draw)
+    with pytest.raises(IllegalMove):
+        presenter.choose(draw)
+    assert (presenter.display.number, presenter.display.stamp != stamp) == (1, True)
+
+
+def test_skip_throws_back_useless_cards_and_stops_at_a_useful_one():
+    presenter = presenting(deck=SEVENS, first=1)
+    presenter.do(Command.SKIP)
+    own = [move for move in presenter.display.news if move.seat == 0]
+    assert [move.cards[0].code for move in own] == ["3C", "3C", "4C", "4C", "5C", "5C", "7S"]
+    assert all(move.skipped for move in own)
+    presenter.do(Command.SKIP)
+    assert (presenter.display.news, "nothing was skipped" in presenter.display.note[0]) == (
+        (),
+        True,
+    )
+
+
+def test_skip_stops_before_a_card_that_may_well_be_a_rivals_fourth():
+    """The rival has shown nothing, but no Queen has turned up in two dozen cards."""
+    thrown = "2H 2D 3H 3D 4H 4D 5H 5D 6H 6D 7H 7D 8H 8D 9H 9D 10H 10D JC JS AC AS 2C 3C 4C 5C"
+    moves = f"0 {thrown.replace(' ', ' 0 ')} 0"
+    for drawn, skips in (("QS", False), ("6C", True)):
+        deck = f"KH KD KC 7S  AH AD JH JD  {thrown} {drawn}"
+        presenter = presenting(recorded(deck, moves, opponent="master"))
+        presenter.do(Command.SKIP)
+        assert bool(presenter.display.news) == skips
+
+
+def test_when_both_are_blocked_the_person_is_told_and_may_call_it_a_tie():
+    early = both_blocked()
+    del early.moves[-4:]
+    (presenter := presenting(early)).do(Command.TIE)
+    assert (Command.TIE in offered(presenter), presenter.display.is_over) == (False, False)
+
+    state, way_out = (presenter := presenting(both_blocked())).display.remark
+    assert "you hold three Kings and Player 2 holds three Nines" in state
+    assert "give up your Kings" in way_out
+    presenter.do(Command.TIE)
+    assert (presenter.display.status, presenter.display.choices) == ("The game is a tie.", ())
+    assert presenter.display.remark == ("So far you have won 0, lost 0 and tied 1.",)
+    game = presenter.page.sitting.controller
+    assert (game.is_drawn, game.call_it_a_draw()) == (True, True)
+    presenter.do(Command.UNDO)
+    assert not presenter.display.is_over
+
+
+def test_undo_takes_back_a_choice_with_its_replies_and_the_same_cards_come():
+    straight, undone = (presenting(deck=SEVENS, first=1, seed=0) for _ in range(2))
+    make(straight, 0, "3C", 0)
+    make(undone, 0, "7H", 0)
+    for _ in range(2):
+        undone.do(Command.UNDO)
+    make(undone, "3C", 0)
+    assert (undone.display.scene, undone.display.log) == (
+        straight.display.scene,
+        straight.display.log,
+    )
+
+
+@pytest.mark.parametrize("last_discard", [-1, 0])
+def test_a_recorded_reshuffle_comes_again_after_undo_and_a_break(tmp_path, last_discard):
+    """The record's seed would give another order. Another discard takes the place of the first."""
+    game = open_game(players=1, seed=0).controller
+    while not game.position().reshuffles:
+        game.play(0)
+        game.play(game.scene.hands[0][-1])
+    *_, reshuffling = game.record.moves
+    game.record.seed += 1
+    (path := tmp_path / "game.json").write_bytes(packed(game.record))
+    assert open_game(resume=path).controller.undo()
+    game = open_game(resume=path).controller
+    game.play(thrown := game.scene.hands[0][last_discard])
+    expected = [thrown if card in reshuffling.cards else card for card in reshuffling.reshuffle]
+    assert list(load_record(path).moves[-1].reshuffle) == expected
+
+
+def test_a_hint_marks_the_very_card_that_its_action_would_part_with():
+    presenter = presenting(recorded("QH 3S 3D 3C  2H 2D 4C QD  5S 5D", "0 5S 0 QD 1"))
+    presenter.do(Command.HINT)
+    assert presenter.display.note[0].startswith("Best: discard a Queen.")
+    assert [mark.card.code for mark in presenter.display.marks] == ["QD"]
+
+
+def test_cards_and_hints_say_what_the_coach_reads_unless_there_are_no_hints():
+    record = recorded("9H KS KD 2C  9S 3D 4D 5D  9D 9C", "0 9H 1 3D 0")
+    for command in (Command.CARDS, Command.HINT):
+        (presenter := presenting(copy.deepcopy(record))).do(command)
+        assert re.search(
+            r"Player 2 probably holds two Nines \(\S+%\)", " ".join(presenter.display.note)
+        )
+    strict = presenting(record, without=[Command.HINT, Command.UNDO])
+    for command in (Command.CARDS, Command.HINT, Command.UNDO):
+        strict.do(command)
+        assert "Nines" not in " ".join(strict.display.note)
+    assert (offered(strict), strict.display.number) == ({Command.CARDS, Command.SKIP}, 5)
+
+
+@pytest.mark.filterwarnings("ignore:This move could not")
+def test_a_failed_save_is_shown_until_one_works(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    presenter = presenting(deck=SEVENS, first=1, record=tmp_path / "game.json")
+    with monkeypatch.context() as disk:
+        disk.setattr(os, "fsync", full)
+        make(presenter, 0)
+        assert "No space" in presenter.display.trouble
+    make(presenter, "3C")
+    assert (presenter.display.trouble, len(load_record(tmp_path / "game.json").moves)) == ("", 4)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+def test_a_copy_of_a_game_goes_on_alike_and_apart(duplicate):
+    game = open_game(players=3, opponent="master", seed=0, first=2).controller
+    twin = duplicate(game)
+    moves = [twin.play_computer() for _ in range(4)]
+    assert game.moves == []
+    assert [game.play_computer() for _ in range(4)] == moves
