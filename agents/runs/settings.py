@@ -21,10 +21,21 @@ ADJUSTABLE = ("steps", "eval_against", "eval_games", "device", "threads")
 _CHOICES = {"policy": KINDS, "optimizer": OPTIMIZERS}
 
 # The defaults below are for Muon and a new compact policy at a table of two. These replace them.
-_ADAM = {"steps": 3_500_000, "learning_rate": 4e-3}
+_ADAM = {
+    "steps": 3_500_000,
+    "n_steps": 8,
+    "batch_size": 1024,
+    "learning_rate": 4e-3,
+    "gae_lambda": 0.8,
+}
 _RAW_VIEW = {"steps": 2_900_000, "n_steps": 32, "gamma": 0.999, "gae_lambda": 0.9, "ent_coef": 0.02}
 _CROWDED = {"n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
-_CROWDED_STEPS = {MUON: 3_000_000, ADAM: 6_000_000}
+_TABLE_DEFAULTS: dict[tuple[str, int], dict[str, Any]] = {
+    (MUON, 3): _CROWDED | {"steps": 3_400_000},
+    (MUON, 4): _CROWDED | {"steps": 3_600_000, "learning_rate": 8e-3},
+    (ADAM, 3): _CROWDED | {"steps": 6_000_000},
+    (ADAM, 4): _CROWDED | {"steps": 6_000_000},
+}
 _POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
     RANK: _RAW_VIEW | {"width": 32, "depth": 1, "barrier": 0.4},
     MLP: _RAW_VIEW | {"barrier": 0.0},
@@ -44,7 +55,7 @@ class Settings:
     opponent: tuple[str, ...] = _setting(
         ("greedy",), "a spec, or 'self' for self-play; repeat it to share the tables among several"
     )
-    steps: int = _setting(2_000_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
+    steps: int = _setting(2_600_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
         "", "start from this run, policy file, .zip, 'champion' or 'master'; --width may grow"
@@ -55,13 +66,13 @@ class Settings:
     depth: int = _setting(2, "hidden layers, or the mixing blocks of 'rank'", 1, MAX_DEPTH)
 
     num_envs: int = _setting(512, "tables in play at once", 1, MAX_ROLLOUT)
-    n_steps: int = _setting(8, "steps at each table in a rollout", 2, MAX_ROLLOUT)
-    batch_size: int = _setting(1024, "steps in a minibatch", 2, 2**62)
+    n_steps: int = _setting(16, "steps at each table in a rollout", 2, MAX_ROLLOUT)
+    batch_size: int = _setting(2048, "steps in a minibatch", 2, 2**62)
     n_epochs: int = _setting(1, "passes over each rollout", 1, 10_000)
     optimizer: str = _setting(MUON, "'muon', or 'adam', which 'rank' and 'mlp' take unless told")
-    learning_rate: float = _setting(8e-3, "the step size, which falls to a 50th", 0, 1)
+    learning_rate: float = _setting(0.014, "the step size, which falls to a 50th", 0, 1)
     gamma: float = _setting(0.9998, "the discount for each step", 0, 1)
-    gae_lambda: float = _setting(0.8, "GAE's trade of bias for variance", 0, 1)
+    gae_lambda: float = _setting(0.9, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
     ent_coef: float = _setting(0.008, "the entropy bonus at the start", 0, 10)
     final_ent_coef: float = _setting(0.0, "the entropy bonus at the end", 0, 10)
@@ -104,10 +115,8 @@ class Settings:
         policy = flags.get("policy", cls.policy)
         optimizer = flags.get("optimizer", MUON if policy == COMPACT else ADAM)
         defaults: dict[str, Any] = {"optimizer": optimizer} | (_ADAM if optimizer == ADAM else {})
-        if policy != COMPACT:
-            defaults |= _POLICY_DEFAULTS[policy]
-        elif flags.get("players", cls.players) > 2:
-            defaults |= _CROWDED | {"steps": _CROWDED_STEPS[optimizer]}
+        for_table = _TABLE_DEFAULTS.get((optimizer, flags.get("players", cls.players)), {})
+        defaults |= _POLICY_DEFAULTS.get(policy, for_table)
         if flags.get("init"):
             defaults |= _GENTLE | {"learning_rate": _GENTLE_RATES[optimizer]}
             defaults |= {"barrier": 0.0} if policy == MLP else {}
