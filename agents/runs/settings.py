@@ -42,7 +42,7 @@ _POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 # A network that plays well already is only nudged.
 _GENTLE = {"n_steps": 32, "gae_lambda": 0.9, "batch_size": 2048, "ent_coef": 0.004, "barrier": 0.4}
-_GENTLE_RATES = {MUON: 5e-4, ADAM: 5e-4}
+_GENTLE_RATE = 5e-4
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float | None = None) -> Any:
@@ -118,7 +118,7 @@ class Settings:
         for_table = _TABLE_DEFAULTS.get((optimizer, flags.get("players", cls.players)), {})
         defaults |= _POLICY_DEFAULTS.get(policy, for_table)
         if flags.get("init"):
-            defaults |= _GENTLE | {"learning_rate": _GENTLE_RATES[optimizer]}
+            defaults |= _GENTLE | {"learning_rate": _GENTLE_RATE}
             defaults |= {"barrier": 0.0} if policy == MLP else {}
         return cls(**defaults | dict(flags))
 

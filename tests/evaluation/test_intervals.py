@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 import pytest
 
+from fourkind_agents import run_tournament
 from fourkind_agents.evaluation.arena import Arena
 from fourkind_agents.evaluation.intervals import (
     difference_interval,
@@ -117,3 +118,12 @@ def test_ratings_of_a_crowd_that_met_only_three_yardsticks():
     ]
     ranking = rated(truth.tolist(), matches, 2)
     assert 0.9 < np.mean([coverage([e.rating_interval], e.agent) for e in ranking]) < 0.99
+
+
+def test_ratings_of_real_tournaments_whose_matches_share_their_deals():
+    bots = ["random", "greedy", "counter", "blocker"]
+    truth = {e.agent: e.rating for e in run_tournament(bots, games=20_000, seed=0).ranking}
+    rankings = [run_tournament(bots, games=40, seed=seed).ranking for seed in range(1, 41)]
+    for bot in bots:
+        intervals = (e.rating_interval for each in rankings for e in each if e.agent == bot)
+        assert coverage(intervals, truth[bot]) >= 0.85
