@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH
+from ..support.compiling import RECORD
 
 NOBODY = -1
 NO_LIMIT = np.iinfo(np.int64).max
@@ -53,7 +54,7 @@ _FIELDS = [
     ("deals", np.int64),  # so far, which tells one game from the next
     ("slot_ranks", np.int64),  # what the discards of the compact view last shown mean
 ]
-TABLE = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
+TABLE = np.dtype((RECORD, np.dtype(_FIELDS, align=True)))
 
 Table: TypeAlias = Any  # One element of TABLE, whose fields are attributes.
 TableArray: TypeAlias = NDArray[np.void]

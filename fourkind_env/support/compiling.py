@@ -78,9 +78,22 @@ def _compile(function: Function, **options: bool) -> Function:
     def interpreted(*arguments: Any) -> Any:
         """With numba's arithmetic: narrow integers widen, and wide ones wrap in silence."""
         with np.errstate(all="ignore"):
-            return function(*(int(a) if isinstance(a, np.signedinteger) else a for a in arguments))
+            return function(*map(_widened, arguments))
 
     return cast(Function, interpreted)
+
+
+def _widened(value: Any) -> Any:
+    return int(value) if isinstance(value, np.signedinteger) else value
+
+
+class _WideningRecord(np.record):
+    def __getattribute__(self, name: str) -> Any:
+        return _widened(super().__getattribute__(name))
+
+
+# The type for a structure's elements, whose fields widen as they are read, compiled or not.
+RECORD = _WideningRecord if numba.config.DISABLE_JIT else np.record
 
 
 class _BetweenPasses(event.Listener):  # type: ignore[misc]

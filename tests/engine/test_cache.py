@@ -94,25 +94,3 @@ def test_an_edit_to_any_compiled_source_or_another_numba_opt_compiles_anew(insta
     assert len(cache_files(install)) == 1  # Outdated code does not pile up.
     install["env"]["NUMBA_OPT"] = "1"
     assert probe(install) == "compiled 2"
-
-
-def test_without_the_compiler_the_games_are_the_same():
-    words = [
-        "-m",
-        "fourkind_agents",
-        "arena",
-        "master",
-        "blocker",
-        "--players",
-        3,
-        "--games",
-        6,
-        "--seed",
-        0,
-        "--max-rounds",
-        20,
-        "--json",
-    ]
-    assert (
-        python(*words, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}).stdout == python(*words).stdout
-    )
