@@ -19,6 +19,7 @@ Floats = NDArray[np.float32]
 Places = NDArray[np.int32]
 
 WIDE, NARROW = 64, 16  # sums that are kept in registers at once: in a hidden layer, and the last
+ROWS = 64  # positions that use a block of weights in turn, while it is in the nearest cache
 LANES = 8  # values that are compared with 0 at once
 
 # For each byte, the places of its ones come first.
@@ -46,10 +47,11 @@ class SparseNetwork:
         vars(self).update(state, _weights=_aligned(state["_weights"]))
 
     def __call__(self, inputs: Floats) -> Floats:
-        units = np.empty((2, self._width), dtype=np.float32)
-        active = np.empty(max(self._width, inputs.shape[1]) + LANES, dtype=np.int32)
+        units = np.empty((2, ROWS, self._width), dtype=np.float32)
+        active = np.empty((ROWS, max(self._width, inputs.shape[1]) + LANES), dtype=np.int32)
+        counts = np.empty(ROWS, dtype=np.int32)
         outputs = np.empty((len(inputs), NARROW), dtype=np.float32)
-        _forward(inputs, self._weights, self._depth, units, active, outputs)
+        _forward(inputs, self._weights, self._depth, units, active, counts, outputs)
         return outputs
 
 
@@ -70,18 +72,29 @@ def _aligned(numbers: Floats) -> Floats:
 
 @kernel
 def _forward(
-    inputs: Floats, weights: Floats, depth: int, units: Floats, active: Places, outputs: Floats
+    inputs: Floats,
+    weights: Floats,
+    depth: int,
+    units: Floats,
+    active: Places,
+    counts: Places,
+    outputs: Floats,
 ) -> None:
-    for row in range(len(inputs)):
-        values, at = inputs[row], 0
+    for start in range(0, len(inputs), ROWS):
+        values, at = inputs[start : start + ROWS], 0
         for layer in range(depth):
-            count, sums = _list_active(values, active), units[layer % 2]
-            for first in range(0, len(sums), WIDE):
-                _weighted_sum(weights[at:], active[:count], values, sums[first:], WIDE)
-                at += (len(values) + 1) * WIDE
+            sums = units[layer % 2][: len(values)]
+            for row in range(len(values)):
+                counts[row] = _list_active(values[row], active[row])
+            for first in range(0, sums.shape[1], WIDE):
+                for row in range(len(values)):
+                    places, out = active[row][: counts[row]], sums[row][first:]
+                    _weighted_sum(weights[at:], places, values[row], out, WIDE)
+                at += (values.shape[1] + 1) * WIDE
             values = sums
-        count = _list_active(values, active)
-        _weighted_sum(weights[at:], active[:count], values, outputs[row], NARROW)
+        for row in range(len(values)):
+            places = active[row][: _list_active(values[row], active[row])]
+            _weighted_sum(weights[at:], places, values[row], outputs[start + row], NARROW)
 
 
 @inlined

@@ -28,7 +28,7 @@ def _keep_spec(env: Any, spec: EnvSpec | None) -> None:
 
 
 # An environment's ``spec``, which Gymnasium fills with its arguments and which is copied with it.
-portable_spec: Any = property(lambda env: vars(env).get("_spec"), _keep_spec)
+portable_spec: Any = property(lambda env: getattr(env, "_spec", None), _keep_spec)
 
 
 class TableAttributes:
