@@ -52,7 +52,10 @@ def measure() -> dict[str, tuple[float, int]]:
     for players in (2, 4):
         tables = stepping.many_tables(steps=150, opponents="master", num_players=players)
         rate = rates({"tables": tables}, 3)["tables"]
-        found[f"steps at 1,024 tables of {players}, against master"] = rate, checksum_of_games(players)
+        found[f"steps at 1,024 tables of {players}, against master"] = (
+            rate,
+            checksum_of_games(players),
+        )
     return found | {"champion's games, beside a busy core": (arena_beside_a_busy_core(), 0)}
 
 

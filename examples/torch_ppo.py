@@ -1,5 +1,6 @@
 """Masked PPO in plain torch. Play the result: fourkind play --opponent my_policy.npz"""
 
+import argparse
 import sys
 from pathlib import Path
 
@@ -12,9 +13,13 @@ from fourkind_agents import run_arena, save_policy
 TABLES, ROLLOUT, MINIBATCH = 512, 16, 1024
 RATE, ENTROPY, CLIP, GAMMA, LAMBDA = 4e-3, 0.03, 0.2, 0.999, 0.9
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("steps", nargs="?", type=int, default=3_000_000)
+parser.add_argument("-f", "--f", help=argparse.SUPPRESS)  # A notebook's kernel has this one.
+steps = parser.parse_args().steps
 if (out := Path("my_policy.npz")).exists():
     sys.exit(f"{out} exists already")
-updates = (int(sys.argv[1]) if len(sys.argv) > 1 else 3_000_000) // (TABLES * ROLLOUT)
+updates = steps // (TABLES * ROLLOUT)
 torch.manual_seed(0)
 torch.set_num_threads(1)  # The network is too small for a second thread to pay.
 envs = gymnasium.make_vec(
@@ -38,7 +43,7 @@ for update in range(updates):
     remaining = 1 - update / updates
     optimizer.param_groups[0]["lr"] = RATE * remaining
 
-    steps = []
+    moves = []
     with torch.no_grad():
         for _ in range(ROLLOUT):
             seen, legal = torch.from_numpy(observations), torch.from_numpy(info["action_mask"] == 1)
@@ -47,8 +52,8 @@ for update in range(updates):
             observations, reward, won_or_lost, cut_off, info = envs.step(action[:, 0].numpy())
             # A game that is cut off is nearly always a deadlock, so it counts as over.
             outcome = torch.tensor(reward).float(), torch.tensor(won_or_lost | cut_off)
-            steps.append((seen, legal, action, logs.gather(1, action)[:, 0], value, *outcome))
-        *inputs, values, rewards, ended = map(torch.stack, zip(*steps, strict=True))
+            moves.append((seen, legal, action, logs.gather(1, action)[:, 0], value, *outcome))
+        *inputs, values, rewards, ended = map(torch.stack, zip(*moves, strict=True))
         advantages, running = torch.zeros_like(values), torch.zeros(TABLES)
         later = network(torch.from_numpy(observations))[:, -1]
         for step in reversed(range(ROLLOUT)):

@@ -89,6 +89,7 @@ def main() -> None:
     parser.add_argument("--iterations", type=int, default=40, help="of 8,192 steps (default: 40)")
     parser.add_argument("--opponent", default="greedy", help="a bot's name (default: greedy)")
     parser.add_argument("--out", type=Path, default="policy.npz", help="(default: policy.npz)")
+    parser.add_argument("-f", "--f", help=argparse.SUPPRESS)  # A notebook's kernel has this one.
     arguments = parser.parse_args()
     if arguments.out.exists():
         parser.error(f"{arguments.out} exists already")

@@ -1,14 +1,11 @@
 """The native vector environments behind ``gymnasium.make_vec``."""
 
 import collections
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from .batch.attributes import TableAttributes, portable_spec
@@ -18,15 +15,11 @@ from .batch.opponents import Opponents
 from .batch.tables import LEARNER, Report
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import Masks, Observations
-from .spaces import spaces_for
-from .support.copies import OwnsArrays
+from .native import Flags, Info, NativeEnv, Seeds, at_tables
 from .support.errors import InputError, quoted, whole_number
 
-Flags = NDArray[np.bool_]
-Info = dict[str, Any]
 
-
-class FourKindVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
+class FourKindVectorEnv(NativeEnv):
     """Many tables of ``FourKind-v0``, stepped in one compiled call.
 
     It takes the arguments of the single environment, and:
@@ -57,48 +50,25 @@ class FourKindVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[A
         self._forfeits = Forfeits(on_illegal)
         self.autoreset_mode = _checked_mode(autoreset_mode)  # TorchRL reads it here.
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._tables = Episodes(
-            num_envs, num_players, max_rounds, compact=self.compact, num_threads=num_threads
-        )
+        options = {"compact": self.compact, "num_threads": num_threads}
+        super().__init__(Episodes(num_envs, num_players, max_rounds, **options))
         self._tables.seat_opponents(opponents)
-        self.num_envs = self._tables.count
         self._max_steps = None
         if max_episode_steps not in (None, -1):  # gymnasium.make takes -1 for no limit.
             self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(self.num_envs, dtype=np.int64)
         self.render_mode = render_mode
-        observations, actions = spaces_for(num_players, self.compact)
-        self.single_observation_space, self.single_action_space = observations, actions
-        self.observation_space = _batch_box(observations, self.num_envs)
-        self.action_space = batch_space(actions, self.num_envs)
         self._attributes = TableAttributes(
             self._tables,
-            observation_space=observations,
-            action_space=actions,
+            observation_space=self.single_observation_space,
+            action_space=self.single_action_space,
             render_mode=render_mode,
             metadata=self.metadata,
         )
 
-    @property
-    def np_random(self) -> np.random.Generator:
-        """A generator that is assigned to this decides the deals from then on."""
-        return super().np_random
-
-    @np_random.setter
-    def np_random(self, value: np.random.Generator) -> None:
-        self._tables.steer(value)
-        self._np_random, self._np_random_seed = value, -1
-
     def set_opponents(self, opponents: Opponents) -> None:
         """Seat other opponents at every table. They take over at once, also in mid-game."""
         self._tables.seat_opponents(opponents)
-
-    def hands(self) -> NDArray[np.int8]:
-        """The true copies of each rank, shaped ``(num_envs, num_players, 13)``, from seat 0 on.
-
-        They are for labels and central critics, and belong to the observations last returned.
-        """
-        return self._tables.hands(from_mover=False)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         """As in Gymnasium's own vector environments, a method is called."""
@@ -131,25 +101,16 @@ class FourKindVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[A
             self._attributes.set(name, values[where[0]], np.array(where))
 
     def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+        self, *, seed: Seeds = None, options: Info | None = None
     ) -> tuple[Observations, Info]:
         """Deal at every table, or at those marked in ``options["reset_mask"]``.
 
         The seed ``s`` stands for the list ``[s, s + 1, ...]``.
         """
-        seeds = self._seed_for_each(seed)
-        chosen = np.ones(self.num_envs, dtype=np.bool_)
-        if options and "reset_mask" in options:
-            chosen = np.array(options["reset_mask"])
-            if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_ or not chosen.any():
-                raise InputError(f"reset_mask must be {self.num_envs} booleans, one or more true")
-        where = np.flatnonzero(chosen)
-        report = self._tables.reset([seeds[index] for index in where.tolist()], options, where)
-        if seeds[0] is not None:
-            super().reset(seed=int(seeds[0]))
+        report, chosen = self._reset(seed, options)
         if self.render_mode == "human":
             self.render()
-        self._steps[where] = 0
+        self._steps[chosen] = 0
         report.masks[~chosen] = 0
         return report.observations, self._usual_info(report.masks, chosen)
 
@@ -182,19 +143,8 @@ class FourKindVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[A
         return None if frames[0] is None else frames
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._tables.dismiss()
+        super().close_extras()
         self._renderer.close()
-
-    def _seed_for_each(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
-        if seed is None:
-            return [None] * self.num_envs
-        if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
-            first = whole_number("the seed", seed, 0)
-            return range(first, first + self.num_envs)
-        seeds = list(seed)  # type: ignore[arg-type]
-        if len(seeds) != self.num_envs:
-            raise InputError(f"expected one seed or {self.num_envs}, not {len(seeds)}")
-        return seeds
 
     def _out_of_steps(self, done: Flags, limit: int) -> Flags:
         self._steps += 1
@@ -226,8 +176,7 @@ class FourKindVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[A
     def _restart(self, report: Report, ended: Flags) -> Info:
         """Deal at the ended tables now, and return the info that keeps their last step."""
         where = np.flatnonzero(ended)
-        final_obs = np.full(self.num_envs, None, dtype=object)
-        final_obs[where] = np.fromiter(report.observations[where], dtype=object, count=len(where))
+        final_obs = at_tables(report.observations[where], where, self.num_envs)
         final_masks = np.zeros_like(report.masks)
         final_masks[where] = report.masks[where]
         final_info = self._usual_info(final_masks, ended.copy())
@@ -252,13 +201,3 @@ def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
         if mode in (supported, supported.value):
             return supported
     raise InputError(f"autoreset_mode must be 'NextStep' or 'SameStep', not {quoted(mode)}")
-
-
-def _batch_box(box: Any, count: int) -> Box:
-    """As ``batch_space``, whose copies of the bounds would take six times the tables' memory."""
-    batched = batch_space(box, 1)
-    assert isinstance(batched, Box)
-    batched._shape = (count, *box.shape)
-    for name in ("low", "high", "bounded_below", "bounded_above"):
-        setattr(batched, name, np.broadcast_to(getattr(box, name), batched.shape))
-    return batched

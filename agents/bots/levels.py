@@ -54,6 +54,9 @@ class Level(Master):
         logits[:, DRAW + 1 : DISCARD] -= self._weakness.inattention
         return logits
 
+    def values(self, observations: Observations) -> Floats | None:
+        return super().values(remembered(observations, self._weakness.memory))
+
     def candidates(self, observations: Observations, masks: Masks) -> Masks:
         known = super().candidates(remembered(observations, self._weakness.memory), masks)
         return narrowed(known, sure_moves(observations, masks)[0])

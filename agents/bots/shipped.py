@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from fourkind_env.layout import Masks, Observations
-from fourkind_env.model.positions import Moves, sure_moves
+from fourkind_env.model.positions import Moves, sure_moves, table_sizes
 
 from ..networks.kernels import Floats, narrow
 from ..networks.network import Network
@@ -24,6 +24,12 @@ class _Shipped(SamplingAgent):
     @as_written
     def logits(self, observations: Observations) -> Floats:
         return for_each_table_size(self.weights, Network.logits, observations)
+
+    def values(self, observations: Observations) -> Floats | None:
+        sizes = set(table_sizes(observations).tolist())
+        if not all(self.network_at(players).has_values for players in sizes):
+            return None
+        return for_each_table_size(self.weights, Network.values, observations)
 
     @as_written
     def candidates(self, observations: Observations, masks: Masks) -> Masks:

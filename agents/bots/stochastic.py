@@ -49,6 +49,10 @@ class SamplingAgent(Insider):
     def logits(self, observations: Observations) -> Floats:
         """Each action's log-probability up to a constant, before masking."""
 
+    def values(self, observations: Observations) -> Floats | None:
+        """The reward that its own network expects for the seat to move, if it has a value."""
+        return None
+
     @as_written
     def candidates(self, observations: Observations, masks: Masks) -> Masks:
         """The legal moves that the bot's own rules leave it."""
@@ -118,6 +122,9 @@ class NetworkAgent(SamplingAgent):
     def logits(self, observations: Observations) -> Floats:
         warn_if_untrained(self.name, self.policy.players, observations)
         return self.network.logits(observations)
+
+    def values(self, observations: Observations) -> Floats | None:
+        return self.network.values(observations) if self.network.has_values else None
 
     def network_at(self, players: int) -> Network | None:
         return self.network if players in (self.policy.players or [players]) else None

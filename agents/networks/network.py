@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from fourkind_env.layout import NUM_ACTIONS, Actions, Observations
 
-from .architecture import COMPACT
+from .architecture import COMPACT, RANK
 from .kernels import Floats
 from .policy_file import Policy, Weights
 from .slots import placed, through_compact_view
@@ -29,18 +29,16 @@ class Network:
         else:
             self._layers = _NumpyLayers(weights)
 
+    @property
+    def has_values(self) -> bool:
+        """An ``mlp``'s file has none, and ``save_policy`` writes zeros where it was given none."""
+        weights = self.policy.weights
+        last = weights.get("value.weight", weights.get("outputs.weight"))
+        return last is not None and bool(last[-1].any())
+
     def logits(self, observations: Observations) -> Floats:
         """For each of ``FourKind-v0``'s actions, before masking."""
-        architecture = self.policy.architecture
-        if architecture.kind == COMPACT:
-            return self._run_compact(observations)[0]
-        logits = np.empty((len(observations), NUM_ACTIONS), dtype=np.float32)
-        # These products are small, and on a busy machine threads only wait for one another.
-        with _BLAS_LIMIT, _blas().limit(limits=1):
-            for start in range(0, len(observations), _CHUNK):
-                outputs = architecture.outputs(self._layers, observations[start : start + _CHUNK])
-                logits[start : start + _CHUNK] = outputs[:, :NUM_ACTIONS]
-        return logits
+        return self._run(observations)[0]
 
     def logits_from(self, features: Observations, actions: Actions) -> Floats:
         """As ``logits``, for a compact network whose view is at hand."""
@@ -48,12 +46,22 @@ class Network:
         return logits
 
     def values(self, observations: Observations) -> Floats:
-        """The reward that a compact network expects for the seat to move."""
-        return self._run_compact(observations)[1][:, 0]
+        """The reward that it expects for the seat to move, if it ``has_values``."""
+        return self._run(observations)[1][:, 0]
 
-    def _run_compact(self, observations: Observations) -> tuple[Floats, Floats]:
-        assert self.policy.architecture.seats
-        return through_compact_view(self._compact, observations, self.policy.architecture.seats)
+    def _run(self, observations: Observations) -> tuple[Floats, Floats]:
+        """The logits, and the columns after them."""
+        architecture = self.policy.architecture
+        if architecture.seats:
+            return through_compact_view(self._compact, observations, architecture.seats)
+        columns = NUM_ACTIONS + (architecture.kind == RANK)
+        outputs = np.empty((len(observations), columns), dtype=np.float32)
+        # These products are small, and on a busy machine threads only wait for one another.
+        with _BLAS_LIMIT, _blas().limit(limits=1):
+            for start in range(0, len(observations), _CHUNK):
+                chunk = slice(start, start + _CHUNK)
+                outputs[chunk] = architecture.outputs(self._layers, observations[chunk])
+        return outputs[:, :NUM_ACTIONS], outputs[:, NUM_ACTIONS:]
 
 
 @functools.cache

@@ -1,14 +1,14 @@
 """The tables at which ``fourkind train`` learns: a mix of opponents, and self-play."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent
-from fourkind_env.batch.episodes import Episodes
-from fourkind_env.batch.tables import LEARNER
-from fourkind_env.layout import Actions
+from fourkind_env.batch.tables import LEARNER, Indices
+from fourkind_env.layout import Actions, Observations
+from fourkind_env.selfplay import SelfPlayEnv
 from fourkind_env.support.seeds import state_for
 
 from ..bots.loading import load_for_table
@@ -23,6 +23,12 @@ class Outcome(NamedTuple):
     ended: NDArray[np.bool_]
 
 
+class _WithBots(SelfPlayEnv):
+    def seat(self, bot: Agent, seat: int, where: Indices, name: str = "") -> None:
+        """Before the first reset, give a seat at these tables to a bot. It plays within steps."""
+        self._tables.seat(bot, seat, where, name)
+
+
 class League:
     """Shares its tables equally among the run's opponents.
 
@@ -33,41 +39,31 @@ class League:
 
     def __init__(self, settings: Settings, past: Agent, seed: int) -> None:
         self._settings = settings
-        self._tables = Episodes(
+        self._env = _WithBots(
             settings.num_envs,
             settings.players,
             settings.max_rounds,
             compact=settings.policy == COMPACT,
-            reward_every_seat=True,
         )
         self._seat(past, seed)
         self._games = np.zeros(settings.num_envs)  # at each table, since the last scores
         self._points = np.zeros(settings.num_envs)
-        first = state_for(seed, "training tables")
-        self.observations, self.masks, *_ = self._tables.reset(
-            range(first, first + settings.num_envs)
-        )
-
-    @property
-    def actors(self) -> NDArray[np.int8]:
-        """The seat that is to move at each table."""
-        return self._tables.seats_to_move
+        self._show(*self._env.reset(seed=state_for(seed, "training tables")))
 
     def step(self, actions: Actions) -> Outcome:
         """Make the moves. Where a game ends, the next has begun when this returns."""
-        report = self._tables.step(actions, strict=True)
-        cost = self._settings.unfinished_cost * report.truncated[:, None]
-        outcome, ended = Outcome(report.rewards - cost, report.done), report.ended
-        alone = self._settings.players == 1
-        points = self._tables.turns if alone else self._tables.winners == LEARNER
-        self._games[ended] += 1
-        self._points[ended] += points[ended]
-        self._tables.restart(ended, report)
-        self.observations, self.masks = report.observations, report.masks
-        return outcome
+        observations, rewards, terminated, truncated, info = self._env.step(actions)
+        self._show(observations, info)
+        ended = terminated | truncated
+        if final := info.get("final_info"):
+            alone = self._settings.players == 1
+            self._games += ended
+            self._points += final["turns"] if alone else final["winner"] == LEARNER
+            rewards[truncated] -= self._settings.unfinished_cost
+        return Outcome(rewards, ended)
 
     def close(self) -> None:
-        self._tables.dismiss()
+        self._env.close()
 
     def take_scores(self) -> dict[str, float]:
         """Seat 0's share of wins against each opponent since the last call; alone, its turns."""
@@ -79,6 +75,10 @@ class League:
         self._games[:] = self._points[:] = 0
         return scores
 
+    def _show(self, observations: Observations, info: dict[str, Any]) -> None:
+        self.observations, self.masks = observations, info["action_mask"]
+        self.actors = info["seat"].astype(np.int8)  # the seat that is to move at each table
+
     def _seat(self, past: Agent, seed: int) -> None:
         settings, rng = self._settings, np.random.default_rng(seed)
         self._labels = np.resize(np.array(settings.opponent, dtype=object), settings.num_envs)
@@ -89,8 +89,8 @@ class League:
         for spec in settings.rivals:
             bot = load_for_table(spec, settings.players, seed)
             for seat in range(1, settings.players):
-                self._tables.seat(bot, seat, np.flatnonzero(seats[:, seat] == spec), spec)
+                self._env.seat(bot, seat, np.flatnonzero(seats[:, seat] == spec), spec)
         own = np.flatnonzero(self._labels == SELF)
         if facing_past := round(settings.past_share * len(own)):
             for seat in range(1, settings.players):
-                self._tables.seat(past, seat, own[:facing_past])
+                self._env.seat(past, seat, own[:facing_past])

@@ -106,7 +106,7 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
 
     def hands(self) -> NDArray[np.int8]:
         """The true copies of each rank, shaped ``(num_envs, num_players, 13)``, from seat 0 on."""
-        return self._tables.hands(from_mover=False)
+        return self._tables.hands()
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
 from ..engine import kernels
-from ..engine.status import FORFEITED
+from ..engine.status import CALLER, FORFEITED
 from ..layout import NUM_RANKS, Masks, Observations
 from ..model.game import checked_action, objection, stack
 from ..support.errors import IllegalMove, InputError
@@ -55,12 +55,11 @@ class Episodes(Tables):
         """The seed from which a table's deals follow."""
         return int(self._seeds[index])
 
-    def hands(self, from_mover: bool) -> NDArray[np.int8]:
-        """Copies by table, seat and rank, in playing order from the seat to move or from seat 0."""
+    def hands(self) -> NDArray[np.int8]:
+        """Copies by table, seat and rank, in playing order from the seat that the caller sees from."""
         self.require_dealt()
         hands = np.empty((self.count, self.num_players, NUM_RANKS), dtype=np.int8)
-        observers = self.seats_to_move if from_mover else np.full(self.count, LEARNER, np.int8)
-        kernels.count_hands(self._array, observers, hands)
+        kernels.count_hands(self._array, self._observers(), hands)
         return hands
 
     def seen_from(self, seat: int, where: Indices) -> tuple[Observations, Masks]:
@@ -130,7 +129,9 @@ class Episodes(Tables):
         self._seeds[where] = used
         if len(where) < self.count:
             others = np.delete(self.everywhere, where)
-            report.observations[others], report.masks[others] = self.seen_from(LEARNER, others)
+            for seat in range(self.num_players):
+                its = others[self._observers()[others] == seat]
+                report.observations[its], report.masks[its] = self.seen_from(seat, its)
         return report
 
     def step(self, actions: ArrayLike, strict: bool) -> Report:
@@ -164,6 +165,12 @@ class Episodes(Tables):
         """End the episodes here, so that the next step deals."""
         self._array["abandoned"][where] = True
         self.dismiss(where)
+
+    def _observers(self) -> NDArray[np.int8]:
+        """The seat to move, unless a game has ended in a bot's turn."""
+        seats = self.seats_to_move
+        seats[self._array["movers"][self.everywhere, seats] != CALLER] = LEARNER
+        return seats
 
     def _objection(self, index: int, action: object) -> str:
         try:

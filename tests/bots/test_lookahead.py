@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from helpers import ENV, SIZES, batch_of_positions, facing_a_known_triple
 
-from fourkind_agents import load_agent, move_values, win_chances
+from fourkind_agents import load_agent, move_values, save_policy, win_chances
 from fourkind_agents.bots.solver import turns_after_discard
 from fourkind_env import Game, InputError
 from fourkind_env.layout import DISCARD
@@ -102,3 +102,15 @@ def test_nonsense_anywhere_in_an_observation_is_refused(players, place, nonsense
     for judge in (lambda seen, _: win_chances(seen), move_values, *bots):
         with np.errstate(all="ignore"), pytest.raises(InputError, match="no game gives"):
             judge(observations, masks)
+
+
+@pytest.mark.parametrize("name", ["champion", "master", "level4"])
+def test_a_networks_own_values_follow_the_winning_chances(name):
+    observations, _ = batch_of_positions(2, 5)
+    values = load_agent(name).values(observations)
+    assert np.corrcoef(values, win_chances(observations))[0, 1] > 0.5
+
+
+def test_a_policy_that_was_saved_without_a_value_has_none(tmp_path):
+    save_policy(tmp_path / "bot.npz", [np.ones(shape) for shape in ((4, 185), 4, (7, 4), 7)])
+    assert load_agent(tmp_path / "bot.npz").values(Game(2, 0).observation()[None]) is None

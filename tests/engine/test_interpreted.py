@@ -78,7 +78,9 @@ def test_every_kernel_gives_the_same_without_the_compiler(tmp_path):
         np.testing.assert_allclose(one, other, atol=1e-3)
     sources = [*ROOT.glob("fourkind_env/**/*.py"), *ROOT.glob("agents/**/*.py")]
     kernels = {
-        name for path in sources for name in re.findall(r"@kernel\ndef (\w+)", path.read_text("utf-8"))
+        name
+        for path in sources
+        for name in re.findall(r"@kernel\ndef (\w+)", path.read_text("utf-8"))
     }
     assert len(kernels) > 20
     assert kernels - called == set()
@@ -90,4 +92,6 @@ if __name__ == "__main__":
     with cProfile.Profile() as profile:
         found = results(Path(sys.argv[1]))
     profile.create_stats()
-    Path(sys.argv[1], "results").write_bytes(pickle.dumps((found, {key[2] for key in profile.stats})))
+    Path(sys.argv[1], "results").write_bytes(
+        pickle.dumps((found, {key[2] for key in profile.stats}))
+    )

@@ -12,6 +12,7 @@ import fourkind_env.aec
 from fourkind_agents import load_agent
 from fourkind_agents.training import FourKindVecEnv
 from fourkind_env import Game
+from fourkind_env.selfplay import SelfPlayEnv
 
 
 def through_frozen_memory(thing):
@@ -116,3 +117,9 @@ def test_pettingzoos_env():
 def test_a_bot(name):
     positions = batch_of_positions(1 if name == "optimal" else 2, 2)
     assert_copies_go_on_alike(load_agent(name, 0), lambda bot: bot.act(*positions))
+
+
+def test_the_self_play_env():
+    tables = SelfPlayEnv(4, 3, compact=True)
+    tables.reset(seed=0)
+    assert_copies_go_on_alike(tables, lambda it: (it.step([0] * 4), it.step([3] * 4), it.reset()))

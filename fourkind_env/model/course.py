@@ -1,0 +1,202 @@
+"""A game in which chance makes its moves one by one, so that no card is settled before it is taken.
+
+A move is a number: a take as in ``FourKind-v0``, or ``DISCARD`` plus a card's number. Discarding by
+rank would tell of hidden cards, since the engine then chooses the copy. Chance names the first
+player, and then a card's number for each that is dealt or drawn.
+"""
+
+import copy
+import itertools
+import random
+from collections.abc import Iterator
+from enum import Enum
+from typing import Any, NamedTuple, Self
+
+from ..engine.rewards import WIN, lone_reward, loss_reward
+from ..layout import DECK_SIZE, DISCARD, DRAW, HAND_SIZE
+from ..support.errors import IllegalMove, quoted, whole_number
+from .cards import DECK, card_number
+from .game import Game, bring_to_front, checked_players
+
+NUM_MOVES = DISCARD + DECK_SIZE
+HIDDEN = -1  # in place of a card that a rival was dealt or drew
+
+Cards = tuple[int, ...]
+
+
+class Kind(Enum):
+    FIRST, CARD, MOVE = "first", "card", "move"
+
+
+class Event(NamedTuple):
+    kind: Kind
+    seat: int  # that starts, gets the card or moves
+    number: int
+    pile: int  # how many reshuffles came before
+
+
+class Memory(NamedTuple):
+    """All that one seat has seen of a course."""
+
+    players: int
+    max_rounds: int
+    events: tuple[Event, ...]
+    piles: tuple[Cards, ...]  # what each draw pile began with, sorted
+    winner: int | None
+    winning_hand: Cards  # which is shown
+
+
+class Course:
+    """``game`` is None until the deal is complete. The order of its draw pile means nothing."""
+
+    def __init__(self, players: int, max_rounds: int) -> None:
+        self.players = checked_players(players)
+        self.max_rounds = whole_number("max_rounds", max_rounds, 1)
+        self.game: Game | None = None
+        self.mover: int | None = None  # None while it is chance's turn, and after the end
+        self.is_over = False
+        self.events: tuple[Event, ...] = ()
+        self._piles: tuple[Cards, ...] = (tuple(range(DECK_SIZE)),)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """Searches copy all the time, and only the game ever changes in place."""
+        twin = copy.copy(self)
+        twin.game = copy.copy(self.game)
+        return twin
+
+    @property
+    def winner(self) -> int | None:
+        return self.game.winner if self.game else None
+
+    def options(self) -> list[int]:
+        """The legal moves, or the outcomes of chance, which are equally likely. In order."""
+        if self.is_over:
+            return []
+        if not self.events:
+            return list(range(self.players))
+        if self.game is None:
+            return sorted(set(range(DECK_SIZE)) - {event.number for event in self.events[1:]})
+        if self.mover is None:
+            return sorted(map(card_number, self.game.draw_pile))
+        if self.game.discards_owed:
+            return [DISCARD + card for card in self.hand(self.mover)]
+        return [take for take, legal in enumerate(self.game.action_mask()[:DISCARD]) if legal]
+
+    def hand(self, seat: int) -> Cards:
+        if self.game is None:
+            return tuple(sorted(event.number for event in self.events[1:] if event.seat == seat))
+        return tuple(sorted(map(card_number, self.game.hands[seat])))
+
+    def apply(self, number: int) -> None:
+        """Make a move, or let chance have this outcome."""
+        if number not in self.options():
+            raise IllegalMove(f"{quoted(number)} is not among the options here: {self.options()}")
+        if self.game is None:
+            self._deal(number)
+        elif self.mover is None:
+            self._note(Kind.CARD, self.game.current_player, number)
+            bring_to_front(self.game, DECK[number])
+            self.game.draw()
+        else:
+            self._note(Kind.MOVE, self.mover, number)
+            if number == DRAW:
+                self.mover = None
+                return
+            self._move(self.game, number)
+        if game := self.game:
+            self.is_over = game.winner is not None or game.turns >= self.max_rounds * self.players
+            self.mover = None if self.is_over else game.current_player
+
+    def returns(self) -> list[float]:
+        """All that each seat earns in ``FourKind-v0``, once the game is over."""
+        if self.game and self.is_over and self.players == 1:
+            return [lone_reward(self.winner is not None, self.game.turns)]
+        if self.winner is None:
+            return [0.0] * self.players
+        loss = loss_reward(self.players)
+        return [WIN if seat == self.winner else loss for seat in range(self.players)]
+
+    def memory(self, seat: int) -> Memory:
+        seat = whole_number("the seat", seat, 0, self.players - 1)
+        events = tuple(
+            Event(Kind.CARD, event.seat, HIDDEN, event.pile)
+            if event.kind is Kind.CARD and event.seat != seat
+            else event
+            for event in self.events
+        )
+        shown = () if self.winner is None else self.hand(self.winner)
+        return Memory(self.players, self.max_rounds, events, self._piles, self.winner, shown)
+
+    def _note(self, kind: Kind, seat: int, number: int) -> None:
+        self.events += (Event(kind, seat, int(number), len(self._piles) - 1),)
+
+    def _deal(self, number: int) -> None:
+        if not self.events:
+            self._note(Kind.FIRST, int(number), number)
+            return
+        self._note(Kind.CARD, (len(self.events) - 1) // HAND_SIZE, number)
+        first, *dealt = self.events
+        if len(dealt) == HAND_SIZE * self.players:
+            self.game = Game(self.players, 0, [DECK[event.number] for event in dealt], first.seat)
+
+    def _move(self, game: Game, number: int) -> None:
+        if number < DISCARD:
+            game.pick_up(number)
+        else:
+            game.discard(DECK[number - DISCARD])
+        if game.reshuffles == len(self._piles):
+            self._piles += (tuple(sorted(map(card_number, game.draw_pile))),)
+
+
+def longest(players: int, max_rounds: int) -> tuple[int, int, int]:
+    """The most moves that a course can have, the most outcomes of chance, and the most events."""
+    turns, deal = players * max_rounds, 1 + HAND_SIZE * players
+    return turns * max(2, players), deal + turns, deal + turns * max(3, players)
+
+
+def imagined(memory: Memory, rng: random.Random) -> Course:
+    """A whole course that leaves a seat with this memory. All such courses are equally likely."""
+    while True:
+        course = Course(memory.players, memory.max_rounds)
+        for number in _filled_in(memory, rng):
+            if course.is_over:  # These cards would have won earlier.
+                break
+            course.apply(number)
+        else:
+            if course.winner == memory.winner:
+                return course
+
+
+def _filled_in(memory: Memory, rng: random.Random) -> list[int]:
+    """The events' numbers, with a card for each hidden one from the pile out of which it came."""
+    numbers = [event.number for event in memory.events]
+    pile_of: dict[int, int] = {}  # for each card that nobody has seen since it was in that pile
+    blanks: list[int] = []  # the events so far whose card is still to be chosen
+    piles = iter(enumerate(memory.piles))
+    pile = -1
+    for time, event in enumerate(itertools.chain(memory.events, _showdown(memory))):
+        if event.pile > pile:
+            pile, cards = next(piles)
+            pile_of |= dict.fromkeys(cards, pile)
+        if event.number == HIDDEN:
+            blanks.append(time)
+        elif event.kind is Kind.CARD:
+            del pile_of[event.number]
+        elif event.kind is Kind.MOVE and (card := event.number - DISCARD) in pile_of:
+            # A rival shows a card, so it took that one at some time before.
+            taken = Event(Kind.CARD, event.seat, HIDDEN, pile_of.pop(card))
+            blank = rng.choice([blank for blank in blanks if memory.events[blank] == taken])
+            blanks.remove(blank)
+            numbers[blank] = card
+    for blank in blanks:
+        unseen = [card for card, its in pile_of.items() if its == memory.events[blank].pile]
+        numbers[blank] = rng.choice(unseen)
+        del pile_of[numbers[blank]]
+    return numbers
+
+
+def _showdown(memory: Memory) -> Iterator[Event]:
+    """Showing the winning hand tells as much as discarding it would."""
+    for card in memory.winning_hand:
+        assert memory.winner is not None
+        yield Event(Kind.MOVE, memory.winner, DISCARD + card, len(memory.piles) - 1)

@@ -1,0 +1,224 @@
+"""The game for OpenSpiel. Importing this registers it: ``pyspiel.load_game("fourkind")``.
+
+Its parameters are ``players``, 1 to 4, and ``max_rounds``. docs/self-play.md has the reference.
+"""
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import layout
+from .batch.agent import Agent, Guest
+from .engine.rewards import WIN, lone_reward, loss_reward
+from .layout import DECK_SIZE, DISCARD, DRAW, MAX_PLAYERS, OBSERVATION_SIZE
+from .model.cards import DECK, RANK_CODES, card_number
+from .model.course import HIDDEN, NUM_MOVES, Course, Event, Kind, imagined, longest
+from .model.game import checked_players
+from .model.move import play_move
+from .support.errors import InputError, require_extra, whole_number
+
+require_extra("openspiel", "pyspiel")
+
+import pyspiel  # noqa: E402
+
+__all__ = ["AgentBot"]
+
+MAX_ROUNDS = 10_000  # An information state's tensor has room for every move.
+_DEFAULTS = {"players": 2, "max_rounds": 100}
+
+
+def _game_type(players: int) -> Any:
+    kinds = pyspiel.GameType
+    return kinds(
+        short_name="fourkind",
+        long_name="First to Four of a Kind",
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kinds.Information.IMPERFECT_INFORMATION,
+        utility=kinds.Utility.ZERO_SUM if players > 1 else kinds.Utility.GENERAL_SUM,
+        reward_model=kinds.RewardModel.TERMINAL,
+        max_num_players=MAX_PLAYERS,
+        min_num_players=1,
+        provides_information_state_string=True,
+        provides_information_state_tensor=True,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=_DEFAULTS,
+    )
+
+
+class FourKindGame(pyspiel.Game):  # type: ignore[misc]
+    """It keeps nothing but its parameters, since OpenSpiel pickles no more than those."""
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        params = _DEFAULTS | (params or {})
+        players = checked_players(params["players"])
+        max_rounds = whole_number("max_rounds", params["max_rounds"], 1, MAX_ROUNDS)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=NUM_MOVES,
+            max_chance_outcomes=DECK_SIZE,
+            num_players=players,
+            min_utility=loss_reward(players) if players > 1 else lone_reward(False, max_rounds),
+            max_utility=WIN,
+            utility_sum=0.0 if players > 1 else None,
+            max_game_length=longest(players, max_rounds)[0],
+        )
+        super().__init__(_game_type(players), info, params)
+
+    def new_initial_state(self) -> "FourKindState":
+        return FourKindState(self)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return longest(**self.get_parameters())[1]
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "Observer":
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        own = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if params or not own:
+            raise InputError("fourkind's observers show one seat's view, and take no parameters")
+        return Observer(kind.perfect_recall, **self.get_parameters())
+
+
+class FourKindState(pyspiel.State):  # type: ignore[misc]
+    def __init__(self, game: FourKindGame) -> None:
+        super().__init__(game)
+        self.course = Course(**game.get_parameters())
+
+    def current_player(self) -> int:
+        if self.course.mover is not None:
+            return self.course.mover
+        return int(pyspiel.PlayerId.TERMINAL if self.course.is_over else pyspiel.PlayerId.CHANCE)
+
+    def is_terminal(self) -> bool:
+        return self.course.is_over
+
+    def returns(self) -> list[float]:
+        return self.course.returns()
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        outcomes = self.course.options() if self.course.mover is None else []
+        return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "FourKindState":
+        """A state with a whole history that ``player`` cannot tell from this one's."""
+        state = FourKindState(self.get_game())
+        for event in imagined(self.course.memory(player), random.Random(sampler())).events:
+            state.apply_action(event.number)
+        return state
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self.course.options()
+
+    def _apply_action(self, action: int) -> None:
+        self.course.apply(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player != pyspiel.PlayerId.CHANCE:
+            return _move_text(action)
+        is_seat = not self.course.events and action < self.course.players
+        return f"seat {action} starts" if is_seat else DECK[action].code
+
+    def __str__(self) -> str:
+        return _story(self.course.events)
+
+
+class Observer:
+    """One seat's observation or, with ``recall``, its information state."""
+
+    def __init__(self, recall: bool, players: int, max_rounds: int) -> None:
+        sizes = {"view": OBSERVATION_SIZE, "hand": DECK_SIZE}
+        sizes |= dict.fromkeys(("seat", "to_move", "winner"), players)
+        if recall:
+            sizes |= {"winning_hand": DECK_SIZE, "history": longest(players, max_rounds)[2]}
+        self.tensor = np.zeros(sum(sizes.values()), dtype=np.float32)
+        parts = np.split(self.tensor, np.cumsum(list(sizes.values()))[:-1])
+        self.dict = dict(zip(sizes, parts, strict=True))
+        self._recall = recall
+
+    def set_from(self, state: FourKindState, player: int) -> None:
+        course, parts = state.course, self.dict
+        self.tensor[:] = 0
+        if course.game:
+            parts["view"][:] = course.game.observation(player)
+        parts["hand"][list(course.hand(player))] = 1
+        for name, seat in (("seat", player), ("to_move", course.mover), ("winner", course.winner)):
+            parts[name][:] = np.arange(course.players) == seat
+        if self._recall:
+            memory = course.memory(player)
+            parts["winning_hand"][list(memory.winning_hand)] = 1
+            numbers = np.array([event.number for event in memory.events])
+            parts["history"][: len(numbers)] = (numbers - HIDDEN + 1) / (NUM_MOVES - HIDDEN)
+
+    def string_from(self, state: FourKindState, player: int) -> str:
+        course = state.course
+        lines = [f"seat {player} holds {_codes(course.hand(player))}"]
+        if course.mover is not None:
+            lines.append(f"seat {course.mover} is to move")
+        if course.winner is not None:
+            shown = f" with {_codes(course.hand(course.winner))}" if self._recall else ""
+            lines.append(f"seat {course.winner} has won{shown}")
+        if self._recall:
+            lines.append(_story(course.memory(player).events))
+        elif course.game:
+            lines += _view_lines(course.game.observation(player))
+        return "\n".join(lines)
+
+
+class AgentBot(pyspiel.Bot):  # type: ignore[misc]
+    """Any Agent, such as ``load_agent("master")``, as an OpenSpiel bot for one game at a time."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__()
+        if not isinstance(agent, Agent):
+            raise InputError("AgentBot takes an Agent, such as fourkind_agents.load_agent(spec)")
+        self._guest = Guest(agent, 1, MAX_PLAYERS)
+
+    def restart(self) -> None:
+        self._guest.leave()
+
+    def restart_at(self, state: FourKindState) -> None:
+        self._guest.leave()
+
+    def step(self, state: FourKindState) -> int:
+        game, seat = state.course.game, state.course.mover
+        if game is None or seat is None:
+            raise InputError("no seat is to move in this state")
+        place = np.array([0]), np.array([seat])
+        [action] = self._guest.ask(game.observation()[None], game.action_mask()[None], place)
+        if action < DISCARD:
+            return int(action)
+        return DISCARD + card_number(play_move(game.copy(), int(action)).cards[0])
+
+
+def _codes(cards: tuple[int, ...]) -> str:
+    return " ".join(DECK[card].code for card in cards) or "nothing"
+
+
+def _move_text(move: int) -> str:
+    if move >= DISCARD:
+        return f"discard {DECK[move - DISCARD].code}"
+    return "draw" if move == DRAW else f"pick up {move}"
+
+
+def _story(events: tuple[Event, ...]) -> str:
+    return ", ".join(f"{event.seat}: {_event_text(event)}" for event in events)
+
+
+def _event_text(event: Event) -> str:
+    if event.kind is Kind.CARD:
+        return "?" if event.number == HIDDEN else DECK[event.number].code
+    return "starts" if event.kind is Kind.FIRST else _move_text(event.number)
+
+
+def _view_lines(observation: layout.Observations) -> list[str]:
+    """Each row's numbers that are not 0, by the index that ``layout`` names."""
+    rows = [*layout.rank_rows(observation).tolist(), layout.table_features(observation).tolist()]
+    return [
+        f"{name}: " + " ".join(f"{index}={value:.3g}" for index, value in enumerate(row) if value)
+        for name, row in zip([*RANK_CODES, "table"], rows, strict=True)
+    ]
+
+
+pyspiel.register_game(_game_type(_DEFAULTS["players"]), FourKindGame)

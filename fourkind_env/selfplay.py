@@ -1,0 +1,101 @@
+"""``SelfPlayEnv``: a native batch of tables at which the caller plays every seat."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike, NDArray
+
+from .batch.episodes import Episodes
+from .batch.forfeits import Forfeits
+from .batch.tables import Indices, Report
+from .layout import Observations
+from .native import Flags, Info, NativeEnv, Seeds, at_tables
+
+__all__ = ["SelfPlayEnv"]
+
+
+class SelfPlayEnv(NativeEnv):
+    """Many tables. A step is one action at each, by the seat that ``info["seat"]`` names.
+
+    The observations, actions and rewards are those of ``FourKind-v0``, or with ``compact`` of
+    ``FourKindCompact-v0``, as the seat to move has them. A seat that owes a discard moves again.
+
+    It is a Gymnasium vector environment in same-step mode: a table whose game ends is dealt again
+    at once, ``terminated`` means a win or a forfeit, and ``truncated`` that ``max_rounds`` is up.
+    It departs from Gymnasium in three ways, so wrappers that expect one learner do not fit:
+
+    - ``rewards`` has the shape ``(num_envs, num_players)``, by seat. A loser's comes in the
+      winner's step.
+    - The next observation may be another seat's, so a move's sequel is that seat's next move.
+    - ``info["final_obs"][i]`` has a row for each seat: what it saw when table ``i``'s game ended.
+
+    ``info["final_info"]`` has that game's ``winner`` (-1 for none), ``turns`` and
+    ``illegal_action``. As in Gymnasium, both keys are there only in steps that end a game, and
+    each key has a ``_key`` that marks its tables.
+
+    Args:
+        num_envs: The number of tables, at most 1,048,576.
+        num_players: 1 to 4.
+        max_rounds: When to cut a game off, or None.
+        on_illegal: Whether a masked action is to ``"raise"`` before any table has moved, or to
+            ``"forfeit"``, which costs its seat 1 and the others nothing.
+        compact: Whether the view is the compact one.
+        num_threads: How many threads may share a step. Results do not depend on it.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        num_players: int = 2,
+        max_rounds: int | None = 100,
+        on_illegal: str = "raise",
+        compact: bool = False,
+        num_threads: int = 1,
+    ) -> None:
+        self._forfeits = Forfeits(on_illegal)
+        options = {"compact": compact, "reward_every_seat": True, "num_threads": num_threads}
+        super().__init__(Episodes(num_envs, num_players, max_rounds, **options))
+        self.num_players = self._tables.num_players
+        self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": []}
+
+    def reset(
+        self, *, seed: Seeds = None, options: Info | None = None
+    ) -> tuple[Observations, Info]:
+        """Deal at every table, or at those marked in ``options["reset_mask"]``.
+
+        The seed ``s`` stands for ``[s, s + 1, ...]``. The other options are ``deck`` and
+        ``first_player``. A deal that is won before anybody moves is dealt again.
+        """
+        report, _ = self._reset(seed, options)
+        return report.observations, self._info(report)
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
+        report = self._tables.step(actions, self._forfeits.strict)
+        outcome = report.rewards.copy(), report.terminated, report.truncated
+        endings = {}
+        if len(ended := report.ended):
+            endings = self._endings(report, ended)
+            self._tables.restart(ended, report)
+        return report.observations, *outcome, self._info(report) | endings
+
+    def _info(self, report: Report) -> Info:
+        seats = self._tables.seats_to_move.astype(np.int64)
+        return _marked(np.ones(self.num_envs, np.bool_), action_mask=report.masks, seat=seats)
+
+    def _endings(self, report: Report, ended: Indices) -> Info:
+        tables, done, forfeited = self._tables, report.done, report.forfeited
+        self._forfeits.add(int(np.count_nonzero(forfeited)))
+        seen = np.empty((len(ended), self.num_players, tables.num_features), dtype=np.float32)
+        for seat in range(self.num_players):
+            seen[:, seat], _ = tables.seen_from(seat, ended)
+        outcomes = _marked(
+            done, winner=tables.winners, turns=tables.turns * done, illegal_action=forfeited
+        )
+        return _marked(done, final_obs=at_tables(seen, ended, self.num_envs), final_info=outcomes)
+
+
+def _marked(tables: Flags, **entries: Any) -> Info:
+    return entries | {f"_{key}": tables.copy() for key in entries}
