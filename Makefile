@@ -33,7 +33,7 @@ rllib: .venv-rllib/ready
 	.venv-rllib/bin/pytest tests/libraries/test_rllib.py
 
 libraries: .venv-libraries/ready
-	.venv-libraries/bin/pytest tests/libraries/test_minari_and_torchrl.py
+	.venv-libraries/bin/pytest tests/libraries/test_minari_and_torchrl.py tests/libraries/test_openspiel.py
 
 # The tests, with every dependency at its lower bound.
 oldest: .venv-oldest/ready
@@ -54,13 +54,14 @@ $(BIN)/python:
 .venv-rllib/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-rllib
 	.venv-rllib/bin/python -m pip install --quiet --constraint constraints.txt \
-		--editable . "ray[rllib]>=2.61" torch pytest pytest-timeout hypothesis
+		--editable ".[train]" "ray[rllib]>=2.61" pytest pytest-timeout hypothesis
 	touch $@
 
 .venv-libraries/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-libraries
 	.venv-libraries/bin/python -m pip install --quiet --constraint constraints.txt \
-		--editable . "minari[create,hdf5]" pillow torchrl pytest pytest-timeout hypothesis
+		--editable ".[openspiel]" "minari[create,hdf5]" pillow torchrl dm-tree \
+		pytest pytest-timeout hypothesis
 	touch $@
 
 .venv-oldest/ready: $(SETUP)

@@ -102,7 +102,7 @@ def train(steps: int, seed: int) -> nn.Module:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=10_000_000, help="(default: %(default)s)")
+    parser.add_argument("--steps", type=int, default=6_000_000, help="(default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
     parser.add_argument("--out", type=Path, default="policy.npz", help="(default: %(default)s)")
     parser.add_argument("-f", "--f", help=argparse.SUPPRESS)  # A notebook's kernel has this one.

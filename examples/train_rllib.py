@@ -15,7 +15,8 @@ from unittest import mock
 import gymnasium
 import numpy as np
 
-from fourkind_agents import run_arena, save_policy
+from fourkind_agents import load_agent, run_arena, save_policy
+from fourkind_env import Agent, InputError
 from fourkind_env.wrappers import DictObservation
 
 BATCH = 8192  # steps in an iteration
@@ -48,8 +49,8 @@ def start_local_ray(home: Path, cpus: int) -> None:
         ray.init(address="local", num_cpus=cpus, num_gpus=0, include_dashboard=False)
 
 
-def train(iterations: int, runners: int, opponent: str) -> list[Any]:
-    """Return the weights and biases of the policy's layers."""
+def configured(iterations: int, runners: int, opponent: Agent) -> Any:
+    """The opponent travels as a loaded bot, since other nodes may not have its file."""
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.rllib.core.rl_module.rl_module import RLModuleSpec
     from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
@@ -57,7 +58,7 @@ def train(iterations: int, runners: int, opponent: str) -> list[Any]:
 
     register_env("fourkind", OwnDeals)
     network = {"fcnet_hiddens": [64, 64], "fcnet_activation": "relu", "vf_share_layers": False}
-    algorithm = (
+    return (
         PPOConfig()
         # An illegal move raises, and a runner that fails ends the training.
         .environment("fourkind", env_config={"opponents": opponent, "on_illegal": "raise"})
@@ -69,8 +70,12 @@ def train(iterations: int, runners: int, opponent: str) -> list[Any]:
         .training(entropy_coeff=0.005, use_kl_loss=False, grad_clip=0.5)
         .reporting(metrics_num_episodes_for_smoothing=300)
         .debugging(seed=0)
-        .build_algo()
     )
+
+
+def train(iterations: int, runners: int, opponent: Agent) -> list[Any]:
+    """Return the weights and biases of the policy's layers."""
+    algorithm = configured(iterations, runners, opponent).build_algo()
     for _ in range(iterations):
         sampled = algorithm.train()["env_runners"]
         steps, mean = sampled["num_env_steps_sampled_lifetime"], sampled.get("episode_return_mean")
@@ -87,12 +92,16 @@ def main() -> None:
     parser.add_argument("--address", help="a Ray cluster (default: start a local Ray)")
     parser.add_argument("--runners", type=int, default=2, help="remote env runners (default: 2)")
     parser.add_argument("--iterations", type=int, default=40, help="of 8,192 steps (default: 40)")
-    parser.add_argument("--opponent", default="greedy", help="a bot's name (default: greedy)")
+    parser.add_argument("--opponent", default="greedy", help="any spec (default: greedy)")
     parser.add_argument("--out", type=Path, default="policy.npz", help="(default: policy.npz)")
     parser.add_argument("-f", "--f", help=argparse.SUPPRESS)  # A notebook's kernel has this one.
     arguments = parser.parse_args()
     if arguments.out.exists():
         parser.error(f"{arguments.out} exists already")
+    try:
+        opponent = load_agent(arguments.opponent, seed=0)
+    except InputError as error:
+        parser.error(str(error))
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     with tempfile.TemporaryDirectory() as home:
         if not arguments.address:
@@ -102,7 +111,7 @@ def main() -> None:
         if arguments.address:
             ray.init(address=arguments.address)
         try:
-            layers = train(arguments.iterations, arguments.runners, arguments.opponent)
+            layers = train(arguments.iterations, arguments.runners, opponent)
         finally:
             ray.shutdown()
     save_policy(arguments.out, layers)

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from gymnasium.spaces import Box
 from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .batch.episodes import Episodes
-from .batch.tables import Report
+from .batch.tables import Indices, Report
 from .layout import Observations
 from .spaces import spaces_for
 from .support.copies import OwnsArrays
-from .support.errors import InputError
+from .support.errors import InputError, whole_number
 
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]

@@ -56,7 +56,7 @@ class Episodes(Tables):
         return int(self._seeds[index])
 
     def hands(self) -> NDArray[np.int8]:
-        """Copies by table, seat and rank, in playing order from the seat that the caller sees from."""
+        """Copies by table, seat and rank, in playing order from the observer."""
         self.require_dealt()
         hands = np.empty((self.count, self.num_players, NUM_RANKS), dtype=np.int8)
         kernels.count_hands(self._array, self._observers(), hands)

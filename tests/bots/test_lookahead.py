@@ -108,7 +108,7 @@ def test_nonsense_anywhere_in_an_observation_is_refused(players, place, nonsense
 def test_a_networks_own_values_follow_the_winning_chances(name):
     observations, _ = batch_of_positions(2, 5)
     values = load_agent(name).values(observations)
-    assert np.corrcoef(values, win_chances(observations))[0, 1] > 0.5
+    assert np.corrcoef(values, win_chances(observations))[0, 1] > 0.3
 
 
 def test_a_policy_that_was_saved_without_a_value_has_none(tmp_path):

@@ -1,0 +1,56 @@
+"""Running Ray where it can reach nothing: in a network namespace with only loopback in it.
+
+Its processes have a namespace too, so all of them end with the function that started them.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+HEAD, SECOND = "127.0.0.2", "127.0.0.3"  # Ray would replace 127.0.0.1 by an address that it finds.
+ADDRESS = f"{HEAD}:6379"
+
+_UNSHARE = shlex.split("unshare --map-root-user --net --pid --fork --kill-child --mount-proc")
+
+
+def isolated(*command):
+    return [*_UNSHARE, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *map(str, command)]
+
+
+def run_isolated(function, folder):
+    """Call a test module's function in a new namespace, in this folder. Skip if there is none."""
+    try:
+        subprocess.run(isolated("true"), check=True, capture_output=True, text=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = getattr(error, "stderr", None) or error
+        pytest.skip(f"cannot make a network namespace with unshare and ip: {cause}")
+    here = Path(__file__).parent
+    with tempfile.TemporaryDirectory() as home:  # A socket's path must be short.
+        # With a cluster file in its home folder, Ray does not ask which cloud it is in.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        settings = {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": f"{here}:{here.parent}"}
+        # The second keeps drivers from looking for an address of their own.
+        settings |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        call = f"import {function.__module__} as it; it.{function.__name__}()"
+        command = isolated(sys.executable, "-c", call)
+        subprocess.run(command, cwd=folder, env=os.environ | settings, check=True, timeout=1500)
+
+
+def start_two_nodes():
+    """Each has one core, and an empty folder in place of the current one."""
+    assert os.getpid() == 1, "only inside run_isolated"
+    assert not subprocess.check_output(["ip", "route"])
+    hide = f'mount -t tmpfs none {shlex.quote(str(Path.cwd()))} && exec "$@"'
+    start = ["unshare", "--mount", "sh", "-c", hide, "sh", Path(sys.executable).with_name("ray")]
+    start += ["start", "--num-cpus=1", "--num-gpus=0", "--object-store-memory=200000000"]
+    for flags in (
+        [f"--node-ip-address={HEAD}", "--head", "--include-dashboard=false"],
+        [f"--node-ip-address={SECOND}", f"--address={ADDRESS}"],
+    ):
+        settings = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
+        subprocess.run([*start, *flags, "--disable-usage-stats"], cwd="/", env=settings, check=True)
