@@ -50,6 +50,9 @@ def opened_group(
         require_same(flags, {"seed": min(stored)}, "the group to resume")
     wanted = _listed(seeds, flags.pop("seed", None), list(stored))
     configs = {seed: resumed_config(stored[seed], flags) for seed in wanted if seed in stored}
+    for seed, config in configs.items():
+        if config.settings.seed != seed:
+            raise InputError(f"{stored[seed].path} holds the run of seed {config.settings.seed}")
     model = resumed_config(stored[min(stored)], flags) if stored else new_config(flags)
     require_playable(model.settings)
 

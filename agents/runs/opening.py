@@ -111,20 +111,11 @@ def resumed_config(folder: RunFolder, flags: dict[str, Any]) -> Config:
 
 
 def steps_made(folder: RunFolder) -> int:
-    if not folder.has_trained():
-        return 0
-    with resuming(folder):
-        return read_progress(folder)[0]
-
-
-@contextlib.contextmanager
-def resuming(folder: RunFolder) -> Iterator[None]:
+    """By its checkpoint. A damaged one is for the trainer to name, so that it stops no group."""
     try:
-        yield
-    except InputError as error:
-        raise InputError(
-            f"cannot resume: {error}; a new run with --init {folder.policy} keeps its weights"
-        ) from error
+        return read_progress(folder)[0]
+    except InputError:
+        return 0
 
 
 def require_playable(settings: Settings) -> None:

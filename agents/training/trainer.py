@@ -18,7 +18,7 @@ from ..networks.from_sb3 import start_from
 from ..networks.policy_file import Policy, packed
 from ..runs import curves
 from ..runs.history import Point, Progress, as_csv, measure_name, read_progress, score_name
-from ..runs.opening import Run, resuming
+from ..runs.opening import Run
 from ..runs.settings import as_typed
 from ..runs.yardsticks import Yardsticks
 from . import ppo
@@ -40,13 +40,13 @@ class Trainer:
         self._history: list[Point] = []
         self._saved_at = -float("inf")
         if resumes := self._folder.has_trained():
-            with resuming(self._folder):
+            with self._resuming():
                 self.steps, self._history = read_progress(self._folder)
         self._seed = state_for(run.settings.seed, f"from step {self.steps}")  # for new deals
         with _threads(1), self._naming_failures():
             self._learner = Learner(run, self._seed)
         if resumes:
-            with resuming(self._folder):
+            with self._resuming():
                 self._learner.restore()
         elif run.settings.init:
             start_from(policy_of(run.settings.init, run.settings.players), self._learner.network)
@@ -134,6 +134,16 @@ class Trainer:
             )
         self._saved_at = time.monotonic()
         return policy
+
+    @contextlib.contextmanager
+    def _resuming(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(
+                f"cannot resume: {error}; a new run with --init {self._folder.policy} keeps "
+                "its weights"
+            ) from error
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:

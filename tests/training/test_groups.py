@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -57,19 +56,11 @@ def test_a_run_that_fails_stops_no_other_and_a_group_can_grow(fourkind, one_work
     shutil.copytree(SAMPLES / "run-v3", "g/seed-0")
     with RunFolder(Path("g/seed-0")).claimed():
         fourkind("train", "--resume", "--out", "g").assert_mistake("another process")
-    damage(Path("g/seed-0/model.zip"))
+    Path("g/seed-0/model.zip").write_bytes(b"PK")
     ran = fourkind("train", "--resume", "--out", "g", "--seeds", 2, "--steps", 1024)
     ran.assert_mistake("1 of 2 runs failed", "seed 0", "model.zip is damaged")
     assert ran.lines[-1].startswith("Seed 1: Against")
     assert steps_of("g/seed-1") == 1024
-
-
-def damage(model):
-    """Only in the weights, which a worker is the first to read."""
-    with zipfile.ZipFile(model) as archive:
-        data = archive.read("data")
-    with zipfile.ZipFile(model, "w") as archive:
-        archive.writestr("data", data)
 
 
 def test_ctrl_c_saves_a_group_and_it_resumes_with_the_seeds_that_had_not_begun(
