@@ -4,6 +4,7 @@ import io
 import warnings
 from typing import Any
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 
@@ -75,7 +76,8 @@ class Learner:
         settings, content = self._run.settings, io.BytesIO()
         self._model.num_timesteps = steps
         vars(self._model).update(fourkind_players=[settings.players], fourkind_history=history)
-        self._model.save(content)
+        with np.printoptions(threshold=10):  # SB3 spells the spaces out, which takes the longest.
+            self._model.save(content)
         return content.getvalue()
 
     def restore(self) -> None:
