@@ -113,6 +113,7 @@ class Insight:
     headings: tuple[str, str, str]
     moves: tuple[Weighed, ...]
     value: str
+    legend: str
 
     @property
     def in_one_line(self) -> str:

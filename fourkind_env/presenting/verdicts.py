@@ -8,6 +8,7 @@ from ..model.game import Game, within_reach
 from .display import Graph, Insight, Line, Point, Tone, Weighed
 
 COSTLIEST = 3
+_LEGEND = "The move in bold comes next, and the star is the coach's choice."
 
 
 def tone_of(grade: Grade) -> Tone:
@@ -85,7 +86,7 @@ def insight_of(game: Game, action: int, opinion: Opinion, advice: Advice) -> Ins
     )
     value = "" if opinion.value is None else f"It expects a reward of {opinion.value:+.2f}."
     headings = "Move", "It plays", "Coach: turns" if advice.alone else "Coach: wins"
-    return Insight(f"What {opinion.name} thinks", headings, tuple(moves), value)
+    return Insight(f"What {opinion.name} thinks", headings, tuple(moves), value, _LEGEND)
 
 
 def _result(review: Review) -> str:

@@ -1,0 +1,66 @@
+"""``fourkind serve``"""
+
+import argparse
+import contextlib
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+
+from fourkind_env.support.errors import plain, require_extra
+from fourkind_env.support.interrupts import sigterm_as_interrupt
+
+from .shared import SPEC_HELP, count, user_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--port", type=count, default=8444, metavar="N", help="0 takes a free one (default: 8444)")
+    add(
+        "--host",
+        default="127.0.0.1",
+        metavar="ADDRESS",
+        help="0.0.0.0 lets in others who have the link (default: 127.0.0.1, this machine alone)",
+    )
+    add(
+        "--games",
+        type=user_path,
+        default="games",
+        metavar="DIR",
+        help="for the records (default: games)",
+    )
+    add(
+        "--opponent",
+        action="append",
+        metavar="SPEC",
+        help=f"offer it beside the levels: {SPEC_HELP}",
+    )
+    add("--study", type=count, metavar="N", help="everybody plays the same N deals, with no help")
+    add("--seed", type=count, metavar="S", help="makes the deals and the bots' choices repeat")
+    add("--no-browser", action="store_true", help="do not open the page")
+
+
+def run(
+    port: int,
+    host: str,
+    games: Path,
+    opponent: list[str] | None,
+    study: int | None,
+    seed: int | None,
+    no_browser: bool,
+) -> None:
+    require_extra("web", "starlette", "uvicorn", "pydantic", "filelock")
+    from fourkind_env.web.server import Server
+
+    from ..serving.club import opened_club
+
+    with (
+        sigterm_as_interrupt(),
+        contextlib.closing(Server(host, port)) as server,
+        opened_club(games, opponent or (), study, seed) as club,
+    ):
+        print(server.link, flush=True)
+        print(plain(f"Games are kept in {games}. Ctrl-C stops the server."), file=sys.stderr)
+        if not no_browser:  # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
+        server.run(club)

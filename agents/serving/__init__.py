@@ -1,0 +1,1 @@
+"""What stands behind ``fourkind serve``: visitors, their games on disk, and studies."""

@@ -1,0 +1,56 @@
+"""Listening, and the link that leads there."""
+
+import os
+import secrets
+import socket
+
+import uvicorn
+
+from ..support.errors import InputError, plain, whole_number
+from .guard import is_loopback
+from .house import House
+from .routes import application
+
+MAX_CONNECTIONS = 2_000
+
+
+class Server:
+    """It holds its port from the start, so ``link`` is good before ``run`` is called."""
+
+    def __init__(self, host: str, port: int) -> None:
+        port, host = whole_number("--port", port, 0, 65_535), host.strip().strip("[]").lower()
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self.socket = socket.create_server((host, port), family=family, backlog=1_024)
+        except (OSError, TypeError) as error:
+            number = getattr(error, "errno", None) or 0
+            cause = os.strerror(number) if number > 0 else "that is no address"
+            raise InputError(
+                plain(f"cannot listen on {host}, port {port}: {cause}; see --host and --port")
+            ) from None
+        # asyncio leaves Nagle's delay on for a socket that it has not made itself.
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        address, port = self.socket.getsockname()[:2]
+        self._key = None if is_loopback(address) else secrets.token_urlsafe(16)
+        self.link = link_to(address, port, self._key)
+
+    def run(self, house: House) -> None:
+        """Until Ctrl-C or SIGTERM."""
+        settings = uvicorn.Config(
+            application(house, self._key),
+            log_level="error",
+            ws="none",
+            server_header=False,
+            proxy_headers=False,
+            limit_concurrency=MAX_CONNECTIONS,
+            timeout_graceful_shutdown=3,
+        )
+        uvicorn.Server(settings).run([self.socket])
+
+    def close(self) -> None:
+        self.socket.close()
+
+
+def link_to(address: str, port: int, key: str | None) -> str:
+    name = socket.gethostname() if address in ("0.0.0.0", "::") else address
+    return f"http://{f'[{name}]' if ':' in name else name}:{port}/{f'?key={key}' if key else ''}"

@@ -1,0 +1,78 @@
+"""A real ``fourkind serve`` on loopback, and visitors who call it as the page does."""
+
+import contextlib
+import hashlib
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from fourkind_env.games.record_format import packed
+
+
+@contextlib.contextmanager
+def served(folder, *flags, port=0):
+    words = ["serve", "--port", port, "--no-browser", "--games", "games", *flags]
+    command = [sys.executable, "-m", "fourkind_agents", *map(str, words)]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            process.link, process.games = process.stdout.readline().strip(), Path(folder, "games")
+            assert process.link.startswith("http://127.0.0.1:")
+            yield process
+        finally:
+            process.terminate()
+
+
+def plant(games, token, record, number=1):
+    """Put a game among those of the visitor with this cookie."""
+    folder = games / hashlib.sha256(token.encode()).hexdigest()[:24]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{number}.json").write_bytes(packed(record))
+    return folder / f"{number}.json"
+
+
+class Visitor:
+    """It keeps every response's bytes in ``received``."""
+
+    def __init__(self, http):
+        self.http, self.received = http, []
+        self.http.get("/")
+
+    @classmethod
+    def at(cls, server):
+        return cls(httpx.Client(base_url=server.link, trust_env=False, timeout=120))
+
+    @property
+    def token(self):
+        return self.http.cookies["fourkind-visitor"]
+
+    def ask(self, path, body=None):
+        response = (
+            self.http.get(f"/api{path}")
+            if body is None
+            else self.http.post(f"/api{path}", json=body)
+        )
+        self.received.append(response.content)
+        return response.json()
+
+    def start(self, **wish):
+        return self.ask("/start", wish)["go"]
+
+    def look(self, path):
+        while "doing" in (answer := self.ask(path)):
+            time.sleep(0.1)
+        return answer
+
+    def act(self, path, **given):
+        return self.ask(path, {"stamp": self.look(path)["display"]["stamp"], **given})
+
+    def finish(self, path):
+        """Draw and throw the card back, until a rival has won."""
+        display = self.look(path)["display"]
+        while not display["is_over"]:
+            choice = len(display["choices"]) - 1 if display["scene"]["discards_owed"] else 0
+            given = {"command": "tie"} if display["remark"] else {"choice": choice}
+            display = self.ask(path, {"stamp": display["stamp"], **given})["display"]
+        return display
