@@ -47,16 +47,16 @@ def looking_ahead(samples: int = 64) -> Workload:
     return run
 
 
-def long_game(players: int) -> Record:
+def long_game(players: int, rounds: int = ROUNDS, seed: int = 0) -> Record:
     """The first rounds of the first game among masters that lasts so long."""
-    bot, seed = load_agent("master", 0), 0
+    bot = load_agent("master", seed)
     while True:
         record = dealt(ROSTER, ("master",) * (players - 1), seed=(seed := seed + 1))
         game: Game = record.deal()
         while game.winner is None:
             action = bot.act(game.observation()[None], game.action_mask()[None])[0]
             record.moves.append(play_move(game, int(action)))
-            if game.turns == ROUNDS * players:
+            if game.turns == rounds * players:
                 return record
 
 

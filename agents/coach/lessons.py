@@ -87,6 +87,9 @@ class Position:
         for rank in self._reach[worse:better]:
             for group in self._wanted_by_a_rival(rank, better, worse):
                 yield Habit.FEEDING, f"{group}, and picking up keeps one out of reach"
+        if copies == 1 and self._held.max() > 1:
+            for blocker in self._hands_that_explain(int(self._held.argmax()), (1,), better, worse):
+                yield Habit.OVERLOOKING, f"{blocker}, and a bluff may get it to let go"
 
     def _for_taking_less(self, better: int, worse: int) -> Facts:
         (rank, copies), best = self._best_gain(better, worse), int(self._held.argmax())

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.games.record_format import read_record
+from fourkind_env.games.record_format import read_record, record_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.workers import WorkerDied, Workers
 
@@ -45,13 +45,14 @@ def gathered(
         for path in _files_in(folder):
             try:
                 content = read_record(path)
+                record_document(content, path)  # A stray file is not worth starting a worker for.
             except InputError as error:
                 skipped.append(Skipped(str(path), str(error)))
                 continue
             if findings := recalled(path, content):
                 add(path, findings)
             else:
-                pending[workers.submit(judge, content, path.name)] = path, content
+                pending[workers.submit(judge, content, str(path))] = path, content
         for done, future in enumerate(as_completed(pending), start=1):
             path, content = pending[future]
             try:

@@ -17,7 +17,10 @@ LISTED, STRIP = 50, 20  # the latest games that are listed, and that a standing 
 def table_title(rivals: Sequence[str]) -> str:
     if not rivals:
         return "Alone"
-    kinds = [name + f" ({count} of them)" * (count > 1) for name, count in Counter(rivals).items()]
+    kinds = [
+        f"{count} \N{MULTIPLICATION SIGN} " * (count > 1) + name
+        for name, count in Counter(rivals).items()
+    ]
     return f"Against {listed(kinds)}"
 
 

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from fourkind_env.games.words import counted
 from fourkind_env.presenting.display import Command
 from fourkind_env.support.documents import field, open_document
-from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.errors import InputError, quoted, whole_number
 from fourkind_env.support.files import read_limited, write_atomically
 from fourkind_env.support.seeds import state_for
 from fourkind_env.web import house
@@ -84,9 +84,8 @@ class Study:
             raise InputError(f"cannot use {path}: {error}") from error
         for flag, value in (given | {"seed": str(kept if seed is None else seed)}).items():
             if document.get(flag) != value:
-                raise InputError(
-                    f"--{flag} cannot change: the study in {shelf.folder} has '{document.get(flag)}'"
-                )
+                stored = quoted(document.get(flag))
+                raise InputError(f"--{flag} cannot change: the study in {path.parent} has {stored}")
         return kept
 
 

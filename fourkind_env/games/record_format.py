@@ -1,7 +1,9 @@
 """A record as versioned JSON. docs/playing.md describes every key."""
 
+import contextlib
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -61,10 +63,15 @@ def read_record(path: Path) -> bytes:
     return read_limited(path, "record", MAX_BYTES)
 
 
-def unpacked(content: bytes, source: object) -> Record:
+def record_document(content: bytes, source: object) -> Entry:
     """``source`` names the file in errors."""
-    try:
-        document = open_document(content, FORMAT, FORMAT_VERSION)
+    with _opening(source):
+        return open_document(content, FORMAT, FORMAT_VERSION)
+
+
+def unpacked(content: bytes, source: object) -> Record:
+    document = record_document(content, source)
+    with _opening(source):
         record = _deal_from(document)
         game = record.deal()
         for number, entry in enumerate(field(document, "moves", list), start=1):
@@ -75,9 +82,15 @@ def unpacked(content: bytes, source: object) -> Record:
         _add_course(record, document)
         if record.tie and game.winner is not None:
             raise InputError("a game that was won cannot be a tie")
+    return record
+
+
+@contextlib.contextmanager
+def _opening(source: object) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"cannot open the record {source}: {error}") from error
-    return record
 
 
 def _codes(cards: tuple[Card, ...]) -> str:

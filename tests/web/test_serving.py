@@ -65,7 +65,7 @@ def test_a_game_is_saved_before_each_answer_and_can_then_be_reviewed_and_downloa
     review = visitor.look(visitor.act(path, command="review")["go"])["display"]
     assert "luck" in review["summary"][-1]["text"]
     [game] = visitor.ask("/lobby")["games"]
-    assert (game["title"], "given up" in game["details"]) == ("Against greedy (2 of them)", True)
+    assert (game["title"], "given up" in game["details"]) == ("Against 2 \u00d7 greedy", True)
     assert visitor.act(path, command="again") == {"go": "/games/2"}
 
 

@@ -9,11 +9,14 @@ import { drawnGraph } from "./graph.js";
 const KEY_SIGNS = { Left: "←", Right: "→", Escape: "Esc" };
 const PROMINENT = ["again", "another", "tie", "practise", "play"];
 
-/** @param {Offer} offer */
-function button({ command, label, key, enabled }) {
+/**
+ * @param {Offer} offer
+ * @param {boolean} isProminent
+ */
+function button({ command, label, key, enabled }, isProminent) {
   const attributes = {
     type: "button",
-    class: PROMINENT.includes(command) ? "primary" : "",
+    class: isProminent ? "primary" : "",
     "data-command": command,
     "data-focus": key,
     "aria-disabled": String(!enabled),
@@ -75,6 +78,7 @@ export function drawnSummary([result, ...rest]) {
 
 /** @param {View} view */
 export function panelParts({ display, download }) {
+  const first = display.offers.find((it) => it.enabled && PROMINENT.includes(it.command));
   const words = display.note.length ? display.note : display.remark;
   const log = html(
     "ol",
@@ -82,9 +86,13 @@ export function panelParts({ display, download }) {
     ...display.log.toReversed().map((it) => drawnLine(it)),
   );
   return [
-    html("nav", { class: "commands", "aria-label": "Commands" }, ...display.offers.map(button)),
-    display.graph && drawnGraph(display.graph, display.number),
+    html(
+      "nav",
+      { class: "commands", "aria-label": "Commands" },
+      ...display.offers.map((it) => button(it, it === first)),
+    ),
     words.length > 0 && html("section", { class: "note" }, ...words.map((it) => html("p", {}, it))),
+    display.graph && drawnGraph(display.graph, display.number),
     display.insight && drawnInsight(display.insight),
     html("section", { class: "log", "aria-label": "Moves, the latest first", tabindex: 0 }, log),
     download &&

@@ -1,0 +1,139 @@
+import csv
+import json
+import shutil
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
+
+from fourkind_agents import load_agent
+from fourkind_agents.playing.roster import ROSTER
+from fourkind_agents.reports import gathering
+from fourkind_env.games.record_format import packed
+from fourkind_env.games.sitting import dealt
+from fourkind_env.layout import DISCARD, HELD, REACH, SHOWN, rank_rows
+from fourkind_env.model.move import play_move
+
+
+def save(path, record, **changes):
+    vars(record).update(changes)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(packed(record))
+
+
+def a_win():
+    return recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 9S")
+
+
+def feeds(rows, owed, usual):
+    """Throws what the rival is known to collect."""
+    wanted = np.flatnonzero((rows[:, HELD] == 1) & (rows[:, SHOWN[1]] > 0))
+    return DISCARD + wanted[0] if owed and len(wanted) else usual
+
+
+def shows(rows, owed, usual):
+    """Picks up whatever makes a pair."""
+    pairs = (rows[:, HELD] == 1) & (rows[:, REACH[0]] == 1)
+    return 1 if not owed and pairs.any() and rows[:, HELD].max() < 3 else usual
+
+
+def clings(rows, owed, usual):
+    """Never breaks up its best group."""
+    held = rows[:, HELD]
+    if owed and held[usual - DISCARD] == held.max() > 1:
+        return DISCARD + int(np.where(held > 0, held + 3 * rows[:, SHOWN[1]], 99).argmin())
+    return usual
+
+
+@pytest.mark.parametrize(
+    ("habit", "kind"),
+    [
+        (feeds, "feeding a rival"),
+        (shows, "showing a pair too early"),
+        (clings, "clinging to a blocked rank"),
+    ],
+)
+def test_a_planted_habit_comes_first(fourkind, habit, kind):
+    """The bot is master but for the habit. Only games in which that shows are kept."""
+    master, seed, kept = load_agent("master", 0), 0, 0
+    while kept < 4:
+        record, lapses = dealt(ROSTER, ("master",), seed=(seed := seed + 1)), 0
+        game = record.deal()
+        while game.winner is None and game.turns < 40:
+            action = usual = move_of(master, game)
+            if game.current_player == 0:
+                action = int(habit(rank_rows(game.observation()), game.discards_owed, usual))
+            lapses += action != usual
+            record.moves.append(play_move(game, action))
+        if lapses:
+            save(f"games/{(kept := kept + 1)}.json", record)
+    first = json.loads(fourkind("report", "games", "--json").out)["mistakes"][0]
+    assert first["kind"] == kind
+    assert first["cost"] >= 0.02 * first["count"] > 0
+
+
+def test_players_are_told_apart_and_help_and_time_are_shown(fourkind):
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    for day in range(6):  # The names sort against the order of play.
+        record = gave_away_the_nines() if day < 3 else a_win()
+        save(f"games/ada/{9 - day}.json", record, name="=Ada", started=start + timedelta(day))
+    save("games/ada/helped.json", a_win(), name="=Ada", hint_given=True)
+    for folder in "ab":
+        save(f"games/{folder}/game.json", a_win(), name="bot", bot=f"/{folder}/bot")
+    save("games/alone.json", recorded("2H 2D 2C 9S KS", "0 2H", players=1))
+
+    ran = fourkind("report", "games", "--json", "--csv", "games.csv", "--plot", "games.svg")
+    ada, helped, *others = json.loads(ran.out)["players"]
+    assert [it["name"] for it in others] == ["bot (/a/bot)", "bot (/b/bot)", "Player 1"]
+    assert (ada["opponents"], ada["games"], ada["win"], helped["games"]) == (["greedy"], 6, 0.5, 1)
+    assert ada["win_interval"][0] < 0.25 < 0.75 < ada["win_interval"][1]
+    assert (ada["earlier"]["win"], ada["later"]) == (0, {"win": 1, "given_up": 0})
+    rows = list(csv.DictReader(Path("games.csv").read_text("utf-8-sig").splitlines()))
+    assert (len(rows), rows[0]["player"], rows[0]["result"]) == (10, "'=Ada", "lost")
+    assert "=Ada against greedy, with help" in Path("games.svg").read_text("utf-8")
+    assert "0 then 100" in fourkind("report", "games").out
+
+
+def test_other_files_are_listed_and_a_game_is_judged_again_only_once_it_changes(
+    fourkind, monkeypatch
+):
+    save("games/game.json", a_win())
+    Path("games/cut.json").write_bytes(packed(a_win())[:200])
+    shutil.copy(SAMPLES / "exploit-v1.json", "games")
+    first = json.loads(fourkind("report", "games", "--json").out)
+    assert [Path(it["file"]).name for it in first["skipped"]] == ["cut.json", "exploit-v1.json"]
+    assert "damaged at line" in first["skipped"][0]["cause"]
+
+    asked, submit = [], gathering.Workers.submit
+    monkeypatch.setattr(
+        gathering.Workers, "submit", lambda *call: asked.append(call[-1]) or submit(*call)
+    )
+    assert json.loads(fourkind("report", "games", "--json").out) == first
+    assert asked == []
+    save("games/game.json", gave_away_the_nines())
+    assert json.loads(fourkind("report", "games", "--json").out)["players"][0]["win"] == 0
+    assert asked == [str(Path("games/game.json"))]
+
+
+def test_the_costliest_mistakes_of_a_folder_can_be_practised(fourkind):
+    save("games/nines.json", gave_away_the_nines())
+    save("games/missed.json", recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 2S"))
+    command = next(it for it in fourkind("report", "games").lines if it.endswith("--practise"))
+    ran = fourkind(*command.split()[1:], answers=["2H", "9S", "show", "quit"])
+    assert ran.status == 0
+    for line in ("of missed.json", "Try again.", "Right: discard a Nine.", "Mistake 3 of"):
+        assert line in ran.out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["nowhere"], "no folder"),
+        (["."], "no saved game"),
+        ([SAMPLES, "--csv", "game.json"], ".csv"),
+    ],
+)
+def test_mistakes(fourkind, words, cause):
+    fourkind("report", *words).assert_mistake(cause)
