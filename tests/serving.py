@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from fourkind_env.games.record_format import packed
 
@@ -42,7 +42,7 @@ class Visitor:
 
     @classmethod
     def at(cls, server):
-        return cls(httpx.Client(base_url=server.link, trust_env=False, timeout=120))
+        return cls(httpx2.Client(base_url=server.link, trust_env=False, timeout=120))
 
     @property
     def token(self):

@@ -14,7 +14,9 @@ def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packaging")
 
     def ignore(parent, names):
-        outputs = ["build", "dist", "runs"] if ROOT.samefile(parent) else []
+        outputs = (
+            ["build", "dist", "runs", "games", "node_modules"] if ROOT.samefile(parent) else []
+        )
         return shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", *outputs)(parent, names)
 
     shutil.copytree(ROOT, folder / "source", ignore=ignore)
@@ -27,7 +29,7 @@ def test_the_wheel_holds_the_two_packages_whole_and_nothing_else(wheel):
     assert names == {
         f"{package}/{path.relative_to(ROOT / folder).as_posix()}"
         for package, folder in [("fourkind_env", "fourkind_env"), ("fourkind_agents", "agents")]
-        for pattern in ("*.py", "*.npz", "py.typed")
+        for pattern in ("*.py", "*.npz", "py.typed", "*.html", "*.css", "*.js", "*.svg")
         for path in (ROOT / folder).rglob(pattern)
     }
     assert {"fourkind_env/py.typed", "fourkind_agents/py.typed"} <= names
@@ -37,20 +39,21 @@ def test_the_installed_wheel_plays_the_champion_without_extras_on_an_ascii_conso
     zipfile.ZipFile(wheel).extractall(tmp_path)
     code = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "pygame", "pettingzoo", "stable_baselines3"]))
+sys.modules.update(dict.fromkeys(["torch", "pygame", "pettingzoo", "stable_baselines3", "starlette"]))
 from fourkind_agents import cli
 print(cli.__file__)
-commands = ["play --name Zo\\xeb --deck 2H,2D,2C,2S", "play --seed 1", "train", "play --gui"]
+commands = ["play --name Zo\\xeb --deck 2H,2D,2C,2S", "play --seed 1", "train", "play --gui", "serve"]
 print([cli.main(command.split()) for command in commands])"""
     env = os.environ | {"PYTHONIOENCODING": "ascii", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     ran = python("-c", code, cwd=tmp_path, env=env, input="2\n" * 900)
     assert ran.stdout.startswith(str(tmp_path))
-    assert ran.stdout.splitlines()[-2:] == ["I win!", "[0, 0, 2, 2]"]
+    assert ran.stdout.splitlines()[-2:] == ["I win!", "[0, 0, 2, 2, 2]"]
     assert "Player Zo? wins!" in ran.stdout
-    compiling, train, gui = ran.stderr.splitlines()
+    compiling, train, gui, serve = ran.stderr.splitlines()
     assert compiling.startswith("Compiling")
     assert 'pip install "fourkind[train]"' in train
     assert 'pip install "fourkind[gui]"' in gui
+    assert 'pip install "fourkind[web]"' in serve
 
 
 @pytest.mark.parametrize("option", ["--help", "--version"])

@@ -13,6 +13,7 @@ from helpers import COMPACT, ENV, SAMPLES, batch_of_positions, move_of
 
 from fourkind_agents import load_agent
 from fourkind_agents.cli import build_parser
+from fourkind_agents.playing import open_game
 from fourkind_env import Game, compact
 from fourkind_env.games.record_format import load_record, packed
 
@@ -44,8 +45,8 @@ def episodes(players, opponent, name=ENV):
     env, digest = gymnasium.make(name, num_players=players, opponents=opponent), hashlib.sha256()
     learner, endings = load_agent("blocker", seed=0), []
     for seed in (2026, None, None, None, None):
-        observation, info = env.reset(seed=seed)
-        while "winner" not in info:
+        (observation, info), ended = env.reset(seed=seed), []
+        while not any(ended):
             action = move_of(learner, game := env.unwrapped.game)
             if name == COMPACT:
                 meanings = compact.encode([game.observation()], [game.action_mask()])[2]
@@ -170,3 +171,19 @@ def test_a_version_1_record_gets_a_review(fourkind):
     assert [move["number"] for move in moves] == [
         n for n, m in enumerate(record.moves, 1) if not m.seat
     ]
+
+
+def test_a_version_2_record_opens_whole_and_resumes(fourkind):
+    record = load_record(SAMPLES / "record-v2.json")
+    notes = [sum(getattr(move, note) for move in record.moves) for note in ("skipped", "hinted")]
+    assert [record.name, len(record.moves), *notes] == PINNED["record-v2"]
+    assert packed(record) == (SAMPLES / "record-v2.json").read_bytes()
+    shutil.copy(SAMPLES / "record-v2.json", "game.json")
+    fourkind("play", "--resume", "game.json", answers=[record.taken_back[0].cards[0].code])
+    assert load_record("game.json").moves[160].reshuffle == record.reshuffles_ahead[0]
+
+
+def test_a_game_with_a_person_keeps_its_members():
+    sitting = open_game(opponent="greedy")
+    assert set(PINNED["sitting"]) <= set(dir(sitting))
+    assert set(PINNED["controller"]) <= set(dir(sitting.controller))
