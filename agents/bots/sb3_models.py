@@ -1,5 +1,6 @@
 """A Stable-Baselines3 model as a bot."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
@@ -8,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from fourkind_env import compact
-from fourkind_env.layout import NUM_ACTIONS, Masks, Observations
+from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations
 from fourkind_env.support.blame import users_code
 from fourkind_env.support.errors import InputError, require_extra
 
-from ..networks.architecture import NO_SLOT
-from ..networks.kernels import Floats, place_logits
+from ..networks.kernels import Floats
+from ..networks.slots import through_compact_view
 from .stochastic import SamplingAgent, warn_if_untrained
 
 _DECISIVE = 1e6  # Turns Q-values into logits under which the best one is as good as certain.
@@ -73,22 +74,18 @@ class ModelAgent(SamplingAgent):
 
     def _scores(self, observations: Observations) -> Floats:
         """Its logits or Q-values, for ``FourKind-v0``'s actions."""
-        any_masks = np.zeros((len(observations), NUM_ACTIONS), dtype=np.int8)
-        inputs, _, actions = self._view(observations, any_masks)
-        outputs = self._run(self._outputs, inputs)
-        if actions is None:
-            return outputs
-        scores = np.full(any_masks.shape, NO_SLOT, dtype=np.float32)
-        place_logits(outputs, actions, scores)
-        return scores
+        if not self._seats:
+            return self._run(self._outputs, observations)
+        network = functools.partial(self._run, self._outputs)
+        return np.asarray(through_compact_view(network, observations, self._seats)[0])
 
-    def _view(self, observations: Observations, masks: Masks) -> tuple[Observations, Masks, Any]:
-        """What its network is given, its masks, and for the compact view what its actions mean."""
-        actions = None
-        if self._seats:
-            observations, masks, actions = compact.encode(observations, masks, self._seats)
-        inputs = self.statistics.normalised(observations) if self.statistics else observations
-        return inputs, masks, actions
+    def _view(self, observations: Observations, masks: Masks) -> tuple[Observations, Masks]:
+        if not self._seats:
+            return observations, masks
+        return compact.encode(observations, masks, self._seats)[:2]
+
+    def _normalised(self, inputs: Observations) -> Observations:
+        return self.statistics.normalised(inputs) if self.statistics else inputs
 
     def _outputs(self, batch: Any) -> Any:
         if self._is_q_network:
@@ -98,15 +95,16 @@ class ModelAgent(SamplingAgent):
     def _run(self, part: Callable[[Any], Any], inputs: Observations) -> Floats:
         import torch
 
+        batch = torch.tensor(self._normalised(inputs))
         with self._home.entered(), torch.no_grad():
-            return np.ascontiguousarray(part(torch.tensor(inputs)).numpy(), dtype=np.float32)
+            return np.ascontiguousarray(part(batch).numpy(), dtype=np.float32)
 
     def _require_agreement(self, predict: Callable[..., Any]) -> None:
         """A subclass may do in ``predict`` what its network's outputs do not show."""
         import torch
 
         players = self._seats or min(self._trained_for, default=2)
-        inputs, masks, _ = self._view(*_probes(players))
+        inputs, masks = self._view(*_probes(players))
         knows_masks = "action_masks" in inspect.signature(self.network.predict).parameters
         options = {"action_masks": masks != 0} if knows_masks else {}
         with (
@@ -115,7 +113,7 @@ class ModelAgent(SamplingAgent):
             self._home.entered(),
         ):
             outputs = self._run(self._outputs, inputs)
-            chosen = predict(inputs, deterministic=True, **options)[0]
+            chosen = predict(self._normalised(inputs), deterministic=True, **options)[0]
             best = np.where(masks if knows_masks else True, outputs, -np.inf).max(axis=1)
             shortfall = best - outputs[np.arange(len(outputs)), chosen]
         if not np.isfinite(shortfall).all():

@@ -12,7 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fourkind_env.support.errors import plain, quoted, require_extra, require_pygame, shell_line
+from fourkind_env.support.errors import plain, quoted, require_pygame, shell_line
 
 from .streams import documents_stream
 
@@ -59,13 +59,6 @@ def opened_screen() -> Iterator["Screen"]:
 
 def given(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
-
-
-def require_training() -> None:
-    """Say what is missing before a folder is made, and before torch's slow import."""
-    require_extra(
-        "train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "filelock", "threadpoolctl"
-    )
 
 
 def print_json(document: object) -> None:

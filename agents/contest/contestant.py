@@ -59,6 +59,7 @@ class Contestant(Fallible):
         self._starts, self._start_seconds, self._deaths_in_a_row = 0, 0.0, 0
         self._hunted: Fault | None = None  # whose position is being looked for
         self._start()
+        self.remembers = bool(self._process and self._process.remembers)
 
     def close(self) -> None:
         if self._process:
@@ -73,9 +74,9 @@ class Contestant(Fallible):
     def answer(
         self, observations: Observations, masks: Masks, ids: Ids, tables: NDArray[Any]
     ) -> Actions:
-        turn = _Turn(observations, masks, ids, tables, np.empty(len(ids), dtype=np.int64))
+        turn = _Turn(observations, masks, ids, tables, np.empty(len(masks), dtype=np.int64))
         # In their order, neighbouring rows would show one deal from both sides.
-        self._settle(turn, self._rng.permutation(len(ids)))
+        self._settle(turn, self._rng.permutation(len(masks)))
         self._hunted = None
         return turn.actions
 
@@ -106,7 +107,9 @@ class Contestant(Fallible):
         if self.gave_up or not self._process:
             return self.gave_up
         ended, self._ended = np.concatenate([turn.ids[:0], *self._ended]), []
-        question = Question(ended, turn.ids[rows], turn.observations[rows], turn.masks[rows])
+        question = Question(ended, turn.ids[rows if self.remembers else rows[:0]], turn.masks[rows])
+        # NumPy's usual mode would copy everything once more.
+        turn.observations.take(rows, axis=0, out=self._process.board[: len(rows)], mode="clip")
         began = time.monotonic()
         reply = self._process.ask(question, self._seconds_left)
         seconds = time.monotonic() - began

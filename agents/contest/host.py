@@ -17,14 +17,14 @@ import numpy as np
 
 import fourkind_env
 from fourkind_env.batch.agent import Agent, misshapen, place_of_act, takes_ids
-from fourkind_env.layout import Actions
+from fourkind_env.layout import Actions, Observations
 from fourkind_env.support.blame import described
 from fourkind_env.support.errors import InputError, MissingExtra, quoted
 
 from ..bots.factories import is_sb3_model, made_by
 from .faults import Fault, Status
 from .offers import NoBot, imported, maker_in
-from .wire import Question, Ready, Reply, next_question, send_reply
+from .wire import Question, Ready, Reply, board_at, next_question, send_reply
 
 # For every entry and contest. One that followed from the contest's seed would give the deals away.
 BOTS_SEED = 4
@@ -47,19 +47,20 @@ class Orders(NamedTuple):
 class _Seat:
     def __init__(self, bot: Any) -> None:
         self._bot, self._remembers = bot, takes_ids(bot)
+        self.ready = Ready(self._remembers, place_of_act(bot))
         self._known: set[int] = set()  # After a restart it must not be told to forget others.
 
-    def answer(self, question: Question) -> Actions | Fault:
-        ended, ids, observations, masks = question
-        shown = ids.tolist() if self._remembers else []
-        if self._remembers and (over := [game for game in ended.tolist() if game in self._known]):
+    def answer(self, question: Question, board: Observations) -> Actions | Fault:
+        ended, ids, masks = question
+        observations, shown = board[: len(masks)].copy(), ids.tolist()
+        if over := [game for game in ended.tolist() if game in self._known]:
             self._known.difference_update(over)
             if hasattr(self._bot, "forget"):
                 self._bot.forget(np.array(over, dtype=np.int64))
         keywords = {"ids": ids} if self._remembers else {}
         actions = np.asarray(self._bot.act(observations, masks, **keywords))
         self._known.update(shown)
-        if fault := misshapen(actions, len(ids)):
+        if fault := misshapen(actions, len(observations)):
             return Fault(Status.ILLEGAL_MOVE, f"act {fault}{place_of_act(self._bot)}", "its form")
         return actions
 
@@ -77,25 +78,24 @@ class _LibraryAlarm:
             self._ring()
 
 
-def main(orders: Orders, last_words: str) -> None:
-    questions, replies = _private_pipes()
+def main(orders: Orders, last_words: str, board_file: str) -> None:
+    (questions, replies), board = _private_pipes(), board_at(Path(board_file))
     _prepare(orders, last_words)
     send_reply(replies, Reply.STARTED)
     alarm = _LibraryAlarm(orders.folder, lambda: send_reply(replies, Reply.NEEDS_A_LIBRARY))
     sys.meta_path.insert(0, alarm)
     try:
-        bot = _loaded(orders)
-        seat = _Seat(bot)
+        seat = _Seat(_loaded(orders))
     except BaseException as error:
         send_reply(replies, _fault_of(error, Status.NOT_LOADED))
         return
     alarm.is_set = False
-    send_reply(replies, Ready(place_of_act(bot)))
+    send_reply(replies, seat.ready)
     with contextlib.suppress(EOFError):
         while True:
             question = next_question(questions)
             try:
-                reply = seat.answer(question)
+                reply = seat.answer(question, board)
             except BaseException as error:  # exit() among them
                 reply = _fault_of(error, Status.CRASHED)
             send_reply(replies, reply)
@@ -166,4 +166,4 @@ def _fault_of(error: BaseException, status: Status) -> Fault:
 
 
 if __name__ == "__main__":
-    main(Orders(*json.loads(sys.argv[1])), sys.argv[2])
+    main(Orders(*json.loads(sys.argv[1])), *sys.argv[2:])

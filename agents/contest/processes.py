@@ -21,15 +21,16 @@ import numpy as np
 from fourkind_env.layout import Actions
 from fourkind_env.support.interrupts import interrupts_held
 
+from ..evaluation.arena import BATCH
 from . import families, host
 from .faults import Fault, Status
 from .last_words import place_in
-from .wire import Message, Question, Ready, Reply, next_reply, send_question
+from .wire import Message, Question, Ready, Reply, new_board, next_reply, send_question
 
 MIN_LOAD_SECONDS = 3
 LIBRARY_SECONDS = 60  # for Python to start, and again for the libraries that an entry imports
-_TICK = 0.025  # seconds between two looks at clocks and memory
-_LAST_WORDS_TICKS = 8
+_TICK = 0.05  # seconds between two looks at clocks and memory
+_LAST_WORDS_TICKS = 10
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")  # since every core has an entry
 _APART: dict[str, Any] = {  # from the terminal, whose Ctrl-C is ours to handle
     "start_new_session": True,
@@ -113,16 +114,19 @@ class Process:
         last_words: Path,
         on_output: Callable[[bytes], None],
     ) -> None:
-        self.alive, self.place_of_act = True, ""
+        self.alive, self.remembers, self.place_of_act = True, False, ""
         self._supervisor, self._mark, self._last_words = supervisor, mark, last_words
         self._inside = orders.folder + os.sep  # Files are named as their author knows them.
         self._deadline, self._ticks_left = math.inf, _LAST_WORDS_TICKS
         self._verdict: Status | None = None
         self._lock = threading.Lock()
         last_words.touch()
+        self._board_file = last_words.with_suffix(".board")
+        self.board = new_board(self._board_file, BATCH)  # for the observations of a question
         # Not multiprocessing, which would hand over our arguments, and with them the seed.
+        command = [sys.executable, "-P", "-u", "-m", host.__name__]
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", host.__name__, json.dumps(orders), last_words],
+            [*command, json.dumps(orders), last_words, self._board_file],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -152,6 +156,7 @@ class Process:
             if reply is expected:
                 reply = self._exchange(None, seconds)
         if isinstance(reply, Ready):
+            self.remembers = reply.remembers
             self.place_of_act = reply.place_of_act.replace(self._inside, "")
             return None
         fault = reply if isinstance(reply, Fault) else self._ended(garbled=True)
@@ -161,7 +166,7 @@ class Process:
 
     def ask(self, question: Question, seconds: float) -> Actions | Fault:
         reply = self._exchange(question, seconds)
-        if isinstance(reply, np.ndarray) and len(reply) == len(question.ids):
+        if isinstance(reply, np.ndarray) and len(reply) == len(question.masks):
             return reply
         return reply if isinstance(reply, Fault) else self._ended(garbled=True)
 
@@ -196,6 +201,9 @@ class Process:
         for pipe in (self._questions, self._replies):
             with contextlib.suppress(OSError):
                 pipe.close()
+        self.board = np.empty(0, dtype=np.float32)  # Windows deletes no file that is mapped.
+        with contextlib.suppress(OSError):
+            self._board_file.unlink()
 
     def _exchange(self, question: Question | None, seconds: float) -> Message:
         self._deadline = time.monotonic() + seconds

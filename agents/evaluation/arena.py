@@ -27,7 +27,7 @@ from .saving import Batch, GameSaver, Keeper
 
 MAX_GAMES = 20_000_000
 DEFAULT_GAMES = 10_000
-_BATCH = 4_096  # games in play at once
+BATCH = 4_096  # games in play at once
 
 Progress = Callable[[int, int], None]  # the games played so far, and their total
 # A column for each deal. Its rows are the shares won, lost and unfinished, the rounds, and the
@@ -144,7 +144,7 @@ class Arena:
         self, agent: Entrant, opponent: Entrant, keeper: Keeper | None = None
     ) -> Iterator[ByDeal]:
         """A match, in batches."""
-        players, per_batch = self.players, min(self.deals, _BATCH // self.players)
+        players, per_batch = self.players, min(self.deals, BATCH // self.players)
         tables = BotGames(per_batch * players, players, self.max_rounds)
         deal_at, seat_at = np.divmod(tables.everywhere, players)
         for seat in range(players):

@@ -36,6 +36,8 @@ class Agent(Protocol):
 class Fallible(ABC):
     """A bot whose faults cost it games: a masked action forfeits that game, and raises nothing."""
 
+    remembers = True  # whether it wants ids
+
     @abstractmethod
     def answer(
         self, observations: Observations, masks: Masks, ids: Ids, tables: NDArray[Any]
@@ -54,7 +56,7 @@ def name_of(agent: object) -> str:
     return str(getattr(agent, "name", type(agent).__name__))
 
 
-def takes_ids(agent: Agent | Fallible) -> bool:
+def takes_ids(agent: Agent) -> bool:
     try:
         return "ids" in inspect.signature(agent.act).parameters
     except (TypeError, ValueError):  # Some compiled callables have no signature.
@@ -95,7 +97,7 @@ class Guest:
     def __init__(self, agent: Agent | Fallible, tables: int, seats: int, name: str = "") -> None:
         self.agent: Any = agent
         self.name = name or name_of(agent)
-        self.remembers = takes_ids(self.agent)
+        self.remembers = agent.remembers if isinstance(agent, Fallible) else takes_ids(agent)
         self._ids = np.zeros((tables * self.remembers, seats), dtype=np.int64)  # 0 where none is
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -109,7 +111,8 @@ class Guest:
     def ask(self, observations: Observations, masks: Masks, places: Places) -> Actions:
         """A move for each position. Only a ``Fallible`` may give an illegal one."""
         if isinstance(self.agent, Fallible):
-            return self.agent.answer(observations, masks, self._ids_at(places), places[0])
+            its_ids = self._ids_at(places) if self.remembers else np.zeros(0, dtype=np.int64)
+            return self.agent.answer(observations, masks, its_ids, places[0])
         ids = {"ids": self._ids_at(places)} if self.remembers else {}
         return self.checked(lambda: self.agent.act(observations, masks.copy(), **ids), masks)
 
