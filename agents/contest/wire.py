@@ -60,7 +60,9 @@ def board_at(path: Path, writable: bool = False) -> Observations:
 
 
 def send_question(pipe: IO[bytes], question: Question) -> None:
-    pipe.write(b"".join([_QUESTION.pack(*map(len, question)), *(a.tobytes() for a in question)]))
+    ended, ids, masks = question
+    head = _QUESTION.pack(len(ended), len(ids), len(masks))
+    pipe.write(head + ended.tobytes() + ids.tobytes() + masks.tobytes())
     pipe.flush()
 
 

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 from helpers import ROOT, SAMPLES, contents, python
@@ -89,7 +90,11 @@ BROKEN = {  # its source, its status, and a part of its message
     "exits": (bot("sys.exit()"), "crashed", f"exit() (exits.py, line {ACT_LINE})"),
     "asks": (bot("input()"), "crashed", "EOFError"),
     "flat": (bot("return 0"), "illegal-move", "one integer for each"),
-    "l\xf6\xf6ps": (bot("while True: pass"), "out-of-time", f"(l\xf6\xf6ps.py, line {ACT_LINE})"),
+    "l\xf6\xf6ps": (
+        bot("print(1); time.sleep(99)"),
+        "out-of-time",
+        f"(l\xf6\xf6ps.py, line {ACT_LINE})",
+    ),
     "eats": (bot("self.x = np.ones(20_000_000); time.sleep(9)"), "out-of-memory", "100 MB"),
 }
 SOMETIMES = {  # each with three Aces in its hand
@@ -142,6 +147,7 @@ def test_a_broken_entry_loses_every_game_and_is_told_why(marked):
         for yardstick in ("greedy", "level1"):
             result = marked.results[name, yardstick]
             assert (result["loss"], result["forfeited"], result["games"]) == (1, 1, GAMES)
+    assert (marked.notes / "l\xf6\xf6ps" / "output.txt").read_text() == "1\n"  # It was tried once.
     assert set(marked.ranking[-len(BROKEN) :]) == set(BROKEN)
     low, high = marked.ratings["=sound"]["rating_interval"]
     assert high - low < 400
@@ -223,6 +229,18 @@ def test_a_fault_that_no_position_repeats_costs_one_game_and_alone_all_its_turns
     words[1] = "gives_up.py"
     [result] = report_of(fourkind(*words).out).results.values()
     assert result["mean_rounds"] > 1000 * result["forfeited"] > 300
+
+
+def test_the_order_of_rows_does_not_tell_which_games_share_a_deal(fourkind):
+    """In the arena's own order, a bot's first positions come deal by deal."""
+    looks = "if len(masks) == 300 and not hasattr(self, 'x'): self.x = np.save('seen', held)"
+    hand_in(".", {"first": bot(looks)})
+    fourkind("contest", "first.py", "--games", 300, "--players", 1, "--seed", 0)
+    shuffled = np.load("seen.npy")
+    run_arena(["first:Bot"], players=1, games=300, seed=0)
+    in_order = np.load("seen.npy")
+    assert sorted(shuffled.tolist()) == sorted(in_order.tolist())
+    assert (shuffled == in_order).all(axis=1).mean() < 0.1
 
 
 def test_the_starter_a_policy_and_a_bot_that_remembers_are_sound(fourkind):
