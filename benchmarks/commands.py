@@ -8,9 +8,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import gymnasium
-from stepping import ENV
-
 from fourkind_agents.runs.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -25,14 +22,23 @@ def train_py_rate() -> float:
         return Settings().steps / (time.perf_counter() - start)
 
 
-def stock_rate(steps: int = 10_240) -> float:
-    """Steps a second of ``learn`` alone, with default settings."""
+def stock_rate(steps: int = 400_000) -> float:
+    """Steps a second of ``learn`` alone, on our compact tables and with train.py's sizes."""
+    import torch
     from sb3_contrib import MaskablePPO
 
-    model = MaskablePPO("MlpPolicy", gymnasium.make(ENV)).learn(1)  # The first rollout warms up.
+    from fourkind_agents.training import FourKindVecEnv
+
+    ours = Settings()
+    torch.set_num_threads(1)
+    env = FourKindVecEnv(ours.num_envs, compact=True)
+    sizes = {"n_steps": ours.n_steps, "batch_size": ours.batch_size, "n_epochs": ours.n_epochs}
+    network = {"net_arch": [ours.width] * ours.depth}
+    model = MaskablePPO("MlpPolicy", env, policy_kwargs=network, **sizes)  # type: ignore[arg-type]
+    model.learn(1)  # The first rollout warms up.
     start = time.perf_counter()
     model.learn(steps)
-    return steps / (time.perf_counter() - start)
+    return model.num_timesteps / (time.perf_counter() - start)
 
 
 def training_shares() -> dict[str, float]:

@@ -52,6 +52,7 @@ def measure_rates(peers_python: str) -> dict[str, float]:
             "master": stepping.many_tables(steps=300, opponents="master"),
             "compact single": stepping.one_table(stepping.COMPACT),
             "compact vector": stepping.many_tables(name=stepping.COMPACT),
+            "self-play": stepping.every_seat(),
             "engine": coaching.engine_alone(),
             "look-ahead": coaching.looking_ahead(),
         }
@@ -67,10 +68,12 @@ def compare(rate: dict[str, float]) -> list[Comparison]:
         ("1,024 tables, one thread", "vector", "vector CartPole, 1,024", "cartpoles", 0.4),
         ("1,024 tables, up to two threads", "threaded", "Pgx leduc_holdem, 1,024", "pgx", 3),
         ("one compact table", "compact single", "CartPole-v1", "cartpole", 3),
-        ("1,024 compact tables", "compact vector", "Pgx leduc_holdem, 1,024", "pgx", 7),
+        # A smaller view is no cheaper to write, so this only guards against getting slower.
+        ("1,024 compact tables", "compact vector", "the same in the raw view", "vector", 0.7),
+        ("1,024 self-play tables", "self-play", "the compact env", "compact vector", 1),
         ("1,024 tables against master", "master", "the same against champion", "champion", 4),
         ("move_values, moves", "look-ahead", "the engine alone", "engine", 0.5),
-        ("train.py", "train", "stock MaskablePPO", "stock", 40),
+        ("train.py", "train", "stock MaskablePPO, 512 tables", "stock", 2),
     ]
     return [Comparison(a, rate[ours], b, rate[peer], target) for a, ours, b, peer, target in rows]
 
@@ -98,9 +101,10 @@ def draw_chart(comparisons: list[Comparison], path: Path) -> None:
     from matplotlib.figure import Figure
 
     bars: dict[str, tuple[float, str]] = {}
-    for row in (row for row in comparisons if not row.peer.startswith("the ")):
+    for row in (row for row in comparisons if row.peer != "the engine alone"):
         bars[f"fourkind: {row.ours}"] = (row.our_rate, "#1c7450")
-        bars[row.peer] = (row.peer_rate, "#a5adb5")
+        if not row.peer.startswith("the "):  # Those are our own.
+            bars[row.peer] = (row.peer_rate, "#a5adb5")
     figure = Figure(figsize=(8, 4.6), dpi=110, layout="constrained")
     axes = figure.subplots()
     values, colours = zip(*bars.values(), strict=True)

@@ -17,6 +17,7 @@ from fourkind_env.layout import OBSERVATION_SIZE, Actions, Masks, Observations
 
 ENV = "fourkind_env:FourKind-v0"
 COMPACT = "fourkind_env:FourKindCompact-v0"
+_SETTLING = 60  # steps, after which the tables no longer move in time with each other
 
 
 def _named_in(name: str, actions: Actions, observations: Observations, masks: Masks) -> Actions:
@@ -67,7 +68,7 @@ def many_tables(
     timed.reset(seed=0)
     script: list[Any] = []
     decisions, ended = 0, np.zeros(count, dtype=bool)
-    for step in range(-60, steps):  # By step 0 the tables no longer move in time with each other.
+    for step in range(-_SETTLING, steps):
         if step == 0:
             start, script, decisions = copy.deepcopy(timed), [], 0
         actions = learner.act(observations, info["action_mask"])
@@ -77,7 +78,27 @@ def many_tables(
         decisions += count - int(ended.sum())
         observations, _, terminated, truncated, info = envs.step(actions)
         ended = terminated | truncated
+    return _replaying_from(start, script, decisions)
 
+
+def every_seat(count: int = 1024, steps: int = 1000) -> Workload:
+    """``SelfPlayEnv`` in the compact view."""
+    from fourkind_env.selfplay import SelfPlayEnv  # rivals.py runs this file on older code too.
+
+    raw, learner, script = SelfPlayEnv(count), load_agent("greedy", 0), []
+    observations, info = raw.reset(seed=0)
+    for _ in range(_SETTLING + steps):
+        actions = learner.act(observations, info["action_mask"])
+        script.append(_named_in(COMPACT, actions, observations, info["action_mask"]))
+        observations, *_, info = raw.step(actions)
+    start = SelfPlayEnv(count, compact=True)
+    start.reset(seed=0)
+    for actions in script[:_SETTLING]:
+        start.step(actions)
+    return _replaying_from(start, script[_SETTLING:], count * steps)
+
+
+def _replaying_from(start: Any, script: list[Actions], decisions: int) -> Workload:
     def run() -> int:
         again = copy.copy(start)
         vars(again)["_tables"] = copy.deepcopy(vars(start)["_tables"])

@@ -3,6 +3,7 @@
 Its parameters are ``players``, 1 to 4, and ``max_rounds``. docs/self-play.md has the reference.
 """
 
+import functools
 import random
 from collections.abc import Callable
 from typing import Any
@@ -98,7 +99,7 @@ class FourKindState(pyspiel.State):  # type: ignore[misc]
         return self.course.returns()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        outcomes = self.course.options() if self.course.mover is None else []
+        outcomes = self.course.options if self.course.mover is None else []
         return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "FourKindState":
@@ -109,7 +110,7 @@ class FourKindState(pyspiel.State):  # type: ignore[misc]
         return state
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self.course.options()
+        return list(self.course.options)
 
     def _apply_action(self, action: int) -> None:
         self.course.apply(action)
@@ -203,13 +204,16 @@ def _move_text(move: int) -> str:
 
 
 def _story(events: tuple[Event, ...]) -> str:
-    return ", ".join(f"{event.seat}: {_event_text(event)}" for event in events)
+    return ", ".join(map(_event_text, events))
 
 
+@functools.lru_cache(4096)
 def _event_text(event: Event) -> str:
     if event.kind is Kind.CARD:
-        return "?" if event.number == HIDDEN else DECK[event.number].code
-    return "starts" if event.kind is Kind.FIRST else _move_text(event.number)
+        text = "?" if event.number == HIDDEN else DECK[event.number].code
+    else:
+        text = "starts" if event.kind is Kind.FIRST else _move_text(event.number)
+    return f"{event.seat}: {text}"
 
 
 def _view_lines(observation: layout.Observations) -> list[str]:

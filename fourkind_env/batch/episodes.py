@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..engine import kernels
 from ..engine.status import CALLER, FORFEITED
-from ..layout import NUM_RANKS, Masks, Observations
+from ..layout import Masks, Observations
 from ..model.game import checked_action, objection, stack
+from ..model.positions import hands_at
 from ..support.errors import IllegalMove, InputError
 from ..support.seeds import state_for
 from .opponents import Opponents
@@ -58,9 +59,7 @@ class Episodes(Tables):
     def hands(self) -> NDArray[np.int8]:
         """Copies by table, seat and rank, in playing order from the observer."""
         self.require_dealt()
-        hands = np.empty((self.count, self.num_players, NUM_RANKS), dtype=np.int8)
-        kernels.count_hands(self._array, self._observers(), hands)
-        return hands
+        return hands_at(self._array, self._observers())
 
     def seen_from(self, seat: int, where: Indices) -> tuple[Observations, Masks]:
         """What a seat sees at these tables, if it is to move there or their episodes are over."""

@@ -78,7 +78,7 @@ def playouts(
                 turns,
                 report.truncated,
                 report.observations,
-                None if hunches is None else hands_at(games)[tried, :players],
+                None if hunches is None else hands_at(games)[tried],
             )
 
 

@@ -9,7 +9,7 @@ import copy
 import itertools
 import random
 from collections.abc import Iterator
-from enum import Enum
+from enum import IntEnum
 from typing import Any, NamedTuple, Self
 
 from ..engine.rewards import WIN, lone_reward, loss_reward
@@ -24,8 +24,8 @@ HIDDEN = -1  # in place of a card that a rival was dealt or drew
 Cards = tuple[int, ...]
 
 
-class Kind(Enum):
-    FIRST, CARD, MOVE = "first", "card", "move"
+class Kind(IntEnum):
+    FIRST, CARD, MOVE = range(3)
 
 
 class Event(NamedTuple):
@@ -56,6 +56,9 @@ class Course:
         self.mover: int | None = None  # None while it is chance's turn, and after the end
         self.is_over = False
         self.events: tuple[Event, ...] = ()
+        # The legal moves, or the outcomes of chance, which are equally likely. In order.
+        self.options = list(range(self.players))
+        self._seen = (self.events,) * self.players  # by each seat
         self._piles: tuple[Cards, ...] = (tuple(range(DECK_SIZE)),)
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -68,20 +71,6 @@ class Course:
     def winner(self) -> int | None:
         return self.game.winner if self.game else None
 
-    def options(self) -> list[int]:
-        """The legal moves, or the outcomes of chance, which are equally likely. In order."""
-        if self.is_over:
-            return []
-        if not self.events:
-            return list(range(self.players))
-        if self.game is None:
-            return sorted(set(range(DECK_SIZE)) - {event.number for event in self.events[1:]})
-        if self.mover is None:
-            return sorted(map(card_number, self.game.draw_pile))
-        if self.game.discards_owed:
-            return [DISCARD + card for card in self.hand(self.mover)]
-        return [take for take, legal in enumerate(self.game.action_mask()[:DISCARD]) if legal]
-
     def hand(self, seat: int) -> Cards:
         if self.game is None:
             return tuple(sorted(event.number for event in self.events[1:] if event.seat == seat))
@@ -89,8 +78,27 @@ class Course:
 
     def apply(self, number: int) -> None:
         """Make a move, or let chance have this outcome."""
-        if number not in self.options():
-            raise IllegalMove(f"{quoted(number)} is not among the options here: {self.options()}")
+        if number not in self.options:
+            raise IllegalMove(f"{quoted(number)} is not among the options here: {self.options}")
+        self._advance(int(number))
+        self.options = self._options_now()
+
+    def returns(self) -> list[float]:
+        """All that each seat earns in ``FourKind-v0``, once the game is over."""
+        if self.game and self.is_over and self.players == 1:
+            return [lone_reward(self.winner is not None, self.game.turns)]
+        if self.winner is None:
+            return [0.0] * self.players
+        loss = loss_reward(self.players)
+        return [WIN if seat == self.winner else loss for seat in range(self.players)]
+
+    def memory(self, seat: int) -> Memory:
+        seat = whole_number("the seat", seat, 0, self.players - 1)
+        events = self._seen[seat]
+        shown = () if self.winner is None else self.hand(self.winner)
+        return Memory(self.players, self.max_rounds, events, self._piles, self.winner, shown)
+
+    def _advance(self, number: int) -> None:
         if self.game is None:
             self._deal(number)
         elif self.mover is None:
@@ -107,32 +115,29 @@ class Course:
             self.is_over = game.winner is not None or game.turns >= self.max_rounds * self.players
             self.mover = None if self.is_over else game.current_player
 
-    def returns(self) -> list[float]:
-        """All that each seat earns in ``FourKind-v0``, once the game is over."""
-        if self.game and self.is_over and self.players == 1:
-            return [lone_reward(self.winner is not None, self.game.turns)]
-        if self.winner is None:
-            return [0.0] * self.players
-        loss = loss_reward(self.players)
-        return [WIN if seat == self.winner else loss for seat in range(self.players)]
-
-    def memory(self, seat: int) -> Memory:
-        seat = whole_number("the seat", seat, 0, self.players - 1)
-        events = tuple(
-            Event(Kind.CARD, event.seat, HIDDEN, event.pile)
-            if event.kind is Kind.CARD and event.seat != seat
-            else event
-            for event in self.events
-        )
-        shown = () if self.winner is None else self.hand(self.winner)
-        return Memory(self.players, self.max_rounds, events, self._piles, self.winner, shown)
+    def _options_now(self) -> list[int]:
+        if self.is_over:
+            return []
+        if self.game is None:
+            return sorted(set(range(DECK_SIZE)) - {event.number for event in self.events[1:]})
+        if self.mover is None:
+            return sorted(map(card_number, self.game.draw_pile))
+        if self.game.discards_owed:
+            return [DISCARD + card for card in self.hand(self.mover)]
+        return [take for take, legal in enumerate(self.game.action_mask()[:DISCARD]) if legal]
 
     def _note(self, kind: Kind, seat: int, number: int) -> None:
-        self.events += (Event(kind, seat, int(number), len(self._piles) - 1),)
+        event = Event(kind, seat, number, len(self._piles) - 1)
+        public = event._replace(number=HIDDEN) if kind is Kind.CARD else event
+        self.events += (event,)
+        self._seen = tuple(
+            (*seen, event if observer == seat else public)
+            for observer, seen in enumerate(self._seen)
+        )
 
     def _deal(self, number: int) -> None:
         if not self.events:
-            self._note(Kind.FIRST, int(number), number)
+            self._note(Kind.FIRST, number, number)
             return
         self._note(Kind.CARD, (len(self.events) - 1) // HAND_SIZE, number)
         first, *dealt = self.events

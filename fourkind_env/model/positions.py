@@ -12,7 +12,6 @@ from ..engine.table import NOBODY, TableArray, new_tables
 from ..layout import (
     NUM_ACTIONS,
     NUM_RANKS,
-    NUM_SUITS,
     OBSERVATION_SIZE,
     PLAYERS,
     Masks,
@@ -120,10 +119,12 @@ def chances_under(observations: Observations, hunches: Hunches) -> NDArray[np.fl
     return chances
 
 
-def hands_at(tables: TableArray) -> NDArray[np.int8]:
-    """The copies held, by table, seat and rank. Seats that do not exist hold none."""
-    of_each_rank = tables["held"][..., None] >> (NUM_SUITS * np.arange(NUM_RANKS))
-    return np.asarray(np.bitwise_count(of_each_rank & 0b1111).view(np.int8))
+def hands_at(tables: TableArray, observers: NDArray[np.int8] | None = None) -> NDArray[np.int8]:
+    """The copies held, by table, seat and rank: from seat 0 on, or from each table's observer."""
+    hands = np.empty((len(tables), tables["num_players"][0], NUM_RANKS), dtype=np.int8)
+    first = np.zeros(len(tables), dtype=np.int8) if observers is None else observers
+    kernels.count_hands(tables, first, hands)
+    return hands
 
 
 def _room_to_weigh() -> NDArray[np.float64]:

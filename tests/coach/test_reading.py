@@ -14,7 +14,8 @@ from fourkind_env.model.positions import chances_under, hands_at, sample_tables
 
 def frequencies(observation, hunches, games):
     tables = sample_tables(observation[None], np.zeros(games, dtype=np.int64), 0, hunches)
-    return (hands_at(tables)[:, 1:, :, None] == np.arange(4)).mean(axis=0), tables
+    rivals = np.pad(hands_at(tables), [(0, 0), (0, 3), (0, 0)])[:, 1:4]
+    return (rivals[..., None] == np.arange(4)).mean(axis=0), tables
 
 
 def some_positions(players):

@@ -40,11 +40,12 @@ def positions_from_outside():
 
 
 def coaching():
-    from fourkind_agents.coach.hunches import hunches_about
+    from fourkind_agents.coach.reading import hand_chances, hunches_about
     from fourkind_env.batch.playouts import playouts
 
     observations, masks = (part[-1:] for part in batch_of_positions(3, 1))
-    bot, hunches = load_agent("greedy"), hunches_about(observations)
+    bot, hunches = load_agent("greedy"), hunches_about(observations, None)
+    yield hand_chances(observations)
     for games in playouts(observations, masks, bot, 2, 1, 0, hunches):
         yield games.observations
 

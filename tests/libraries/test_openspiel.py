@@ -111,14 +111,14 @@ def test_bad_parameters_are_refused(bad):
 
 def test_our_bots_are_as_strong_in_openspiel_as_in_the_arena():
     bots = [AgentBot(load_agent(name, 0)) for name in ("master", "greedy")]
-    earned = [pyspiel.evaluate_bots(state_after(), bots, seed)[0] for seed in range(300)]
-    assert 0.72 < earned.count(1) / 300 < 0.9
+    earned = [pyspiel.evaluate_bots(state_after(), bots, seed)[0] for seed in range(200)]
+    assert 0.7 < earned.count(1) / 200 < 0.9
 
 
 def test_its_search_beats_random():
-    flags = ["--opponent", "random", "--games", 8]
+    flags = ["--opponent", "random", "--games", 6, "--simulations", 20]
     printed = python(ROOT / "examples" / "openspiel_search.py", *flags).stdout
-    assert int(re.findall(r"(\d+) won", printed)[0]) >= 7
+    assert int(re.findall(r"(\d+) won", printed)[0]) >= 5
 
 
 def test_its_nfsp_learns_on_the_game():

@@ -32,7 +32,7 @@ def course_of(players, first, script, max_rounds=100):
 def test_an_imagined_course_leaves_the_same_memory_and_observation(players):
     rng, course = random.Random(players), Course(players, 240 // players)
     while not course.is_over:
-        course.apply(rng.choice(course.options()))
+        course.apply(rng.choice(course.options))
         if len(course.events) < 20 or len(course.events) % 61 == 0 or course.is_over:
             seat = rng.randrange(players)
             other = imagined(course.memory(seat), rng)
@@ -74,4 +74,4 @@ def test_an_illegal_number_changes_nothing(number):
     course = course_of(2, 0, "2H 3H 4H 5H  6H 7H 8H 9H")
     with pytest.raises(IllegalMove):
         course.apply(number)
-    assert (len(course.events), course.options()) == (9, [DRAW])
+    assert (len(course.events), course.options) == (9, [DRAW])

@@ -2,9 +2,12 @@
 
 import json
 import re
+import runpy
 import shlex
+import sys
 from dataclasses import fields
 
+import numpy as np
 import pytest
 from helpers import ROOT, SIZES, python
 
@@ -61,7 +64,9 @@ def test_the_documented_layout_is_the_real_one():
 def test_every_training_setting_is_documented():
     text = (ROOT / "docs" / "training.md").read_text("utf-8")
     for setting in fields(Settings):
-        default = setting.default[0] if setting.name == "opponent" else setting.default
+        default = (
+            "".join(setting.default) if isinstance(setting.default, tuple) else setting.default
+        )
         assert f"| `{flag(setting.name)}` | {default} |".replace("  ", " ") in text.replace(",", "")
 
 
@@ -85,6 +90,40 @@ def test_a_hand_written_bot_enters_the_arena_and_the_console(fourkind, monkeypat
 def test_plain_torch_learns_and_writes_a_policy(fourkind):
     python(ROOT / "examples" / "torch_ppo.py", 600_000)
     assert run_arena(["my_policy.npz", "greedy"], games=2000, seed=1)[0].win > 0.6
+
+
+def test_self_play_learns_to_beat_a_bot_that_it_never_met(fourkind):
+    python(ROOT / "examples" / "self_play_ppo.py", "--steps", 800_000)
+    assert run_arena(["policy.npz", "greedy"], games=2000, seed=1)[0].win > 0.4
+
+
+@pytest.mark.parametrize("players", [1, 2, 4])
+def test_the_self_play_example_gives_each_seat_the_trainers_advantages(players):
+    import torch
+
+    from fourkind_agents.training.kernels import seat_advantages
+
+    example, rng = runpy.run_path(ROOT / "examples" / "self_play_ppo.py"), np.random.default_rng(0)
+    seats, ended = rng.integers(players, size=(13, 50), dtype=np.int8), rng.random((12, 50)) < 0.1
+    values, rewards = (rng.random(shape, np.float32) for shape in ((13, 50), (12, 50, players)))
+    course, expected = (seats, values, rewards, ended), np.empty((12, 50), np.float32)
+    seat_advantages(*course, example["GAMMA"], example["LAMBDA"], expected)
+    advantages, known = example["seat_advantages"](*map(torch.from_numpy, course))
+    np.testing.assert_allclose(advantages, expected, atol=1e-5)
+    np.testing.assert_array_equal(known, expected != 0)
+
+
+@pytest.mark.parametrize("arguments", [["-f", "kernel-1.json"], ["--f=kernel-1.json"]])
+@pytest.mark.parametrize("name", ["stock_ppo", "torch_ppo", "self_play_ppo", "train_rllib"])
+def test_examples_get_past_a_notebooks_arguments(name, arguments, monkeypatch, tmp_path, capsys):
+    """As far as their refusal to overwrite a file."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["ipykernel_launcher.py", *arguments])
+    for taken in ("my_bot.zip", "my_policy.npz", "policy.npz"):
+        (tmp_path / taken).touch()
+    with pytest.raises(SystemExit) as leaving:
+        exec((ROOT / "examples" / f"{name}.py").read_text("utf-8"), {"__name__": "__main__"})
+    assert "exists already" in f"{leaving.value} {capsys.readouterr().err}"
 
 
 def test_looking_ahead_beats_the_bot_that_it_plays_out(monkeypatch):
