@@ -13,17 +13,21 @@ from .specs import BUILT_IN, pinned
 
 def identity_of(spec: Any) -> Hashable:
     """It changes when a spec's file is replaced, or a live model learns."""
-    digest = hashlib.blake2b()
     if isinstance(spec, str | os.PathLike):
         name = pinned(spec)
-        if name not in BUILT_IN:
-            with contextlib.suppress(OSError, ValueError):  # A factory is no file.
-                file = Path(name, POLICY_NAME) if Path(name).is_dir() else Path(name)
-                if file.is_file():
-                    with file.open("rb") as content:
-                        digest = hashlib.file_digest(content, "blake2b")
-        return name, digest.digest()
+        return name, None if name in BUILT_IN else _digest_of_file(Path(name))
+    digest = hashlib.sha256()
     with contextlib.suppress(AttributeError):  # It is no model, and loading will say so.
         for weights in spec.policy.state_dict().values():
             digest.update(weights.detach().cpu().double().numpy().tobytes())
     return id(spec), digest.digest()
+
+
+def _digest_of_file(path: Path) -> bytes | None:
+    """None for a factory, and for whatever loading will refuse."""
+    with contextlib.suppress(OSError):
+        file = path / POLICY_NAME if path.is_dir() else path
+        if file.is_file():
+            with file.open("rb") as content:
+                return hashlib.file_digest(content, "sha256").digest()
+    return None

@@ -58,7 +58,7 @@ class Course:
         self.events: tuple[Event, ...] = ()
         # The legal moves, or the outcomes of chance, which are equally likely. In order.
         self.options = list(range(self.players))
-        self._seen = (self.events,) * self.players  # by each seat
+        self._seen: tuple[tuple[Event, ...], ...] = ((),) * self.players  # by each seat
         self._piles: tuple[Cards, ...] = (tuple(range(DECK_SIZE)),)
 
     def __deepcopy__(self, memo: Any) -> Self:

@@ -87,7 +87,7 @@ def _widened(value: Any) -> Any:
     return int(value) if isinstance(value, np.signedinteger) else value
 
 
-class _WideningRecord(np.record):
+class _WideningRecord(np.record):  # type: ignore[misc]
     def __getattribute__(self, name: str) -> Any:
         return _widened(super().__getattribute__(name))
 

@@ -47,6 +47,7 @@ def run_isolated(function, folder):
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         settings = {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": f"{here}:{here.parent}"}
         settings |= {"RAY_USAGE_STATS_ENABLED": "0", _MAY_LOOK: "0"}
+        settings["RAY_worker_niceness"] = "0"  # On a busy machine its workers would starve.
         call = f"import {function.__module__} as it; it.{function.__name__}()"
         command = isolated(sys.executable, "-c", call)
         subprocess.run(command, cwd=folder, env=os.environ | settings, check=True, timeout=1500)

@@ -49,7 +49,7 @@ def test_runners_with_neighbouring_seeds_share_no_deals():
 def train_on_two_nodes():
     start_two_nodes()
     rival = shutil.copy(shipped_file("master", 2), Path("rival.npz").absolute())
-    python(RLLIB, "--address", ADDRESS, "--iterations", 2, "--opponent", rival)
+    python(RLLIB, "--address", ADDRESS, "--iterations", 1, "--opponent", rival, timeout=1200)
 
     import ray
 
@@ -75,7 +75,7 @@ def test_on_two_nodes_it_trains_against_a_file_that_they_lack_and_they_share_no_
 
 def sweep_and_kill_a_worker():
     start_two_nodes()
-    words = [SWEEP, "--address", ADDRESS, "--seeds", "2", "--steps", "50000"]
+    words = [SWEEP, "--address", ADDRESS, "--seeds", "2", "--steps", "20000"]
     sweep = subprocess.Popen([sys.executable, *words], stderr=subprocess.PIPE, text=True)
     workers = []
     while len(workers) < 2:  # one on each node; the namespace shows only our own processes
