@@ -71,7 +71,7 @@ def _print_standings(standings: list[Standing]) -> None:
     def cells(row: Standing) -> dict[str, str]:
         scale, unit = (100, "") if row.opponents else (1, " turns")
         low, high = row.given_up_interval or (0, 0)
-        spread = f" ({scale * max(0, low):.0f}-{scale * high:.0f})" * bool(row.given_up_interval)
+        spread = f" ({scale * low:.0f}-{scale * high:.0f})" * bool(row.given_up_interval)
         shown = {
             "player": row.name + ", with help" * row.help,
             "against": ", ".join(row.opponents) or "nobody",

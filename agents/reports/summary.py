@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fourkind_env.games.advice import Grade
 from fourkind_env.games.record_format import load_record
 from fourkind_env.games.sitting import Outcome
 from fourkind_env.presenting.practice import Puzzle
@@ -20,6 +22,7 @@ from .gathering import JudgedGame
 from .judging import Mistake
 
 PUZZLES = 10
+FATAL_BLUNDER = 0.5  # what it costs to hand over an even game
 TREND_GAMES = 6  # Fewer are not split into an earlier and a later half.
 PLOTTED = 8  # the standings with most games
 
@@ -154,6 +157,13 @@ def plot_progress(axes: Any, games: Sequence[JudgedGame]) -> None:
     )
 
 
+def cost_interval(by_game: NDArray[np.float64], alone: bool) -> Interval:
+    """Most of the cost is in rare blunders, so a few games without one must not look certain."""
+    blunder = Grade.BLUNDER.turns if alone else FATAL_BLUNDER
+    low, high = mean_interval(by_game / blunder)
+    return max(0.0, low * blunder), high * blunder
+
+
 def _identity(game: JudgedGame) -> tuple[str, str]:
     found = game.findings
     return found.name or "Player 1", found.bot or ("" if found.name else str(game.path.parent))
@@ -189,7 +199,7 @@ def _standing(name: str, opponents: list[str], games: Sequence[JudgedGame]) -> S
         loss=float(np.mean([game.findings.outcome == Outcome.LOST for game in games])),
         win_interval=share_interval(won),
         given_up=float(given_up.mean()),
-        given_up_interval=mean_interval(given_up) if len(games) > 1 else None,
+        given_up_interval=cost_interval(given_up, not opponents) if len(games) > 1 else None,
         earlier=earlier,
         later=later,
     )

@@ -1,5 +1,6 @@
 """The window's side panel: the move log, a note and the buttons."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -42,12 +43,14 @@ class Row(NamedTuple):
 
 
 def in_rows(buttons: Sequence[Button]) -> list[Row]:
-    """Three to a row where their labels are short, and otherwise two."""
+    """Three to a row where their labels are short, and otherwise two. Stepping has its own row."""
     rows = []
-    while buttons:
-        count = 3 if all(len(button.label) < 10 for button in buttons[:3]) else 2
-        rows.append(Row(list(buttons[:count])))
-        buttons = buttons[count:]
+    for _, run in itertools.groupby(buttons, lambda button: button.label.endswith(")")):
+        left = list(run)
+        while left:
+            count = 3 if all(len(button.label) < 10 for button in left[:3]) else 2
+            rows.append(Row(left[:count]))
+            left = left[count:]
     return rows
 
 

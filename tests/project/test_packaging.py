@@ -39,10 +39,11 @@ def test_the_installed_wheel_plays_the_champion_without_extras_on_an_ascii_conso
     zipfile.ZipFile(wheel).extractall(tmp_path)
     code = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "pygame", "pettingzoo", "stable_baselines3", "starlette"]))
+sys.modules.update(dict.fromkeys("torch pygame pettingzoo stable_baselines3 starlette".split()))
 from fourkind_agents import cli
 print(cli.__file__)
-commands = ["play --name Zo\\xeb --deck 2H,2D,2C,2S", "play --seed 1", "train", "play --gui", "serve"]
+commands = ["play --name Zo\\xeb --deck 2H,2D,2C,2S", "play --seed 1"]
+commands += ["train", "play --gui", "serve"]
 print([cli.main(command.split()) for command in commands])"""
     env = os.environ | {"PYTHONIOENCODING": "ascii", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     ran = python("-c", code, cwd=tmp_path, env=env, input="2\n" * 900)

@@ -11,6 +11,7 @@ from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 from fourkind_agents import load_agent
 from fourkind_agents.playing.roster import ROSTER
 from fourkind_agents.reports import gathering
+from fourkind_agents.reports.summary import cost_interval
 from fourkind_env.games.record_format import packed
 from fourkind_env.games.sitting import dealt
 from fourkind_env.layout import DISCARD, HELD, REACH, SHOWN, rank_rows
@@ -94,6 +95,16 @@ def test_players_are_told_apart_and_help_and_time_are_shown(fourkind):
     assert (len(rows), rows[0]["player"], rows[0]["result"]) == (10, "'=Ada", "lost")
     assert "=Ada against greedy, with help" in Path("games.svg").read_text("utf-8")
     assert "0 then 100" in fourkind("report", "games").out
+
+
+@pytest.mark.parametrize("games", [2, 5, 20, 100])
+@pytest.mark.parametrize("blunders", [0.05, 0.5])
+def test_the_interval_of_what_is_given_up_covers_also_where_blunders_are_rare(games, blunders):
+    rng, truth = np.random.default_rng(0), 0.05 + 0.45 * blunders
+    costs = rng.exponential(0.05, (500, games)) + 0.45 * rng.poisson(blunders, (500, games))
+    intervals = np.array([cost_interval(sample, alone=False) for sample in costs])
+    assert np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) >= 0.93
+    assert games < 100 or np.diff(intervals).mean() < 0.2
 
 
 def test_other_files_are_listed_and_a_game_is_judged_again_only_once_it_changes(
