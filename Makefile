@@ -3,15 +3,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 SETUP := pyproject.toml constraints.txt
 
-.PHONY: play train test format bench rllib libraries oldest
+.PHONY: play serve train test page format bench rllib libraries oldest
 
 play: .venv/with-gui
 	$(BIN)/python play.py $(ARGS)
 
+serve: .venv/with-web
+	$(BIN)/fourkind serve $(ARGS)
+
 train: .venv/with-train
 	$(BIN)/python train.py $(ARGS)
 
-test: .venv/with-dev
+test: .venv/with-dev page
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
@@ -20,6 +23,16 @@ test: .venv/with-dev
 	@mkdir -p .venv/links && ln -sfn ../../agents .venv/links/fourkind_agents
 	MYPYPATH=.venv/links $(BIN)/mypy --strict play.py train.py benchmarks docs examples
 	$(BIN)/pytest --numprocesses=2 $(ARGS)
+
+# The browser page's linter and type checker. Nothing else needs Node.
+ifneq ($(shell command -v npm),)
+page: node_modules/ready
+	node_modules/.bin/biome ci
+	node_modules/.bin/tsc
+else
+page:
+	@echo "Skipped the page's linter and type checker: npm is not installed."
+endif
 
 format: .venv/with-dev
 	$(BIN)/ruff check --fix-only .
@@ -44,6 +57,10 @@ $(BIN)/python:
 
 .venv/with-%: $(SETUP) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@
+
+node_modules/ready: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
 	touch $@
 
 .venv-peers/ready: benchmarks/peers.txt
