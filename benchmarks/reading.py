@@ -13,7 +13,7 @@ import numpy as np
 from fit_reader import OBSERVERS, real_hands
 from numpy.typing import NDArray
 from report import print_table
-from styles import Clinger, Hider, RandomPicker
+from styles import Clinger, RandomPicker
 from training import checked_out
 
 from fourkind_agents import hand_chances
@@ -71,7 +71,7 @@ def main() -> None:
             known = {name: scores(name, players, old, rng) for name in RIVALS}
             rows += [row(players, f"`{name}`", numbers) for name, numbers in known.items()]
             rows.append(row(players, "all five", np.mean(list(known.values()), axis=0)))
-            for style in (Hider(), Clinger(), RandomPicker())[: 3 if players == 2 else 1]:
+            for style in (Clinger(), RandomPicker()):
                 rows.append(row(players, style.name, scores(style, players, old, rng)))
     heading = ["players", "rival", "truth", BASELINE, "told the name", "not told", "Brier ratio"]
     print_table(heading, rows)

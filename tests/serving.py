@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import random
 import subprocess
 import sys
 import time
@@ -69,10 +70,11 @@ class Visitor:
         return self.ask(path, {"stamp": self.look(path)["display"]["stamp"], **given})
 
     def finish(self, path):
-        """Draw and throw the card back, until a rival has won."""
-        display = self.look(path)["display"]
+        """Draw and throw any card, so that no rival is blocked for good, until the game ends."""
+        display, rng = self.look(path)["display"], random.Random(0)
         while not display["is_over"]:
-            choice = len(display["choices"]) - 1 if display["scene"]["discards_owed"] else 0
-            given = {"command": "tie"} if display["remark"] else {"choice": choice}
-            display = self.ask(path, {"stamp": display["stamp"], **given})["display"]
+            choice = rng.randrange(len(display["choices"])) * bool(
+                display["scene"]["discards_owed"]
+            )
+            display = self.ask(path, {"stamp": display["stamp"], "choice": choice})["display"]
         return display

@@ -32,7 +32,7 @@ class MasterCoach:
         else:
             trials = try_moves(observation, mask, hunches_about(observation[None], self.opponents))
             advice = self._by_trials(observation, mask, trials)
-        if not (worse := advice.clearly_worse):
+        if not (worse := list(filter(advice.is_sure, advice.outlooks))):
             return advice
         position = Position(observation, self.read_hands(observation), trials)
         return replace(advice, lessons={it: position.lesson(advice.best, it) for it in worse})

@@ -1,7 +1,7 @@
 """Why one move is worse than another: the kind of mistake, and the fact that explains the gap.
 
-What a rival may hold counts only if the gap really lies in the sampled games in which it holds
-that. A fact about one's own hand counts only where no rival's does. Otherwise there is no reason.
+A group that a rival may hold counts only if the gap really lies in the sampled games in which it
+holds that. Other facts count only where no such group does. Otherwise there is no reason.
 """
 
 from collections.abc import Iterator
@@ -74,10 +74,10 @@ class Position:
             yield Habit.FEEDING, f"{group}, so keep yours back"
         if held[kept] > held[spare]:
             yield Habit.BREAKING_UP, f"your {so_many(held[kept], kept)} are worth keeping together"
-        if self._out_of_play(spare) > self._out_of_play(kept):
+        if held[spare] > held[kept] or self._out_of_play(spare) > self._out_of_play(kept):
             yield from self._setbacks(spare)
-        if held[spare] > 1:
-            for blocker in self._hands_that_explain(spare, (1,), better, worse):
+        if held[spare] > held[kept]:
+            for blocker in self._likely_blockers(spare):
                 yield Habit.CLINGING, f"{blocker}, which blocks that rank"
 
     def _for_taking_more(self, better: int, worse: int) -> Facts:
@@ -88,7 +88,7 @@ class Position:
             for group in self._wanted_by_a_rival(rank, better, worse):
                 yield Habit.FEEDING, f"{group}, and picking up keeps one out of reach"
         if copies == 1 and self._held.max() > 1:
-            for blocker in self._hands_that_explain(int(self._held.argmax()), (1,), better, worse):
+            for blocker in self._likely_blockers(int(self._held.argmax())):
                 yield Habit.OVERLOOKING, f"{blocker}, and a bluff may get it to let go"
 
     def _for_taking_less(self, better: int, worse: int) -> Facts:
@@ -111,26 +111,27 @@ class Position:
         return max(totals.items(), key=lambda entry: entry[1])
 
     def _wanted_by_a_rival(self, rank: int, better: int, worse: int) -> Iterator[str]:
-        return self._hands_that_explain(rank, (_TRIPLE, 2), better, worse)
-
-    def _hands_that_explain(
-        self, rank: int, sizes: tuple[int, ...], better: int, worse: int
-    ) -> Iterator[str]:
         """The groups of this rank whose games carry most of the gap, and more than their share."""
         if self._trials is None:
             return
         gaps = self._trials.gaps(better, worse)
-        for copies in sizes:
+        for copies in (_TRIPLE, 2):
             holds = (self._trials.hands[: len(gaps), :, rank] >= copies).any(axis=1)
             share = gaps[holds].sum() / (gaps.sum() or np.inf)
-            if share < (1 + holds.mean()) / 2 - 1e-9:
-                continue
-            chances = self._hands[:, rank, copies:].sum(axis=1)
-            rival = int(chances.argmax())
-            if self._shown[rank, rival] >= copies:
-                yield self._known_to_hold(rank, rival)
-            else:
-                yield probably_holds(_rival(rival), copies, rank, chances[rival])
+            if share >= (1 + holds.mean()) / 2 - 1e-9:
+                yield self._likeliest_holder(rank, copies)
+
+    def _likely_blockers(self, rank: int) -> Iterator[str]:
+        """A block tells only after the sampled games have stopped, so they cannot confirm it."""
+        if self._hands[:, rank, 0].prod() <= 0.5:
+            yield self._likeliest_holder(rank, 1)
+
+    def _likeliest_holder(self, rank: int, copies: int) -> str:
+        chances = self._hands[:, rank, copies:].sum(axis=1)
+        rival = int(chances.argmax())
+        if self._shown[rank, rival] >= copies:
+            return self._known_to_hold(rank, rival)
+        return probably_holds(_rival(rival), copies, rank, chances[rival])
 
     def _setbacks(self, rank: int) -> Facts:
         if self._shown[rank].any():

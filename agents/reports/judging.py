@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import fourkind_env.games
+from fourkind_env.games.advice import Grade
 from fourkind_env.games.record_format import unpacked
 from fourkind_env.games.records import PERSON
 from fourkind_env.games.review import Review, review_of
@@ -23,9 +24,12 @@ KEPT_IN = ".judged"  # It may be deleted at any time.
 
 
 class Mistake(NamedTuple):
+    """Slips count too, since some habits cost only a little each time."""
+
     number: int
     kind: str
     cost: float
+    is_slip: bool
     story: str
 
 
@@ -68,8 +72,14 @@ def findings_in(review: Review) -> Findings:
         given_up=review.given_up,
         luck=review.luck,
         mistakes=[
-            Mistake(it.number, it.lesson.habit, it.cost, verdicts.story(it, record.names))
-            for it in review.faults
+            Mistake(
+                it.number,
+                it.lesson.habit,
+                it.cost,
+                it.grade is Grade.GOOD,
+                verdicts.story(it, record.names),
+            )
+            for it in review.losses
         ],
     )
 

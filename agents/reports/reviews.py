@@ -25,6 +25,7 @@ def as_document(review: Review, opinions: Mapping[int, Opinion]) -> dict[str, An
 
 
 def _entry(verdict: Verdict, names: tuple[str, ...]) -> dict[str, Any]:
+    is_good = verdict.grade is Grade.GOOD
     worth = {"win_chance": verdict.outlook, "cost": verdict.cost}
     if verdict.advice.alone:
         turns = {"turns_left": verdict.outlook, "turns_lost": verdict.cost}
@@ -39,8 +40,8 @@ def _entry(verdict: Verdict, names: tuple[str, ...]) -> dict[str, Any]:
         "action": verdict.move.action,
         "best": verdicts.best(verdict),
         "best_action": verdict.advice.best,
-        "kind": "" if verdict.grade is Grade.GOOD else verdict.lesson.habit,
-        "reason": verdict.lesson.reason(names),
+        "kind": "" if is_good else verdict.lesson.habit,
+        "reason": "" if is_good else verdict.lesson.reason(names),
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.games.advice import Grade
+from fourkind_env.games.advice import Grade, Habit
 from fourkind_env.games.record_format import load_record
 from fourkind_env.games.sitting import Outcome
 from fourkind_env.presenting.practice import Puzzle
@@ -87,7 +87,7 @@ def standings(games: Sequence[JudgedGame]) -> list[tuple[Standing, list[JudgedGa
 
 
 def patterns(games: Sequence[JudgedGame]) -> list[Pattern]:
-    """The costliest kind first."""
+    """The costliest kind first, and what fits none last."""
     kinds: dict[str, list[tuple[Mistake, Path]]] = {}
     for mistake, path in _costliest(games):
         kinds.setdefault(mistake.kind, []).append((mistake, path))
@@ -95,18 +95,19 @@ def patterns(games: Sequence[JudgedGame]) -> list[Pattern]:
         Pattern(kind, len(own), sum(it.cost for it, _ in own), str(own[0][1]), own[0][0].story)
         for kind, own in kinds.items()
     )
-    return sorted(found, key=lambda pattern: -pattern.cost)
+    return sorted(found, key=lambda pattern: (pattern.kind == Habit.OTHER, -pattern.cost))
 
 
 def puzzles(games: Sequence[JudgedGame]) -> list[Puzzle]:
     """The costliest mistakes. Those of lone games, which are in turns, come after the others."""
     lone = [(it, g.path) for g in games if not g.findings.opponents for it in g.findings.mistakes]
-    found = []
-    for mistake, path in [*_costliest(games), *sorted(lone, key=lambda it: -it[0].cost)][:PUZZLES]:
+    ordered, found = [*_costliest(games), *sorted(lone, key=lambda it: -it[0].cost)], []
+    for mistake, path in [it for it in ordered if not it[0].is_slip][:PUZZLES]:
         record = load_record(path)
         game = list(record.positions())[mistake.number - 1]
         advice = MasterCoach(record.opponents).advise(game.observation(), game.action_mask())
-        if record.moves[mistake.number - 1].action in advice.lessons:  # Processors round apart.
+        # The findings may be from another processor, which rounds otherwise.
+        if record.moves[mistake.number - 1].action in advice.clearly_worse:
             found.append(Puzzle(record, mistake.number, advice, plain(path.name)))
     if not found:
         raise InputError("these games have no mistake to practise")
@@ -130,7 +131,7 @@ def games_as_csv(games: Sequence[JudgedGame]) -> bytes:
                 "seconds": found.seconds,
                 "given_up": round(found.given_up, 4),
                 "luck": round(found.luck, 4),
-                "mistakes": len(found.mistakes),
+                "mistakes": sum(not it.is_slip for it in found.mistakes),
             }
         )
     return as_csv(list(rows[0]) if rows else ["file"], rows)

@@ -64,7 +64,7 @@ class Advice:
     outlooks: Mapping[int, float]
     noise: Mapping[int, float]  # how much of each action's cost may be chance in the sampling
     alone: bool
-    lessons: Mapping[int, Lesson] = field(default_factory=dict)  # for the clearly worse actions
+    lessons: Mapping[int, Lesson] = field(default_factory=dict)  # for each cost that is sure
 
     @property
     def best(self) -> int:

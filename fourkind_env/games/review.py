@@ -72,9 +72,13 @@ class Review:
         return points
 
     @property
+    def losses(self) -> list[Verdict]:
+        """The moves whose cost is beyond the noise: the faults, and slips too small for a mark."""
+        return [verdict for verdict in self.verdicts if verdict.advice.is_sure(verdict.move.action)]
+
+    @property
     def given_up(self) -> float:
-        """What all the moves cost together, leaving out those within the noise."""
-        return sum(v.cost for v in self.verdicts if v.advice.is_sure(v.move.action))
+        return sum(verdict.cost for verdict in self.losses)
 
     @property
     def luck(self) -> float:

@@ -32,8 +32,8 @@ def remark(verdict: Verdict, names: tuple[str, ...]) -> str:
     price = (
         f"{verdict.cost:.1f} more turns" if verdict.advice.alone else f"your chance fell {change}"
     )
-    reason = verdict.lesson.reason(names)
-    return f"{verdict.grade.name.title()}: {price}. Better: {best(verdict)}. {reason}".rstrip()
+    label = "Slip" if verdict.grade is Grade.GOOD else verdict.grade.name.title()
+    return f"{label}: {price}. Better: {best(verdict)}. {verdict.lesson.reason(names)}".rstrip()
 
 
 def story(verdict: Verdict, names: tuple[str, ...]) -> str:

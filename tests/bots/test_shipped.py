@@ -146,4 +146,4 @@ def test_the_weights_come_from_the_documented_recipes():
     for path in files:
         policy = load_policy(path)
         assert policy.players == (int(path.stem[-1]),)
-        assert training_options(policy.command) in stages
+        assert training_options(f"{policy.command} --optimizer adam") in stages

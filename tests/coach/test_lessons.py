@@ -58,12 +58,12 @@ def checks(game, action):
 
 
 def test_every_reason_for_every_move_is_true_of_the_position():
-    used = set()
+    used, hands = set(), np.tile([1.0, 0, 0, 0], (3, 13, 1))  # It guesses at nothing.
     for players, seed, bot in itertools.product(SIZES, range(3), ["blocker", "random", None]):
         game, agent = Game(players, seed), bot and load_agent(bot, seed)
         while game.winner is None and game.turns < 100:
             legal = np.flatnonzero(game.action_mask() * (game.current_player == 0)).tolist()
-            position = Position(game.observation(), None, None)
+            position = Position(game.observation(), hands, None)
             for better, worse in itertools.permutations(legal, 2):
                 if reason := position.lesson(better, worse).reason([f"player {n}" for n in SIZES]):
                     known = checks(game, better)
@@ -96,3 +96,13 @@ def test_what_a_rival_probably_holds_is_the_reason_only_where_it_explains_the_ga
         r"B probably holds three Nines \(\S+%\), so keep yours back.", lessons[4 + 7][1]
     )
     assert lessons[4 + 11] == ("breaking up a group", "Your two Kings are worth keeping together.")
+
+
+def test_a_group_that_a_rival_probably_blocks_is_named_as_clinging():
+    *_, game = recorded("9H 9D 9C 2C  KS 3D 4D 5D  7S", "0").positions()
+    hands = np.tile([1.0, 0, 0, 0], (3, 13, 1))
+    for chance, habit in [(0.3, "other"), (0.8, "clinging to a blocked rank")]:
+        hands[0, 7, :2] = 1 - chance, chance
+        lesson = Position(game.observation(), hands, None).lesson(4 + 7, 4 + 0)
+        assert lesson.habit == habit
+    assert lesson.reason("AB") == "B probably holds one Nine (80%), which blocks that rank."

@@ -1,5 +1,7 @@
 """``hand_chances``, held to counting, to the coach's sampled games and to real hands."""
 
+import itertools
+
 import numpy as np
 import pytest
 from helpers import batch_of_positions, move_of, positions
@@ -7,7 +9,15 @@ from helpers import batch_of_positions, move_of, positions
 from fourkind_agents import hand_chances, load_agent
 from fourkind_agents.coach.reading import hunches_about
 from fourkind_env import Game, InputError
-from fourkind_env.layout import AMONG_RIVALS, HELD, SHOWN, UNACCOUNTED, rank_rows
+from fourkind_env.layout import (
+    AMONG_RIVALS,
+    HELD,
+    RESHUFFLED,
+    SHOWN,
+    UNACCOUNTED,
+    rank_rows,
+    table_features,
+)
 from fourkind_env.model.game import game_at
 from fourkind_env.model.positions import chances_under, hands_at, sample_tables
 
@@ -19,10 +29,11 @@ def frequencies(observation, hunches, games):
 
 
 def some_positions(players):
-    """Early ones, and some after a reshuffle."""
-    walks = (positions(players, seed, moves=200) for seed in range(99))
-    long = next(seen for walk in walks if len(seen := [it.observation() for it in walk]) == 200)
-    return long[5::37]
+    """Early ones, and two just after a reshuffle has told who holds what."""
+    for seed in itertools.count():
+        seen = [game.observation() for game in positions(players, seed, "blocker", 200)]
+        if len(later := [it for it in seen if table_features(it)[RESHUFFLED]]) > 9:
+            return [*seen[5:70:30], later[0], later[9]]
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

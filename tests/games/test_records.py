@@ -71,15 +71,15 @@ def test_whole_numbers_may_have_a_point_and_a_name_may_be_empty(fourkind):
     assert (record.num_players, record.name) == (3, None)
 
 
-def test_a_record_runs_no_code_unless_the_user_names_it_again(fourkind, monkeypatch):
-    monkeypatch.delitem(sys.modules, "visitor", raising=False)
-    Path("visitor.py").write_text("from helpers import FirstLegal as make", "utf-8")
+def test_a_record_runs_no_code_unless_the_user_names_it_again(fourkind):
+    code = "from helpers import FirstLegal as make; open('it-ran', 'w').close()"
+    Path("visitor.py").write_text(code, "utf-8")
     file = edited(lambda record: record.update(opponents=["greedy", "visitor:make"]))
     assert fourkind("replay", file, "--review").status == 0
     fourkind("play", "--resume", file).assert_mistake("visitor:make", "--opponent")
-    assert "visitor" not in sys.modules
+    assert not Path("it-ran").exists()
     assert fourkind("play", "--resume", file, "--opponent", "visitor:make").status == 0
-    assert "visitor" in sys.modules
+    assert Path("it-ran").exists()
 
 
 def test_the_goodbye_says_how_to_resume_with_every_seat_as_it_was(fourkind):

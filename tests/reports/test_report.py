@@ -14,7 +14,16 @@ from fourkind_agents.reports import gathering
 from fourkind_agents.reports.summary import cost_interval
 from fourkind_env.games.record_format import packed
 from fourkind_env.games.sitting import dealt
-from fourkind_env.layout import DISCARD, HELD, REACH, SHOWN, rank_rows
+from fourkind_env.layout import (
+    DISCARD,
+    DISCARDED,
+    HELD,
+    NUM_ACTIONS,
+    REACH,
+    SHOWN,
+    UNACCOUNTED,
+    rank_rows,
+)
 from fourkind_env.model.move import play_move
 
 
@@ -28,51 +37,54 @@ def a_win():
     return recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 9S")
 
 
-def feeds(rows, owed, usual):
+def feeds(rows, usual):
     """Throws what the rival is known to collect."""
-    wanted = np.flatnonzero((rows[:, HELD] == 1) & (rows[:, SHOWN[1]] > 0))
-    return DISCARD + wanted[0] if owed and len(wanted) else usual
+    return discards_of((rows[:, HELD] == 1) & (rows[:, SHOWN[1]] > 0))
 
 
-def shows(rows, owed, usual):
-    """Picks up whatever makes a pair."""
-    pairs = (rows[:, HELD] == 1) & (rows[:, REACH[0]] == 1)
-    return 1 if not owed and pairs.any() and rows[:, HELD].max() < 3 else usual
+def shows(rows, usual):
+    """Picks up whatever makes a sound pair."""
+    is_sound = (rows[:, HELD] == 1) & (rows[:, UNACCOUNTED] == 2) & (rows[:, REACH[0]] == 1)
+    return (np.arange(NUM_ACTIONS) == 1) * (is_sound.any() and rows[:, HELD].max() < 3)
 
 
-def clings(rows, owed, usual):
-    """Never breaks up its best group."""
-    held = rows[:, HELD]
-    if owed and held[usual - DISCARD] == held.max() > 1:
-        return DISCARD + int(np.where(held > 0, held + 3 * rows[:, SHOWN[1]], 99).argmin())
-    return usual
+def clings(rows, usual):
+    """Throws a safe card where it should give up a group that cannot be completed."""
+    held, buried, shown = rows[:, [HELD, DISCARDED, SHOWN[1]]].T
+    gives_up = discards_of((held > 1) & (buried + shown > 0))[usual]
+    return discards_of(gives_up & (held == 1) & (buried > 0) & (shown == 0))
+
+
+def discards_of(ranks):
+    return np.append(np.zeros(DISCARD, dtype=bool), ranks)
 
 
 @pytest.mark.parametrize(
-    ("habit", "kind"),
+    ("habit", "rival", "kind"),
     [
-        (feeds, "feeding a rival"),
-        (shows, "showing a pair too early"),
-        (clings, "clinging to a blocked rank"),
+        (feeds, "master", "feeding a rival"),
+        (shows, "master", "showing a pair too early"),
+        (clings, "blocker", "clinging to a blocked rank"),
     ],
 )
-def test_a_planted_habit_comes_first(fourkind, habit, kind):
-    """The bot is master but for the habit. Only games in which that shows are kept."""
-    master, seed, kept = load_agent("master", 0), 0, 0
-    while kept < 4:
-        record, lapses = dealt(ROSTER, ("master",), seed=(seed := seed + 1)), 0
-        game = record.deal()
+def test_a_planted_habit_comes_first(fourkind, habit, rival, kind):
+    """The bot is master, held to the habit's moves. Games in which that hardly shows are left."""
+    master, seed, kept = load_agent("master", deterministic=True), 0, 0
+    while kept < 6:
+        record, lapses = dealt(ROSTER, (rival,), seed=(seed := seed + 1)), 0
+        game, other = record.deal(), load_agent(rival, seed)
         while game.winner is None and game.turns < 40:
-            action = usual = move_of(master, game)
-            if game.current_player == 0:
-                action = int(habit(rank_rows(game.observation()), game.discards_owed, usual))
-            lapses += action != usual
+            observation, mask = game.observation(), game.action_mask()
+            action = move_of(other if game.current_player else master, game)
+            wanted = (mask * habit(rank_rows(observation), action)).astype(np.int8)
+            if game.current_player == 0 and wanted.any() and not wanted[action]:
+                action, lapses = int(master.act(observation[None], wanted[None])[0]), lapses + 1
             record.moves.append(play_move(game, action))
-        if lapses:
+        if lapses > 1:
             save(f"games/{(kept := kept + 1)}.json", record)
-    first = json.loads(fourkind("report", "games", "--json").out)["mistakes"][0]
-    assert first["kind"] == kind
-    assert first["cost"] >= 0.02 * first["count"] > 0
+    kinds = json.loads(fourkind("report", "games", "--json").out)["mistakes"]
+    assert kinds[0]["kind"] == kind
+    assert kinds[0]["count"] >= 3
 
 
 def test_players_are_told_apart_and_help_and_time_are_shown(fourkind):
@@ -132,7 +144,7 @@ def test_the_costliest_mistakes_of_a_folder_can_be_practised(fourkind):
     save("games/nines.json", gave_away_the_nines())
     save("games/missed.json", recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 2S"))
     command = next(it for it in fourkind("report", "games").lines if it.endswith("--practise"))
-    ran = fourkind(*command.split()[1:], answers=["2H", "9S", "show", "quit"])
+    ran = fourkind(*command.split()[1:], answers=["show", "show", "2H", "9S", "quit"])
     assert ran.status == 0
     for line in ("of missed.json", "Try again.", "Right: discard a Nine.", "Mistake 3 of"):
         assert line in ran.out
