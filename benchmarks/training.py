@@ -1,6 +1,6 @@
 """The default training run beside an earlier commit's, a group of four, and a yardstick's cost.
 
-It takes about six minutes, and needs git, a POSIX system and two idle cores.
+It takes about nine minutes, and needs git, a POSIX system and two idle cores.
 """
 
 import argparse
@@ -74,29 +74,33 @@ def main() -> None:
         measured("--steps", 1, code=old)  # The first run of each compiles.
         measured("--steps", 1, "--eval-against", "master")
         for players, (share, time_share) in TARGETS.items():
-            before = measured("--players", players, code=old)
             timed = 4 if players == 2 else 1  # The other seeds only give their shares.
-            alone = [measured("--players", players, "--seed", seed) for seed in range(timed)]
+            before, alone, watched = [], [], []
+            for seed in range(timed):  # In turns, since a machine's speed drifts.
+                before.append(measured("--players", players, "--seed", seed, code=old))
+                alone.append(measured("--players", players, "--seed", seed))
+                if players == 2:
+                    watched.append(measured("--seed", seed, "--eval-against", "master"))
             rest = measured("--players", players, "--seed", timed, "--seeds", SEEDS - timed)
             wins = [win for run in (*alone, rest) for win in run.wins]
-            seconds = fmean(run.seconds for run in alone)
+            seconds, old_seconds = (fmean(run.seconds for run in it) for it in (alone, before))
             if players == 2:
-                group, yardstick = measured("--seeds", 4), measured("--eval-against", "master")
-                usual = seconds
+                group, usual = measured("--seeds", 4), seconds
+                yardstick = fmean(run.seconds for run in watched)
                 assert group.wins == wins[:4], "a group's runs are not those of its seeds alone"
             rows.append(
                 [
                     *(str(players), against(fmean(wins), share, fmean(wins) >= share)),
                     *(", ".join(map(str, wins)), f"{seconds:.1f}"),
-                    *(ratio(seconds, before.seconds, time_share), f"{alone[0].gigabytes:.2f}"),
-                    f"{before.wins[0]}% in {before.seconds:.1f} s",
+                    *(ratio(seconds, old_seconds, time_share), f"{alone[0].gigabytes:.2f}"),
+                    f"{fmean(run.wins[0] for run in before):.1f}% in {old_seconds:.1f} s",
                 ]
             )
     heading = ["players", "won % (target)", "by seed", "seconds", "time ratio (target)", "peak GB"]
     print_table([*heading, baseline], rows)
     others = [
         ("`--seeds 4`", "four commands", group.seconds, 4 * usual, GROUP_TARGET),
-        ("`--eval-against master`", "the default run", yardstick.seconds, usual, YARDSTICK_TARGET),
+        ("`--eval-against master`", "the default run", yardstick, usual, YARDSTICK_TARGET),
     ]
     print_table(
         ["with", "beside", "seconds", "time ratio (target)"],

@@ -47,12 +47,19 @@ class SparseNetwork:
         vars(self).update(state, _weights=_aligned(state["_weights"]))
 
     def __call__(self, inputs: Floats) -> Floats:
-        units = np.empty((2, ROWS, self._width), dtype=np.float32)
+        return self._run(inputs, ROWS)[0]
+
+    def with_sums(self, inputs: Floats) -> tuple[Floats, Floats]:
+        """The outputs, and the hidden units before ReLU, by layer and position."""
+        return self._run(inputs, len(inputs))
+
+    def _run(self, inputs: Floats, rows_kept: int) -> tuple[Floats, Floats]:
+        units = np.empty((self._depth, rows_kept, self._width), dtype=np.float32)
         active = np.empty((ROWS, max(self._width, inputs.shape[1]) + LANES), dtype=np.int32)
         counts = np.empty(ROWS, dtype=np.int32)
         outputs = np.empty((len(inputs), NARROW), dtype=np.float32)
         _forward(inputs, self._weights, self._depth, units, active, counts, outputs)
-        return outputs
+        return outputs, units
 
 
 def _in_blocks(weights: Floats, bias: Floats, inputs: int, size: int) -> Floats:
@@ -83,7 +90,7 @@ def _forward(
     for start in range(0, len(inputs), ROWS):
         values, at = inputs[start : start + ROWS], 0
         for layer in range(depth):
-            sums = units[layer % 2][: len(values)]
+            sums = units[layer][start % units.shape[1] :][: len(values)]
             for row in range(len(values)):
                 counts[row] = _list_active(values[row], active[row])
             for first in range(0, sums.shape[1], WIDE):

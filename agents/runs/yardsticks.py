@@ -9,7 +9,7 @@ from ..networks.policy_file import Policy
 from .results import YARDSTICK_GAMES, measure
 from .settings import Settings
 
-TIME_SHARE = 0.07  # This leaves room within a tenth for the measurements at the end.
+TIME_SHARE = 0.05  # This leaves room within a tenth for the measurements at the end.
 
 
 class Yardsticks:

@@ -75,14 +75,10 @@ class CompactPasses:
         return lambda inputs: network(inputs)[:, :outputs]
 
     def forward(self, inputs: Observations) -> Floats:
-        self._inputs: list[Floats] = []
-        for weight, bias in self._layers:
-            if self._inputs:
-                np.maximum(inputs, 0, out=inputs)
-            self._inputs.append(inputs)
-            inputs = inputs @ weight.T
-            inputs += bias
-        return inputs
+        outputs, sums = SparseNetwork(self._layers).with_sums(inputs)
+        units = np.maximum(sums, 0, out=sums)[..., : len(self._layers[0][1])]
+        self._inputs = [inputs, *units]
+        return np.ascontiguousarray(outputs[:, : len(self._layers[-1][1])])
 
     def backward(self, gradients: Floats) -> None:
         ones = np.ones(len(gradients), dtype=np.float32)  # A product is quicker than a sum.
