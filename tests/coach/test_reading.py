@@ -1,7 +1,5 @@
 """``hand_chances``, held to counting, to the coach's sampled games and to real hands."""
 
-import itertools
-
 import numpy as np
 import pytest
 from helpers import batch_of_positions, move_of, positions
@@ -30,10 +28,10 @@ def frequencies(observation, hunches, games):
 
 def some_positions(players):
     """Early ones, and two just after a reshuffle has told who holds what."""
-    for seed in itertools.count():
-        seen = [game.observation() for game in positions(players, seed, "blocker", 200)]
-        if len(later := [it for it in seen if table_features(it)[RESHUFFLED]]) > 9:
-            return [*seen[5:70:30], later[0], later[9]]
+    walks = ([it.observation() for it in positions(players, n, "blocker", 200)] for n in range(99))
+    seen = next(walk for walk in walks if table_features(walk[-10:][0])[RESHUFFLED])
+    later = [it for it in seen if table_features(it)[RESHUFFLED]]
+    return [*seen[5:70:30], later[0], later[9]]
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
