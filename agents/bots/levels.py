@@ -39,6 +39,7 @@ WEAKNESSES = {
     "level3": Weakness(memory=12, haste=1.1, inattention=0.0),
     "level4": Weakness(memory=15, haste=1.2, inattention=0.0),
 }
+_DEEDS = np.array([*PICKED, *THROWN, *PASSED])
 
 
 class Level(Master):
@@ -66,14 +67,12 @@ def remembered(observations: Observations, turns: int) -> Observations:
     """The positions without what happened more than so many turns ago."""
     hazy = observations.copy()
     rows = rank_rows(hazy)
-    for deed in (*PICKED, *THROWN, *PASSED):
-        rows[..., deed] *= rows[..., deed] * RECENCY_STEPS > RECENCY_STEPS - turns + 0.5
-    forgotten = rows[..., AMONG_RIVALS].copy()
+    deeds = rows[..., _DEEDS]
+    rows[..., _DEEDS] = deeds * (deeds * RECENCY_STEPS > RECENCY_STEPS - turns + 0.5)
+    lapsed = rows[..., SHOWN[1:]] * (rows[..., PICKED[1:]] == 0)
+    rows[..., SHOWN[1:]] -= lapsed
+    forgotten = rows[..., AMONG_RIVALS] + lapsed.sum(axis=-1)
     rows[..., [AMONG_RIVALS, TRACED]] = 0
-    for shown, picked in zip(SHOWN[1:], PICKED[1:], strict=True):
-        lapsed = rows[..., shown] * (rows[..., picked] == 0)
-        rows[..., shown] -= lapsed
-        forgotten += lapsed
     out_of_sight = rows[..., DISCARDED] - rows[..., list(REACH)].sum(axis=-1)
     lapsed = np.where(rows[..., list(THROWN)].any(axis=-1), 0, out_of_sight)
     rows[..., DISCARDED] -= lapsed

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import sys
 import threading
 import webbrowser
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from fourkind_env.support.errors import plain, require_extra
 from fourkind_env.support.interrupts import sigterm_as_interrupt
+from fourkind_env.support.workers import keep_to_one_core
 
 from .shared import SPEC_HELP, count, user_path
 
@@ -63,4 +65,6 @@ def run(
         print(plain(f"Games are kept in {games}. Ctrl-C stops the server."), file=sys.stderr)
         if not no_browser:  # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
+        gc.freeze()  # Each full collection would hold up the moves to search numba's modules.
+        keep_to_one_core()
         server.run(club)

@@ -48,10 +48,9 @@ class Table:
     @property
     def display(self) -> Display:
         display = self._presenter.display
-        if display.trouble and self.game and self.game.file:
-            display = replace(
-                display, trouble=display.trouble.replace(f" in {self.game.file.path}", "")
-            )
+        if self.game and self.game.file:  # The save comes after the presenter's last look.
+            trouble = self.game.trouble.replace(f" in {self.game.file.path}", "")
+            display = replace(display, trouble=trouble)
         if self._has_failed:
             again = (offer_of(Command.AGAIN),)
             return replace(
@@ -66,10 +65,11 @@ class Table:
         """After the input, and in a game after all the bots' replies. A stale input is ignored."""
         steps: list[Step] = []
         try:
-            if given and given.stamp == self.display.stamp and not self._has_failed:
-                self._note(steps, lambda: self._take(given))
-            while self.game and self.display.is_waiting:
-                self._note(steps, self._presenter.advance)
+            with self.game.saving_once() if self.game else contextlib.nullcontext():
+                if given and given.stamp == self._presenter.display.stamp and not self._has_failed:
+                    self._note(steps, lambda: self._take(given))
+                while self.game and self._presenter.display.is_waiting and not self._has_failed:
+                    self._note(steps, self._presenter.advance)
         except (AgentError, InputError) as error:
             tell_host(error)
             self._has_failed = True

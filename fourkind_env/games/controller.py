@@ -1,8 +1,9 @@
 """The Controller: runs one game between a person and bots."""
 
+import contextlib
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -42,6 +43,7 @@ class Controller:
         self.trouble = ""  # with the file, at the last save
         self.notify: Callable[[str], None] = warnings.warn  # hears of it when it begins
         self._guests: list[Guest] = []
+        self._saves_put_off: int | None = None
         self._catch_up()
         if file and not file.is_current:
             file.save(record)
@@ -155,6 +157,17 @@ class Controller:
             self._save()
         return bool(self.file and self.file.is_current)
 
+    @contextlib.contextmanager
+    def saving_once(self) -> Iterator[None]:
+        """For changes that nobody sees before the last of them."""
+        self._saves_put_off = 0
+        try:
+            yield
+        finally:
+            is_due, self._saves_put_off = self._saves_put_off, None
+            if is_due:
+                self._save()
+
     def dismiss_bots(self) -> None:
         for guest in self._guests:
             guest.leave()
@@ -201,6 +214,10 @@ class Controller:
     def _save(self) -> None:
         """A game goes on whatever happens to its file."""
         if not self.file:
+            return
+        if self._saves_put_off is not None:
+            self._saves_put_off += 1
+            self.file.is_current = False
             return
         path, before, self.trouble = self.file.path, self.trouble, ""
         try:

@@ -1,6 +1,7 @@
 """A record as versioned JSON. docs/playing.md describes every key."""
 
 import contextlib
+import functools
 import json
 import os
 from collections.abc import Iterator
@@ -47,7 +48,7 @@ def packed(record: Record) -> bytes:
         hint_given=record.hint_given,
     )
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
-    moves = ",".join(f"\n    {json.dumps(_entry(move))}" for move in record.moves)
+    moves = ",".join(f"\n    {_line(move)}" for move in record.moves)
     content = "\n".join(["{", *lines, f'  "moves": [{moves}\n  ]', "}\n"]).encode()
     if len(content) > MAX_BYTES:
         raise InputError(f"the game has outgrown a record's {MAX_BYTES >> 20} MB")
@@ -101,12 +102,12 @@ def _that_apply(**values: Any) -> Entry:
     return {key: value for key, value in values.items() if value}
 
 
-def _entry(move: Move) -> Entry:
+@functools.lru_cache(maxsize=10_000)  # A game is written whole after each move.
+def _line(move: Move) -> str:
     entry: Entry = {"player": move.seat + 1, move.kind: _codes(move.cards)}
     entry |= {} if move.seconds is None else {"seconds": move.seconds}
-    return entry | _that_apply(
-        skipped=move.skipped, hinted=move.hinted, reshuffle=_codes(move.reshuffle)
-    )
+    notes = _that_apply(skipped=move.skipped, hinted=move.hinted, reshuffle=_codes(move.reshuffle))
+    return json.dumps(entry | notes)
 
 
 def _optional(entry: Entry, key: str, kind: type[Value]) -> Value | None:

@@ -1,6 +1,8 @@
 """``Display``: the one frozen value that a view draws. It holds nothing that is hidden."""
 
-from dataclasses import dataclass, fields, is_dataclass
+import functools
+import json
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
 
@@ -142,12 +144,15 @@ class Display:
     insight: Insight | None = None
 
 
-def as_json(value: Any) -> Any:
-    """A display, or any part of one, as what ``json.dumps`` takes."""
-    if isinstance(value, Card):
-        return {"code": value.code, "name": str(value)}
-    if isinstance(value, tuple | list):
-        return [as_json(item) for item in value]
-    if is_dataclass(value):
-        return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
-    return value
+def as_json(value: object) -> str:
+    """A display, or anything that is made of its parts."""
+    return json.dumps(value, default=_as_object, separators=(",", ":"))
+
+
+def _as_object(value: object) -> dict[str, Any]:
+    return _card_as_object(value) if isinstance(value, Card) else vars(value)
+
+
+@functools.cache
+def _card_as_object(card: Card) -> dict[str, Any]:
+    return {"code": card.code, "name": str(card)}

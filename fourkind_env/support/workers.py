@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 Progress = Callable[..., object]
 
 GRACE_SECONDS = 30  # for an interrupted call to save its work
+_CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()  # as we were started
 
 # Ctrl-C is for the parent, which passes it on by closing the pipe.
 _START = f"""import signal, sys
@@ -39,6 +40,16 @@ class WorkerDied(RuntimeError):
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def keep_to_one_core() -> None:
+    """For this thread and those that it starts, which take turns anyway.
+
+    Handing Python's lock from core to core can take longer than the work, above all in a virtual
+    machine. Workers of low priority still get all cores.
+    """
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, {psutil.Process().cpu_num()})
 
 
 class Workers:
@@ -107,9 +118,14 @@ class Workers:
                 process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
                 self._processes[threading.get_ident()] = process
                 if self._low_priority:
-                    lower = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19)  # Windows has it.
-                    psutil.Process(process.pid).nice(lower)
+                    _put_last(process.pid)
             return process
+
+
+def _put_last(pid: int) -> None:
+    psutil.Process(pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))  # Windows has it.
+    if sys.platform == "linux":
+        os.sched_setaffinity(pid, _CORES)
 
 
 def _fate(status: int) -> str:

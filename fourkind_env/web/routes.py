@@ -41,7 +41,7 @@ def application(house: House, key: str | None = None) -> ASGIApp:
             return await run_in_threadpool(method, whose, *more)
 
     async def answered(*call: Any) -> Response:
-        return JSONResponse(as_json(await called(*call)))
+        return Response(as_json(await called(*call)), media_type="application/json")
 
     async def page(_: Request) -> Response:
         return FileResponse(STATIC / "index.html")

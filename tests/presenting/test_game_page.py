@@ -2,7 +2,6 @@
 
 import copy
 import errno
-import json
 import os
 import pickle
 import re
@@ -51,7 +50,7 @@ def test_a_whole_game_as_json_never_holds_a_hidden_card(players):
         game, display = controller.position(), presenter.display
         seen |= {*game.hands[0], *game.discard_pile, *game.hands[game.winner or 0]}
         seen |= {card for move in controller.moves[-1:] for card in move.cards}
-        text = json.dumps(as_json(display))
+        text = as_json(display)
         assert set(re.findall(r"[A-Z]\w+ of [A-Z]\w+", text)) <= set(map(str, seen))
         if display.is_over:
             break
