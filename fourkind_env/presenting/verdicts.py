@@ -84,7 +84,7 @@ def insight_of(game: Game, action: int, opinion: Opinion, advice: Advice) -> Ins
         )
         for each in likeliest
     )
-    value = "" if opinion.value is None else f"It expects a reward of {opinion.value:+.2f}."
+    value = "" if opinion.value is None else f"It expects a reward of {opinion.value:+z.2f}."
     headings = "Move", "It plays", "Coach: turns" if advice.alone else "Coach: wins"
     return Insight(f"What {opinion.name} thinks", headings, tuple(moves), value, _LEGEND)
 
