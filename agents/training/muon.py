@@ -13,6 +13,8 @@ from ..networks.architecture import Array
 _NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)] * 5  # Keller Jordan's coefficients
 _ADAMS_SIZE = 0.2  # of a typical entry in Adam's step, so that one learning rate serves both
 _BETAS, _EPSILON = (0.9, 0.999), 1e-5
+# A dead unit's momentum would fade into subnormal numbers, which make Intel's products crawl.
+_FADED = 1e-9
 
 
 class Muon(Optimizer):
@@ -46,6 +48,7 @@ class Muon(Optimizer):
                 slope, mean, square, weights, biases = map(
                     _quickest, (gradient, state["mean"], state["square"], weight, bias)
                 )
+                mean *= abs(mean) > _FADED
                 if number < len(layers) - group["heads"]:
                     move = _muon_move(slope, mean, group["momentum"])
                 else:

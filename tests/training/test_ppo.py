@@ -99,3 +99,13 @@ def test_muon_moves_hidden_layers_as_torchs_muon_does_and_the_head_as_adam_does(
         ours.step()
     np.testing.assert_allclose(joined()[0], hidden.detach(), atol=5e-4)  # torch's is in bfloat16.
     np.testing.assert_allclose(joined()[1], head.detach(), atol=1e-6)
+
+
+def test_a_dead_units_momentum_fades_to_zero_and_not_to_subnormal_numbers():
+    layers = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.Linear(3, 2))
+    optimizer = Muon(layers.parameters(), lr=0.01)
+    for step in range(300):
+        for parameter in layers.parameters():
+            parameter.grad = torch.full_like(parameter, step == 0)
+        optimizer.step()
+    assert [state["mean"].any() for state in optimizer.state.values()] == [False, False]
