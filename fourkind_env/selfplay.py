@@ -88,13 +88,16 @@ class SelfPlayEnv(NativeEnv):
     def _endings(self, report: Report, ended: Indices) -> Info:
         tables, done, forfeited = self._tables, report.done, report.forfeited
         self._forfeits.add(int(np.count_nonzero(forfeited)))
-        seen = np.empty((len(ended), self.num_players, tables.num_features), dtype=np.float32)
-        for seat in range(self.num_players):
-            seen[:, seat], _ = tables.seen_from(seat, ended)
         outcomes = _marked(
             done, winner=tables.winners, turns=tables.turns * done, illegal_action=forfeited
         )
-        return _marked(done, final_obs=at_tables(seen, ended, self.num_envs), final_info=outcomes)
+        return _marked(done, **self._last_views(ended), final_info=outcomes)
+
+    def _last_views(self, ended: Indices) -> Info:
+        seen = np.empty((len(ended), self.num_players, self._tables.num_features), dtype=np.float32)
+        for seat in range(self.num_players):
+            seen[:, seat], _ = self._tables.seen_from(seat, ended)
+        return {"final_obs": at_tables(seen, ended, self.num_envs)}
 
 
 def _marked(tables: Flags, **entries: Any) -> Info:

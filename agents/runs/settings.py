@@ -26,12 +26,11 @@ _ADAM = {
     "n_steps": 8,
     "batch_size": 1024,
     "learning_rate": 4e-3,
-    "gae_lambda": 0.8,
 }
 _RAW_VIEW = {"steps": 2_900_000, "n_steps": 32, "gamma": 0.999, "gae_lambda": 0.9, "ent_coef": 0.02}
 _CROWDED = {"n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
 _TABLE_DEFAULTS: dict[tuple[str, int], dict[str, Any]] = {
-    (MUON, 3): _CROWDED | {"steps": 3_400_000},
+    (MUON, 3): _CROWDED | {"steps": 3_400_000, "learning_rate": 0.014},
     (MUON, 4): _CROWDED | {"steps": 3_600_000, "learning_rate": 8e-3},
     (ADAM, 3): _CROWDED | {"steps": 6_000_000},
     (ADAM, 4): _CROWDED | {"steps": 6_000_000},
@@ -55,7 +54,7 @@ class Settings:
     opponent: tuple[str, ...] = _setting(
         ("greedy",), "a spec, or 'self' for self-play; repeat it to share the tables among several"
     )
-    steps: int = _setting(2_600_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
+    steps: int = _setting(2_400_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
         "", "start from this run, policy file, .zip, 'champion' or 'master'; --width may grow"
@@ -70,9 +69,9 @@ class Settings:
     batch_size: int = _setting(2048, "steps in a minibatch", 2, 2**62)
     n_epochs: int = _setting(1, "passes over each rollout", 1, 10_000)
     optimizer: str = _setting(MUON, "'muon', or 'adam', which 'rank' and 'mlp' take unless told")
-    learning_rate: float = _setting(0.014, "the step size, which falls to a 50th", 0, 1)
+    learning_rate: float = _setting(0.02, "the step size, which falls to a 50th", 0, 1)
     gamma: float = _setting(0.9998, "the discount for each step", 0, 1)
-    gae_lambda: float = _setting(0.9, "GAE's trade of bias for variance", 0, 1)
+    gae_lambda: float = _setting(0.8, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
     ent_coef: float = _setting(0.008, "the entropy bonus at the start", 0, 10)
     final_ent_coef: float = _setting(0.0, "the entropy bonus at the end", 0, 10)

@@ -28,6 +28,9 @@ class _WithBots(SelfPlayEnv):
         """Before the first reset, give a seat at these tables to a bot. It plays within steps."""
         self._tables.seat(bot, seat, where, name)
 
+    def _last_views(self, ended: Indices) -> dict[str, Any]:
+        return {}  # No game that has ended is valued, and these would take a sixth of a step.
+
 
 class League:
     """Shares its tables equally among the run's opponents.
