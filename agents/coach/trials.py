@@ -18,8 +18,8 @@ from ..bots.shipped import Master
 # and win_chances judges where they have got to.
 ROUNDS = 2
 # By table size: the games for each move at first, and the most for all moves together.
-FIRST_GAMES = {2: 256, 3: 160, 4: 80}
-MOST_GAMES = {2: 12_000, 3: 5_000, 4: 1_700}
+FIRST_GAMES = {2: 256, 3: 128, 4: 64}
+MOST_GAMES = {2: 12_000, 3: 4_000, 4: 1_000}
 STANDARD_ERRORS = 3  # A review makes hundreds of comparisons, so 2 would find false mistakes.
 
 Numbers = NDArray[np.float64]
