@@ -51,7 +51,7 @@ def measure() -> dict[str, tuple[float, int]]:
     found = {}
     for players in (2, 4):
         tables = stepping.many_tables(steps=150, opponents="master", num_players=players)
-        rate = rates({"tables": tables}, 3)["tables"]
+        rate = rates({"tables": tables})["tables"]
         found[f"steps at 1,024 tables of {players}, against master"] = (
             rate,
             checksum_of_games(players),

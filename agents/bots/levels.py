@@ -1,30 +1,34 @@
 """Levels 1 to 4: ``master`` with a person's weaknesses."""
 
+from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
+from fourkind_env import layout
 from fourkind_env.layout import (
     AMONG_RIVALS,
     DISCARD,
     DISCARDED,
     DRAW,
+    NUM_RANKS,
     PASSED,
     PICKED,
     REACH,
     RECENCY_STEPS,
+    ROW_SIZE,
     SHOWN,
     THROWN,
     TRACED,
     UNACCOUNTED,
     Masks,
     Observations,
-    rank_rows,
 )
-from fourkind_env.model.positions import sure_moves
+from fourkind_env.model.positions import checked_observations, sure_moves
+from fourkind_env.support.compiling import kernels_of
 
 from ..networks.kernels import Floats
 from .shipped import Master, narrowed
+
+kernel = kernels_of([Path(__file__), Path(layout.__file__)])
 
 
 class Weakness(NamedTuple):
@@ -39,7 +43,7 @@ WEAKNESSES = {
     "level3": Weakness(memory=12, haste=1.1, inattention=0.0),
     "level4": Weakness(memory=15, haste=1.2, inattention=0.0),
 }
-_DEEDS = np.array([*PICKED, *THROWN, *PASSED])
+_DEEDS = (*PICKED, *THROWN, *PASSED)
 
 
 class Level(Master):
@@ -65,16 +69,25 @@ class Level(Master):
 
 def remembered(observations: Observations, turns: int) -> Observations:
     """The positions without what happened more than so many turns ago."""
-    hazy = observations.copy()
-    rows = rank_rows(hazy)
-    deeds = rows[..., _DEEDS]
-    rows[..., _DEEDS] = deeds * (deeds * RECENCY_STEPS > RECENCY_STEPS - turns + 0.5)
-    lapsed = rows[..., SHOWN[1:]] * (rows[..., PICKED[1:]] == 0)
-    rows[..., SHOWN[1:]] -= lapsed
-    forgotten = rows[..., AMONG_RIVALS] + lapsed.sum(axis=-1)
-    rows[..., [AMONG_RIVALS, TRACED]] = 0
-    out_of_sight = rows[..., DISCARDED] - rows[..., list(REACH)].sum(axis=-1)
-    lapsed = np.where(rows[..., list(THROWN)].any(axis=-1), 0, out_of_sight)
-    rows[..., DISCARDED] -= lapsed
-    rows[..., UNACCOUNTED] += forgotten + lapsed
+    hazy = checked_observations(observations).copy()
+    _forget(hazy, turns)
     return hazy
+
+
+@kernel
+def _forget(observations: Observations, turns: int) -> None:
+    for position in range(len(observations)):
+        for rank in range(NUM_RANKS):
+            row = observations[position, rank * ROW_SIZE :]
+            for deed in _DEEDS:
+                row[deed] *= row[deed] * RECENCY_STEPS > RECENCY_STEPS - turns + 0.5
+            forgotten, row[AMONG_RIVALS], row[TRACED] = row[AMONG_RIVALS], 0, 0
+            was_thrown = False
+            for seat in range(len(SHOWN)):
+                was_thrown |= row[THROWN[seat]] > 0
+                if seat and not row[PICKED[seat]]:
+                    forgotten, row[SHOWN[seat]] = forgotten + row[SHOWN[seat]], 0
+            if not was_thrown:
+                in_sight = row[REACH[0]] + row[REACH[1]] + row[REACH[2]]
+                forgotten, row[DISCARDED] = forgotten + row[DISCARDED] - in_sight, in_sight
+            row[UNACCOUNTED] += forgotten

@@ -15,15 +15,18 @@ kernel = kernels_of([Path(__file__), Path(layout.__file__)])
 
 
 @kernel
-def masked_softmax(logits: Floats, masks: Masks, probabilities: Floats) -> None:
+def masked_softmax(logits: Floats, masks: Masks, legal: Actions, probabilities: Floats) -> None:
+    """``legal`` is room for a row's legal actions. Listing them spares unpredictable branches."""
     for row in range(len(masks)):
-        highest, total = np.float32(-np.inf), np.float32(0)
+        count, highest, total = 0, np.float32(-np.inf), np.float32(0)
         for action in range(masks.shape[1]):
-            highest = max(highest, logits[row, action] if masks[row, action] else highest)
-        for action in range(masks.shape[1]):
-            odds = np.exp(logits[row, action] - highest) if masks[row, action] else np.float32(0)
-            probabilities[row, action] = odds
-            total += odds
+            legal[count], probabilities[row, action] = action, 0
+            count += int(masks[row, action] != 0)
+        for action in legal[:count]:
+            highest = max(highest, logits[row, action])
+        for action in legal[:count]:
+            probabilities[row, action] = np.exp(logits[row, action] - highest)
+            total += probabilities[row, action]
         for action in range(masks.shape[1]):
             probabilities[row, action] /= total
 

@@ -12,7 +12,8 @@ from .kernels import Floats
 def probabilities_of(logits: Floats, masks: Masks) -> Floats:
     """A softmax over the legal actions. The logits may have further columns, which are ignored."""
     probabilities = np.empty(masks.shape, dtype=np.float32)
-    kernels.masked_softmax(np.ascontiguousarray(logits, dtype=np.float32), masks, probabilities)
+    logits, legal = np.ascontiguousarray(logits, np.float32), np.empty(masks.shape[1], np.int64)
+    kernels.masked_softmax(logits, masks, legal, probabilities)
     return probabilities
 
 

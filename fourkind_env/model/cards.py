@@ -113,9 +113,9 @@ def distinct_cards(cards: CardList) -> tuple[Card, ...]:
     """Cards, codes or one line of codes, as Cards of which none comes twice."""
     if not isinstance(cards, Iterable):
         raise InputError(f"expected a list of cards, not {quoted(cards)}")
-    found: list[Card] = []
+    found: dict[Card, None] = {}
     for card in map(as_card, split_cards(cards) if isinstance(cards, str) else cards):
         if card in found:
             raise InputError(f"the {card} ({card.code}) is repeated")
-        found.append(card)
+        found[card] = None
     return tuple(found)

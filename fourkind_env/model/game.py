@@ -219,7 +219,7 @@ def order_draw_pile(game: Game, cards: tuple[Card, ...]) -> None:
 
 
 def _cards(numbers: list[int]) -> tuple[Card, ...]:
-    return tuple(DECK[number] for number in numbers)
+    return tuple(map(DECK.__getitem__, numbers))
 
 
 def stack(tables: TableArray, deck: CardList | None, first_player: int | None) -> None:

@@ -66,8 +66,8 @@ def play_move(game: Game, decision: Decision) -> Move:
         game.discard(decision)
     else:
         game.apply(decision)
-    after = game.hands[seat]
-    moved = tuple(card for card in before + after if (card in before) != (card in after))
+    fewer, more = sorted((before, game.hands[seat]), key=len)
+    moved = tuple(card for card in more if card not in fewer)
     action = DISCARD + decision.rank if isinstance(decision, Card) else int(decision)
     return Move(seat, action, moved, game.draw_pile if game.reshuffles > reshuffles else ())
 

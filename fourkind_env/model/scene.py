@@ -25,11 +25,12 @@ class Scene:
         cls, game: Game, seat: int, names: tuple[str, ...] = (), open_hands: bool = False
     ) -> Self:
         """What the seat sees: its own cards and the winner's, or with ``open_hands`` all."""
+        winner = game.winner
         return cls(
             seat=seat,
             names=names or tuple(f"Player {other + 1}" for other in range(game.num_players)),
             hands=tuple(
-                hand if open_hands or other in (seat, game.winner) else (None,) * len(hand)
+                hand if open_hands or other in (seat, winner) else (None,) * len(hand)
                 for other, hand in enumerate(game.hands)
             ),
             discard_pile=game.discard_pile,
@@ -38,7 +39,7 @@ class Scene:
             current_player=game.current_player,
             discards_owed=game.discards_owed,
             turns=game.turns,
-            winner=game.winner,
+            winner=winner,
         )
 
     def open_cards(self, seat: int) -> tuple[Card, ...]:

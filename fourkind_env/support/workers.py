@@ -126,6 +126,7 @@ def _put_last(pid: int) -> None:
     psutil.Process(pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))  # Windows has it.
     if sys.platform == "linux":
         os.sched_setaffinity(pid, _CORES)
+        os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))  # Its core counts as free.
 
 
 def _fate(status: int) -> str:
