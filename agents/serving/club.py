@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fourkind_env.games import words
 from fourkind_env.games.record_file import RecordFile
-from fourkind_env.games.record_format import packed, unpacked
+from fourkind_env.games.record_format import packed
 from fourkind_env.games.records import PERSON, Record, checked_name
 from fourkind_env.games.sitting import Outcome, Sitting, dealt, outcome_of
 from fourkind_env.presenting.display import Command
@@ -106,7 +106,7 @@ class Club:
         """It is only reviewed, which loads no bot, and it is not kept."""
         self._require_no_study()
         try:
-            record = unpacked(content, "that you chose")
+            record = self._coaches.read(content)
         except InputError as error:
             raise Refusal(HTTPStatus.BAD_REQUEST, words.sentence(str(error))) from None
         place = self._next_viewing(visitor)

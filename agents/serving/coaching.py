@@ -5,11 +5,13 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from http import HTTPStatus
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.games.advice import Advice, Coach
+from fourkind_env.games.record_format import unpacked
 from fourkind_env.games.records import Record
 from fourkind_env.games.review import Review, review_of
 from fourkind_env.layout import Masks, Observations
@@ -19,7 +21,9 @@ from fourkind_env.web.house import Refusal
 
 from ..coach.judge import MasterCoach
 
-MAX_QUESTIONS = 24  # hints and watched moves that wait, each on one of the server's 40 threads
+Result = TypeVar("Result")
+
+MAX_QUESTIONS = 24  # hints, watched moves and uploads that wait, each on one of the 40 threads
 REVIEWS_AT_ONCE, MAX_REVIEWS = 4, 64
 _BUSY = "The coach is busy just now: try again in a moment."
 
@@ -27,10 +31,10 @@ _BUSY = "The coach is busy just now: try again in a moment."
 @dataclass(frozen=True)
 class _Remote:
     coach: MasterCoach
-    ask: Callable[[MasterCoach, Observations, Masks], Advice]
+    ask: Callable[..., Advice]
 
     def advise(self, observation: Observations, mask: Masks) -> Advice:
-        return self.ask(self.coach, observation, mask)
+        return self.ask(self.coach.advise, observation, mask)
 
     def read_hands(self, observation: Observations) -> NDArray[np.float64]:
         return self.coach.read_hands(observation)
@@ -64,6 +68,10 @@ class Coaches:
     def against(self, opponents: tuple[str, ...] | None) -> Coach:
         return _Remote(MasterCoach(opponents), self._ask_if_there_is_room)
 
+    def read(self, content: bytes) -> Record:
+        """An upload. Checking all its moves would hold up the visitors who play."""
+        return self._ask_if_there_is_room(unpacked, content, "that you chose")
+
     def review(self, record: Record) -> Reviewing:
         if not self._reviews.acquire(blocking=False):
             raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY)
@@ -76,19 +84,16 @@ class Coaches:
         self._reviewers.shutdown(wait=False, cancel_futures=True)
         self._workers.close()
 
-    def _ask_if_there_is_room(
-        self, coach: MasterCoach, observation: Observations, mask: Masks
-    ) -> Advice:
+    def _ask_if_there_is_room(self, function: Callable[..., Result], *args: Any) -> Result:
         if not self._questions.acquire(blocking=False):
             raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY)
         try:
-            return self._ask(coach, observation, mask)
+            return self._ask(function, *args)
         finally:
             self._questions.release()
 
-    def _ask(self, coach: MasterCoach, observation: Observations, mask: Masks) -> Advice:
+    def _ask(self, function: Callable[..., Result], *args: Any) -> Result:
         try:
-            advice: Advice = self._workers.submit(coach.advise, observation, mask).result()
+            return self._workers.submit(function, *args).result()
         except WorkerDied:
             raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY) from None
-        return advice

@@ -62,10 +62,7 @@ def play_move(game: Game, decision: Decision) -> Move:
     """Make a move, and say what happened."""
     seat, reshuffles = game.current_player, game.reshuffles
     before = game.hands[seat]
-    if isinstance(decision, Card):
-        game.discard(decision)
-    else:
-        game.apply(decision)
+    _carry_out(game, decision)
     fewer, more = sorted((before, game.hands[seat]), key=len)
     moved = tuple(card for card in more if card not in fewer)
     action = DISCARD + decision.rank if isinstance(decision, Card) else int(decision)
@@ -74,9 +71,16 @@ def play_move(game: Game, decision: Decision) -> Move:
 
 def repeat_move(game: Game, move: Move) -> None:
     """Make a move that is known to be legal here, with the same reshuffle."""
-    play_move(game, move.decision)
+    _carry_out(game, move.decision)
     if move.reshuffle:
         order_draw_pile(game, move.reshuffle)
+
+
+def _carry_out(game: Game, decision: Decision) -> None:
+    if isinstance(decision, Card):
+        game.discard(decision)
+    else:
+        game.apply(decision)
 
 
 def reshuffled_like(game: Game, move: Move, earlier: tuple[Card, ...]) -> Move:
