@@ -11,9 +11,9 @@ from styles import Clinger, Hider, RandomPicker
 
 from fourkind_agents import ArenaResult, load_agent, run_arena
 from fourkind_agents.bots.solver import turns_after_discard
+from fourkind_agents.bots.specs import LEVELS
 from fourkind_agents.evaluation.intervals import mean_interval
 from fourkind_env import Agent
-from fourkind_env.batch.opponents import LEVELS
 from fourkind_env.layout import DISCARD
 
 SEED = 2026

@@ -40,9 +40,9 @@ class _Request(BaseModel):
 
 
 class NewGame(_Request):
-    opponent: int = Field(0, ge=0)
-    players: int = Field(2, ge=1, le=MAX_PLAYERS)
-    name: str = Field("", max_length=200)
+    opponent: int = Field(default=0, ge=0)
+    players: int = Field(default=2, ge=1, le=MAX_PLAYERS)
+    name: str = Field(default="", max_length=200)
 
 
 class Watching(_Request):
@@ -53,7 +53,7 @@ class Input(_Request):
     """With none of the last three, it lets a running replay go on."""
 
     stamp: str = Field(max_length=40)  # of the display that the visitor was looking at
-    choice: int | None = Field(None, ge=0)
+    choice: int | None = Field(default=None, ge=0)
     command: Command | None = None
     go_to: int | None = None
 
