@@ -81,9 +81,10 @@ node_modules/ready: package.json
 		pytest pytest-timeout hypothesis
 	touch $@
 
+# The oldest Starlette's test client needs httpx.
 .venv-oldest/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-oldest
 	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-oldest/bounds.txt
 	.venv-oldest/bin/python -m pip install --quiet --constraint constraints.txt \
-		--constraint .venv-oldest/bounds.txt --editable ".[dev]"
+		--constraint .venv-oldest/bounds.txt --editable ".[dev]" httpx
 	touch $@

@@ -48,6 +48,10 @@ class NativeEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
         """
         return self._tables.hands()
 
+    def close(self, **kwargs: Any) -> None:
+        if hasattr(self, "_tables"):  # Gymnasium 1.2 also closes an env whose arguments we refused.
+            super().close(**kwargs)
+
     def close_extras(self, **kwargs: Any) -> None:
         self._tables.dismiss()
 

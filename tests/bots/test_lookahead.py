@@ -18,7 +18,7 @@ def test_values_are_nan_just_where_masked_at_any_mix_of_tables_and_repeat_under_
 
 
 def test_a_sure_win_is_worth_1_and_a_sure_loss_minus_1():
-    winning = Game(2, deck="2H 2D 2C 9S  3H 4H 5H 6H  2S", first_player=0)
+    winning = Game(2, 0, "2H 2D 2C 9S  3H 4H 5H 6H  2S", first_player=0)
     winning.draw()
     games = winning, facing_a_known_triple()
     values = move_values(
@@ -30,7 +30,7 @@ def test_a_sure_win_is_worth_1_and_a_sure_loss_minus_1():
 
 def test_every_move_is_tried_on_the_same_games():
     """Whichever of two single cards goes, the Twos come just as soon."""
-    game = Game(1, deck="2H 2D 2C 9S KS")
+    game = Game(1, 0, "2H 2D 2C 9S KS")
     game.draw()
     [values] = move_values([game.observation()], [game.action_mask()], "greedy", samples=5)
     assert values[DISCARD + 7] == values[DISCARD + 11]

@@ -48,7 +48,7 @@ def test_known_cards_stay_and_the_rest_is_dealt_uniformly():
 
 
 def test_an_unknown_hand_has_a_pair_as_often_as_the_deck_says():
-    game = Game(2, deck="2H 2D 2C 3S", first_player=0)
+    game = Game(2, 0, "2H 2D 2C 3S", first_player=0)
     hands = [Game.sample(game.observation(), seed).hands[1] for seed in range(6000)]
     ways = np.polynomial.Polynomial([1, 1]) * [1, 3] * np.polynomial.Polynomial([1, 4]) ** 11
     all_different = ways.coef[4] / (math.comb(48, 4) - 11)

@@ -153,7 +153,7 @@ def test_the_documented_compact_index_is_the_real_one(players):
         [cell.strip(" *") for cell in line.split("|")] for line in lines if line.count("|") == 7
     ]
     at = {row[1]: int(row[1 + players]) for row in rows if row[1 + players].isdigit()}
-    game = Game(players, deck="2H 2D 2C 9S", first_player=0)
+    game = Game(players, 0, "2H 2D 2C 9S", first_player=0)
     game.draw()
     [features], [mask], _ = compact.encode([game.observation()], [game.action_mask()])
     assert (at["features"], at["actions"]) == (len(features), len(mask))
