@@ -19,10 +19,10 @@ import numpy as np
 from coaching import long_game
 from report import print_table
 
-from fourkind_agents.serving import tables
-from fourkind_agents.serving.club import opened_club
+from fourkind_agents.server import sessions
+from fourkind_agents.server.messages import Input, NewGame, Place, View
+from fourkind_agents.server.service import opened_club
 from fourkind_env.games.record_format import packed
-from fourkind_env.web.house import Input, NewGame, Place, View
 
 VISITORS, REVIEWERS, SECONDS = 100, 4, 40
 
@@ -118,7 +118,7 @@ def memory_of_open_games() -> dict[str, str]:
                     view = club.act(place, Input(stamp=view.display.stamp, choice=0))
             if number + 1 in (100, 1_000):
                 sizes[f"{number + 1:,} open games"] = tracemalloc.get_traced_memory()[0]
-        tables.IDLE_SECONDS["games"] = 0
+        sessions.IDLE_SECONDS["games"] = 0
         club.tidy()
         gc.collect()
         sizes["once they are idle"] = tracemalloc.get_traced_memory()[0]

@@ -52,9 +52,8 @@ def run(
     no_browser: bool,
 ) -> None:
     require_extra("web", "starlette", "uvicorn", "pydantic", "filelock")
-    from fourkind_env.web.server import Server
-
-    from ..serving.club import opened_club
+    from ..server.listening import Server
+    from ..server.service import opened_club
 
     with (
         sigterm_as_interrupt(),

@@ -6,10 +6,10 @@ from statistics import mean
 
 from fourkind_env.games.sitting import Outcome
 from fourkind_env.games.words import cost_in_words, counted, listed
-from fourkind_env.web.house import PastGame, Standing
 
 from ..reports.judging import recalled
-from .shelf import Entry
+from .messages import PastGame, Standing
+from .store import Entry
 
 LISTED, STRIP = 50, 20  # the latest games that are listed, and that a standing shows one by one
 

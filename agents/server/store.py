@@ -14,7 +14,8 @@ import filelock
 from fourkind_env.games.record_format import load_record
 from fourkind_env.games.sitting import Outcome, outcome_of
 from fourkind_env.support.errors import InputError
-from fourkind_env.web.house import Place, Refusal
+
+from .messages import Place, Refusal
 
 MAX_GAMES_EACH, MAX_GAMES = 1_000, 100_000
 

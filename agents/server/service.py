@@ -18,16 +18,16 @@ from fourkind_env.presenting.review import ReviewPage
 from fourkind_env.presenting.table_talk import GOAL
 from fourkind_env.support.errors import AgentError, InputError, whole_number
 from fourkind_env.support.seeds import state_for
-from fourkind_env.web.house import Answer, Go, Input, Lobby, NewGame, Place, Refusal, Wait, Watching
 
 from ..bots.specs import LEVELS
 from ..reports.judging import findings_in, remember
 from . import history
-from .coaching import Coaches
+from .coach_pool import Coaches
 from .menu import Menu
-from .shelf import Entry, Shelf
+from .messages import Answer, Go, Input, Lobby, NewGame, Place, Refusal, Wait, Watching
+from .sessions import BOT_FAILED, OpenTables, Table, tell_host
+from .store import Entry, Shelf
 from .study import WITHHELD, Study, require_no_study
-from .tables import BOT_FAILED, OpenTables, Table, tell_host
 from .watching import watched
 
 OPEN_EACH = 3  # reviews, and viewings, that one visitor keeps open

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .house import Refusal
+from .messages import Refusal
 
 MAX_BODY = 256 << 10
 # Requests a second, and how many may come at once. A class may share one address.

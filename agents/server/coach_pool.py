@@ -17,9 +17,9 @@ from fourkind_env.games.review import Review, review_of
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
-from fourkind_env.web.house import Refusal
 
 from ..coach.judge import MasterCoach
+from .messages import Refusal
 
 Result = TypeVar("Result")
 

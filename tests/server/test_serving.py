@@ -11,16 +11,15 @@ from pathlib import Path
 
 import pytest
 from helpers import SAMPLES, gave_away_the_nines, recorded
-from serving import Visitor, plant, served
+from server_helpers import Visitor, plant, served
 from starlette.testclient import TestClient
 
-from fourkind_agents.serving import shelf, tables
-from fourkind_agents.serving.club import opened_club
+from fourkind_agents.server import security, sessions, store
+from fourkind_agents.server.app import application
+from fourkind_agents.server.listening import link_to
+from fourkind_agents.server.service import opened_club
 from fourkind_env import load_record
 from fourkind_env.games.record_format import packed
-from fourkind_env.web import guard
-from fourkind_env.web.routes import application
-from fourkind_env.web.server import link_to
 
 GREEDY, FAULTY = 5, 6  # in the lobby's list
 FAULTY_BOT = """class Bot:
@@ -118,7 +117,7 @@ def test_a_visitor_reaches_only_their_own_games(server, visitor):
         ("/start", {"file": "x"}, "file"),
         ("/watch", {"bots": [-1]}, "not on offer"),
         ("/upload", {"format": "chess"}, "not a fourkind-record"),
-        ("/upload", {"": "x" * guard.MAX_BODY}, "too large"),
+        ("/upload", {"": "x" * security.MAX_BODY}, "too large"),
         ("/games/1", {"stamp": "", "command": "deal"}, "command"),
         ("/games/1.json", None, "nothing at this address"),
         ("/viewings/1", None, "no longer open"),
@@ -151,9 +150,9 @@ def test_neither_an_upload_nor_a_stored_game_loads_a_bot_that_is_not_on_offer(se
 
 def test_a_bot_that_fails_ends_its_own_game_and_no_other(visitor):
     sound, faulty = visitor.start(opponent=GREEDY), visitor.start(opponent=FAULTY)
-    assert visitor.finish(faulty)["status"] == tables.BOT_FAILED
-    assert visitor.ask("/watch", {"bots": [FAULTY]}) == {"error": tables.BOT_FAILED}
-    assert visitor.finish(sound)["status"] != tables.BOT_FAILED
+    assert visitor.finish(faulty)["status"] == sessions.BOT_FAILED
+    assert visitor.ask("/watch", {"bots": [FAULTY]}) == {"error": sessions.BOT_FAILED}
+    assert visitor.finish(sound)["status"] != sessions.BOT_FAILED
     assert b"secret" not in b"".join(visitor.received)
 
 
@@ -205,15 +204,15 @@ def test_beyond_loopback_only_the_link_with_its_key_lets_one_in(tmp_path):
 
 
 def test_past_each_limit_the_answer_is_clear_and_idle_games_leave_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(guard, "VISITOR_RATE", (0, 20))
-    monkeypatch.setattr(shelf, "MAX_GAMES_EACH", 3)
-    monkeypatch.setitem(tables.MAX_OPEN, "games", 2)
+    monkeypatch.setattr(security, "VISITOR_RATE", (0, 20))
+    monkeypatch.setattr(store, "MAX_GAMES_EACH", 3)
+    monkeypatch.setitem(sessions.MAX_OPEN, "games", 2)
     with in_this_process(tmp_path) as (club, arrive):
         visitor = arrive()
         first, _ = visitor.start(players=1), visitor.start(players=2)
         before = visitor.act(first, choice=0)["display"]
         assert "places for games are taken" in visitor.ask("/start", {"players": 3})["error"]
-        monkeypatch.setitem(tables.IDLE_SECONDS, "games", 0)
+        monkeypatch.setitem(sessions.IDLE_SECONDS, "games", 0)
         club.tidy()
         assert visitor.start(players=3) == "/games/3"
         assert "3 games for each visitor" in visitor.ask("/start", {"players": 4})["error"]
@@ -227,7 +226,7 @@ def test_a_failed_save_is_shown_and_its_game_stays_in_memory(tmp_path, monkeypat
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setitem(tables.IDLE_SECONDS, "games", 0)
+    monkeypatch.setitem(sessions.IDLE_SECONDS, "games", 0)
     with in_this_process(tmp_path) as (club, arrive):
         path = (visitor := arrive()).start(players=1)
         with monkeypatch.context() as disk:

@@ -18,10 +18,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from ..presenting.display import as_json
-from ..presenting.table_talk import RULES
-from .guard import Guard, refused
-from .house import House, Input, NewGame, Place, Refusal, Watching
+from fourkind_env.presenting.display import as_json
+from fourkind_env.presenting.table_talk import RULES
+
+from .messages import House, Input, NewGame, Place, Refusal, Watching
+from .security import Guard, refused
 
 STATIC = Path(__file__).with_name("static")
 TIDY_SECONDS = 30

@@ -7,11 +7,11 @@ from http import HTTPStatus
 from fourkind_env.batch.agent import Agent
 from fourkind_env.games.advice import Coach
 from fourkind_env.games.records import Record, short_name
-from fourkind_env.web.house import Refusal
 
 from ..bots.loading import load_for_table
 from ..bots.specs import LEVELS, brief, pinned
 from ..playing.roster import ROSTER
+from .messages import Refusal
 
 
 class Menu:

@@ -6,10 +6,11 @@ import socket
 
 import uvicorn
 
-from ..support.errors import InputError, plain, whole_number
-from .guard import is_loopback
-from .house import House
-from .routes import application
+from fourkind_env.support.errors import InputError, plain, whole_number
+
+from .app import application
+from .messages import House
+from .security import is_loopback
 
 MAX_CONNECTIONS = 2_000
 

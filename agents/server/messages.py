@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..layout import MAX_PLAYERS
-from ..model.move import SeenMove
-from ..model.scene import Scene
-from ..presenting.display import Command, Display, Line
+from fourkind_env.layout import MAX_PLAYERS
+from fourkind_env.model.move import SeenMove
+from fourkind_env.model.scene import Scene
+from fourkind_env.presenting.display import Command, Display, Line
 
 
 class Refusal(Exception):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from helpers import SAMPLES, gave_away_the_nines, recorded
 from playwright.sync_api import expect, sync_playwright
-from serving import plant, served
+from server_helpers import plant, served
 
 from fourkind_env import load_record
 

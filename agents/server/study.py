@@ -11,12 +11,12 @@ from fourkind_env.support.documents import field, open_document
 from fourkind_env.support.errors import InputError, quoted, whole_number
 from fourkind_env.support.files import read_limited, write_atomically
 from fourkind_env.support.seeds import state_for
-from fourkind_env.web import house
-from fourkind_env.web.house import Refusal
 
 from ..playing.roster import USUAL_OPPONENT
 from ..reports.gathering import STUDY_FILE
-from .shelf import MAX_GAMES_EACH, Shelf
+from . import messages
+from .messages import Refusal
+from .store import MAX_GAMES_EACH, Shelf
 
 FORMAT, FORMAT_VERSION = "fourkind-study", 1
 WITHHELD = (Command.HINT, Command.UNDO, Command.REVIEW)
@@ -51,15 +51,15 @@ class Study:
             self._names[visitor] = name
             return name
 
-    def in_words(self, begun: int, finished: int) -> house.Study:
+    def in_words(self, begun: int, finished: int) -> messages.Study:
         if finished >= self.games:
-            return house.Study("You have played all your games. Thank you!", "")
+            return messages.Study("You have played all your games. Thank you!", "")
         invitation = (
             f"You play {counted(self.games, 'game')}, on the same deals as everybody else. There "
             "are no hints, and a move cannot be taken back."
         )
         action = "Go on with" if begun > finished else "Start"
-        return house.Study(invitation, f"{action} game {finished + 1} of {self.games}")
+        return messages.Study(invitation, f"{action} game {finished + 1} of {self.games}")
 
     def _kept_seed(self, shelf: Shelf, seed: int | None) -> int:
         path, given = shelf.folder / STUDY_FILE, {"study": self.games, "opponent": self.opponent}

@@ -15,9 +15,9 @@ from fourkind_env.presenting.display import Command, Display
 from fourkind_env.presenting.game import GamePage
 from fourkind_env.presenting.presenter import Page, Presenter, offer_of
 from fourkind_env.support.errors import AgentError, InputError, plain
-from fourkind_env.web.house import Input, Place, Refusal, Step, View
 
-from .coaching import Reviewing
+from .coach_pool import Reviewing
+from .messages import Input, Place, Refusal, Step, View
 
 # By kind: how many may be open, and for how long one is kept unused. A game comes back from disk.
 MAX_OPEN = {"games": 2_000, "reviews": 200, "viewings": 200}

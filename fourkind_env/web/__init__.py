@@ -1,1 +1,0 @@
-"""The browser view: routes, their guards, and the page in static/. It knows no bot."""
