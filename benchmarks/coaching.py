@@ -7,14 +7,14 @@ from habits import positions_of
 from timing import Workload
 
 from fourkind_agents import load_agent, move_values
-from fourkind_agents.coach.judge import MasterCoach
-from fourkind_agents.playing.roster import ROSTER
+from fourkind_agents.coach.master_coach import MasterCoach
+from fourkind_agents.playing.provider import ROSTER
 from fourkind_env import Game
 from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.playouts import playouts
 from fourkind_env.games.records import Record
 from fourkind_env.games.review import review_of
-from fourkind_env.games.sitting import dealt
+from fourkind_env.games.series import dealt
 from fourkind_env.model.move import play_move
 
 ROUNDS = 40

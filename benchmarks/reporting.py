@@ -12,7 +12,7 @@ from habits import positions_of
 from report import print_table
 
 from fourkind_agents.coach import trials
-from fourkind_agents.coach.judge import MasterCoach
+from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_env.games.record_format import packed
 
 GAMES, ROUNDS, POSITIONS = 100, 20, 150

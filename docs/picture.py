@@ -10,7 +10,7 @@ import pygame
 from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
 from fourkind_env.drawing.screen import Screen
-from fourkind_env.games.sitting import Sitting
+from fourkind_env.games.series import Sitting
 from fourkind_env.presenting.game import GamePage
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.window.sidebar import DESIGN

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from . import compact as compact_view
 from .batch.episodes import NO_OUTCOME
 from .batch.forfeits import Forfeits
-from .batch.single import SingleTable
+from .batch.single_table import SingleTable
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
 from .model.game import Game, checked_action

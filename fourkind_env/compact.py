@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from .engine import compact, kernels
-from .engine.lanes import LANES
+from .engine.simd import LANES
 from .layout import NUM_RANKS, Actions, Masks, Observations
 from .model.game import checked_players
 from .model.positions import checked_batch, require_possible, table_sizes

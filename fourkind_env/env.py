@@ -9,7 +9,7 @@ from .batch.attributes import portable_spec
 from .batch.episodes import NO_OUTCOME
 from .batch.forfeits import Forfeits
 from .batch.opponents import Opponents
-from .batch.single import SingleTable
+from .batch.single_table import SingleTable
 from .batch.tables import LEARNER
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .engine.status import CALLER, CUT_OFF, FORFEITED

@@ -15,7 +15,7 @@ from .batch.agent import Agent, Guest
 from .engine.rewards import WIN, lone_reward, loss_reward
 from .layout import DECK_SIZE, DISCARD, DRAW, MAX_PLAYERS, OBSERVATION_SIZE
 from .model.cards import DECK, RANK_CODES, card_number
-from .model.course import HIDDEN, NUM_MOVES, Course, Event, Kind, imagined, longest
+from .model.chance_game import HIDDEN, NUM_MOVES, Course, Event, Kind, imagined, longest
 from .model.game import checked_players
 from .model.move import play_move
 from .support.errors import InputError, require_extra, whole_number

@@ -10,7 +10,7 @@ from .batch.episodes import Episodes
 from .batch.forfeits import Forfeits
 from .batch.tables import Indices, Report
 from .layout import Observations
-from .native import Flags, Info, NativeEnv, Seeds, at_tables
+from .vector_base import Flags, Info, NativeEnv, Seeds, at_tables
 
 __all__ = ["SelfPlayEnv"]
 

@@ -15,8 +15,8 @@ from .batch.opponents import Opponents
 from .batch.tables import LEARNER, Report
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import Masks, Observations
-from .native import Flags, Info, NativeEnv, Seeds, at_tables
 from .support.errors import InputError, quoted, whole_number
+from .vector_base import Flags, Info, NativeEnv, Seeds, at_tables
 
 
 class FourKindVectorEnv(NativeEnv):

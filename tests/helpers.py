@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fourkind_agents.playing.roster import ROSTER
+from fourkind_agents.playing.provider import ROSTER
 from fourkind_env import Card, Game
 from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.games.review import review_of
-from fourkind_env.games.sitting import Sitting, dealt
+from fourkind_env.games.series import Sitting, dealt
 from fourkind_env.model.move import play_move
 
 ROOT = Path(__file__).parent.parent

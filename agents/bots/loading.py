@@ -8,14 +8,14 @@ from typing import Any, TypeAlias
 
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.opponents import HEURISTICS, HeuristicAgent
-from fourkind_env.support.blame import is_ours, users_code
 from fourkind_env.support.errors import InputError, quoted
+from fourkind_env.support.user_code import is_ours, users_code
 
 from ..networks.from_sb3 import architecture_of, weights_of
 from ..networks.policy_file import POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_file
-from .factories import AtHome, is_sb3_model, made_by
-from .homes import comes_from, home_at, look_in_current_folder
+from .compat.factories import AtHome, is_sb3_model, made_by
+from .compat.import_isolation import comes_from, home_at, look_in_current_folder
 from .levels import Level
 from .shipped import CHAMPION, MASTER, Champion, Master
 from .solver import OPTIMAL, OptimalAgent
@@ -73,7 +73,7 @@ def policy_of(spec: str, players: int) -> Policy:
         )
     if not _is_sb3_file(path):
         return load_policy(_policy_in(path))
-    from .sb3_models import ModelAgent
+    from .compat.sb3_models import ModelAgent
 
     agent = ModelAgent(path, spec, None, None)
     if agent.statistics is not None:
@@ -93,7 +93,7 @@ def _load(spec: Spec, seed: int | None, statistics: Any, portable: bool = False)
     name = built_in(spec) if isinstance(spec, str) else None
     path = None if name or text is None else existing_path(text)
     if is_sb3_model(spec) or (path and _is_sb3_file(path)):
-        from .sb3_models import ModelAgent
+        from .compat.sb3_models import ModelAgent
 
         return ModelAgent(path or spec, text or type(spec).__name__, seed, statistics)
     if statistics is not None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fourkind_env.batch.opponents import HEURISTICS
 
-from .homes import is_local
+from .compat.import_isolation import is_local
 
 LEVELS = tuple(f"level{number}" for number in range(1, 6))  # from the weakest
 BUILT_IN = (*HEURISTICS, "champion", "master", *LEVELS, "optimal")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourkind_env.batch.insiders import CompactPositions, Insider, Luck, Positions
+from fourkind_env.batch.fast_path import CompactPositions, Insider, Luck, Positions
 from fourkind_env.layout import Actions, Masks, Observations
 from fourkind_env.model.positions import Moves, checked_batch, require_possible_in, table_sizes
 from fourkind_env.support.seeds import state_for

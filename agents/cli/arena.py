@@ -11,8 +11,8 @@ from fourkind_env.support.errors import InputError, plain
 from ..evaluation.arena import DEFAULT_GAMES, Tournament, run_tournament
 from ..evaluation.ranking import Rating
 from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
-from .shared import SPEC_HELP, command_line, count, print_json, user_path
-from .tables import REGRET_NOTE, cells, print_table
+from .common import SPEC_HELP, command_line, count, print_json, user_path
+from .formatting import REGRET_NOTE, cells, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,8 +12,8 @@ from fourkind_env.support.plots import kind_of_picture, save_plot
 from ..runs.comparing import differing, plot_settings, settings_of, shown
 from ..runs.summaries import Summary, summaries_of
 from ..runs.verdicts import Difference, Mean, judged
-from .shared import print_json, user_path
-from .tables import cells, difference_cells, mean_cells, print_table
+from .common import print_json, user_path
+from .formatting import cells, difference_cells, mean_cells, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

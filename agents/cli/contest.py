@@ -17,8 +17,8 @@ from ..contest.reports import (
 )
 from ..contest.running import Contest, Outcome, Rules
 from .arena import rating_in_words
-from .shared import SPEC_HELP, count, given, print_json, user_path
-from .tables import REGRET_NOTE, cells, print_table
+from .common import SPEC_HELP, count, given, print_json, user_path
+from .formatting import REGRET_NOTE, cells, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

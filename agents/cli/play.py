@@ -13,7 +13,7 @@ from fourkind_env.support.errors import plain
 
 from ..playing.opening import open_game, resume_options
 from . import INTERRUPTED
-from .shared import SPEC_HELP, count, opened_screen, user_path
+from .common import SPEC_HELP, count, opened_screen, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

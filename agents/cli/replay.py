@@ -22,10 +22,10 @@ from fourkind_env.support.plots import kind_of_picture, save_plot
 
 from ..bots.loading import load_for_table
 from ..bots.specs import brief
-from ..coach.judge import MasterCoach
+from ..coach.master_coach import MasterCoach
 from ..coach.opinions import opinions_on
 from ..reports.reviews import as_document, plot_review
-from .shared import command_line, opened_screen, print_json, user_path
+from .common import command_line, opened_screen, print_json, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -18,8 +18,8 @@ from fourkind_env.support.plots import kind_of_picture, save_plot
 from ..reports import summary
 from ..reports.gathering import gathered
 from ..reports.summary import Pattern, Standing
-from .shared import command_line, print_json, user_path
-from .tables import print_table
+from .common import command_line, print_json, user_path
+from .formatting import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from fourkind_env.support.errors import plain, require_extra
 from fourkind_env.support.interrupts import sigterm_as_interrupt
 from fourkind_env.support.workers import keep_to_one_core
 
-from .shared import SPEC_HELP, count, user_path
+from .common import SPEC_HELP, count, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

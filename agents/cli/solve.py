@@ -3,7 +3,7 @@
 import argparse
 
 from ..bots.solver import solve
-from .shared import print_json
+from .common import print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

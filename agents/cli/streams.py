@@ -80,7 +80,7 @@ class _UnlessFromABot:
 @contextmanager
 def bots_kept_in_line() -> Iterator[None]:
     """What they print goes to the standard error, and ``os._exit`` is as ``exit`` to them."""
-    from fourkind_env.support.blame import in_users_code
+    from fourkind_env.support.user_code import in_users_code
 
     leave, process = os._exit, os.getpid()
 

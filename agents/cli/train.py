@@ -15,13 +15,13 @@ from fourkind_env.support.interrupts import sigterm_as_interrupt
 
 from ..bots.specs import pinned
 from ..runs.groups import Group, opened_group
-from ..runs.history import Progress
+from ..runs.metrics import Progress
 from ..runs.opening import Run, located, opened_run, steps_made
 from ..runs.results import finished_result
 from ..runs.settings import Settings, as_typed, flag
 from . import INTERRUPTED
-from .shared import command_line, count, given, print_stopped, user_path
-from .tables import sentence
+from .common import command_line, count, given, print_stopped, user_path
+from .formatting import sentence
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

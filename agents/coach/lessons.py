@@ -22,7 +22,7 @@ from fourkind_env.layout import (
     rank_rows,
 )
 from fourkind_env.model.cards import rank_name
-from fourkind_env.model.facts import buried_copies, reachable_ranks
+from fourkind_env.model.discard_pile import buried_copies, reachable_ranks
 from fourkind_env.model.move import Kind, kind_of
 from fourkind_env.model.positions import sure_moves
 

@@ -6,8 +6,8 @@ from fourkind_env.batch.agent import Agent, Guest
 from fourkind_env.games.advice import Opinion
 from fourkind_env.games.records import Record
 from fourkind_env.layout import NUM_ACTIONS, Masks, Observations
-from fourkind_env.support.blame import users_code
 from fourkind_env.support.errors import AgentError
+from fourkind_env.support.user_code import users_code
 
 _POLLS = 100  # A bot that tells no probabilities is asked so many times.
 

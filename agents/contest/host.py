@@ -18,10 +18,10 @@ import numpy as np
 import fourkind_env
 from fourkind_env.batch.agent import Agent, misshapen, place_of_act, takes_ids
 from fourkind_env.layout import Actions, Observations
-from fourkind_env.support.blame import described
 from fourkind_env.support.errors import InputError, MissingExtra, quoted
+from fourkind_env.support.user_code import described
 
-from ..bots.factories import is_sb3_model, made_by
+from ..bots.compat.factories import is_sb3_model, made_by
 from .faults import Fault, Status
 from .offers import NoBot, imported, maker_in
 from .wire import Question, Ready, Reply, board_at, next_question, send_reply

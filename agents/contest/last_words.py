@@ -2,7 +2,7 @@
 
 import re
 
-from fourkind_env.support.blame import is_installed
+from fourkind_env.support.user_code import is_installed
 
 _FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 _ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|u([0-9a-f]{4})|U([0-9a-f]{8}))")

@@ -8,7 +8,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from fourkind_env.support.blame import is_installed, is_ours
+from fourkind_env.support.user_code import is_installed, is_ours
 
 
 class NoBot(Exception):

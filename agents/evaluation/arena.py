@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fourkind_env.batch.agent import Agent, name_of
 from fourkind_env.batch.bot_games import BotGames
-from fourkind_env.batch.logbook import Logbook
+from fourkind_env.batch.move_log import Logbook
 from fourkind_env.batch.tables import NOBODY
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, whole_number

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.logbook import Logbook
+from fourkind_env.batch.move_log import Logbook
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.record_format import MAX_BYTES
 from fourkind_env.games.records import MAX_NAME, Record, short_name

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.records import Record, checked_name
-from fourkind_env.games.sitting import Sitting, dealt, rivals_for
+from fourkind_env.games.series import Sitting, dealt, rivals_for
 from fourkind_env.model.cards import CardList, distinct_cards
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, quoted, shell_line, whole_number
 
 from ..bots.loading import load_for_table
 from ..bots.specs import BUILT_IN, LEVELS, brief, pinned
-from .roster import ROSTER, USUAL_OPPONENT
+from .provider import ROSTER, USUAL_OPPONENT
 
 Bot = str | os.PathLike[str]
 File = str | os.PathLike[str] | None

@@ -10,7 +10,7 @@ from fourkind_env.games.record_format import read_record, record_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.workers import WorkerDied, Workers
 
-from .judging import Findings, judge, recalled, remember
+from .findings import Findings, judge, recalled, remember
 
 STUDY_FILE = "study.json"  # A study's settings lie among its games.
 

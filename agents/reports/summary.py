@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from fourkind_env.games.advice import Grade, Habit
 from fourkind_env.games.record_format import load_record
-from fourkind_env.games.sitting import Outcome
+from fourkind_env.games.series import Outcome
 from fourkind_env.presenting.practice import Puzzle
 from fourkind_env.support.errors import InputError, plain
 from fourkind_env.support.spreadsheets import as_csv
 
-from ..coach.judge import MasterCoach
+from ..coach.master_coach import MasterCoach
 from ..evaluation.intervals import Interval, mean_interval, share_interval
+from .findings import Mistake
 from .gathering import JudgedGame
-from .judging import Mistake
 
 PUZZLES = 10
 FATAL_BLUNDER = 0.5  # what it costs to hand over an even game

@@ -7,7 +7,7 @@ import numpy as np
 
 from fourkind_env.support.errors import plain
 
-from .history import Point
+from .metrics import Point
 from .settings import SELF, as_typed
 
 Curve = Sequence[tuple[int, float]]  # steps, and the score there

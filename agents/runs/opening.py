@@ -14,7 +14,7 @@ from ..bots.loading import load_for_table, policy_of
 from ..bots.specs import built_in, pinned
 from .fingerprints import Fingerprints, fingerprints_of, has_moved, is_gone, require_unchanged
 from .folder import Config, RunFolder
-from .history import read_progress
+from .metrics import read_progress
 from .settings import ADJUSTABLE, SELF, Settings, as_typed, checked_flags, flag
 
 Out = str | os.PathLike[str] | None

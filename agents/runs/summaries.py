@@ -13,7 +13,7 @@ from ..evaluation.arena import ArenaResult
 from ..networks.policy_file import POLICY_NAME, load_policy
 from .fingerprints import fingerprint, has_changed
 from .folder import RunFolder
-from .history import Point, read_progress
+from .metrics import Point, read_progress
 from .results import closing_games, current_result, measure
 from .settings import YARDSTICK, Settings
 

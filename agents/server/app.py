@@ -19,7 +19,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from fourkind_env.presenting.display import as_json
-from fourkind_env.presenting.table_talk import RULES
+from fourkind_env.presenting.narration import RULES
 
 from .messages import House, Input, NewGame, Place, Refusal, Watching
 from .security import Guard, refused

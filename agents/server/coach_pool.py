@@ -18,7 +18,7 @@ from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
 
-from ..coach.judge import MasterCoach
+from ..coach.master_coach import MasterCoach
 from .messages import Refusal
 
 Result = TypeVar("Result")

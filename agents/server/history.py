@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import mean
 
-from fourkind_env.games.sitting import Outcome
+from fourkind_env.games.series import Outcome
 from fourkind_env.games.words import cost_in_words, counted, listed
 
-from ..reports.judging import recalled
+from ..reports.findings import recalled
 from .messages import PastGame, Standing
 from .store import Entry
 

@@ -10,7 +10,7 @@ from fourkind_env.games.records import Record, short_name
 
 from ..bots.loading import load_for_table
 from ..bots.specs import LEVELS, brief, pinned
-from ..playing.roster import ROSTER
+from ..playing.provider import ROSTER
 from .messages import Refusal
 
 

@@ -11,16 +11,16 @@ from fourkind_env.games import words
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.record_format import packed
 from fourkind_env.games.records import PERSON, Record, checked_name
-from fourkind_env.games.sitting import Outcome, Sitting, dealt, outcome_of
+from fourkind_env.games.series import Outcome, Sitting, dealt, outcome_of
 from fourkind_env.presenting.display import Command
 from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.narration import GOAL
 from fourkind_env.presenting.review import ReviewPage
-from fourkind_env.presenting.table_talk import GOAL
 from fourkind_env.support.errors import AgentError, InputError, whole_number
 from fourkind_env.support.seeds import state_for
 
 from ..bots.specs import LEVELS
-from ..reports.judging import findings_in, remember
+from ..reports.findings import findings_in, remember
 from . import history
 from .coach_pool import Coaches
 from .menu import Menu

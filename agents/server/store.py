@@ -12,7 +12,7 @@ from typing import NamedTuple
 import filelock
 
 from fourkind_env.games.record_format import load_record
-from fourkind_env.games.sitting import Outcome, outcome_of
+from fourkind_env.games.series import Outcome, outcome_of
 from fourkind_env.support.errors import InputError
 
 from .messages import Place, Refusal

@@ -12,7 +12,7 @@ from fourkind_env.support.errors import InputError, quoted, whole_number
 from fourkind_env.support.files import read_limited, write_atomically
 from fourkind_env.support.seeds import state_for
 
-from ..playing.roster import USUAL_OPPONENT
+from ..playing.provider import USUAL_OPPONENT
 from ..reports.gathering import STUDY_FILE
 from . import messages
 from .messages import Refusal

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fourkind_env.batch.agent import Guest
 from fourkind_env.games.advice import Opinion
 from fourkind_env.games.controller import move_of
-from fourkind_env.games.sitting import dealt
+from fourkind_env.games.series import dealt
 from fourkind_env.model.game import Game
 from fourkind_env.model.move import play_move
 from fourkind_env.presenting.display import Insight

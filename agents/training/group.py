@@ -11,7 +11,7 @@ from fourkind_env.support.interrupts import sigterm_as_interrupt
 from fourkind_env.support.workers import Workers, usable_cores
 
 from ..runs.groups import Group, Seeds, opened_group
-from ..runs.history import Progress
+from ..runs.metrics import Progress
 from ..runs.opening import Out, located, steps_made
 from ..runs.results import TrainResult, finished_result
 from .run import train

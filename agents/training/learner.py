@@ -13,7 +13,7 @@ from fourkind_env.support.errors import InputError
 from ..networks.architecture import COMPACT, MLP, RANK
 from ..networks.from_sb3 import weights_of
 from ..networks.policy_file import Policy, is_sound
-from ..runs.history import Point
+from ..runs.metrics import Point
 from ..runs.opening import Run
 from ..runs.settings import MUON
 from .muon import Muon

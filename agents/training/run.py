@@ -8,7 +8,7 @@ from typing import Any
 from fourkind_env.support.interrupts import interrupts_held, sigterm_as_interrupt
 
 from ..runs.fingerprints import require_unchanged
-from ..runs.history import Progress
+from ..runs.metrics import Progress
 from ..runs.opening import Out, Run, located, opened_run
 from ..runs.results import TrainResult, evaluate, finished_result, write_result
 

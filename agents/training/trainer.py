@@ -17,7 +17,7 @@ from ..bots.loading import policy_of
 from ..networks.from_sb3 import start_from
 from ..networks.policy_file import Policy, packed
 from ..runs import curves
-from ..runs.history import Point, Progress, as_csv, measure_name, read_progress, score_name
+from ..runs.metrics import Point, Progress, as_csv, measure_name, read_progress, score_name
 from ..runs.opening import Run
 from ..runs.settings import as_typed
 from ..runs.yardsticks import Yardsticks

@@ -15,8 +15,8 @@ from fourkind_env.batch.opponents import Opponents
 from fourkind_env.batch.tables import LEARNER, Report
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.spaces import spaces_for
-from fourkind_env.support.copies import OwnsArrays
 from fourkind_env.support.errors import InputError
+from fourkind_env.support.pickling import OwnsArrays
 from fourkind_env.support.seeds import state_for
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..layout import Actions, Masks, Observations
-from ..support.blame import is_ours, users_code
 from ..support.errors import AgentError
 from ..support.seeds import state_for
+from ..support.user_code import is_ours, users_code
 
 Ids = NDArray[np.int64]
 Places = tuple[NDArray[Any], NDArray[Any]]  # tables, and a seat at each

@@ -7,7 +7,7 @@ import numpy as np
 from ..engine.table import TableArray
 from ..layout import Actions
 from ..support.seeds import state_for
-from .logbook import Logbook
+from .move_log import Logbook
 from .tables import Indices, Report, Tables
 
 

@@ -12,11 +12,11 @@ from ..engine import kernels
 from ..engine.heuristics import HEURISTICS
 from ..layout import Actions, Masks, Observations
 from ..model.positions import checked_batch, require_possible
-from ..support.copies import OwnsArrays
 from ..support.errors import InputError
+from ..support.pickling import OwnsArrays
 from ..support.seeds import state_for
 from .agent import Agent
-from .insiders import Insider
+from .fast_path import Insider
 
 __all__ = ["HEURISTICS", "HeuristicAgent", "Opponents", "bots_for"]
 

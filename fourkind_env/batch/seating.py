@@ -8,10 +8,10 @@ from ..engine.kernels import Indices
 from ..engine.status import CALLER, FIRST_AGENT
 from ..engine.table import TableArray
 from ..layout import Actions
-from ..support.copies import OwnsArrays
+from ..support.pickling import OwnsArrays
 from ..support.seeds import state_for
 from .agent import Agent, Guest
-from .insiders import Insider, compact_positions_at, luck_at, positions_at
+from .fast_path import Insider, compact_positions_at, luck_at, positions_at
 from .opponents import HeuristicAgent, Loaded, Opponents, bots_for, without_live_models
 
 Where = slice | Indices

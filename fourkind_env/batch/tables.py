@@ -16,8 +16,8 @@ from ..engine.status import CALLER, CUT_OFF, FORFEITED, WON, is_bot, is_heuristi
 from ..engine.table import NO_LIMIT, NOBODY, new_tables
 from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
 from ..model.game import Game, checked_players, game_at
-from ..support.copies import OwnsArrays
 from ..support.errors import whole_number
+from ..support.pickling import OwnsArrays
 from .agent import Agent
 from .seating import Seating, Where
 

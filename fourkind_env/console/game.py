@@ -2,7 +2,7 @@
 
 from ..games.words import listed, the_cards
 from ..model.move import Kind, SeenMove
-from ..presenting import table_talk
+from ..presenting import narration
 from ..presenting.display import Command, Display
 from ..presenting.presenter import Presenter
 from ..presenting.review import ReviewPage
@@ -14,7 +14,7 @@ from .replay import print_review, print_summary
 from .terminal import BOLD, CYAN, FAINT, Terminal
 
 OPENING = (
-    table_talk.GOAL,
+    narration.GOAL,
     "Type help at any question to see how it works.",
     "For an easier or a harder game, start with --level 1 (a beginner) up to --level 5.",
 )
@@ -78,7 +78,7 @@ class Console:
         elif move.skipped:
             self._say(f"You drew and threw back the {move.cards[0]}", FAINT)
         if move.reshuffled:
-            self._say(table_talk.RESHUFFLE)
+            self._say(narration.RESHUFFLE)
             self._explained = ()
 
     def _announce(self, display: Display) -> None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from ..layout import DRAW
 from ..model.move import Kind
 from ..model.scene import Scene
-from ..presenting import table_talk
+from ..presenting import narration
 from ..presenting.choices import choice_for
 from ..presenting.display import Command, Display
 from ..presenting.presenter import Presenter
@@ -122,7 +122,7 @@ class Questions:
                 _COMMANDS[offer.command] for offer in before.offers if offer.command in _COMMANDS
             ]
             leave = "  quit        leave the game"
-            for line in (table_talk.GOAL, table_talk.TURN, *_HOW_TO_ANSWER, *offered, leave):
+            for line in (narration.GOAL, narration.TURN, *_HOW_TO_ANSWER, *offered, leave):
                 self._say(line)
             return
         self._presenter.do(Command(command))

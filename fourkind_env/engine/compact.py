@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_DRAW_PILE, MAX_REACH, Observations
 from ..support.compiling import inlined
 from .knowledge import Knowledge, Seen
-from .lanes import LANES, write_fields
+from .simd import LANES, write_fields
 from .tally import ALL_RANKS, copies, lowest, ranks_with, size, without_lowest
 
 GLIMPSES = 2  # of each rival's known cards

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from .. import layout
 from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
 from ..support.compiling import inlined, kernels_of
-from . import compact, episode, foresight, hands, heuristics, rules, sampling
-from .hands import Numbers
+from . import compact, episode, heuristics, hidden_hands, rules, sampling, sure_moves
+from .hidden_hands import Numbers
 from .knowledge import Knowledge, knowledge_of
 from .observation import is_possible, read_observation, write_observation
 from .rng import Rng, uniform
@@ -103,7 +103,7 @@ def _encode(known: Knowledge, seats: int, features: Observations, actions: Actio
 @inlined
 def _foresee(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
     for action in range(NUM_ACTIONS):
-        outcomes[action] = foresight.outcome(known, action) if mask[action] else foresight.UNSURE
+        outcomes[action] = sure_moves.outcome(known, action) if mask[action] else sure_moves.UNSURE
 
 
 @inlined
@@ -208,14 +208,16 @@ def show_seat(
 
 
 @kernel
-def count_hands(tables: TableArray, observers: NDArray[np.int8], hands: NDArray[np.int8]) -> None:
+def count_hands(
+    tables: TableArray, observers: NDArray[np.int8], hidden_hands: NDArray[np.int8]
+) -> None:
     """The copies of each rank in every hand, in playing order from each table's observer."""
     for index, observer in enumerate(observers):
         table = tables[index]
-        for steps in range(hands.shape[1]):
+        for steps in range(hidden_hands.shape[1]):
             held = tally_of(table.held[rules.seat_after(table, observer, steps)])
             for rank in range(NUM_RANKS):
-                hands[index, steps, rank] = copies(held, rank)
+                hidden_hands[index, steps, rank] = copies(held, rank)
 
 
 @kernel
@@ -307,9 +309,9 @@ def weigh_hands(observations: Observations, hunches: Numbers, room: Numbers, out
     for row in range(len(observations)):
         known = read_observation(observations[row])
         fits = is_possible(observations[row], known) and sampling.rivals_fit(known)
-        if not (fits and hands.weigh(known, hunches[row], weights, sums)):
+        if not (fits and hidden_hands.weigh(known, hunches[row], weights, sums)):
             return row
-        hands.write_chances(known, weights, sums, below, out[row])
+        hidden_hands.write_chances(known, weights, sums, below, out[row])
     return NOBODY
 
 
@@ -321,5 +323,7 @@ def deal_by_hunches(
     for index, row in enumerate(rows):
         known, table = read_observation(observations[row]), tables[index]
         if index == 0 or row != rows[index - 1]:
-            hands.weigh(known, hunches[row], room[0], room[1])
-        sampling.deal_again(table, known, hands.sample(known, room[0], room[1], table.deal_rng))
+            hidden_hands.weigh(known, hunches[row], room[0], room[1])
+        sampling.deal_again(
+            table, known, hidden_hands.sample(known, room[0], room[1], table.deal_rng)
+        )

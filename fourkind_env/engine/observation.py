@@ -26,8 +26,8 @@ from ..layout import (
 )
 from ..support.compiling import compiled, inlined
 from .knowledge import Knowledge, Seen
-from .lanes import LANES, read_columns, write_columns
 from .memory import JUST_NOW
+from .simd import LANES, read_columns, write_columns
 from .tally import ALL_RANKS, WHOLE_DECK, contains, count, size
 
 _OVER_SEVEN = 0b1000 * ALL_RANKS

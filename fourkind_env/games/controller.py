@@ -17,9 +17,9 @@ from ..support.errors import IllegalMove, InputError, plain
 from ..support.interrupts import interrupts_held
 from ..support.seeds import state_for
 from . import routine, words
+from .provider import Roster
 from .record_file import RecordFile
 from .records import PERSON, Record, TakenBack
-from .roster import Roster
 
 _ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
 

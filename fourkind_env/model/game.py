@@ -18,8 +18,8 @@ from ..layout import (
     Masks,
     Observations,
 )
-from ..support.copies import OwnsArrays
 from ..support.errors import IllegalMove, InputError, whole_number
+from ..support.pickling import OwnsArrays
 from ..support.seeds import state_for
 from .cards import DECK, Card, CardList, as_card, card_number, distinct_cards, rank_name
 from .positions import checked_observations, require_possible_in, sample_tables

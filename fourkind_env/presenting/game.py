@@ -6,9 +6,9 @@ from dataclasses import replace
 from ..games.controller import Controller
 from ..games.records import PERSON
 from ..games.review import review_of
-from ..games.sitting import Sitting
+from ..games.series import Sitting
 from ..model.move import Kind, SeenMove
-from . import table_talk
+from . import narration
 from .choices import advised, choices_in
 from .display import Choice, Command, Display, Line, Mark
 from .presenter import Handlers, Page
@@ -36,7 +36,7 @@ class GamePage(Page):
         over = game.is_over
         return Display(
             scene,
-            table_talk.ending(scene, game.is_tied, True) if over else table_talk.whose_move(scene),
+            narration.ending(scene, game.is_tied, True) if over else narration.whose_move(scene),
             number=len(record.moves),
             stamp=f"{len(record.moves)}-{len(record.taken_back)}-{over:d}",
             choices=self._choices(),
@@ -73,12 +73,12 @@ class GamePage(Page):
 
     def _begin(self) -> None:
         self._marks: tuple[Mark, ...] = ()
-        self._log, self._logged = [Line(table_talk.GOAL)], 0
+        self._log, self._logged = [Line(narration.GOAL)], 0
 
     def _log_new_moves(self) -> None:
         moves, names = self._game.record.moves, ("You", *self._game.names[1:])
         for move in moves[self._logged :]:
-            self._log += table_talk.log_lines(move.seen_by(PERSON), names)
+            self._log += narration.log_lines(move.seen_by(PERSON), names)
         self._logged = len(moves)
 
     def _choices(self) -> tuple[Choice, ...]:
@@ -92,7 +92,7 @@ class GamePage(Page):
         if Command.HINT in self._without or not game.persons_turn:
             return []
         hands = game.coach.read_hands(game.observation)
-        return list(table_talk.readings(hands, game.observation, game.names))
+        return list(narration.readings(hands, game.observation, game.names))
 
     def _hint(self) -> None:
         action, (verdict, outlooks) = self._game.hint()
@@ -101,7 +101,7 @@ class GamePage(Page):
         self._marks = (advised(action, self._choices(), "best"),)
 
     def _cards(self) -> None:
-        seen = table_talk.what_the_table_has_seen(self._game.scene, self._game.observation)
+        seen = narration.what_the_table_has_seen(self._game.scene, self._game.observation)
         self.note = seen + self._readings()
 
     def _skip(self) -> None:

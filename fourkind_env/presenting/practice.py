@@ -8,7 +8,7 @@ from ..games import words
 from ..games.advice import Advice, Grade
 from ..games.records import PERSON, Record
 from ..model.scene import Scene
-from . import table_talk, verdicts
+from . import narration, verdicts
 from .choices import advised, choices_in
 from .display import Choice, Command, Display, Mark, Tone
 from .presenter import Handlers, Page
@@ -43,7 +43,7 @@ class PracticePage(Page):
             choices=() if self._is_solved else self._choices,
             marks=tuple(self._marks),
             is_over=self._is_solved and self._is_last,
-            log=tuple(line for move in seen for line in table_talk.log_lines(move, names)),
+            log=tuple(line for move in seen for line in narration.log_lines(move, names)),
             remark=(f"{where}. The choice here was to {played}.",),
         )
 
@@ -83,7 +83,7 @@ class PracticePage(Page):
         self._choices = choices_in(self._game)
 
     def _cards(self) -> None:
-        self.note = table_talk.what_the_table_has_seen(self._scene, self._game.observation())
+        self.note = narration.what_the_table_has_seen(self._scene, self._game.observation())
 
     def _give_away(self) -> None:
         best = self._puzzle.advice.best

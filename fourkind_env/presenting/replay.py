@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..games.records import PERSON, Record
 from ..model.game import Game
 from ..model.scene import Scene
-from . import table_talk
+from . import narration
 from .display import Command, Display, Insight, Line
 from .presenter import Handlers, Page
 
@@ -28,7 +28,7 @@ class ReplayPage(Page):
         return Scene.of(self.positions[moves], PERSON, self.record.names, self._open_hands)
 
     def lines_for(self, number: int) -> list[Line]:
-        return table_talk.log_lines(self.moves[number - 1], self.record.names)
+        return narration.log_lines(self.moves[number - 1], self.record.names)
 
     def insight(self, moves: int) -> Insight | None:
         """On the move that comes after so many."""
@@ -41,7 +41,7 @@ class ReplayPage(Page):
         at_end = shown == total
         return Display(
             scene,
-            table_talk.ending(scene, self.record.tie) if at_end else f"Move {shown} of {total}",
+            narration.ending(scene, self.record.tie) if at_end else f"Move {shown} of {total}",
             number=shown,
             is_waiting=self.is_running and not at_end,
             is_over=at_end,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..games import words
 from ..games.review import Verdict
 from ..model.move import Kind
-from . import table_talk, verdicts
+from . import narration, verdicts
 from .display import Line, Tone
 from .replay import ReplayPage
 from .review import ReviewPage
@@ -26,7 +26,7 @@ def transcript(page: ReplayPage) -> Iterator[Line]:
         yield from open_hand(0, seat)
     for number, move in enumerate(page.moves, start=1):
         graded = _graded(judged[number]) if number in judged else ""
-        yield Line(f"{number:4}. {table_talk.what_happened(move, names[move.seat])}{graded}")
+        yield Line(f"{number:4}. {narration.what_happened(move, names[move.seat])}{graded}")
         if fault := faults.get(number):
             remark = verdicts.remark(fault, names)
             yield Line(f"  {fault.grade.mark:>2}  {remark}", verdicts.tone_of(fault.grade))
@@ -35,8 +35,8 @@ def transcript(page: ReplayPage) -> Iterator[Line]:
         if move.kind is Kind.DISCARD and not page.positions[number].discards_owed:
             yield from open_hand(number, move.seat)
         if move.reshuffled:
-            yield Line(_INDENT + table_talk.RESHUFFLE)
-    yield Line(table_talk.ending(page.scene_after(-1), page.record.tie), Tone.HEADING)
+            yield Line(_INDENT + narration.RESHUFFLE)
+    yield Line(narration.ending(page.scene_after(-1), page.record.tie), Tone.HEADING)
 
 
 def _graded(verdict: Verdict) -> str:

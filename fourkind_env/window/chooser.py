@@ -6,7 +6,7 @@ from functools import partial
 import pygame
 
 from ..games.records import PERSON
-from ..games.sitting import Sitting, dealt
+from ..games.series import Sitting, dealt
 from ..layout import MAX_PLAYERS
 from ..model.scene import Scene
 from ..presenting.display import Display

@@ -5,8 +5,8 @@ import numpy as np
 from helpers import SIZES, move_of, recorded
 
 from fourkind_agents import hand_chances, load_agent
-from fourkind_agents.coach.judge import MasterCoach
 from fourkind_agents.coach.lessons import Position
+from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_env.games.words import NUMBERS
 from fourkind_env.model.cards import rank_name
 from fourkind_env.model.game import Game

@@ -9,7 +9,7 @@ from helpers import NINES, SAMPLES, gave_away_the_nines, played, positions, reco
 
 from fourkind_agents import load_agent
 from fourkind_agents.bots.solver import solve
-from fourkind_agents.coach.judge import MasterCoach
+from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_env.games.advice import Grade
 from fourkind_env.games.record_format import packed
 from fourkind_env.presenting.verdicts import summary

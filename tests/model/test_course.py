@@ -9,7 +9,7 @@ from helpers import SIZES
 from fourkind_env import Card, IllegalMove
 from fourkind_env.layout import DISCARD, DRAW
 from fourkind_env.model.cards import card_number
-from fourkind_env.model.course import Course, imagined, longest
+from fourkind_env.model.chance_game import Course, imagined, longest
 
 
 def card(code):

@@ -11,10 +11,10 @@ from helpers import SIZES, both_blocked, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
-from fourkind_agents.playing.roster import ROSTER
+from fourkind_agents.playing.provider import ROSTER
 from fourkind_env import IllegalMove
 from fourkind_env.games.record_format import load_record, packed
-from fourkind_env.games.sitting import Sitting
+from fourkind_env.games.series import Sitting
 from fourkind_env.presenting.choices import choice_for
 from fourkind_env.presenting.display import Command, as_json
 from fourkind_env.presenting.game import GamePage

@@ -9,11 +9,11 @@ import pytest
 from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 
 from fourkind_agents import load_agent
-from fourkind_agents.playing.roster import ROSTER
+from fourkind_agents.playing.provider import ROSTER
 from fourkind_agents.reports import gathering
 from fourkind_agents.reports.summary import cost_interval
 from fourkind_env.games.record_format import packed
-from fourkind_env.games.sitting import dealt
+from fourkind_env.games.series import dealt
 from fourkind_env.layout import (
     DISCARD,
     DISCARDED,

@@ -13,12 +13,12 @@ from fourkind_env.games.advice import Grade
 from fourkind_env.games.record_format import unpacked
 from fourkind_env.games.records import PERSON
 from fourkind_env.games.review import Review, review_of
-from fourkind_env.games.sitting import outcome_of
+from fourkind_env.games.series import outcome_of
 from fourkind_env.presenting import verdicts
 from fourkind_env.support.files import write_atomically
 
 from .. import coach
-from ..coach.judge import MasterCoach
+from ..coach.master_coach import MasterCoach
 
 KEPT_IN = ".judged"  # It may be deleted at any time.
 

@@ -8,9 +8,9 @@ from enum import StrEnum
 from ..model.cards import CardList
 from ..model.game import Game
 from .controller import Controller
+from .provider import Roster
 from .record_file import RecordFile, next_free
 from .records import PERSON, Record, short_name
-from .roster import Roster
 from .words import listed
 
 

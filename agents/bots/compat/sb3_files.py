@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 
 import torch
 
-from fourkind_env.support.blame import described
 from fourkind_env.support.errors import InputError
+from fourkind_env.support.user_code import described
 
-from .homes import Home, home_at, look_in_current_folder
+from .import_isolation import Home, home_at, look_in_current_folder
 
 _COMPILED = "_orig_mod"  # where the shell of torch.compile keeps its module
 _PICKLED_CODE = b"CodeType"  # how cloudpickle names bytecode

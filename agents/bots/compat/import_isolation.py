@@ -19,7 +19,7 @@ from typing import Any
 
 import cloudpickle
 
-from fourkind_env.support.blame import is_installed, is_ours
+from fourkind_env.support.user_code import is_installed, is_ours
 
 _lock = threading.RLock()
 _homes: dict[str, "Home"] = {}

@@ -9,7 +9,7 @@ from typing import Any
 
 from fourkind_env.batch.agent import name_of
 
-from .homes import Home
+from .import_isolation import Home
 
 
 def made_by(make: Callable[..., object], seed: int | None) -> object:

@@ -13,8 +13,8 @@ from .batch.episodes import Episodes
 from .batch.tables import Indices, Report
 from .layout import Observations
 from .spaces import spaces_for
-from .support.copies import OwnsArrays
 from .support.errors import InputError, whole_number
+from .support.pickling import OwnsArrays
 
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..games.records import PERSON
 from ..games.words import NUMBERS, listed, probably_holds, so_many, the_cards
 from ..layout import AMONG_RIVALS, HAND_SIZE, SHOWN, Observations, rank_rows
-from ..model.facts import buried_copies, reachable_ranks
+from ..model.discard_pile import buried_copies, reachable_ranks
 from ..model.move import Kind, SeenMove
 from ..model.scene import Scene
 from .display import Line, Tone

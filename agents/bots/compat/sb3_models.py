@@ -12,12 +12,12 @@ from fourkind_env import compact
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations
-from fourkind_env.support.blame import users_code
 from fourkind_env.support.errors import InputError, require_extra
+from fourkind_env.support.user_code import users_code
 
-from ..networks.kernels import Floats
-from ..networks.slots import through_compact_view
-from .stochastic import SamplingAgent, warn_if_untrained
+from ...networks.kernels import Floats
+from ...networks.slots import through_compact_view
+from ..stochastic import SamplingAgent, warn_if_untrained
 
 _DECISIVE = 1e6  # Turns Q-values into logits under which the best one is as good as certain.
 _PROBES = 48  # positions in which it must choose as its own predict() does
