@@ -8,13 +8,13 @@ from timing import Workload
 
 from fourkind_agents import load_agent, move_values
 from fourkind_agents.coach.master_coach import MasterCoach
-from fourkind_agents.playing.provider import ROSTER
+from fourkind_agents.playing.provider import BOT_PROVIDER
 from fourkind_env import Game
 from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.playouts import playouts
 from fourkind_env.games.records import Record
-from fourkind_env.games.review import review_of
-from fourkind_env.games.series import dealt
+from fourkind_env.games.review import review_record
+from fourkind_env.games.series import deal_record
 from fourkind_env.model.move import play_move
 
 ROUNDS = 40
@@ -51,7 +51,7 @@ def long_game(players: int, rounds: int = ROUNDS, seed: int = 0) -> Record:
     """The first rounds of the first game among masters that lasts so long."""
     bot = load_agent("master", seed)
     while True:
-        record = dealt(ROSTER, ("master",) * (players - 1), seed=(seed := seed + 1))
+        record = deal_record(BOT_PROVIDER, ("master",) * (players - 1), seed=(seed := seed + 1))
         game: Game = record.deal()
         while game.winner is None:
             action = bot.act(game.observation()[None], game.action_mask()[None])[0]
@@ -65,7 +65,7 @@ def hint_and_review_seconds(players: int) -> tuple[float, float]:
     record, times = long_game(players), []
     for _ in range(2):  # The first time warms up.
         times = [time.perf_counter()]
-        review_of(
+        review_record(
             record,
             MasterCoach(record.opponents),
             lambda *_, at=times: at.append(time.perf_counter()),

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fourkind_agents import load_agent
 from fourkind_agents.coach.reading import STYLES, clues_in, log_odds
 from fourkind_env.layout import HAND_SIZE, MAX_REACH, NUM_RANKS, Observations
-from fourkind_env.model.positions import chances_under
+from fourkind_env.model.positions import hand_probabilities
 
 OBSERVERS = ("random", "greedy", "blocker", "level2", "master")
 TABLES = {2: 1024, 3: 448, 4: 320}  # for each observer and line-up, by table size
@@ -89,7 +89,7 @@ def fitted(data: dict[int, Examples], rng: np.random.Generator) -> dict[str, tor
             hunches[:, : players - 1, :, 1:] = odds.detach()
             # The gradient of the likelihood is the forecast minus the truth.
             truth = hands[..., None] == np.arange(HAND_SIZE)
-            error = chances_under(seen, hunches)[:, : players - 1] - truth
+            error = hand_probabilities(seen, hunches)[:, : players - 1] - truth
             optimizer.zero_grad()
             odds.backward(torch.tensor(error[..., 1:] / len(seen), dtype=torch.float32))
             optimizer.step()

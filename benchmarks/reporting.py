@@ -13,7 +13,7 @@ from report import print_table
 
 from fourkind_agents.coach import trials
 from fourkind_agents.coach.master_coach import MasterCoach
-from fourkind_env.games.record_format import packed
+from fourkind_env.games.record_format import serialize_record
 
 GAMES, ROUNDS, POSITIONS = 100, 20, 150
 
@@ -22,7 +22,9 @@ def report_seconds() -> list[float]:
     """The first time, and the second."""
     with tempfile.TemporaryDirectory() as folder:
         for number in range(GAMES):
-            Path(folder, f"{number}.json").write_bytes(packed(long_game(2, ROUNDS, 1_000 * number)))
+            Path(folder, f"{number}.json").write_bytes(
+                serialize_record(long_game(2, ROUNDS, 1_000 * number))
+            )
         moments = [time.perf_counter()]
         for _ in range(2):
             command = [sys.executable, "-m", "fourkind_agents", "report", folder]

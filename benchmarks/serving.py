@@ -22,7 +22,7 @@ from report import print_table
 from fourkind_agents.server import sessions
 from fourkind_agents.server.messages import Input, NewGame, Place, View
 from fourkind_agents.server.service import opened_club
-from fourkind_env.games.record_format import packed
+from fourkind_env.games.record_format import serialize_record
 
 VISITORS, REVIEWERS, SECONDS = 100, 4, 40
 
@@ -127,7 +127,7 @@ def memory_of_open_games() -> dict[str, str]:
 
 def main() -> None:
     with served() as port:
-        rows = asyncio.run(under_load(port, packed(long_game(2))))
+        rows = asyncio.run(under_load(port, serialize_record(long_game(2))))
     print_table(["measure", "result"], (rows | memory_of_open_games()).items())
 
 

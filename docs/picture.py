@@ -10,16 +10,16 @@ import pygame
 from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
 from fourkind_env.drawing.screen import Screen
-from fourkind_env.games.series import Sitting
+from fourkind_env.games.series import GameSeries
 from fourkind_env.presenting.game import GamePage
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.window.sidebar import DESIGN
 from fourkind_env.window.window import Window
 
 
-def save(sitting: Sitting, moves: int, keys: str, path: str) -> None:
+def save(series: GameSeries, moves: int, keys: str, path: str) -> None:
     """Let greedy make so many of the person's moves, and press the keys."""
-    game, person = sitting.controller, load_agent("greedy", 0)
+    game, person = series.controller, load_agent("greedy", 0)
     while not game.is_over and (moves or not game.persons_turn):
         if game.persons_turn:
             game.play(int(person.act(game.observation[None], game.mask[None])[0]))
@@ -27,7 +27,7 @@ def save(sitting: Sitting, moves: int, keys: str, path: str) -> None:
         else:
             game.play_computer()
     pygame.display.set_mode(DESIGN)
-    window = Window(Screen(DESIGN), Presenter(GamePage(sitting)))
+    window = Window(Screen(DESIGN), Presenter(GamePage(series)))
     window.frame(0, [pygame.Event(pygame.KEYDOWN, key=ord(key)) for key in keys])
     pygame.image.save(window.screen.surface, path)
 

@@ -7,8 +7,8 @@ from gymnasium import spaces as gym_spaces
 from gymnasium.error import ResetNeeded
 
 from . import compact as compact_view
-from .batch.episodes import NO_OUTCOME
-from .batch.forfeits import Forfeits
+from .batch.episodes import EMPTY_FINAL_INFO
+from .batch.forfeits import ForfeitCounter
 from .batch.single_table import SingleTable
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
@@ -38,7 +38,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._tables = SingleTable(num_players, max_rounds, compact=compact, reward_every_seat=True)
-        self._forfeits = Forfeits(on_illegal)
+        self._forfeits = ForfeitCounter(on_illegal)
         self._renderer = Renderer(render_mode)
         self.render_mode = render_mode
         if compact:
@@ -74,7 +74,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {
-            agent: dict(NO_OUTCOME) if self._tables.compact else {} for agent in self.agents
+            agent: dict(EMPTY_FINAL_INFO) if self._tables.compact else {} for agent in self.agents
         }
         self._hand_over()
 

@@ -6,8 +6,8 @@ import gymnasium
 import numpy as np
 
 from .batch.attributes import portable_spec
-from .batch.episodes import NO_OUTCOME
-from .batch.forfeits import Forfeits
+from .batch.episodes import EMPTY_FINAL_INFO
+from .batch.forfeits import ForfeitCounter
 from .batch.opponents import Opponents
 from .batch.single_table import SingleTable
 from .batch.tables import LEARNER
@@ -81,10 +81,10 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     ) -> None:
         self._tables = SingleTable(num_players, max_rounds, compact=self.compact)
         self._tables.seat_opponents(opponents)
-        self._forfeits = Forfeits(on_illegal)
+        self._forfeits = ForfeitCounter(on_illegal)
         self._renderer = Renderer(render_mode)
         self._was_reset = False
-        self._usual_info = NO_OUTCOME if self.compact else {}
+        self._usual_info = EMPTY_FINAL_INFO if self.compact else {}
         self.metadata = dict(self.metadata)  # SyncVectorEnv writes into it.
         self.render_mode = render_mode
         self.observation_space, self.action_space = spaces_for(num_players, self.compact)
@@ -107,7 +107,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
-        self._tables.steer(value)
+        self._tables.use_generator(value)
         self._np_random, self._np_random_seed = value, -1
 
     def reset(
@@ -145,7 +145,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         return self._renderer.render(self.game, LEARNER)
 
     def close(self) -> None:
-        self._tables.dismiss()
+        self._tables.end_games()
         self._renderer.close()
 
 

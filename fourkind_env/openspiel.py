@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import layout
-from .batch.agent import Agent, Guest
+from .batch.agent import Agent, SeatedAgent
 from .engine.rewards import WIN, lone_reward, loss_reward
 from .layout import DECK_SIZE, DISCARD, DRAW, MAX_PLAYERS, OBSERVATION_SIZE
 from .model.cards import DECK, RANK_CODES, card_number
@@ -174,7 +174,7 @@ class AgentBot(pyspiel.Bot):  # type: ignore[misc]
         super().__init__()
         if not isinstance(agent, Agent):
             raise InputError("AgentBot takes an Agent, such as fourkind_agents.load_agent(spec)")
-        self._guest = Guest(agent, 1, MAX_PLAYERS)
+        self._guest = SeatedAgent(agent, 1, MAX_PLAYERS)
 
     def restart(self) -> None:
         self._guest.leave()

@@ -7,15 +7,15 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from .batch.episodes import Episodes
-from .batch.forfeits import Forfeits
-from .batch.tables import Indices, Report
+from .batch.forfeits import ForfeitCounter
+from .batch.tables import Indices, StepResult
 from .layout import Observations
-from .vector_base import Flags, Info, NativeEnv, Seeds, at_tables
+from .vector_base import BaseVectorEnv, Flags, Info, Seeds, at_tables
 
 __all__ = ["SelfPlayEnv"]
 
 
-class SelfPlayEnv(NativeEnv):
+class SelfPlayEnv(BaseVectorEnv):
     """Many tables. A step is one action at each, by the seat that ``info["seat"]`` names.
 
     The observations, actions and rewards are those of ``FourKind-v0``, or with ``compact`` of
@@ -53,7 +53,7 @@ class SelfPlayEnv(NativeEnv):
         compact: bool = False,
         num_threads: int = 1,
     ) -> None:
-        self._forfeits = Forfeits(on_illegal)
+        self._forfeits = ForfeitCounter(on_illegal)
         options = {"compact": compact, "reward_every_seat": True, "num_threads": num_threads}
         super().__init__(Episodes(num_envs, num_players, max_rounds, **options))
         self.num_players = self._tables.num_players
@@ -81,11 +81,11 @@ class SelfPlayEnv(NativeEnv):
             self._tables.restart(ended, report)
         return report.observations, *outcome, self._info(report) | endings
 
-    def _info(self, report: Report) -> Info:
+    def _info(self, report: StepResult) -> Info:
         seats = self._tables.seats_to_move.astype(np.int64)
         return _marked(np.ones(self.num_envs, np.bool_), action_mask=report.masks, seat=seats)
 
-    def _endings(self, report: Report, ended: Indices) -> Info:
+    def _endings(self, report: StepResult, ended: Indices) -> Info:
         tables, done, forfeited = self._tables, report.done, report.forfeited
         self._forfeits.add(int(np.count_nonzero(forfeited)))
         outcomes = _marked(

@@ -9,17 +9,18 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from .batch.attributes import TableAttributes, portable_spec
-from .batch.episodes import NO_OUTCOME, Episodes
-from .batch.forfeits import Forfeits
+from .batch.episodes import EMPTY_FINAL_INFO, Episodes
+from .batch.forfeits import ForfeitCounter
 from .batch.opponents import Opponents
-from .batch.tables import LEARNER, Report
+from .batch.tables import LEARNER, StepResult
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import Masks, Observations
-from .support.errors import InputError, quoted, whole_number
-from .vector_base import Flags, Info, NativeEnv, Seeds, at_tables
+from .support.errors import InputError, whole_number
+from .support.text import quoted
+from .vector_base import BaseVectorEnv, Flags, Info, Seeds, at_tables
 
 
-class FourKindVectorEnv(NativeEnv):
+class FourKindVectorEnv(BaseVectorEnv):
     """Many tables of ``FourKind-v0``, stepped in one compiled call.
 
     It takes the arguments of the single environment, and:
@@ -47,7 +48,7 @@ class FourKindVectorEnv(NativeEnv):
         max_episode_steps: int | None = None,
     ) -> None:
         self._renderer = Renderer(render_mode)
-        self._forfeits = Forfeits(on_illegal)
+        self._forfeits = ForfeitCounter(on_illegal)
         self.autoreset_mode = _checked_mode(autoreset_mode)  # TorchRL reads it here.
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         options = {"compact": self.compact, "num_threads": num_threads}
@@ -157,11 +158,11 @@ class FourKindVectorEnv(NativeEnv):
     def _usual_info(self, masks: Masks, tables: Flags) -> Info:
         """The info of these tables while their games go on, each key with its ``_key`` mask."""
         info = {"action_mask": masks, "_action_mask": tables}
-        for key, value in NO_OUTCOME.items() if self.compact else ():
+        for key, value in EMPTY_FINAL_INFO.items() if self.compact else ():
             info[key], info[f"_{key}"] = tables * np.asarray(value), tables.copy()
         return info
 
-    def _add_outcomes(self, info: Info, report: Report) -> None:
+    def _add_outcomes(self, info: Info, report: StepResult) -> None:
         """``Episodes.final_info`` for all tables at once."""
         done, forfeited, winners = report.done, report.forfeited, self._tables.winners
         forfeits = int(np.count_nonzero(forfeited))
@@ -173,7 +174,7 @@ class FourKindVectorEnv(NativeEnv):
             info["illegal_action"] = forfeited
             info.setdefault("_illegal_action", forfeited.copy())
 
-    def _restart(self, report: Report, ended: Flags) -> Info:
+    def _restart(self, report: StepResult, ended: Flags) -> Info:
         """Deal at the ended tables now, and return the info that keeps their last step."""
         where = np.flatnonzero(ended)
         final_obs = at_tables(report.observations[where], where, self.num_envs)

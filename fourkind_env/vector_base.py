@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .batch.episodes import Episodes
-from .batch.tables import Indices, Report
+from .batch.tables import Indices, StepResult
 from .layout import Observations
 from .spaces import spaces_for
 from .support.errors import InputError, whole_number
@@ -21,7 +21,7 @@ Info = dict[str, Any]
 Seeds: TypeAlias = int | Sequence[int | None] | None
 
 
-class NativeEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
+class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
     def __init__(self, tables: Episodes) -> None:
         self._tables = tables
         self.num_envs = tables.count
@@ -37,7 +37,7 @@ class NativeEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
-        self._tables.steer(value)
+        self._tables.use_generator(value)
         self._np_random, self._np_random_seed = value, -1
 
     def hands(self) -> NDArray[np.int8]:
@@ -53,9 +53,9 @@ class NativeEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
             super().close(**kwargs)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._tables.dismiss()
+        self._tables.end_games()
 
-    def _reset(self, seed: Seeds, options: Info | None) -> tuple[Report, Flags]:
+    def _reset(self, seed: Seeds, options: Info | None) -> tuple[StepResult, Flags]:
         """Where all the tables stand afterwards, and at which of them it has dealt."""
         seeds = self._seed_for_each(seed)
         chosen = np.ones(self.num_envs, dtype=np.bool_)

@@ -5,7 +5,7 @@ from typing import Any, SupportsFloat, SupportsIndex
 import gymnasium
 import numpy as np
 
-from .batch.episodes import NO_OUTCOME
+from .batch.episodes import EMPTY_FINAL_INFO
 from .layout import Observations
 
 __all__ = ["DictObservation", "FixedInfo"]
@@ -51,11 +51,11 @@ class FixedInfo(
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return observation, NO_OUTCOME | info
+        return observation, EMPTY_FINAL_INFO | info
 
     def step(self, action: SupportsIndex) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        return observation, reward, terminated, truncated, NO_OUTCOME | info
+        return observation, reward, terminated, truncated, EMPTY_FINAL_INFO | info
 
 
 def _with_mask(observation: Observations, info: Info) -> Masked:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx2
 
-from fourkind_env.games.record_format import packed
+from fourkind_env.games.record_format import serialize_record
 
 
 @contextlib.contextmanager
@@ -30,7 +30,7 @@ def plant(games, token, record, number=1):
     """Put a game among those of the visitor with this cookie."""
     folder = games / hashlib.sha256(token.encode()).hexdigest()[:24]
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{number}.json").write_bytes(packed(record))
+    (folder / f"{number}.json").write_bytes(serialize_record(record))
     return folder / f"{number}.json"
 
 

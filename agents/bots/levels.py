@@ -23,12 +23,12 @@ from fourkind_env.layout import (
     Observations,
 )
 from fourkind_env.model.positions import checked_observations, sure_moves
-from fourkind_env.support.compiling import kernels_of
+from fourkind_env.support.compiling import kernel_decorator
 
 from ..networks.kernels import Floats
 from .shipped import Master, narrowed
 
-kernel = kernels_of([Path(__file__), Path(layout.__file__)])
+kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
 
 
 class Weakness(NamedTuple):

@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.opponents import HEURISTICS, HeuristicAgent
-from fourkind_env.support.errors import InputError, quoted
-from fourkind_env.support.user_code import is_ours, users_code
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.text import quoted
+from fourkind_env.support.user_code import catch_user_errors, is_fourkind_module
 
 from ..networks.from_sb3 import architecture_of, weights_of
 from ..networks.policy_file import POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_file
-from .compat.factories import AtHome, is_sb3_model, made_by
+from .compat.factories import AtHome, call_factory, is_sb3_model
 from .compat.import_isolation import comes_from, home_at, look_in_current_folder
 from .levels import Level
 from .shipped import CHAMPION, MASTER, Champion, Master
@@ -150,17 +151,19 @@ def _from_factory(spec: str, factory: Factory, seed: int | None, portable: bool)
     home = home_at(folder)
     with (
         home.entered(),
-        users_code(lambda text: InputError(f"cannot make the bot '{spec}': {text}")),
+        catch_user_errors(lambda text: InputError(f"cannot make the bot '{spec}': {text}")),
     ):
         module = importlib.import_module(factory.module)
         if folder and not comes_from(module, folder):
             raise ImportError(
                 f"'{factory.module}' is not in {folder}, or is also the name of another module"
             )
-        made = made_by(getattr(module, factory.name), seed)
+        made = call_factory(getattr(module, factory.name), seed)
     with home.entered():
         agent: object = _load(made, seed, None) if is_sb3_model(made) else made
     if not isinstance(agent, Agent) or isinstance(agent, type):
         raise InputError(f"'{spec}' returned {quoted(made)}, which has no act(observations, masks)")
-    may_hold_users_code = not is_ours(type(agent).__module__) or hasattr(agent, "statistics")
+    may_hold_users_code = not is_fourkind_module(type(agent).__module__) or hasattr(
+        agent, "statistics"
+    )
     return AtHome(agent, home) if may_hold_users_code and (portable or home.is_apart) else agent

@@ -13,7 +13,7 @@ from fourkind_env.model.positions import (
 )
 from fourkind_env.model.rewards import chance_from
 from fourkind_env.support.errors import whole_number
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..networks.network import Network
 from ..networks.weights import for_each_table_size
@@ -41,7 +41,7 @@ def move_values(
     """
     observations, masks = checked_batch(observations, masks)
     samples = whole_number("samples", samples, 1, MAX_SAMPLES)
-    agent, sums = load_agent(bot, state_for(seed, "playouts")), np.zeros(masks.shape)
+    agent, sums = load_agent(bot, derive_seed(seed, "playouts")), np.zeros(masks.shape)
     alone = (table_sizes(observations) == 1)[:, None]
     for moves, max_rounds in ((masks * alone, LONE_MAX_ROUNDS), (masks * ~alone, MAX_ROUNDS)):
         for games in playouts(observations, moves, agent, samples, max_rounds, seed):

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from fourkind_env.batch.fast_path import CompactPositions, Insider, Luck, Positions
 from fourkind_env.layout import Actions, Masks, Observations
 from fourkind_env.model.positions import Moves, checked_batch, require_possible_in, table_sizes
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..networks.kernels import Floats
 from ..networks.network import Network
 from ..networks.policy_file import Policy
-from ..networks.softmax import drawn, probabilities_of, sampled
+from ..networks.softmax import actions_at, probabilities_of, sample_actions
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -43,7 +43,7 @@ class SamplingAgent(Insider):
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self._rng = np.random.default_rng(state_for(seed, "sampling"))
+        self._rng = np.random.default_rng(derive_seed(seed, "sampling"))
 
     @abstractmethod
     def logits(self, observations: Observations) -> Floats:
@@ -104,7 +104,11 @@ class SamplingAgent(Insider):
     def _drawn(self, probabilities: Floats, luck: Luck | None) -> Actions:
         if self.deterministic:
             return np.asarray(probabilities.argmax(axis=1), dtype=np.int64)
-        return sampled(probabilities, self._rng) if luck is None else drawn(probabilities, luck)
+        return (
+            sample_actions(probabilities, self._rng)
+            if luck is None
+            else actions_at(probabilities, luck)
+        )
 
 
 class NetworkAgent(SamplingAgent):

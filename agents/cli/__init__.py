@@ -109,7 +109,7 @@ def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -
 
 
 def _one_line(message: str) -> str:
-    from fourkind_env.support.errors import plain
+    from fourkind_env.support.text import escape_controls
 
-    text = plain(" ".join(message.split()))
+    text = escape_controls(" ".join(message.split()))
     return (text if len(text) <= 600 else text[:600] + "...") + "\n"

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.console.progress import progress_bar
-from fourkind_env.support.errors import InputError, plain
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.text import escape_controls
 
 from ..evaluation.arena import DEFAULT_GAMES, Tournament, run_tournament
 from ..evaluation.ranking import Rating
 from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
 from .common import SPEC_HELP, command_line, count, print_json, user_path
-from .formatting import REGRET_NOTE, cells, print_table
+from .formatting import REGRET_NOTE, print_table, result_cells
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,14 +60,14 @@ def run(
     _print_results(tournament)
     if saver:
         print()
-        print(plain(f"Games saved in {save_games}: {len(saver.saved):,}."))
+        print(escape_controls(f"Games saved in {save_games}: {len(saver.saved):,}."))
         for path in saver.saved[:1]:
             print("Review one with:\n ", command_line("replay", path, "--review"))
 
 
 def _print_results(tournament: Tournament) -> None:
     results = tournament.results
-    print_table([{"agent": result.agent} | cells(result) for result in results])
+    print_table([{"agent": result.agent} | result_cells(result) for result in results])
     print(f"{results[0].games:,} games in each row; 95% intervals in brackets.")
     if results[0].opponent is None:
         print(REGRET_NOTE)

@@ -12,7 +12,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fourkind_env.support.errors import plain, quoted, require_pygame, shell_line
+from fourkind_env.support.errors import require_pygame
+from fourkind_env.support.text import escape_controls, quoted, shell_line
 
 from .streams import documents_stream
 
@@ -45,7 +46,7 @@ def user_path(text: str) -> Path:
 
 
 @contextlib.contextmanager
-def opened_screen() -> Iterator["Screen"]:
+def open_screen() -> Iterator["Screen"]:
     """The screen for ``--gui``, or a one-line reason why there is none."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     require_pygame()
@@ -57,7 +58,7 @@ def opened_screen() -> Iterator["Screen"]:
         yield screen
 
 
-def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
@@ -82,7 +83,7 @@ def command_line(name: str, *words: str | Path) -> str:
         start = [python, "-m", "fourkind_agents", name]
     else:
         start = [_program(started, "fourkind") if started.stem == "fourkind" else "fourkind", name]
-    return plain(shell_line([*start, *words]))
+    return escape_controls(shell_line([*start, *words]))
 
 
 def _program(path: Path, name: str) -> str | Path:

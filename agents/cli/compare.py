@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.support.errors import plain
-from fourkind_env.support.plots import kind_of_picture, save_plot
+from fourkind_env.support.plots import plot_format, save_plot
+from fourkind_env.support.text import escape_controls
 
 from ..runs.comparing import differing, plot_settings, settings_of, shown
 from ..runs.summaries import Summary, summaries_of
 from ..runs.verdicts import Difference, Mean, judged
 from .common import print_json, user_path
-from .formatting import cells, difference_cells, mean_cells, print_table
+from .formatting import difference_cells, mean_cells, print_table, result_cells
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(folders: list[Path], plot: Path | None, json: bool) -> None:
     if plot:
-        kind_of_picture(plot)
+        plot_format(plot)
     runs = summaries_of(folders)
     names, settings = differing(runs), settings_of(runs)
     means, differences = judged(settings)
@@ -51,7 +51,7 @@ def _print_runs(runs: list[Summary], names: list[str]) -> None:
         ]
     )
     if rows := [
-        {"run": run.name, "games": f"{result.games:,}"} | cells(result)
+        {"run": run.name, "games": f"{result.games:,}"} | result_cells(result)
         for run in runs
         for result in run.results.values()
     ]:
@@ -68,7 +68,7 @@ def _print_means(means: list[Mean], differences: list[Difference]) -> None:
         print_table([difference_cells(difference) for difference in differences])
     print(
         "These 95% intervals are over the runs.",
-        *(plain(d.sentence) for d in differences),
+        *(escape_controls(d.sentence) for d in differences),
         sep="\n",
     )
 

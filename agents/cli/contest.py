@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.console.progress import progress_bar
-from fourkind_env.support.errors import plain
-from fourkind_env.support.interrupts import interrupts_held, sigterm_as_interrupt
+from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
+from fourkind_env.support.text import escape_controls
 
 from ..contest.reports import (
     Standing,
@@ -17,8 +17,8 @@ from ..contest.reports import (
 )
 from ..contest.running import Contest, Outcome, Rules
 from .arena import rating_in_words
-from .common import SPEC_HELP, count, given, print_json, user_path
-from .formatting import REGRET_NOTE, cells, print_table
+from .common import SPEC_HELP, count, given_flags, print_json, user_path
+from .formatting import REGRET_NOTE, print_table, result_cells
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,19 +50,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
-    contest = Contest(path, Rules(**given(flags)))
+    contest = Contest(path, Rules(**given_flags(flags)))
     for file, cause in contest.left_out:
         print(f"Left out {file}: {cause}.", flush=True)
     with sigterm_as_interrupt(), claimed_folder(out) as folder:
         with progress_bar() as show:
             outcome = contest.run(lambda done, total: show(done, total, f"{done:,} games"))
-        with interrupts_held():
+        with defer_interrupts():
             notes = write_reports(outcome, folder)
     if json:
         print_json(as_document(outcome))
     else:
         _print_outcome(outcome, notes)
-    print(plain(f"The results and a note for each entry are in {folder}."))
+    print(escape_controls(f"The results and a note for each entry are in {folder}."))
 
 
 def _print_outcome(outcome: Outcome, notes: dict[str, Path]) -> None:
@@ -78,16 +78,18 @@ def _print_outcome(outcome: Outcome, notes: dict[str, Path]) -> None:
         print(REGRET_NOTE)
     for entry in entries:
         if entry.message:
-            print(f"\n{entry.name}: {entry.message}\n  See {plain(str(notes[entry.name]))}")
+            print(
+                f"\n{entry.name}: {entry.message}\n  See {escape_controls(str(notes[entry.name]))}"
+            )
     print()
 
 
 def _row(entry: Standing, by_opponent: bool) -> dict[str, str]:
     row = {"entry": entry.name, "status": entry.status.value}
     if entry.results[0].opponent is None:
-        row |= cells(entry.results[0])
+        row |= result_cells(entry.results[0])
     elif by_opponent:
-        row |= {f"win % vs {r.opponent}": cells(r)["win %"] for r in entry.results}
+        row |= {f"win % vs {r.opponent}": result_cells(r)["win %"] for r in entry.results}
     else:
         row["win %"] = f"{100 * entry.mean('win'):.1f}"
     return row | {"forfeited %": f"{100 * entry.mean('forfeited'):.1f}"}

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fourkind_env.support.errors import plain
+from fourkind_env.support.text import escape_controls
 
 from ..evaluation.arena import ArenaResult
 from ..evaluation.intervals import Interval
@@ -24,16 +24,16 @@ def print_table(rows: Sequence[Mapping[str, str]]) -> None:
     headings = list({heading: None for row in rows for heading in row})
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in headings:
-        table.add_column(Text(plain(heading)), overflow="fold")
+        table.add_column(Text(escape_controls(heading)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(plain(row.get(heading, ""))) for heading in headings))
+        table.add_row(*(Text(escape_controls(row.get(heading, ""))) for heading in headings))
     console = Console()
     if not console.is_terminal:
         console.width = 1_000  # A file has no edge to fold at.
     console.print(table)
 
 
-def cells(result: ArenaResult) -> dict[str, str]:
+def result_cells(result: ArenaResult) -> dict[str, str]:
     unfinished = _percent(result.unfinished, result.unfinished_interval)
     if result.regret is None or result.regret_interval is None:
         return {
@@ -71,7 +71,7 @@ def difference_cells(gap: "Difference") -> dict[str, str]:
     return row | {"opponent": gap.opponent, "difference in points": points}
 
 
-def sentence(result: ArenaResult) -> str:
+def describe_result(result: ArenaResult) -> str:
     games = f"{result.games:,} unseen games"
     if result.regret is None:
         low, high = result.win_interval

@@ -9,11 +9,11 @@ from fourkind_env.console.terminal import Terminal
 from fourkind_env.games.controller import Controller
 from fourkind_env.presenting.game import GamePage
 from fourkind_env.presenting.presenter import Presenter
-from fourkind_env.support.errors import plain
+from fourkind_env.support.text import escape_controls
 
 from ..playing.opening import open_game, resume_options
 from . import INTERRUPTED
-from .common import SPEC_HELP, count, opened_screen, user_path
+from .common import SPEC_HELP, count, open_screen, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,24 +37,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(gui: bool, **flags: Any) -> int:
     if gui:
-        with opened_screen() as screen:
+        with open_screen() as screen:
             from fourkind_env.window.window import Window
 
-            sitting = open_game(**flags)
-            Window(screen, Presenter(GamePage(sitting))).run()
-        if sitting.controller.file:
-            print(plain(_where_it_is(sitting.controller).strip()))
+            series = open_game(**flags)
+            Window(screen, Presenter(GamePage(series))).run()
+        if series.controller.file:
+            print(escape_controls(_where_it_is(series.controller).strip()))
         return 0
-    sitting, terminal = open_game(**flags), Terminal()
-    named = sitting.controller.record.name is not None
+    series, terminal = open_game(**flags), Terminal()
+    named = series.controller.record.name is not None
     try:
-        Console(Presenter(GamePage(sitting)), terminal, named).run()
+        Console(Presenter(GamePage(series)), terminal, named).run()
     except (Quit, EOFError, KeyboardInterrupt) as leaving:
         if terminal.interactive and not isinstance(leaving, Quit):
             terminal.say()
-        terminal.say(plain(f"Goodbye!{_where_it_is(sitting.controller)}"))
+        terminal.say(escape_controls(f"Goodbye!{_where_it_is(series.controller)}"))
         return INTERRUPTED if isinstance(leaving, KeyboardInterrupt) else 0
-    sitting.controller.save_for_good()
+    series.controller.save_for_good()
     return 0
 
 

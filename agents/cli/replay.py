@@ -12,20 +12,20 @@ from fourkind_env.console.terminal import Terminal
 from fourkind_env.games.advice import Opinion
 from fourkind_env.games.record_format import load_record
 from fourkind_env.games.records import PERSON, Record
-from fourkind_env.games.review import Progress, review_of
+from fourkind_env.games.review import Progress, review_record
 from fourkind_env.presenting.display import Command
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.presenting.replay import ReplayPage
 from fourkind_env.presenting.review import ReviewPage
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.plots import kind_of_picture, save_plot
+from fourkind_env.support.plots import plot_format, save_plot
 
 from ..bots.loading import load_for_table
 from ..bots.specs import brief
 from ..coach.master_coach import MasterCoach
-from ..coach.opinions import opinions_on
+from ..coach.opinions import bot_opinions
 from ..reports.reviews import as_document, plot_review
-from .common import command_line, opened_screen, print_json, user_path
+from .common import command_line, open_screen, print_json, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,10 +44,10 @@ def run(
     if gui and (json or plot):
         raise InputError("--json and --plot are for the console, so leave out --gui")
     if plot:
-        kind_of_picture(plot)
+        plot_format(plot)
     record, opinions = load_record(file), {}
     if bot is not None:
-        opinions = opinions_on(record, PERSON, load_for_table(bot, record.num_players, 0), bot)
+        opinions = bot_opinions(record, PERSON, load_for_table(bot, record.num_players, 0), bot)
     review = review or json or bool(plot) or bot is not None
     if gui:
         _show_in_a_window(record, opinions if review else None)
@@ -72,12 +72,12 @@ def run(
 
 
 def _reviewed(record: Record, opinions: dict[int, Opinion], on_progress: Progress) -> ReviewPage:
-    return ReviewPage(review_of(record, MasterCoach(record.opponents), on_progress), opinions)
+    return ReviewPage(review_record(record, MasterCoach(record.opponents), on_progress), opinions)
 
 
 def _show_in_a_window(record: Record, opinions: dict[int, Opinion] | None) -> None:
     """With opinions, even none, it is a review."""
-    with opened_screen() as screen:
+    with open_screen() as screen:
         from fourkind_env.window.window import Abandoned, Window, show_progress
 
         if opinions is None:

@@ -8,12 +8,12 @@ from pathlib import Path
 from fourkind_env.console.practice import practise as practise_in_console
 from fourkind_env.console.progress import progress_bar
 from fourkind_env.console.terminal import Terminal
-from fourkind_env.games.words import counted
 from fourkind_env.presenting.practice import PracticePage
 from fourkind_env.presenting.presenter import Presenter
-from fourkind_env.support.errors import InputError, plain
+from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
-from fourkind_env.support.plots import kind_of_picture, save_plot
+from fourkind_env.support.plots import plot_format, save_plot
+from fourkind_env.support.text import escape_controls, pluralize
 
 from ..reports import summary
 from ..reports.gathering import gathered
@@ -37,7 +37,7 @@ def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise:
     if csv and csv.suffix.lower() != ".csv":  # This keeps a slip from overwriting a record.
         raise InputError(f"the name after --csv must end in .csv, and {csv} does not")
     if plot:
-        kind_of_picture(plot)
+        plot_format(plot)
     with progress_bar() as show:
         games, skipped = gathered(folder, lambda done, total: show(done, total, f"{done:,} games"))
     if not (games or skipped):
@@ -62,9 +62,9 @@ def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise:
         _print_patterns(patterns)
         print("Practise the costliest with:\n ", command_line("report", folder, "--practise"))
     if skipped:
-        print(f"{chr(10) * bool(games)}Passed over {counted(len(skipped), 'file')}:")
+        print(f"{chr(10) * bool(games)}Passed over {pluralize(len(skipped), 'file')}:")
         for file, cause in skipped:
-            print(plain(f"  {cause}" if file in cause else f"  {file}: {cause}"))
+            print(escape_controls(f"  {cause}" if file in cause else f"  {file}: {cause}"))
 
 
 def _print_standings(standings: list[Standing]) -> None:
@@ -110,6 +110,6 @@ def _print_patterns(patterns: list[Pattern]) -> None:
     )
     print("\nThe worst of each kind:")
     for pattern in patterns:
-        print(plain(f"  {pattern.kind.capitalize()}, in {pattern.file}:"))
-        print(plain(f"    {pattern.example}"))
+        print(escape_controls(f"  {pattern.kind.capitalize()}, in {pattern.file}:"))
+        print(escape_controls(f"    {pattern.example}"))
     print()

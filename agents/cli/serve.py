@@ -8,8 +8,9 @@ import threading
 import webbrowser
 from pathlib import Path
 
-from fourkind_env.support.errors import plain, require_extra
+from fourkind_env.support.errors import require_extra
 from fourkind_env.support.interrupts import sigterm_as_interrupt
+from fourkind_env.support.text import escape_controls
 from fourkind_env.support.workers import keep_to_one_core
 
 from .common import SPEC_HELP, count, user_path
@@ -61,7 +62,9 @@ def run(
         opened_club(games, opponent or (), study, seed) as club,
     ):
         print(server.link, flush=True)
-        print(plain(f"Games are kept in {games}. Ctrl-C stops the server."), file=sys.stderr)
+        print(
+            escape_controls(f"Games are kept in {games}. Ctrl-C stops the server."), file=sys.stderr
+        )
         if not no_browser:  # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
         gc.freeze()  # Each full collection would hold up the moves to search numba's modules.

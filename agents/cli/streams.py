@@ -70,8 +70,8 @@ def guarded_streams(work_goes_on: bool) -> Iterator[None]:
 class _UnlessFromABot:
     """The standard output, in whose place a user's code gets the standard error."""
 
-    def __init__(self, in_users_code: Callable[[], bool]) -> None:
-        self._ours, self._theirs, self._in_users_code = sys.stdout, sys.stderr, in_users_code
+    def __init__(self, in_user_code: Callable[[], bool]) -> None:
+        self._ours, self._theirs, self._in_users_code = sys.stdout, sys.stderr, in_user_code
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._theirs if self._in_users_code() else self._ours, name)
@@ -80,18 +80,18 @@ class _UnlessFromABot:
 @contextmanager
 def bots_kept_in_line() -> Iterator[None]:
     """What they print goes to the standard error, and ``os._exit`` is as ``exit`` to them."""
-    from fourkind_env.support.user_code import in_users_code
+    from fourkind_env.support.user_code import in_user_code
 
     leave, process = os._exit, os.getpid()
 
     def exit_unless_a_bot(status: int) -> NoReturn:
-        if in_users_code() and os.getpid() == process:
+        if in_user_code() and os.getpid() == process:
             raise SystemExit(status)
         leave(status)
 
     os._exit = exit_unless_a_bot
     try:
-        with redirect_stdout(cast(TextIO, _UnlessFromABot(in_users_code))):
+        with redirect_stdout(cast(TextIO, _UnlessFromABot(in_user_code))):
             yield
     finally:
         os._exit = leave

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.console.progress import progress_bar
-from fourkind_env.support.errors import plain
 from fourkind_env.support.interrupts import sigterm_as_interrupt
+from fourkind_env.support.text import escape_controls
 
 from ..bots.specs import pinned
 from ..runs.groups import Group, opened_group
@@ -20,8 +20,8 @@ from ..runs.opening import Run, located, opened_run, steps_made
 from ..runs.results import finished_result
 from ..runs.settings import Settings, as_typed, flag
 from . import INTERRUPTED
-from .common import command_line, count, given, print_stopped, user_path
-from .formatting import sentence
+from .common import command_line, count, given_flags, print_stopped, user_path
+from .formatting import describe_result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,9 +46,9 @@ def run(out: Path | None, resume: bool, auto_resume: bool, seeds: int | None, **
     with sigterm_as_interrupt(), contextlib.ExitStack() as stack:
         work: Run | Group
         if seeds is not None or (folder and resume and folder.is_group()):
-            work = stack.enter_context(opened_group(folder, resume, seeds, given(flags)))
+            work = stack.enter_context(opened_group(folder, resume, seeds, given_flags(flags)))
         else:
-            work = stack.enter_context(opened_run(folder, resume, given(flags)))
+            work = stack.enter_context(opened_run(folder, resume, given_flags(flags)))
         try:
             _train_group(work) if isinstance(work, Group) else _train(work)
         except KeyboardInterrupt:
@@ -71,17 +71,20 @@ def _train(run: Run) -> None:
 
     folder, settings = run.folder, run.settings
     if result := finished_result(folder, settings):
-        print(plain(f"The run in {folder.path} has finished its {settings.steps:,} steps."))
+        print(
+            escape_controls(f"The run in {folder.path} has finished its {settings.steps:,} steps.")
+        )
     else:
         resumed = f", going on from step {made:,}" if (made := steps_made(folder)) else ""
         print(
-            plain(f"Training for {settings.steps:,} steps in {folder.path}{resumed}."), flush=True
+            escape_controls(f"Training for {settings.steps:,} steps in {folder.path}{resumed}."),
+            flush=True,
         )
         with _progress(settings) as show:
             result = finish(run, show)
         atexit.register(gc.freeze)  # Python would spend half a second collecting torch.
     for row in result.results:
-        print(plain(sentence(row)))
+        print(escape_controls(describe_result(row)))
     print_how_to_play(folder.path, settings.players)
 
 
@@ -91,14 +94,17 @@ def _train_group(group: Group) -> None:
     settings, path = group.runs[0].settings, group.folder.path
     seeds = f"{len(group.runs):,} seed{'s' * (len(group.runs) > 1)}"
     if all(finished_result(run.folder, run.settings) for run in group.runs):
-        print(plain(f"The group in {path} has finished its {seeds}."))
+        print(escape_controls(f"The group in {path} has finished its {seeds}."))
     else:
-        print(plain(f"Training {seeds} for {settings.steps:,} steps each in {path}."), flush=True)
+        print(
+            escape_controls(f"Training {seeds} for {settings.steps:,} steps each in {path}."),
+            flush=True,
+        )
     with _progress(settings) as show:
         outcomes = finish_all(group, show)
     for seed, outcome in outcomes.items():
         for row in [] if isinstance(outcome, Exception) else outcome.results:
-            print(plain(f"Seed {seed}: {sentence(row)}"))
+            print(escape_controls(f"Seed {seed}: {describe_result(row)}"))
     require_all(outcomes)
     print("See their mean with:\n ", command_line("compare", path))
 

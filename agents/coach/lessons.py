@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.games.advice import Habit, Lesson
-from fourkind_env.games.words import a_rank, listed, probably_holds, sentence, so_many
+from fourkind_env.games.words import a_rank, probably_holds, sentence, so_many
 from fourkind_env.layout import (
     AMONG_RIVALS,
     DISCARD,
@@ -25,6 +25,7 @@ from fourkind_env.model.cards import rank_name
 from fourkind_env.model.discard_pile import buried_copies, reachable_ranks
 from fourkind_env.model.move import Kind, kind_of
 from fourkind_env.model.positions import sure_moves
+from fourkind_env.support.text import join_words
 
 from .trials import Trials
 
@@ -95,7 +96,7 @@ class Position:
         (rank, copies), best = self._best_gain(better, worse), int(self._held.argmax())
         if copies == 1:
             names = [rank_name(rank) for rank in self._reach[better:worse]]
-            yield Habit.GRABBING, f"you hold no {listed(names, 'or')}"
+            yield Habit.GRABBING, f"you hold no {join_words(names, 'or')}"
         if copies < self._held[best] == _TRIPLE:
             yield (
                 Habit.GRABBING,

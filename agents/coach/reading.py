@@ -31,9 +31,9 @@ from fourkind_env.layout import (
     table_features,
 )
 from fourkind_env.model.positions import (
-    Hunches,
-    chances_under,
+    LogOdds,
     checked_observations,
+    hand_probabilities,
     require_possible_in,
     table_sizes,
 )
@@ -69,10 +69,10 @@ def hand_chances(observations: ArrayLike, opponents: object = None) -> NDArray[n
     """
     observations = checked_observations(observations)
     require_possible_in(observations)
-    return chances_under(observations, hunches_about(observations, opponents))
+    return hand_probabilities(observations, hunches_about(observations, opponents))
 
 
-def hunches_about(observations: Observations, opponents: object) -> Hunches:
+def hunches_about(observations: Observations, opponents: object) -> LogOdds:
     hunches = np.zeros((len(observations), MAX_REACH, NUM_RANKS, HAND_SIZE))
     sizes = table_sizes(observations)
     for players in np.unique(sizes[sizes > 1]).tolist():

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fourkind_env.batch.playouts import playouts
 from fourkind_env.games.advice import Grade
 from fourkind_env.layout import NUM_ACTIONS, NUM_RANKS, Masks, Observations
-from fourkind_env.model.positions import Hunches, table_sizes
+from fourkind_env.model.positions import LogOdds, table_sizes
 from fourkind_env.model.rewards import chance_from
 
 from ..bots.lookahead import win_chances
@@ -50,7 +50,7 @@ class Trials:
         return outlooks
 
 
-def try_moves(observation: Observations, mask: Masks, hunches: Hunches) -> Trials:
+def try_moves(observation: Observations, mask: Masks, hunches: LogOdds) -> Trials:
     """The games follow from the position alone, so it always gets the same advice."""
     players, open_moves = int(table_sizes(observation[None])[0]), np.flatnonzero(mask).tolist()
     nothing = np.zeros((0, players - 1, NUM_RANKS), dtype=np.int8)
@@ -65,7 +65,7 @@ def try_moves(observation: Observations, mask: Masks, hunches: Hunches) -> Trial
 
 
 def _with_more(
-    trials: Trials, observation: Observations, actions: list[int], games: int, hunches: Hunches
+    trials: Trials, observation: Observations, actions: list[int], games: int, hunches: LogOdds
 ) -> Trials:
     mask = np.isin(np.arange(NUM_ACTIONS), actions).astype(np.int8)
     outcomes, hands = (

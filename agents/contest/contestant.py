@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.agent import Fallible, Ids, illegal_choice, illegal_rows
+from fourkind_env.batch.agent import ForfeitingAgent, Ids, describe_illegal_action, illegal_rows
 from fourkind_env.layout import Actions, Masks, Observations
 
 from ..evaluation.saving import Batch
@@ -36,7 +36,7 @@ class _Turn(NamedTuple):
         self.actions[rows] = self.masks[rows].argmin(axis=1)
 
 
-class Contestant(Fallible):
+class Contestant(ForfeitingAgent):
     """It starts its process when it needs one, and again after that has died."""
 
     def __init__(self, name: str, orders: Orders, supervisor: Supervisor) -> None:
@@ -123,7 +123,7 @@ class Contestant(Fallible):
             return self.gave_up or reply
         turn.actions[rows] = reply
         if len(illegal := illegal_rows(reply, question.masks)):
-            choice = illegal_choice(reply[illegal[0]], question.masks[illegal[0]])
+            choice = describe_illegal_action(reply[illegal[0]], question.masks[illegal[0]])
             fault = Fault(Status.ILLEGAL_MOVE, f"act {choice}{self._process.place_of_act}")
             self._charge(fault, turn, rows[illegal], is_the_position=True)
         return None

@@ -8,7 +8,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.support.errors import InputError, plain
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.text import escape_controls
 
 MAIN_FILES = ("bot.py", "policy.npz", "model.zip")  # of a folder, the first that it has
 _KINDS = (".py", ".npz", ".zip")
@@ -70,7 +71,7 @@ def _in_folder(folder: Path, depth: int = 0) -> Found:
         if isinstance(verdict, Entry):
             entries.append(verdict)
         else:
-            left_out.append(LeftOut(plain(str(item)), verdict))
+            left_out.append(LeftOut(escape_controls(str(item)), verdict))
     if len(entries) == 1 and depth < _MAX_DEPTH:  # The whole class may lie one level down.
         top = folder / entries[0].file.relative_to(folder).parts[0]
         if top.is_dir() and len((inner := _in_folder(top, depth + 1)).entries) > 1:
@@ -200,7 +201,7 @@ def _members(file: Path) -> list[str]:
 
 
 def _name(text: str) -> str:
-    return plain(unicodedata.normalize("NFC", text))  # macOS stores accents apart.
+    return escape_controls(unicodedata.normalize("NFC", text))  # macOS stores accents apart.
 
 
 def _told_apart(entries: list[Entry], taken: Collection[str]) -> list[Entry]:

@@ -16,12 +16,13 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 import fourkind_env
-from fourkind_env.batch.agent import Agent, misshapen, place_of_act, takes_ids
+from fourkind_env.batch.agent import Agent, act_location, describe_wrong_shape, takes_ids
 from fourkind_env.layout import Actions, Observations
-from fourkind_env.support.errors import InputError, MissingExtra, quoted
-from fourkind_env.support.user_code import described
+from fourkind_env.support.errors import InputError, MissingExtra
+from fourkind_env.support.text import quoted
+from fourkind_env.support.user_code import describe_error
 
-from ..bots.compat.factories import is_sb3_model, made_by
+from ..bots.compat.factories import call_factory, is_sb3_model
 from .faults import Fault, Status
 from .offers import NoBot, imported, maker_in
 from .wire import Question, Ready, Reply, board_at, next_question, send_reply
@@ -47,7 +48,7 @@ class Orders(NamedTuple):
 class _Seat:
     def __init__(self, bot: Any) -> None:
         self._bot, self._remembers = bot, takes_ids(bot)
-        self.ready = Ready(self._remembers, place_of_act(bot))
+        self.ready = Ready(self._remembers, act_location(bot))
         self._known: set[int] = set()  # After a restart it must not be told to forget others.
 
     def answer(self, question: Question, board: Observations) -> Actions | Fault:
@@ -60,8 +61,8 @@ class _Seat:
         keywords = {"ids": ids} if self._remembers else {}
         actions = np.asarray(self._bot.act(observations, masks, **keywords))
         self._known.update(shown)
-        if fault := misshapen(actions, len(observations)):
-            return Fault(Status.ILLEGAL_MOVE, f"act {fault}{place_of_act(self._bot)}", "its form")
+        if fault := describe_wrong_shape(actions, len(observations)):
+            return Fault(Status.ILLEGAL_MOVE, f"act {fault}{act_location(self._bot)}", "its form")
         return actions
 
 
@@ -141,7 +142,7 @@ def _loaded(orders: Orders) -> object:
         module = imported(file, orders.has_own_folder)
         if "torch" in sys.modules:
             sys.modules["torch"].manual_seed(BOTS_SEED)
-        made = made_by(maker_in(module, file), BOTS_SEED)
+        made = call_factory(maker_in(module, file), BOTS_SEED)
         if not is_sb3_model(made) and (not isinstance(made, Agent) or isinstance(made, type)):
             raise NoBot(f"make() in {file} returned {quoted(made)}, which is no object with act()")
     if not isinstance(made, Agent):
@@ -162,7 +163,7 @@ def _fault_of(error: BaseException, status: Status) -> Fault:
     if isinstance(error, SyntaxError):
         lines += traceback.format_exception_only(error)[:-1]
     status = Status.OUT_OF_MEMORY if isinstance(error, MemoryError) else status
-    return Fault(status, described(error), "".join(lines)[-_MAX_TRACE:] + type(error).__name__)
+    return Fault(status, describe_error(error), "".join(lines)[-_MAX_TRACE:] + type(error).__name__)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import re
 
-from fourkind_env.support.user_code import is_installed
+from fourkind_env.support.user_code import is_library_file
 
 _FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
 _ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|u([0-9a-f]{4})|U([0-9a-f]{8}))")
@@ -16,7 +16,7 @@ def place_in(dump: str, our_folders: tuple[str, ...]) -> tuple[str, str]:
     frames = [
         (file, line, function)
         for file, line, function in _FRAME.findall(main_thread)
-        if not file.startswith(our_folders) and not is_installed(file)
+        if not file.startswith(our_folders) and not is_library_file(file)
     ][:_MAX_FRAMES]
     if not frames:
         return "", ""

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from fourkind_env.batch.agent import Agent
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..evaluation.arena import (
     FORFEITED,
@@ -21,7 +21,7 @@ from ..evaluation.arena import (
     ArenaResult,
     ByDeal,
     Entrant,
-    summary,
+    summarize_match,
 )
 from ..evaluation.saving import Batch
 from .conduct import Conduct, Incident
@@ -122,7 +122,7 @@ class Job(contextlib.AbstractContextManager["Job"]):
                 seed = _TRIAL_SEED if is_trial else self._ground.seed
                 rival = None if other is side else other.name
                 purpose = f"rows and ids against {other.name}, {side is agent}, {is_trial}"
-                side.agent.begin_match(rival, state_for(seed, purpose), counts=not is_trial)
+                side.agent.begin_match(rival, derive_seed(seed, purpose), counts=not is_trial)
                 witness.contestants.append(side.agent)
         batches = []
         for batch in arena.play(agent, opponent, witness):
@@ -149,7 +149,7 @@ class Job(contextlib.AbstractContextManager["Job"]):
         return self.conducts.setdefault(name, Conduct())
 
     def _note(self, agent: str, opponent: str, by_deal: ByDeal) -> None:
-        result = summary(agent, opponent, self._ground.arena.players, by_deal)
+        result = summarize_match(agent, opponent, self._ground.arena.players, by_deal)
         forfeited = float(by_deal[FORFEITED].mean())
         self.results[agent, opponent] = ContestResult(**vars(result), forfeited=forfeited)
 

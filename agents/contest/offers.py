@@ -8,7 +8,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from fourkind_env.support.user_code import is_installed, is_ours
+from fourkind_env.support.user_code import is_fourkind_module, is_library_file
 
 
 class NoBot(Exception):
@@ -54,4 +54,4 @@ def maker_in(module: ModuleType, file: Path) -> Callable[..., object]:
 def _is_a_librarys(thing: object) -> bool:
     name = getattr(thing, "__module__", None) or ""
     file = getattr(sys.modules.get(name), "__file__", None)
-    return is_ours(name) or file is None or is_installed(file)
+    return is_fourkind_module(name) or file is None or is_library_file(file)

@@ -19,7 +19,7 @@ from typing import IO, Any, Self
 import numpy as np
 
 from fourkind_env.layout import Actions
-from fourkind_env.support.interrupts import interrupts_held
+from fourkind_env.support.interrupts import defer_interrupts
 
 from ..evaluation.arena import BATCH
 from . import families, host
@@ -67,7 +67,7 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with interrupts_held():
+        with defer_interrupts():
             self.stop()
             self._watcher.join()
             self._janitor.communicate()

@@ -10,10 +10,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fourkind_env.games.record_format import packed
-from fourkind_env.support.errors import InputError, plain, shell_line
+from fourkind_env.games.record_format import serialize_record
+from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 from fourkind_env.support.spreadsheets import as_csv
+from fourkind_env.support.text import escape_controls, shell_line
 
 from ..evaluation.ranking import Rating
 from .conduct import MAX_OUTPUT, Conduct, Incident
@@ -71,7 +72,7 @@ def as_document(outcome: Outcome) -> dict[str, Any]:
 
 def _verdict(conduct: Conduct) -> tuple[Status, str]:
     for incident in conduct.costliest_first[:1]:
-        return incident.fault.status, plain(incident.fault.message)
+        return incident.fault.status, escape_controls(incident.fault.message)
     return Status.OK, ""
 
 
@@ -114,7 +115,7 @@ def write_reports(outcome: Outcome, folder: Path) -> dict[str, Path]:
         write_atomically(own / "output.txt", _printed(conduct).encode())
         for number, incident in enumerate(conduct.costliest_first[:MAX_RECORDS], start=1):
             if incident.record:
-                write_atomically(own / f"fault-{number}.json", packed(incident.record))
+                write_atomically(own / f"fault-{number}.json", serialize_record(incident.record))
     return notes
 
 
@@ -155,7 +156,7 @@ def _printed(conduct: Conduct) -> str:
 
 
 def _harmless(text: str) -> str:
-    return "\n".join(map(plain, text.expandtabs().replace("\r\n", "\n").split("\n")))
+    return "\n".join(map(escape_controls, text.expandtabs().replace("\r\n", "\n").split("\n")))
 
 
 def _note(entry: Standing, conduct: Conduct, outcome: Outcome) -> str:

@@ -15,8 +15,9 @@ from pathlib import Path
 import psutil
 
 from fourkind_env.model.game import Game
-from fourkind_env.support.errors import InputError, quoted, whole_number
-from fourkind_env.support.interrupts import interrupts_held
+from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.interrupts import defer_interrupts
+from fourkind_env.support.text import quoted
 from fourkind_env.support.workers import usable_cores
 
 from ..bots.loading import is_data, load_agent
@@ -168,7 +169,7 @@ class Contest:
                 self._take_in(jobs.popleft().result())
                 self._show_progress()
         except BaseException:
-            with interrupts_held():
+            with defer_interrupts():
                 self._ground.supervisor.stop()
             raise
         finally:

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from fourkind_env.batch.agent import Agent, name_of
 from fourkind_env.batch.bot_games import BotGames
-from fourkind_env.batch.move_log import Logbook
+from fourkind_env.batch.move_log import MoveLog
 from fourkind_env.batch.tables import NOBODY
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..bots.loading import Spec, load_for_table
 from ..bots.lookahead import LONE_MAX_ROUNDS, MAX_ROUNDS
@@ -114,7 +114,7 @@ def run_tournament(
             if on_progress:
                 on_progress(played, len(pairs) * arena.games)
         names = entrants[first].name, entrants[second].name
-        results.append(summary(*names, arena.players, np.concatenate(batches, axis=1)))
+        results.append(summarize_match(*names, arena.players, np.concatenate(batches, axis=1)))
     names_in_order = [entrant.name for entrant in entrants]
     return Tournament(results, ranking_of(names_in_order, pairs, results, arena.players))
 
@@ -131,10 +131,10 @@ class Arena:
         self.games = self.deals * self.players
         usual = LONE_MAX_ROUNDS if self.players == 1 else MAX_ROUNDS
         self.max_rounds = usual if max_rounds is None else max_rounds
-        self._seed, self._first_deal = seed, state_for(seed, "arena deals")
+        self._seed, self._first_deal = seed, derive_seed(seed, "arena deals")
 
     def enter(self, spec: Spec, number: int, deterministic: bool = False) -> Entrant:
-        seed = state_for(self._seed, f"entrant {number}")
+        seed = derive_seed(self._seed, f"entrant {number}")
         agent = load_for_table(spec, self.players, seed, deterministic)
         if isinstance(spec, str | os.PathLike):
             return Entrant(os.fspath(spec), agent, pinned(spec))
@@ -152,17 +152,17 @@ class Arena:
             tables.seat(agent.agent, seat, np.flatnonzero(seat_at == seat), agent.name)
         if keeper:
             keeper.begin_match()
-            tables.logbook = Logbook()
+            tables.move_log = MoveLog()
         tables.play([self._first_deal + deal for deal in deal_at.tolist()])
         for start in range(0, self.deals, per_batch):
             count = min(per_batch, self.deals - start) * players
             if start:
                 tables.play_again(count)
             by_game = self._by_game(tables, seat_at)[:, :count]
-            if keeper and tables.logbook:
+            if keeper and tables.move_log:
                 outcomes = by_game[:ROUNDS].argmax(axis=0)
-                if not keeper.keep(Batch(tables.logbook, agent, opponent, seat_at, outcomes)):
-                    tables.logbook = None
+                if not keeper.keep(Batch(tables.move_log, agent, opponent, seat_at, outcomes)):
+                    tables.move_log = None
             yield by_game.reshape(len(by_game), -1, players).mean(axis=2)
 
     def walkover(self, agent_is_out: bool, opponent_is_out: bool) -> ByDeal:
@@ -212,7 +212,7 @@ def ranking_of(
     return rated(names, matches, players)
 
 
-def summary(agent: str, opponent: str, players: int, by_deal: ByDeal) -> ArenaResult:
+def summarize_match(agent: str, opponent: str, players: int, by_deal: ByDeal) -> ArenaResult:
     won, lost, unfinished, rounds = by_deal[:FORFEITED]
     regret = rounds - solve().expected_turns if players == 1 else None
     return ArenaResult(

@@ -10,11 +10,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.move_log import Logbook
+from fourkind_env.batch.move_log import MoveLog
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.record_format import MAX_BYTES
 from fourkind_env.games.records import MAX_NAME, Record, short_name
-from fourkind_env.support.errors import InputError, quoted, whole_number
+from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.text import quoted
 
 OUTCOMES = ("won", "lost", "unfinished")
 DEFAULT_LIMIT = 20
@@ -32,7 +33,7 @@ class Side(Protocol):
 class Batch(NamedTuple):
     """Games of one match that were played at once."""
 
-    logbook: Logbook
+    move_log: MoveLog
     agent: Side
     opponent: Side
     seats: NDArray[np.int64]  # the agent's, at each table
@@ -40,7 +41,7 @@ class Batch(NamedTuple):
 
     def record(self, table: int, from_the_mover: bool = False) -> Record:
         """The game at a table, seen from the agent's seat, or from the one that broke it off."""
-        deal, moves, end = self.logbook.game_at(table, _MAX_MOVES)
+        deal, moves, end = self.move_log.game_at(table, _MAX_MOVES)
         seat = end.current_player if from_the_mover else int(self.seats[table])
         first, *others = (
             self.agent if (seat + turn) % deal.num_players == self.seats[table] else self.opponent

@@ -12,7 +12,7 @@ from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 
 from .architecture import COMPACT
-from .policy_file import Policy, checked_architecture, checked_weights, packed
+from .policy_file import Policy, checked_architecture, checked_weights, serialize_policy
 
 
 def save_policy(
@@ -37,4 +37,6 @@ def save_policy(
         if target.exists():
             raise InputError(f"{target} exists already")
 
-    write_atomically(target, packed(Policy(architecture, weights, (players,))), require_new)
+    write_atomically(
+        target, serialize_policy(Policy(architecture, weights, (players,))), require_new
+    )

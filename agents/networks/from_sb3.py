@@ -34,7 +34,7 @@ def weights_of(network: Any) -> Weights:
     return {name: tensor.cpu().numpy().copy() for name, tensor in _tensors(network).items()}
 
 
-def start_from(policy: Policy, network: Any) -> None:
+def load_weights_into(policy: Policy, network: Any) -> None:
     """Make a network, which may be wider, play as the policy does.
 
     Its extra units keep their random weights, and nothing listens to them yet.

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from fourkind_env import layout
 from fourkind_env.layout import NUM_ACTIONS, Actions, Masks
-from fourkind_env.support.compiling import kernels_of
+from fourkind_env.support.compiling import kernel_decorator
 
 Floats = NDArray[np.float32]
 
-kernel = kernels_of([Path(__file__), Path(layout.__file__)])
+kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
 
 
 @kernel

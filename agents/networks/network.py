@@ -12,7 +12,7 @@ from fourkind_env.layout import NUM_ACTIONS, Actions, Observations
 from .architecture import COMPACT, RANK
 from .kernels import Floats
 from .policy_file import Policy, Weights
-from .slots import placed, through_compact_view
+from .slots import through_compact_view, to_full_logits
 from .sparse import SparseNetwork
 
 _CHUNK = 256  # positions whose activations fit in the processor's cache
@@ -42,7 +42,7 @@ class Network:
 
     def logits_from(self, features: Observations, actions: Actions) -> Floats:
         """As ``logits``, for a compact network whose view is at hand."""
-        logits: Floats = placed(self._compact(features), actions)
+        logits: Floats = to_full_logits(self._compact(features), actions)
         return logits
 
     def values(self, observations: Observations) -> Floats:

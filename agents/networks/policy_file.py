@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from fourkind_env.layout import ENV_ID, LAYOUT_VERSION
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.documents import field, open_document
-from fourkind_env.support.errors import InputError, quoted, whole_number
+from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.files import read_limited
+from fourkind_env.support.text import quoted
 
 from .architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, Architecture
 
@@ -38,7 +39,7 @@ class Policy:
     steps: int = 0
 
 
-def packed(policy: Policy) -> bytes:
+def serialize_policy(policy: Policy) -> bytes:
     """The content of its file."""
     metadata = {
         "format": FORMAT,
@@ -57,7 +58,7 @@ def packed(policy: Policy) -> bytes:
     return content.getvalue()
 
 
-def is_sound(array: NDArray[Any]) -> bool:
+def is_within_bounds(array: NDArray[Any]) -> bool:
     return bool((np.abs(array) < np.float32(1e6)).all())
 
 
@@ -135,7 +136,7 @@ def checked_weights(arrays: dict[str, NDArray[Any]], architecture: Architecture)
             array = arrays.get(name)
             if array is None or array.shape != expected or array.dtype.kind != "f":
                 raise InputError(f"{name} is missing, or is not floats in the shape {expected}")
-            if not is_sound(array):
+            if not is_within_bounds(array):
                 raise InputError(f"{name} holds numbers that are huge or not finite")
             weights[name] = array.astype(np.float32)
     return weights

@@ -22,10 +22,10 @@ def through_compact_view(
     any_masks = np.zeros((len(observations), NUM_ACTIONS), dtype=np.bool_)
     features, _, actions = compact.encode(observations, any_masks, seats)
     outputs = network(features)
-    return placed(outputs, actions, no_slot), outputs[:, actions.shape[1] :]
+    return to_full_logits(outputs, actions, no_slot), outputs[:, actions.shape[1] :]
 
 
-def placed(outputs: Array, actions: Array, no_slot: float = NO_SLOT) -> Array:
+def to_full_logits(outputs: Array, actions: Array, no_slot: float = NO_SLOT) -> Array:
     """A compact network's logits under the actions that they stand for."""
     shape = len(actions), NUM_ACTIONS
     if isinstance(outputs, np.ndarray):

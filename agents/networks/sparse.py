@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from fourkind_env.support.compiling import inlined, kernels_of
+from fourkind_env.support.compiling import inlined, kernel_decorator
 from fourkind_env.support.intrinsics import INT32, spread, twin, unpacked, vector_at
 
 Floats = NDArray[np.float32]
@@ -26,7 +26,7 @@ LANES = 8  # values that are compared with 0 at once
 _BITS = (np.arange(256)[:, None] >> np.arange(LANES)) & 1
 _PLACES = np.argsort(-_BITS, kind="stable").astype(np.int32)
 
-kernel = kernels_of([Path(__file__)])
+kernel = kernel_decorator([Path(__file__)])
 
 
 class SparseNetwork:

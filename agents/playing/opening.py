@@ -6,14 +6,15 @@ from pathlib import Path
 
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.records import Record, checked_name
-from fourkind_env.games.series import Sitting, dealt, rivals_for
+from fourkind_env.games.series import GameSeries, deal_record, rivals_for
 from fourkind_env.model.cards import CardList, distinct_cards
 from fourkind_env.model.game import checked_players
-from fourkind_env.support.errors import InputError, quoted, shell_line, whole_number
+from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.text import quoted, shell_line
 
 from ..bots.loading import load_for_table
 from ..bots.specs import BUILT_IN, LEVELS, brief, pinned
-from .provider import ROSTER, USUAL_OPPONENT
+from .provider import BOT_PROVIDER, DEFAULT_OPPONENT
 
 Bot = str | os.PathLike[str]
 File = str | os.PathLike[str] | None
@@ -30,18 +31,18 @@ def open_game(
     deck: CardList | None = None,
     record: File = None,
     resume: File = None,
-) -> Sitting:
+) -> GameSeries:
     """``fourkind play`` without a view. These are its flags, so ``first`` counts from 1."""
     specs = _specs(opponent, level)
     name = None if name is None else checked_name(name)
     file = None
     if resume is None:
-        game = _new_record(specs or [USUAL_OPPONENT], players, name, seed, first, deck)
+        game = _new_record(specs or [DEFAULT_OPPONENT], players, name, seed, first, deck)
     else:
         file, game = RecordFile.opened(Path(resume).expanduser())
         _require_same(game, {"players": players, "name": name, "seed": seed, "first": first}, deck)
         if (opponents := _resumed_opponents(game, specs, file.path)) != game.opponents:
-            game.opponents, game.rivals = opponents, rivals_for(ROSTER, opponents)
+            game.opponents, game.rivals = opponents, rivals_for(BOT_PROVIDER, opponents)
             file.is_current = False
     if record is not None:
         path = Path(record).expanduser()
@@ -51,7 +52,7 @@ def open_game(
             raise InputError(
                 f"{path} exists already: go on with --resume, or record to another file"
             )
-    return Sitting(game, ROSTER, file)
+    return GameSeries(game, BOT_PROVIDER, file)
 
 
 def resume_options(record: Record, path: Path) -> str:
@@ -78,7 +79,9 @@ def _new_record(
 ) -> Record:
     players = checked_players(len(specs) + 1 if players is None else players)
     first_seat = None if first is None else whole_number("--first", first, 1, players) - 1
-    return dealt(ROSTER, _one_for_each_seat(specs, players), name, seed, deck, first_seat)
+    return deal_record(
+        BOT_PROVIDER, _one_for_each_seat(specs, players), name, seed, deck, first_seat
+    )
 
 
 def _require_same(record: Record, given: dict[str, object], deck: CardList | None) -> None:

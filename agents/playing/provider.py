@@ -1,11 +1,13 @@
 """Our bots and our coach, as a game with a person in it gets them."""
 
-from fourkind_env.games.provider import Roster
+from fourkind_env.games.provider import BotProvider
 
 from ..bots.loading import load_for_table
 from ..bots.shipped import CHAMPION
 from ..bots.specs import LEVELS, brief
 from ..coach.master_coach import MasterCoach
 
-USUAL_OPPONENT = CHAMPION
-ROSTER = Roster(load_for_table, brief, MasterCoach, LEVELS, {"Champion": USUAL_OPPONENT})
+DEFAULT_OPPONENT = CHAMPION
+BOT_PROVIDER = BotProvider(
+    load_for_table, brief, MasterCoach, LEVELS, {"Champion": DEFAULT_OPPONENT}
+)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import fourkind_env.games
 from fourkind_env.games.advice import Grade
-from fourkind_env.games.record_format import unpacked
+from fourkind_env.games.record_format import parse_record
 from fourkind_env.games.records import PERSON
-from fourkind_env.games.review import Review, review_of
+from fourkind_env.games.review import Review, review_record
 from fourkind_env.games.series import outcome_of
 from fourkind_env.presenting import verdicts
 from fourkind_env.support.files import write_atomically
@@ -50,8 +50,8 @@ class Findings:
 
 
 def judge(content: bytes, source: str) -> Findings:
-    record = unpacked(content, source)
-    return findings_in(review_of(record, MasterCoach(record.opponents)))
+    record = parse_record(content, source)
+    return findings_in(review_record(record, MasterCoach(record.opponents)))
 
 
 def findings_in(review: Review) -> Findings:
@@ -84,7 +84,7 @@ def findings_in(review: Review) -> Findings:
     )
 
 
-def recalled(path: Path, content: bytes) -> Findings | None:
+def load_findings(path: Path, content: bytes) -> Findings | None:
     """What this coach has found in this very content before."""
     try:
         stored = json.loads(_note_on(path, content).read_bytes())
@@ -93,7 +93,7 @@ def recalled(path: Path, content: bytes) -> Findings | None:
         return None
 
 
-def remember(path: Path, content: bytes, findings: Findings) -> None:
+def save_findings(path: Path, content: bytes, findings: Findings) -> None:
     """In a folder that cannot be written, the game is just judged again next time."""
     with contextlib.suppress(OSError):
         (note := _note_on(path, content)).parent.mkdir(exist_ok=True)

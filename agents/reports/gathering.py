@@ -10,7 +10,7 @@ from fourkind_env.games.record_format import read_record, record_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.workers import WorkerDied, Workers
 
-from .findings import Findings, judge, recalled, remember
+from .findings import Findings, judge, load_findings, save_findings
 
 STUDY_FILE = "study.json"  # A study's settings lie among its games.
 
@@ -49,14 +49,14 @@ def gathered(
             except InputError as error:
                 skipped.append(Skipped(str(path), str(error)))
                 continue
-            if findings := recalled(path, content):
+            if findings := load_findings(path, content):
                 add(path, findings)
             else:
                 pending[workers.submit(judge, content, str(path))] = path, content
         for done, future in enumerate(as_completed(pending), start=1):
             path, content = pending[future]
             try:
-                remember(path, content, future.result())
+                save_findings(path, content, future.result())
                 add(path, future.result())
             except (InputError, WorkerDied) as error:
                 skipped.append(Skipped(str(path), str(error)))

@@ -13,8 +13,9 @@ from fourkind_env.games.advice import Grade, Habit
 from fourkind_env.games.record_format import load_record
 from fourkind_env.games.series import Outcome
 from fourkind_env.presenting.practice import Puzzle
-from fourkind_env.support.errors import InputError, plain
+from fourkind_env.support.errors import InputError
 from fourkind_env.support.spreadsheets import as_csv
+from fourkind_env.support.text import escape_controls
 
 from ..coach.master_coach import MasterCoach
 from ..evaluation.intervals import Interval, mean_interval, share_interval
@@ -108,7 +109,7 @@ def puzzles(games: Sequence[JudgedGame]) -> list[Puzzle]:
         advice = MasterCoach(record.opponents).advise(game.observation(), game.action_mask())
         # The findings may be from another processor, which rounds otherwise.
         if record.moves[mistake.number - 1].action in advice.clearly_worse:
-            found.append(Puzzle(record, mistake.number, advice, plain(path.name)))
+            found.append(Puzzle(record, mistake.number, advice, escape_controls(path.name)))
     if not found:
         raise InputError("these games have no mistake to practise")
     return found
@@ -149,7 +150,7 @@ def plot_progress(axes: Any, games: Sequence[JudgedGame]) -> None:
         lines += axes.plot(numbers, given_up, marker=".", linewidth=1.5)
         axes.plot(numbers, won, ":", color=lines[-1].get_color())
     if lines:
-        labels = [plain(standing.label) for standing, _ in rows]
+        labels = [escape_controls(standing.label) for standing, _ in rows]
         for text in axes.legend(lines, labels, fontsize="small").get_texts():
             text.set_parse_math(False)
     axes.xaxis.get_major_locator().set_params(integer=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fourkind_env.support.errors import plain
+from fourkind_env.support.text import escape_controls
 
 from .metrics import Point
 from .settings import SELF, as_typed
@@ -37,7 +37,7 @@ def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]], alone: bool) -
             band = scores.min(axis=0), scores.max(axis=0)
             axes.fill_between(steps / 1e6, *band, color=lines[-1].get_color(), alpha=0.25, lw=0)
     if lines:
-        for text in axes.legend(lines, map(plain, groups), fontsize="small").get_texts():
+        for text in axes.legend(lines, map(escape_controls, groups), fontsize="small").get_texts():
             text.set_parse_math(False)
     axes.set_xlabel("million steps")
     axes.set_ylabel("turns in a training game" if alone else "games won, %")

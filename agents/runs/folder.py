@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 from fourkind_env.layout import ENV_ID
 from fourkind_env.support.documents import field, open_document
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import read_limited, remove_drafts, write_atomically
+from fourkind_env.support.files import read_limited, remove_temp_files, write_atomically
 
 from ..networks.architecture import RANK
 from ..networks.policy_file import POLICY_NAME
@@ -114,8 +114,8 @@ class RunFolder:
         try:
             with filelock.FileLock(self._lock, blocking=False):
                 self._claim = self.path.stat()
-                remove_drafts(self.path)
-                remove_drafts(self.pool)
+                remove_temp_files(self.path)
+                remove_temp_files(self.pool)
                 yield
         except filelock.Timeout:
             raise InputError(f"another process is training in {self.path}") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.interrupts import interrupts_held
+from fourkind_env.support.interrupts import defer_interrupts
 
 from .folder import Config, RunFolder
 from .opening import (
@@ -62,7 +62,7 @@ def opened_group(
         for run in runs:
             if run.settings.seed not in stored:
                 run.folder.require_unused()
-        with interrupts_held():
+        with defer_interrupts():
             for run in runs:
                 with run.folder.claimed():
                     run.store()

@@ -7,7 +7,8 @@ import zipfile
 from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
-from fourkind_env.support.errors import InputError, plain
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.text import escape_controls
 
 from .folder import RunFolder
 
@@ -25,11 +26,11 @@ class Point(TypedDict):
 
 
 def score_name(opponent: str, players: int) -> str:
-    return _TURNS if players == 1 else _WINS + plain(opponent)
+    return _TURNS if players == 1 else _WINS + escape_controls(opponent)
 
 
 def measure_name(yardstick: str) -> str:
-    return f"eval/{_WINS}{plain(yardstick)}"
+    return f"eval/{_WINS}{escape_controls(yardstick)}"
 
 
 def as_csv(history: list[Point], players: int) -> bytes:

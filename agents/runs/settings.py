@@ -7,7 +7,8 @@ from numbers import Real
 from typing import Any
 
 from fourkind_env.layout import MAX_PLAYERS
-from fourkind_env.support.errors import InputError, quoted, whole_number
+from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.text import quoted
 
 from ..bots.specs import brief, pinned
 from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, MLP, RANK, Architecture

@@ -2,7 +2,7 @@
 
 import time
 
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..bots.loading import load_for_table
 from ..networks.policy_file import Policy
@@ -17,7 +17,7 @@ class Yardsticks:
 
     def __init__(self, settings: Settings) -> None:
         self.latest: dict[str, float] = {}
-        self._players, self._seed = settings.players, state_for(settings.seed, "yardsticks")
+        self._players, self._seed = settings.players, derive_seed(settings.seed, "yardsticks")
         self._bots = {
             spec: load_for_table(spec, self._players, self._seed) for spec in settings.yardsticks
         }

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.games.advice import Advice, Coach
-from fourkind_env.games.record_format import unpacked
+from fourkind_env.games.record_format import parse_record
 from fourkind_env.games.records import Record
-from fourkind_env.games.review import Review, review_of
+from fourkind_env.games.review import Review, review_record
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
@@ -70,13 +70,13 @@ class Coaches:
 
     def read(self, content: bytes) -> Record:
         """An upload. Checking all its moves would hold up the visitors who play."""
-        return self._ask_if_there_is_room(unpacked, content, "that you chose")
+        return self._ask_if_there_is_room(parse_record, content, "that you chose")
 
     def review(self, record: Record) -> Reviewing:
         if not self._reviews.acquire(blocking=False):
             raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY)
         job, coach = Reviewing(), _Remote(MasterCoach(record.opponents), self._ask)
-        job.future = self._reviewers.submit(review_of, record, coach, job.on_progress)
+        job.future = self._reviewers.submit(review_record, record, coach, job.on_progress)
         job.future.add_done_callback(lambda _: self._reviews.release())
         return job
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from statistics import mean
 
 from fourkind_env.games.series import Outcome
-from fourkind_env.games.words import cost_in_words, counted, listed
+from fourkind_env.games.words import cost_in_words
+from fourkind_env.support.text import join_words, pluralize
 
-from ..reports.findings import recalled
+from ..reports.findings import load_findings
 from .messages import PastGame, Standing
 from .store import Entry
 
@@ -21,13 +22,13 @@ def table_title(rivals: Sequence[str]) -> str:
         f"{count} \N{MULTIPLICATION SIGN} " * (count > 1) + name
         for name, count in Counter(rivals).items()
     ]
-    return f"Against {listed(kinds)}"
+    return f"Against {join_words(kinds)}"
 
 
 def past_games(entries: Sequence[Entry], title_of: Callable[[Entry], str]) -> tuple[PastGame, ...]:
     games = []
     for entry in entries[::-1][:LISTED]:
-        details = [counted(-(-entry.turns // (1 + len(entry.opponents))), "round")]
+        details = [pluralize(-(-entry.turns // (1 + len(entry.opponents))), "round")]
         details += ["with help"] * entry.had_help
         if (given_up := _given_up(entry)) is not None:
             details.append(f"{cost_in_words(given_up, not entry.opponents)} given up")
@@ -71,5 +72,5 @@ def _trend(entries: Sequence[Entry]) -> str:
 
 def _given_up(entry: Entry) -> float | None:
     """Only of a game that a review or a report has judged."""
-    findings = recalled(entry.path, entry.path.read_bytes())
+    findings = load_findings(entry.path, entry.path.read_bytes())
     return findings.given_up if findings and entry.outcome is not Outcome.UNFINISHED else None

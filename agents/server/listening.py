@@ -6,7 +6,8 @@ import socket
 
 import uvicorn
 
-from fourkind_env.support.errors import InputError, plain, whole_number
+from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.text import escape_controls
 
 from .app import application
 from .messages import House
@@ -27,7 +28,9 @@ class Server:
             number = getattr(error, "errno", None) or 0
             cause = os.strerror(number) if number > 0 else "that is no address"
             raise InputError(
-                plain(f"cannot listen on {host}, port {port}: {cause}; see --host and --port")
+                escape_controls(
+                    f"cannot listen on {host}, port {port}: {cause}; see --host and --port"
+                )
             ) from None
         # asyncio leaves Nagle's delay on for a socket that it has not made itself.
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

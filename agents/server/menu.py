@@ -10,7 +10,7 @@ from fourkind_env.games.records import Record, short_name
 
 from ..bots.loading import load_for_table
 from ..bots.specs import LEVELS, brief, pinned
-from ..playing.provider import ROSTER
+from ..playing.provider import BOT_PROVIDER
 from .messages import Refusal
 
 
@@ -24,7 +24,7 @@ class Menu:
         levels = {spec: f"Level {number}" for number, spec in enumerate(LEVELS, start=1)}
         hosts = {spec: short_name(brief(spec)) for spec in self.own if spec not in levels}
         self.labels = levels | hosts
-        self.roster = replace(ROSTER, load_bot=self._load, coach_against=coach_against)
+        self.provider = replace(BOT_PROVIDER, load_bot=self._load, coach_against=coach_against)
 
     def spec_at(self, place: int) -> str:
         if not 0 <= place < len(self.labels):

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from fourkind_env.games import words
 from fourkind_env.games.record_file import RecordFile
-from fourkind_env.games.record_format import packed
+from fourkind_env.games.record_format import serialize_record
 from fourkind_env.games.records import PERSON, Record, checked_name
-from fourkind_env.games.series import Outcome, Sitting, dealt, outcome_of
+from fourkind_env.games.series import GameSeries, Outcome, deal_record, outcome_of
 from fourkind_env.presenting.display import Command
 from fourkind_env.presenting.game import GamePage
 from fourkind_env.presenting.narration import GOAL
 from fourkind_env.presenting.review import ReviewPage
 from fourkind_env.support.errors import AgentError, InputError, whole_number
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..bots.specs import LEVELS
-from ..reports.findings import findings_in, remember
+from ..reports.findings import findings_in, save_findings
 from . import history
 from .coach_pool import Coaches
 from .menu import Menu
@@ -133,7 +133,7 @@ class Club:
     def download(self, place: Place) -> bytes:
         self._require_no_study()
         record = self._viewing(place).record if place.kind == "viewings" else self._finished(place)
-        return packed(self._menu.without_paths(record))
+        return serialize_record(self._menu.without_paths(record))
 
     def tidy(self) -> None:
         self._tables.tidy()
@@ -149,7 +149,9 @@ class Club:
                 self._tables.drop(place)
             table.show(ReviewPage(review := job.future.result()))
             if place.kind == "reviews":
-                remember(self._shelf.path_of(place), packed(review.record), findings_in(review))
+                save_findings(
+                    self._shelf.path_of(place), serialize_record(review.record), findings_in(review)
+                )
         return table.view(given, None if self._study else f"{place.path}/record")
 
     def _deal(self, visitor: str, opponents: tuple[str, ...], name: str | None) -> Go:
@@ -165,11 +167,11 @@ class Club:
         self._tables.make_room("games")
         try:
             place, before = self._shelf.make_room(visitor)
-            seed = None if self._seed is None else state_for(self._seed, f"game {before}")
+            seed = None if self._seed is None else derive_seed(self._seed, f"game {before}")
             seed = self._study.seed_for(place.number) if self._study else seed
             self._seat(
                 place,
-                dealt(self._menu.roster, opponents, name, seed),
+                deal_record(self._menu.provider, opponents, name, seed),
                 RecordFile(self._shelf.path_of(place)),
             )
         except OSError as error:
@@ -187,16 +189,16 @@ class Club:
 
     def _seat(self, place: Place, record: Record, file: RecordFile) -> Table:
         with _bots_failing():
-            sitting = Sitting(record, self._menu.roster, file)
+            series = GameSeries(record, self._menu.provider, file)
         others = (it for it in self._shelf.entries(place.visitor) if it.number != place.number)
         for entry in others:
             if entry.opponents == record.opponents and entry.outcome is not Outcome.UNFINISHED:
-                sitting.earlier += Counter({entry.outcome: 1, "turns": entry.turns})
+                series.earlier += Counter({entry.outcome: 1, "turns": entry.turns})
         captions = ("", *(self._menu.labels[spec] for spec in record.opponents))
         table = Table(
             self._title_of(place.number, record.opponents, record.rivals), record, captions
         )
-        table.show(GamePage(sitting, WITHHELD if self._study else ()))
+        table.show(GamePage(series, WITHHELD if self._study else ()))
         return self._tables.add(place, table)
 
     def _review(self, place: Place) -> Table:

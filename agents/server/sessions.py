@@ -14,7 +14,8 @@ from fourkind_env.games.records import Record
 from fourkind_env.presenting.display import Command, Display
 from fourkind_env.presenting.game import GamePage
 from fourkind_env.presenting.presenter import Page, Presenter, offer_of
-from fourkind_env.support.errors import AgentError, InputError, plain
+from fourkind_env.support.errors import AgentError, InputError
+from fourkind_env.support.text import escape_controls
 
 from .coach_pool import Reviewing
 from .messages import Input, Place, Refusal, Step, View
@@ -29,7 +30,7 @@ BOT_FAILED = "A bot has failed, so this game cannot go on."
 
 def tell_host(error: Exception) -> None:
     """A bot's error may name files, and even its cards, so it is not for visitors."""
-    logging.getLogger("fourkind").error(plain(str(error)))
+    logging.getLogger("fourkind").error(escape_controls(str(error)))
 
 
 class Table:
@@ -43,7 +44,7 @@ class Table:
 
     def show(self, page: Page) -> None:
         self._presenter, self.reviewing = Presenter(page), None
-        self.game = page.sitting.controller if isinstance(page, GamePage) else None
+        self.game = page.series.controller if isinstance(page, GamePage) else None
 
     @property
     def display(self) -> Display:

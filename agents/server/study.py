@@ -5,14 +5,14 @@ import secrets
 import threading
 from http import HTTPStatus
 
-from fourkind_env.games.words import counted
 from fourkind_env.presenting.display import Command
 from fourkind_env.support.documents import field, open_document
-from fourkind_env.support.errors import InputError, quoted, whole_number
+from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.files import read_limited, write_atomically
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
+from fourkind_env.support.text import pluralize, quoted
 
-from ..playing.provider import USUAL_OPPONENT
+from ..playing.provider import DEFAULT_OPPONENT
 from ..reports.gathering import STUDY_FILE
 from . import messages
 from .messages import Refusal
@@ -29,12 +29,12 @@ class Study:
         if len(specs) > 1:
             raise InputError("a study has one opponent, so give --opponent at most once")
         self.games = whole_number("--study", games, 1, MAX_GAMES_EACH)
-        self.opponent = (*specs, USUAL_OPPONENT)[0]
+        self.opponent = (*specs, DEFAULT_OPPONENT)[0]
         self._seed = self._kept_seed(shelf, seed)
         self._names, self._lock = shelf.names(), threading.Lock()
 
     def seed_for(self, number: int) -> int:
-        return state_for(self._seed, f"game {number} of the study")
+        return derive_seed(self._seed, f"game {number} of the study")
 
     def enrol(self, visitor: str, name: str | None) -> str:
         """The visitor's name. One that is taken would let somebody play the deals twice."""
@@ -55,7 +55,7 @@ class Study:
         if finished >= self.games:
             return messages.Study("You have played all your games. Thank you!", "")
         invitation = (
-            f"You play {counted(self.games, 'game')}, on the same deals as everybody else. There "
+            f"You play {pluralize(self.games, 'game')}, on the same deals as everybody else. There "
             "are no hints, and a move cannot be taken back."
         )
         action = "Go on with" if begun > finished else "Start"

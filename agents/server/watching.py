@@ -2,44 +2,44 @@
 
 from collections.abc import Sequence
 
-from fourkind_env.batch.agent import Guest
+from fourkind_env.batch.agent import SeatedAgent
 from fourkind_env.games.advice import Opinion
-from fourkind_env.games.controller import move_of
-from fourkind_env.games.series import dealt
+from fourkind_env.games.controller import ask_bot
+from fourkind_env.games.series import deal_record
 from fourkind_env.model.game import Game
 from fourkind_env.model.move import play_move
 from fourkind_env.presenting.display import Insight
 from fourkind_env.presenting.replay import ReplayPage
 from fourkind_env.presenting.verdicts import insight_of
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..bots.lookahead import MAX_ROUNDS
-from ..coach.opinions import opinions_on
+from ..coach.opinions import bot_opinions
 from .menu import Menu
 
 
 def watched(menu: Menu, specs: Sequence[str]) -> ReplayPage:
     """The game is played at once. The coach is asked only about the moves that are looked at."""
-    roster, players = menu.roster, len(specs)
-    record = dealt(roster, tuple(specs[1:]), menu.labels[specs[0]])
+    provider, players = menu.provider, len(specs)
+    record = deal_record(provider, tuple(specs[1:]), menu.labels[specs[0]])
     record.bot, record.rivals = specs[0], tuple(menu.labels[spec] for spec in specs[1:])
     bots = [
-        roster.load_bot(spec, players, state_for(record.seed, f"seat {n}"))
+        provider.load_bot(spec, players, derive_seed(record.seed, f"seat {n}"))
         for n, spec in enumerate(specs)
     ]
-    guests, game = [Guest(bot, 1, 1) for bot in bots], record.deal()
+    guests, game = [SeatedAgent(bot, 1, 1) for bot in bots], record.deal()
     while game.winner is None and game.turns < MAX_ROUNDS * players:
-        record.moves.append(play_move(game, move_of(guests[game.current_player], game)))
+        record.moves.append(play_move(game, ask_bot(guests[game.current_player], game)))
     opinions: dict[int, Opinion] = {}
     for seat, guest in enumerate(guests):
         guest.leave()
-        opinions |= opinions_on(record, seat, guest.agent, record.names[seat])
+        opinions |= bot_opinions(record, seat, guest.agent, record.names[seat])
     insights: dict[int, Insight] = {}
 
     def insight_at(made: int, position: Game) -> Insight:
         if made not in insights:
             seat = position.current_player
-            coach = roster.coach_against((*specs[seat + 1 :], *specs[:seat]))
+            coach = provider.coach_against((*specs[seat + 1 :], *specs[:seat]))
             advice = coach.advise(position.observation(), position.action_mask())
             insights[made] = insight_of(
                 position, record.moves[made].action, opinions[made + 1], advice

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.layout import Actions, Masks
-from fourkind_env.support.compiling import kernels_of
+from fourkind_env.support.compiling import kernel_decorator
 
 from ..networks.kernels import Floats
 
-kernel = kernels_of([Path(__file__)])
+kernel = kernel_decorator([Path(__file__)])
 
 LOSSES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 VALUE_WEIGHT = 0.5  # SB3's vf_coef

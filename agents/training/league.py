@@ -9,7 +9,7 @@ from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.tables import LEARNER, Indices
 from fourkind_env.layout import Actions, Observations
 from fourkind_env.selfplay import SelfPlayEnv
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 from ..bots.loading import load_for_table
 from ..networks.architecture import COMPACT
@@ -51,7 +51,7 @@ class League:
         self._seat(past, seed)
         self._games = np.zeros(settings.num_envs)  # at each table, since the last scores
         self._points = np.zeros(settings.num_envs)
-        self._show(*self._env.reset(seed=state_for(seed, "training tables")))
+        self._show(*self._env.reset(seed=derive_seed(seed, "training tables")))
 
     def step(self, actions: Actions) -> Outcome:
         """Make the moves. Where a game ends, the next has begun when this returns."""

@@ -12,7 +12,7 @@ from fourkind_env.support.errors import InputError
 
 from ..networks.architecture import COMPACT, MLP, RANK
 from ..networks.from_sb3 import weights_of
-from ..networks.policy_file import Policy, is_sound
+from ..networks.policy_file import Policy, is_within_bounds
 from ..runs.metrics import Point
 from ..runs.opening import Run
 from ..runs.settings import MUON
@@ -67,7 +67,7 @@ class Learner:
 
     def policy(self, steps: int) -> Policy:
         settings, weights = self._run.settings, weights_of(self.network)
-        if not all(map(is_sound, weights.values())):
+        if not all(map(is_within_bounds, weights.values())):
             raise Diverged
         return Policy(settings.architecture, weights, (settings.players,), self._run.command, steps)
 

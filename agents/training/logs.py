@@ -12,7 +12,7 @@ from typing import Any
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from fourkind_env.support.files import naming_errors
+from fourkind_env.support.files import name_file_in_errors
 
 
 class TensorBoardFile:
@@ -34,5 +34,5 @@ class TensorBoardFile:
         self._file.close()
 
     def _append(self, event: Any) -> None:
-        with naming_errors(self._path):
+        with name_file_in_errors(self._path):
             RecordWriter(self._file).write(event.SerializeToString())

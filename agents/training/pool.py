@@ -6,7 +6,7 @@ import numpy as np
 
 from ..bots.stochastic import NetworkAgent
 from ..networks.network import Network
-from ..networks.policy_file import Policy, load_policy, packed
+from ..networks.policy_file import Policy, load_policy, serialize_policy
 from ..runs.opening import Run
 from ..runs.settings import SELF
 
@@ -35,6 +35,6 @@ class Pool:
         latest = self._snapshots[-1].policy.steps if self._snapshots else None
         if latest is None or steps - latest >= settings.steps / SNAPSHOTS:
             snapshot = snapshot_at(steps)
-            folder.write(folder.pool / f"{steps:014d}.npz", packed(snapshot))
+            folder.write(folder.pool / f"{steps:014d}.npz", serialize_policy(snapshot))
             self._snapshots.append(Network(snapshot))
         self.past.network = self._snapshots[self._rng.integers(len(self._snapshots))]

@@ -7,7 +7,7 @@ import numpy as np
 from fourkind_env.layout import Actions, Masks, Observations
 
 from ..networks.kernels import Floats
-from ..networks.softmax import probabilities_of, sampled
+from ..networks.softmax import probabilities_of, sample_actions
 from ..runs.settings import Settings
 from . import kernels
 from .league import League
@@ -50,7 +50,7 @@ class Collector:
             if step < settings.n_steps:  # The position after the last move only gives a value.
                 self._observations[step], self._masks[step] = league.observations, league.masks
                 chances = probabilities_of(outputs, league.masks)
-                chosen = sampled(chances, self._rng)
+                chosen = sample_actions(chances, self._rng)
                 moves.append(
                     (chosen, chances[np.arange(len(chosen)), chosen], *league.step(chosen))
                 )

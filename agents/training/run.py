@@ -5,7 +5,7 @@ import gc
 from collections.abc import Iterator
 from typing import Any
 
-from fourkind_env.support.interrupts import interrupts_held, sigterm_as_interrupt
+from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
 
 from ..runs.fingerprints import require_unchanged
 from ..runs.metrics import Progress
@@ -39,7 +39,7 @@ def finish(run: Run, on_progress: Progress | None) -> TrainResult:
     """Do what is left of a run, which may be nothing."""
     if result := finished_result(run.folder, run.settings):
         return result
-    with _collector_paused(), interrupts_held():  # An interrupted import of torch can abort.
+    with _collector_paused(), defer_interrupts():  # An interrupted import of torch can abort.
         from .trainer import Trainer
 
     policy = Trainer(run).train(on_progress)

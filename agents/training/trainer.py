@@ -9,13 +9,13 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.interrupts import interrupts_held
-from fourkind_env.support.plots import picture_of
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.interrupts import defer_interrupts
+from fourkind_env.support.plots import render_plot
+from fourkind_env.support.seeds import derive_seed
 
 from ..bots.loading import policy_of
-from ..networks.from_sb3 import start_from
-from ..networks.policy_file import Policy, packed
+from ..networks.from_sb3 import load_weights_into
+from ..networks.policy_file import Policy, serialize_policy
 from ..runs import curves
 from ..runs.metrics import Point, Progress, as_csv, measure_name, read_progress, score_name
 from ..runs.opening import Run
@@ -42,14 +42,16 @@ class Trainer:
         if resumes := self._folder.has_trained():
             with self._resuming():
                 self.steps, self._history = read_progress(self._folder)
-        self._seed = state_for(run.settings.seed, f"from step {self.steps}")  # for new deals
+        self._seed = derive_seed(run.settings.seed, f"from step {self.steps}")  # for new deals
         with _threads(1), self._naming_failures():
             self._learner = Learner(run, self._seed)
         if resumes:
             with self._resuming():
                 self._learner.restore()
         elif run.settings.init:
-            start_from(policy_of(run.settings.init, run.settings.players), self._learner.network)
+            load_weights_into(
+                policy_of(run.settings.init, run.settings.players), self._learner.network
+            )
 
     def train(self, on_progress: Progress | None = None) -> Policy:
         """Train to the end, and return the bot. Ctrl-C saves before it stops."""
@@ -119,10 +121,10 @@ class Trainer:
 
     def _save(self, with_curve: bool) -> Policy:
         folder, players = self._folder, self._settings.players
-        with interrupts_held():
+        with defer_interrupts():
             policy = self._learner.policy(self.steps)
             folder.write(folder.model, self._learner.checkpoint(self.steps, self._history))
-            folder.write(folder.policy, packed(policy))
+            folder.write(folder.policy, serialize_policy(policy))
             folder.write(folder.metrics, as_csv(self._history, players))
         if with_curve:
             lines = {
@@ -130,7 +132,8 @@ class Trainer:
                 for name, curve in curves.curves_in(self._history).items()
             }
             folder.write(
-                folder.curve, picture_of(lambda axes: curves.plot_curves(axes, lines, players == 1))
+                folder.curve,
+                render_plot(lambda axes: curves.plot_curves(axes, lines, players == 1)),
             )
         self._saved_at = time.monotonic()
         return policy

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fourkind_env.batch.attributes import TableAttributes
-from fourkind_env.batch.episodes import NO_OUTCOME, Episodes
-from fourkind_env.batch.forfeits import Forfeits
+from fourkind_env.batch.episodes import EMPTY_FINAL_INFO, Episodes
+from fourkind_env.batch.forfeits import ForfeitCounter
 from fourkind_env.batch.opponents import Opponents
-from fourkind_env.batch.tables import LEARNER, Report
+from fourkind_env.batch.tables import LEARNER, StepResult
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.spaces import spaces_for
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.pickling import OwnsArrays
-from fourkind_env.support.seeds import state_for
+from fourkind_env.support.seeds import derive_seed
 
 
 class FourKindVecEnv(OwnsArrays, VecEnv):
@@ -37,7 +37,7 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         num_threads: int = 1,
         compact: bool = False,
     ) -> None:
-        self._forfeits = Forfeits(on_illegal)
+        self._forfeits = ForfeitCounter(on_illegal)
         self._tables = Episodes(
             num_envs, num_players, max_rounds, compact=compact, num_threads=num_threads
         )
@@ -57,7 +57,7 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset. Runs seeded ``s`` and ``s + 1`` share no deals."""
-        first = state_for(seed, "training tables")
+        first = derive_seed(seed, "training tables")
         self._seeds = [first + index for index in range(self.num_envs)]
         return self._seeds
 
@@ -84,11 +84,11 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         self._masks = report.masks
         return report.observations, rewards, dones, infos
 
-    def _infos(self, report: Report) -> list[dict[str, Any]]:
+    def _infos(self, report: StepResult) -> list[dict[str, Any]]:
         """A game that has ended has ``episode``, as under a Monitor."""
         self._returns += report.rewards[:, LEARNER]
         self._lengths += 1
-        usual = NO_OUTCOME if self._tables.compact else {}
+        usual = EMPTY_FINAL_INFO if self._tables.compact else {}
         infos: list[dict[str, Any]] = [dict(usual) for _ in range(self.num_envs)]
         truncated = report.truncated
         for index in report.ended.tolist():
@@ -139,4 +139,4 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        self._tables.dismiss()
+        self._tables.end_games()

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..layout import Actions, Masks, Observations
 from ..support.errors import AgentError
-from ..support.seeds import state_for
-from ..support.user_code import is_ours, users_code
+from ..support.seeds import derive_seed
+from ..support.user_code import catch_user_errors, is_fourkind_module
 
 Ids = NDArray[np.int64]
 Places = tuple[NDArray[Any], NDArray[Any]]  # tables, and a seat at each
@@ -33,7 +33,7 @@ class Agent(Protocol):
         """One legal action for each row of ``observations`` (n, 321) and ``masks`` (n, 17)."""
 
 
-class Fallible(ABC):
+class ForfeitingAgent(ABC):
     """A bot whose faults cost it games: a masked action forfeits that game, and raises nothing."""
 
     remembers = True  # whether it wants ids
@@ -63,7 +63,7 @@ def takes_ids(agent: Agent) -> bool:
         return False
 
 
-def misshapen(actions: NDArray[Any], positions: int) -> str | None:
+def describe_wrong_shape(actions: NDArray[Any], positions: int) -> str | None:
     """What is wrong with the form of an answer, if anything."""
     if actions.shape == (positions,) and actions.dtype.kind in "iu":
         return None
@@ -78,26 +78,28 @@ def illegal_rows(actions: NDArray[Any], masks: Masks) -> NDArray[np.intp]:
     return np.flatnonzero(~in_space | (masks[np.arange(len(masks)), actions * in_space] == 0))
 
 
-def illegal_choice(action: int, mask: Masks) -> str:
+def describe_illegal_action(action: int, mask: Masks) -> str:
     return f"chose the illegal action {action}; the legal ones were {np.flatnonzero(mask).tolist()}"
 
 
-def place_of_act(agent: object) -> str:
+def act_location(agent: object) -> str:
     """Where a user wrote its ``act``, to end a message with."""
     act = inspect.unwrap(getattr(agent, "act", print))
     code = getattr(act, "__code__", None)
-    if code is None or is_ours(act.__module__ or ""):
+    if code is None or is_fourkind_module(act.__module__ or ""):
         return ""
     return f" ({code.co_filename}, line {code.co_firstlineno})"
 
 
-class Guest:
+class SeatedAgent:
     """An Agent at some tables. Whatever goes wrong with it is an ``AgentError`` that names it."""
 
-    def __init__(self, agent: Agent | Fallible, tables: int, seats: int, name: str = "") -> None:
+    def __init__(
+        self, agent: Agent | ForfeitingAgent, tables: int, seats: int, name: str = ""
+    ) -> None:
         self.agent: Any = agent
         self.name = name or name_of(agent)
-        self.remembers = agent.remembers if isinstance(agent, Fallible) else takes_ids(agent)
+        self.remembers = agent.remembers if isinstance(agent, ForfeitingAgent) else takes_ids(agent)
         self._ids = np.zeros((tables * self.remembers, seats), dtype=np.int64)  # 0 where none is
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -105,12 +107,12 @@ class Guest:
 
     def reseed(self, seed: int, purpose: str) -> None:
         if hasattr(self.agent, "reseed"):
-            with users_code(self._raised):
-                self.agent.reseed(state_for(seed, purpose))
+            with catch_user_errors(self._raised):
+                self.agent.reseed(derive_seed(seed, purpose))
 
     def ask(self, observations: Observations, masks: Masks, places: Places) -> Actions:
-        """A move for each position. Only a ``Fallible`` may give an illegal one."""
-        if isinstance(self.agent, Fallible):
+        """A move for each position. Only a ``ForfeitingAgent`` may give an illegal one."""
+        if isinstance(self.agent, ForfeitingAgent):
             its_ids = self._ids_at(places) if self.remembers else np.zeros(0, dtype=np.int64)
             return self.agent.answer(observations, masks, its_ids, places[0])
         ids = {"ids": self._ids_at(places)} if self.remembers else {}
@@ -118,13 +120,13 @@ class Guest:
 
     def checked(self, choose: Callable[[], ArrayLike], masks: Masks) -> Actions:
         """What the bot chooses, once that has proved to be a legal move for each mask."""
-        with users_code(self._raised):
+        with catch_user_errors(self._raised):
             actions = np.asarray(choose())
-        fault = misshapen(actions, len(masks))
+        fault = describe_wrong_shape(actions, len(masks))
         if not fault and len(rows := illegal_rows(actions, masks)):
-            fault = illegal_choice(actions[rows[0]], masks[rows[0]])
+            fault = describe_illegal_action(actions[rows[0]], masks[rows[0]])
         if fault:
-            raise AgentError(f"the bot '{self.name}' {fault}{place_of_act(self.agent)}")
+            raise AgentError(f"the bot '{self.name}' {fault}{act_location(self.agent)}")
         return actions.astype(np.int64)
 
     def leave(self, places: NDArray[np.bool_] | slice = slice(None)) -> None:
@@ -134,13 +136,13 @@ class Guest:
         ended = self._ids[places]
         ended, self._ids[places] = ended[ended != 0], 0
         if len(ended) and hasattr(self.agent, "forget"):
-            with users_code(self._raised):
+            with catch_user_errors(self._raised):
                 self.agent.forget(ended)
 
     def _ids_at(self, places: Places) -> Ids:
         ids = self._ids[places]
         new = ids == 0
-        make = self.agent.new_ids if isinstance(self.agent, Fallible) else _random_ids
+        make = self.agent.new_ids if isinstance(self.agent, ForfeitingAgent) else _random_ids
         ids[new] = make(int(new.sum()))
         self._ids[places] = ids
         return ids

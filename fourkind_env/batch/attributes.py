@@ -49,7 +49,7 @@ class TableAttributes:
             self._tables.seat_opponents(value, where)
             return
         if name == "np_random":
-            self._tables.steer(value, where)
+            self._tables.use_generator(value, where)
         self._own |= {(name, index): value for index in where.tolist()}
 
     def _get(self, name: str, index: int) -> Any:

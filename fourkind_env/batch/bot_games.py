@@ -6,30 +6,30 @@ import numpy as np
 
 from ..engine.table import TableArray
 from ..layout import Actions
-from ..support.seeds import state_for
-from .move_log import Logbook
-from .tables import Indices, Report, Tables
+from ..support.seeds import derive_seed
+from .move_log import MoveLog
+from .tables import Indices, StepResult, Tables
 
 
 class BotGames(Tables):
-    """Seat the bots, play, and read ``winners`` and ``turns``. A ``logbook`` keeps the moves."""
+    """Seat the bots, play, and read ``winners`` and ``turns``. A ``move_log`` keeps the moves."""
 
-    logbook: Logbook | None = None
+    move_log: MoveLog | None = None
 
     def play(self, seeds: Sequence[int]) -> None:
         """A game at every table, from that table's seed. The first seed is also the bots'."""
-        self._array["game_rng"][:, 0] = np.array([*map(state_for, seeds)], dtype=np.uint64)
+        self._array["game_rng"][:, 0] = np.array([*map(derive_seed, seeds)], dtype=np.uint64)
         self._array["abandoned"] = True
         self._seating.reseed(seeds[0])
         self.play_again(self.count)
 
     def play_again(self, count: int) -> None:
         """The next game of their streams, at the first so many tables."""
-        if self.logbook:
-            self.logbook.begin(self._array)
+        if self.move_log:
+            self.move_log.begin(self._array)
         self._deal(self.everywhere[:count], self._new_report())
 
-    def play_out(self, games: TableArray, first_actions: Actions) -> Report:
+    def play_out(self, games: TableArray, first_actions: Actions) -> StepResult:
         """Put these games on the first tables, make a move in each, and let the bots play on.
 
         Our bots' random choices come from each game's own stream, whatever games are beside it.
@@ -42,10 +42,10 @@ class BotGames(Tables):
         report = self._new_report()
         self._seating.tables_bring_luck = True
         self._play(where, first_actions, report)
-        return Report._make(array[: len(games)] for array in report)
+        return StepResult._make(array[: len(games)] for array in report)
 
     def _ask(self, mover: int, where: Indices) -> Actions:
         answers = super()._ask(mover, where)
-        if self.logbook:
-            self.logbook.add(where, answers)
+        if self.move_log:
+            self.move_log.add(where, answers)
         return answers

@@ -13,15 +13,15 @@ from ..layout import Masks, Observations
 from ..model.game import checked_action, objection, stack
 from ..model.positions import hands_at
 from ..support.errors import IllegalMove, InputError
-from ..support.seeds import state_for
+from ..support.seeds import derive_seed
 from .opponents import Opponents
 from .seating import Where
-from .tables import LEARNER, NOBODY, Indices, Report, Tables
+from .tables import LEARNER, NOBODY, Indices, StepResult, Tables
 
 UNKNOWN_SEED = -1  # as in Gymnasium
 
 # What the compact environments' info has in place of ``final_info`` until the last step.
-NO_OUTCOME = {"winner": NOBODY, "is_success": False, "illegal_action": False}
+EMPTY_FINAL_INFO = {"winner": NOBODY, "is_success": False, "illegal_action": False}
 
 
 class Episodes(Tables):
@@ -85,11 +85,11 @@ class Episodes(Tables):
 
     # Playing.
 
-    def steer(self, generator: np.random.Generator, where: Where = slice(None)) -> None:
+    def use_generator(self, generator: np.random.Generator, where: Where = slice(None)) -> None:
         """Let a generator decide the deals to come, and the bots' choices."""
         seed = int(generator.integers(2**63))
         for index in self.everywhere[where].tolist():
-            self._array["game_rng"][index] = state_for(seed, f"table {index}")
+            self._array["game_rng"][index] = derive_seed(seed, f"table {index}")
         self._seeds[where] = UNKNOWN_SEED
         self._seating.reseed(seed)
 
@@ -98,7 +98,7 @@ class Episodes(Tables):
         seeds: Sequence[int | None],
         options: Mapping[str, Any] | None = None,
         where: Indices | None = None,
-    ) -> Report:
+    ) -> StepResult:
         """Deal anew, at all tables or some. A table whose seed is None goes on with its stream.
 
         The options are ``deck`` and ``first_player``. Bad ones leave the tables as they were.
@@ -111,8 +111,8 @@ class Episodes(Tables):
         fresh, used = before.copy(), self._seeds[where]
         for position, seed in enumerate(seeds):
             if seed is not None or not fresh["game_rng"][position]:  # It has no stream yet.
-                used[position] = state_for(None) if seed is None else seed
-                fresh["game_rng"][position] = state_for(used[position])
+                used[position] = derive_seed(None) if seed is None else seed
+                fresh["game_rng"][position] = derive_seed(used[position])
         stack(fresh, (options or {}).get("deck"), (options or {}).get("first_player"))
         fresh["abandoned"] = True
         if seeds[0] is not None:
@@ -133,7 +133,7 @@ class Episodes(Tables):
                 report.observations[its], report.masks[its] = self.seen_from(seat, its)
         return report
 
-    def step(self, actions: ArrayLike, strict: bool) -> Report:
+    def step(self, actions: ArrayLike, strict: bool) -> StepResult:
         """Make the caller's move at each table, or deal where the episode had ended.
 
         An illegal move forfeits its game. If ``strict``, it raises before any table has moved.
@@ -156,14 +156,14 @@ class Episodes(Tables):
         self._play(self.everywhere, moves, report)
         return report
 
-    def restart(self, ended: Indices, report: Report) -> None:
+    def restart(self, ended: Indices, report: StepResult) -> None:
         """Deal at tables whose episodes have ended, and overwrite their rows of the report."""
         self._deal(ended, report)
 
     def abandon(self, where: Where) -> None:
         """End the episodes here, so that the next step deals."""
         self._array["abandoned"][where] = True
-        self.dismiss(where)
+        self.end_games(where)
 
     def _observers(self) -> NDArray[np.int8]:
         """The seat to move, unless a game has ended in a bot's turn."""

@@ -2,13 +2,14 @@
 
 import warnings
 
-from ..support.errors import InputError, quoted
+from ..support.errors import InputError
+from ..support.text import quoted
 
 # Gymnasium's and SB3's checkers step at random, and forfeit up to eleven games.
 _SUSPICIOUS = 12
 
 
-class Forfeits:
+class ForfeitCounter:
     """With ``strict`` a masked action raises. Otherwise it forfeits, which must be noticed."""
 
     def __init__(self, on_illegal: str) -> None:

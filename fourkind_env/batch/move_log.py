@@ -12,7 +12,7 @@ from ..model.move import Move, play_move
 from ..support.errors import InputError
 
 
-class Logbook:
+class MoveLog:
     """For tables of bots alone, dealt together. Heuristics' moves follow from a table's streams."""
 
     def begin(self, undealt: TableArray) -> None:

@@ -14,7 +14,7 @@ from ..layout import Actions, Masks, Observations
 from ..model.positions import checked_batch, require_possible
 from ..support.errors import InputError
 from ..support.pickling import OwnsArrays
-from ..support.seeds import state_for
+from ..support.seeds import derive_seed
 from .agent import Agent
 from .fast_path import Insider
 
@@ -37,7 +37,7 @@ class HeuristicAgent(OwnsArrays):
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self._rng = np.array([state_for(seed, "ties")], dtype=np.uint64)
+        self._rng = np.array([derive_seed(seed, "ties")], dtype=np.uint64)
 
     def act(self, observations: Observations, masks: Masks) -> Actions:
         observations, _ = checked_batch(observations, masks)
@@ -61,7 +61,7 @@ def bots_for(
             f"a table of {players} needs {players - 1} opponents, not {len(opponents)}"
         )
     return [
-        _bot(spec, players, state_for(seed, f"seat {place}"), loaded, place)
+        _bot(spec, players, derive_seed(seed, f"seat {place}"), loaded, place)
         for place, spec in enumerate(opponents)
     ]
 

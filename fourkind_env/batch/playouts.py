@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ..engine.rewards import lone_reward
 from ..layout import Actions, Masks, Observations
-from ..model.positions import Hunches, fitting_tables, hands_at, require_possible_in, table_sizes
+from ..model.positions import LogOdds, fitting_tables, hands_at, require_possible_in, table_sizes
 from ..support.errors import InputError
-from ..support.seeds import state_for
+from ..support.seeds import derive_seed
 from .agent import Agent
 from .bot_games import BotGames
 from .tables import LEARNER, NOBODY, Indices
@@ -40,7 +40,7 @@ def playouts(
     samples: int,
     max_rounds: int,
     seed: int | None,
-    hunches: Hunches | None = None,
+    hunches: LogOdds | None = None,
 ) -> Iterator[Playouts]:
     """Batches of a bounded size, in which ``bot`` plays every seat after the first move.
 
@@ -83,4 +83,4 @@ def playouts(
 
 
 def _stream(observation: Observations, seed: int | None) -> int:
-    return state_for(seed, f"games that fit {zlib.crc32(observation.tobytes())}")
+    return derive_seed(seed, f"games that fit {zlib.crc32(observation.tobytes())}")

@@ -9,8 +9,8 @@ from ..engine.status import CALLER, FIRST_AGENT
 from ..engine.table import TableArray
 from ..layout import Actions
 from ..support.pickling import OwnsArrays
-from ..support.seeds import state_for
-from .agent import Agent, Guest
+from ..support.seeds import derive_seed
+from .agent import Agent, SeatedAgent
 from .fast_path import Insider, compact_positions_at, luck_at, positions_at
 from .opponents import HeuristicAgent, Loaded, Opponents, bots_for, without_live_models
 
@@ -22,7 +22,7 @@ class Seating(OwnsArrays):
 
     def __init__(self, num_tables: int, num_players: int) -> None:
         self._shape = num_tables, num_players
-        self.guests: dict[int, Guest] = {}  # by the number under which the engine knows each
+        self.guests: dict[int, SeatedAgent] = {}  # by the number under which the engine knows each
         self.opponents = np.full(num_tables, None, dtype=object)  # as they were given
         self.any_remembers = False
         self.tables_bring_luck = False  # or each of our bots has one stream for all its tables
@@ -39,7 +39,7 @@ class Seating(OwnsArrays):
 
     def seat_opponents(self, tables: TableArray, opponents: Opponents, where: Where) -> None:
         """Fill all seats but the first. Whoever sat there leaves, also in mid-game."""
-        self._seed = None if self._seed is None else state_for(self._seed, "new opponents")
+        self._seed = None if self._seed is None else derive_seed(self._seed, "new opponents")
         loaded = self._loaded_outside(tables, where)
         bots = bots_for(opponents, self._shape[1], self._seed, loaded)
         for seat, bot in enumerate(bots, start=1):
@@ -101,7 +101,7 @@ class Seating(OwnsArrays):
             if guest.agent is bot:
                 return mover
         mover = min(set(range(FIRST_AGENT, FIRST_AGENT + len(self.guests) + 1)) - set(self.guests))
-        self.guests[mover] = Guest(bot, *self._shape, name)
+        self.guests[mover] = SeatedAgent(bot, *self._shape, name)
         if self.guests[mover].remembers and not self.any_remembers:
             self.any_remembers, self._deals = True, np.zeros(self._shape[0], dtype=np.int64)
         return mover

@@ -30,7 +30,7 @@ MIN_TABLES_PER_THREAD = 2048  # For fewer, waking a thread costs more than it sa
 Flags = NDArray[np.bool_]
 
 
-class Report(NamedTuple):
+class StepResult(NamedTuple):
     """Where each table stands after a step, in arrays that nobody else holds."""
 
     observations: Observations
@@ -106,7 +106,7 @@ class Tables(OwnsArrays):
     def seat(self, bot: Agent, seat: int, where: Where = slice(None), name: str = "") -> None:
         self._seating.seat(self._array, bot, seat, where, name)
 
-    def dismiss(self, where: Where = slice(None)) -> None:
+    def end_games(self, where: Where = slice(None)) -> None:
         """Tell bots that remember that the games here are over."""
         if self._seating.any_remembers:
             self._seating.close_games(self._array, where)
@@ -132,15 +132,15 @@ class Tables(OwnsArrays):
 
     # Playing.
 
-    def _new_report(self) -> Report:
-        return Report(
+    def _new_report(self) -> StepResult:
+        return StepResult(
             np.empty((self.count, self.num_features), dtype=np.float32),
             np.empty((self.count, self.num_actions), dtype=np.int8),
             np.empty((self.count, self._rewarded_seats), dtype=np.float64),
             np.full(self.count, CALLER, dtype=np.int16),
         )
 
-    def _play(self, where: Indices, actions: Actions, report: Report) -> None:
+    def _play(self, where: Indices, actions: Actions, report: StepResult) -> None:
         """Make the moves, then let the Agents answer, each for all its tables at once."""
         self.in_play = False  # It stays so if an Agent fails, which leaves tables in mid-step.
         waiting = self._advance(where, actions, report)
@@ -154,17 +154,17 @@ class Tables(OwnsArrays):
                     self._advance(its_tables, self._ask(mover, its_tables), report)
             waiting = bool(is_bot(report.statuses).any())
         if self._seating.any_remembers:
-            self.dismiss(report.ended)
+            self.end_games(report.ended)
         self.in_play = True
 
-    def _deal(self, where: Indices, report: Report) -> None:
+    def _deal(self, where: Indices, report: StepResult) -> None:
         """At a table whose episode is over, any action deals."""
         self._play(where, np.zeros(len(where), dtype=np.int64), report)
 
     def _ask(self, mover: int, where: Indices) -> Actions:
         return self._seating.ask(self._array, mover, where)
 
-    def _advance(self, where: Indices, actions: Actions, report: Report) -> bool:
+    def _advance(self, where: Indices, actions: Actions, report: StepResult) -> bool:
         """Return whether any of these tables is then waiting for a bot."""
         threads = min(self._num_threads, len(where) // MIN_TABLES_PER_THREAD)
         if threads <= 1:

@@ -6,11 +6,12 @@ Each reader returns a choice, or raises ``InputError`` with one line that says w
 import re
 from collections.abc import Mapping, Sequence
 
-from ..games.words import NUMBERS, listed
+from ..games.words import NUMBERS
 from ..layout import DRAW
 from ..model.cards import MAX_TEXT, Card, split_cards, tidy
 from ..presenting.display import Choice, Command
 from ..support.errors import InputError
+from ..support.text import join_words
 
 HELP, QUIT = "help", "quit"  # the console's own commands
 PICK_UP_SOME = -1  # The person has not said how many.
@@ -51,7 +52,7 @@ def read_what_next(answer: str, options: Mapping[str, str]) -> str:
         if re.fullmatch(_WHAT_NEXT[option], answer):
             return option
     ways = [f"{_WHAT_NEXT[option][0]} to {what}" for option, what in options.items()]
-    raise InputError(f"Please answer {listed(ways, 'or')}.")
+    raise InputError(f"Please answer {join_words(ways, 'or')}.")
 
 
 def read_take(answer: str, reach: Sequence[Card]) -> int:

@@ -1,11 +1,12 @@
 """A game in the console. With two players, its lines are a fixed interface."""
 
-from ..games.words import listed, the_cards
+from ..games.words import the_cards
 from ..model.move import Kind, SeenMove
 from ..presenting import narration
 from ..presenting.display import Command, Display
 from ..presenting.presenter import Presenter
 from ..presenting.review import ReviewPage
+from ..support.text import join_words
 from . import answers
 from .practice import offer_practice
 from .progress import reviewing
@@ -125,7 +126,7 @@ class Console:
         self._presenter.do(Command.LEAVE)
 
     def _ask_what_next(self, options: dict[str, str]) -> str:
-        ways = listed([f"{what} ({option[0]})" for option, what in options.items()], "or")
+        ways = join_words([f"{what} ({option[0]})" for option, what in options.items()], "or")
         question = f"{ways[0].upper()}{ways[1:]}?"
         return self._questions.ask(question, lambda it: answers.read_what_next(it, options), False)
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from ..support.errors import plain
+from ..support.text import escape_controls
 
 QUIET_SECONDS = 1
 
@@ -41,11 +41,11 @@ def progress_bar(quiet_seconds: float = QUIET_SECONDS, lines: bool = True) -> It
         if time.monotonic() - started < quiet_seconds:
             return
         if console.is_terminal:
-            bar.update(task, completed=done, total=total, description=plain(note))
+            bar.update(task, completed=done, total=total, description=escape_controls(note))
             bar.start()
         elif lines and 10 * done // total > tenths:
             tenths = 10 * done // total
-            print(f"{min(1, done / total):4.0%}  {plain(note)}", file=sys.stderr)
+            print(f"{min(1, done / total):4.0%}  {escape_controls(note)}", file=sys.stderr)
 
     try:
         yield show

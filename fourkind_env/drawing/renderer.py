@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ..model.game import Game
 from ..model.scene import Scene
-from ..support.errors import InputError, quoted, require_pygame
+from ..support.errors import InputError, require_pygame
+from ..support.text import quoted
 
 if TYPE_CHECKING:
     from .screen import Screen

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .. import layout
 from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
-from ..support.compiling import inlined, kernels_of
+from ..support.compiling import inlined, kernel_decorator
 from . import compact, episode, heuristics, hidden_hands, rules, sampling, sure_moves
 from .hidden_hands import Numbers
 from .knowledge import Knowledge, knowledge_of
@@ -29,7 +29,7 @@ DEALER = -1
 # In place of an action: the heuristics are to go on after their pause.
 GO_ON = -1
 
-kernel = kernels_of([*Path(__file__).parent.glob("*.py"), Path(layout.__file__)])
+kernel = kernel_decorator([*Path(__file__).parent.glob("*.py"), Path(layout.__file__)])
 
 # One game, with no episode around it.
 

@@ -8,23 +8,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..batch.agent import Guest
+from ..batch.agent import SeatedAgent
 from ..layout import Masks, Observations
 from ..model.game import Game
 from ..model.move import Decision, Kind, SeenMove, play_move, repeat_move, reshuffled_like
 from ..model.scene import Scene
-from ..support.errors import IllegalMove, InputError, plain
-from ..support.interrupts import interrupts_held
-from ..support.seeds import state_for
+from ..support.errors import IllegalMove, InputError
+from ..support.interrupts import defer_interrupts
+from ..support.seeds import derive_seed
+from ..support.text import escape_controls
 from . import routine, words
-from .provider import Roster
+from .provider import BotProvider
 from .record_file import RecordFile
 from .records import PERSON, Record, TakenBack
 
 _ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
 
 
-def move_of(guest: Guest, game: Game) -> int:
+def ask_bot(guest: SeatedAgent, game: Game) -> int:
     """For a guest that has one seat at one table."""
     return int(guest.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
 
@@ -36,13 +37,15 @@ class Controller:
     the end, both raise ``IllegalMove``. With a file, the record is saved after every change.
     """
 
-    def __init__(self, record: Record, roster: Roster, file: RecordFile | None = None) -> None:
-        self.record, self.file, self._roster = record, file, roster
-        self.coach = roster.coach_against(record.opponents)
+    def __init__(
+        self, record: Record, provider: BotProvider, file: RecordFile | None = None
+    ) -> None:
+        self.record, self.file, self._roster = record, file, provider
+        self.coach = provider.coach_against(record.opponents)
         self.names = record.seat_names
         self.trouble = ""  # with the file, at the last save
         self.notify: Callable[[str], None] = warnings.warn  # hears of it when it begins
-        self._guests: list[Guest] = []
+        self._guests: list[SeatedAgent] = []
         self._saves_put_off: int | None = None
         self._catch_up()
         if file and not file.is_current:
@@ -110,7 +113,7 @@ class Controller:
             if move.seat == PERSON and (move.kind is Kind.DISCARD or before.action_mask().sum() > 1)
         ]
         if choices:
-            with interrupts_held():
+            with defer_interrupts():
                 record.moves, undone = record.moves[: choices[-1]], record.moves[choices[-1] :]
                 record.taken_back.append(
                     TakenBack(choices[-1] + 1, undone[0].kind, undone[0].cards)
@@ -180,7 +183,7 @@ class Controller:
 
     def _make(self, decision: Decision, seconds: float | None = None, **notes: bool) -> SeenMove:
         record = self.record
-        with interrupts_held():  # The game, its record and its file change together.
+        with defer_interrupts():  # The game, its record and its file change together.
             move = replace(play_move(self._game, decision), seconds=seconds, **notes)  # type: ignore[arg-type]
             if move.reshuffle and record.reshuffles_ahead:
                 move = reshuffled_like(self._game, move, record.reshuffles_ahead.pop(0))
@@ -197,10 +200,12 @@ class Controller:
         record = self.record
         self.dismiss_bots()
         bots = (
-            self._roster.load_bot(spec, record.num_players, state_for(record.seed, f"seat {seat}"))
+            self._roster.load_bot(
+                spec, record.num_players, derive_seed(record.seed, f"seat {seat}")
+            )
             for seat, spec in enumerate(record.opponents, start=1)
         )
-        self._guests = [Guest(bot, 1, 1) for bot in bots]
+        self._guests = [SeatedAgent(bot, 1, 1) for bot in bots]
         game = record.deal()
         for move in record.moves:
             if move.seat != PERSON:
@@ -209,7 +214,7 @@ class Controller:
         self._game, self._asked_at = game, time.monotonic()
 
     def _ask_bot(self, game: Game) -> int:
-        return move_of(self._guests[game.current_player - 1], game)
+        return ask_bot(self._guests[game.current_player - 1], game)
 
     def _save(self) -> None:
         """A game goes on whatever happens to its file."""
@@ -224,8 +229,10 @@ class Controller:
             self.file.save(self.record)
         except (OSError, InputError) as error:
             cause = getattr(error, "strerror", error)
-            self.trouble = plain(f"This move could not be saved in {path}: {cause}.")
+            self.trouble = escape_controls(f"This move could not be saved in {path}: {cause}.")
         if self.file.path != path:
-            self.trouble = plain(f"Another program changed {path}: saving in {self.file.path} now.")
+            self.trouble = escape_controls(
+                f"Another program changed {path}: saving in {self.file.path} now."
+            )
         if self.trouble not in ("", before):
             self.notify(self.trouble)

@@ -1,4 +1,4 @@
-"""The bots and the coach are a layer above the game, and reach it through a ``Roster``."""
+"""The bots and the coach are a layer above the game, and reach it through a ``BotProvider``."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from .advice import Coach
 
 
 @dataclass(frozen=True)
-class Roster:
+class BotProvider:
     load_bot: Callable[[str, int, int], Agent]  # from a spec, the table's size and a seed
     name_of: Callable[[str], str]  # a spec's bot, for records
     coach_against: Callable[[tuple[str, ...]], Coach]  # from the opponents' specs

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from ..support.files import write_atomically
-from .record_format import packed, read_record, unpacked
+from .record_format import parse_record, read_record, serialize_record
 from .records import Record
 
 
@@ -25,11 +25,11 @@ class RecordFile:
     def opened(cls, path: Path) -> tuple[Self, Record]:
         file = cls(path)
         file._content, file.is_current = read_record(path), True
-        return file, unpacked(file._content, path)
+        return file, parse_record(file._content, path)
 
     def save(self, record: Record) -> None:
         self.is_current = False
-        content = packed(record)
+        content = serialize_record(record)
         while not self.is_current:
             try:
                 write_atomically(self.path, content, self._require_ours)

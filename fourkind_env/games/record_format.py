@@ -15,8 +15,9 @@ from ..model.cards import Card, distinct_cards
 from ..model.game import Game, checked_players, order_draw_pile
 from ..model.move import Decision, Kind, Move, play_move
 from ..support.documents import field, open_document
-from ..support.errors import InputError, quoted, whole_number
+from ..support.errors import InputError, whole_number
 from ..support.files import read_limited
+from ..support.text import quoted
 from .records import Record, TakenBack, checked_name, short_name
 
 FORMAT = "fourkind-record"
@@ -27,7 +28,7 @@ Entry = dict[str, Any]
 Value = TypeVar("Value")
 
 
-def packed(record: Record) -> bytes:
+def serialize_record(record: Record) -> bytes:
     """The content of its file."""
     head = {
         "format": FORMAT,
@@ -57,7 +58,7 @@ def packed(record: Record) -> bytes:
 
 def load_record(path: str | os.PathLike[str]) -> Record:
     """A saved game, with every move checked against the rules. It loads no bot."""
-    return unpacked(read_record(Path(path).expanduser()), os.fspath(path))
+    return parse_record(read_record(Path(path).expanduser()), os.fspath(path))
 
 
 def read_record(path: Path) -> bytes:
@@ -70,7 +71,7 @@ def record_document(content: bytes, source: object) -> Entry:
         return open_document(content, FORMAT, FORMAT_VERSION)
 
 
-def unpacked(content: bytes, source: object) -> Record:
+def parse_record(content: bytes, source: object) -> Record:
     document = record_document(content, source)
     with _opening(source):
         record = _deal_from(document)

@@ -12,7 +12,8 @@ from ..layout import HAND_SIZE
 from ..model.cards import Card
 from ..model.game import Game
 from ..model.move import Kind, Move, repeat_move
-from ..support.errors import InputError, plain, quoted
+from ..support.errors import InputError
+from ..support.text import escape_controls, quoted
 
 MAX_NAME = 40
 PERSON = 0  # the seat
@@ -96,7 +97,7 @@ class Record:
 
 def checked_name(name: str) -> str:
     """A person's name as plain text on one line."""
-    name = plain(name.strip())
+    name = escape_controls(name.strip())
     if not 1 <= len(name) <= MAX_NAME:
         raise InputError(f"a name has 1 to {MAX_NAME} characters, and {quoted(name)} does not")
     return name
@@ -104,4 +105,4 @@ def checked_name(name: str) -> str:
 
 def short_name(text: str) -> str:
     """A bot's name or spec as a name. The end of a path tells most."""
-    return plain(text)[-MAX_NAME:]
+    return escape_controls(text)[-MAX_NAME:]

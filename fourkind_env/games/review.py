@@ -93,7 +93,7 @@ class Review:
         return (even if self.record.tie else reached) - even + self.given_up
 
 
-def review_of(record: Record, coach: Coach, on_progress: Progress | None = None) -> Review:
+def review_record(record: Record, coach: Coach, on_progress: Progress | None = None) -> Review:
     verdicts: list[Verdict] = []
     total, positions = sum(move.seat == PERSON for move in record.moves), record.positions()
     for number, (move, game) in enumerate(zip(record.moves, positions, strict=False), start=1):

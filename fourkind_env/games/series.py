@@ -8,10 +8,9 @@ from enum import StrEnum
 from ..model.cards import CardList
 from ..model.game import Game
 from .controller import Controller
-from .provider import Roster
+from .provider import BotProvider
 from .record_file import RecordFile, next_free
 from .records import PERSON, Record, short_name
-from .words import listed
 
 
 class Outcome(StrEnum):
@@ -29,8 +28,8 @@ def outcome_of(winner: int | None, tie: bool) -> Outcome:
     return Outcome.WON if winner == PERSON else Outcome.LOST
 
 
-def dealt(
-    roster: Roster,
+def deal_record(
+    provider: BotProvider,
     opponents: tuple[str, ...],
     name: str | None = None,
     seed: int | None = None,
@@ -39,19 +38,21 @@ def dealt(
 ) -> Record:
     seed = secrets.randbits(63) if seed is None else seed
     record = Record.of_deal(Game(len(opponents) + 1, seed, deck, first), seed, name, opponents)
-    record.rivals, record.started = rivals_for(roster, opponents), datetime.now(UTC)
+    record.rivals, record.started = rivals_for(provider, opponents), datetime.now(UTC)
     return record
 
 
-def rivals_for(roster: Roster, opponents: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(short_name(roster.name_of(spec)) for spec in opponents)
+def rivals_for(provider: BotProvider, opponents: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(short_name(provider.name_of(spec)) for spec in opponents)
 
 
-class Sitting:
+class GameSeries:
     """``controller`` runs the current game. If the first has a file, so has each later one."""
 
-    def __init__(self, record: Record, roster: Roster, file: RecordFile | None = None) -> None:
-        self.controller, self.roster = Controller(record, roster, file), roster
+    def __init__(
+        self, record: Record, provider: BotProvider, file: RecordFile | None = None
+    ) -> None:
+        self.controller, self.provider = Controller(record, provider, file), provider
         self.earlier: Counter[str] = Counter()  # outcomes against these opponents, and turns
         self._first_path = file and file.path
 
@@ -64,7 +65,9 @@ class Sitting:
         file = RecordFile(next_free(self._first_path)) if self._first_path else None
         score = self._outcomes() if opponents == last.record.opponents else Counter()
         name = None if last.record.bot else last.record.name
-        self.controller = Controller(dealt(self.roster, opponents, name), self.roster, file)
+        self.controller = Controller(
+            deal_record(self.provider, opponents, name), self.provider, file
+        )
         self.earlier = score
 
     def score(self) -> str:

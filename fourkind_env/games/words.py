@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..layout import DISCARD
 from ..model.cards import Card, rank_name
 from ..model.move import Kind, kind_of
+from ..support.text import join_words, percent, pluralize
 from .advice import Advice, Habit
 from .records import PERSON
 from .routine import Blocked
@@ -12,16 +13,8 @@ from .routine import Blocked
 NUMBERS = ("no", "one", "two", "three", "four")
 
 
-def listed(items: Sequence[str], last_word: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {last_word} {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def the_cards(cards: Sequence[Card]) -> str:
-    return listed([f"the {card}" for card in cards])
+    return join_words([f"the {card}" for card in cards])
 
 
 def so_many(copies: int, rank: int) -> str:
@@ -51,16 +44,12 @@ def action_briefly(action: int, reach: Sequence[Card]) -> str:
     return f"pick up {NUMBERS[action]}" if several else action_in_words(action, reach)
 
 
-def percent(chance: float) -> str:
-    return "<1%" if 0 < chance < 0.01 else ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
-
-
 def outlook_in_words(outlook: float, alone: bool) -> str:
     return f"{outlook:.1f} turns" if alone else percent(outlook)
 
 
 def cost_in_words(cost: float, alone: bool) -> str:
-    return f"{cost:.1f} turns" if alone else counted(round(100 * cost), "point")
+    return f"{cost:.1f} turns" if alone else pluralize(round(100 * cost), "point")
 
 
 def outlook_title(alone: bool) -> str:
@@ -76,7 +65,7 @@ def deadlock_lines(blocked: Sequence[Blocked], names: Sequence[str]) -> list[str
     holders = ["you hold", *(f"{name} holds" for name in names[1:])]
     groups = [f"{holders[seat]} {so_many(copies, rank)}" for seat, rank, copies in blocked]
     return [
-        f"Everybody is blocked: {listed(groups)}, and each needs a card from another's hand.",
+        f"Everybody is blocked: {join_words(groups)}, and each needs a card from another's hand.",
         f"The way out is to give up your {rank_name(blocked[PERSON].rank, 2)} and collect another "
         "rank, while you keep the card that blocks for as long as you can.",
     ]
@@ -93,7 +82,7 @@ def hint_lines(advice: Advice, reach: Sequence[Card], names: Sequence[str]) -> l
     elif not worse:
         verdict += " It hardly matters here."
     elif level:
-        verdict += f" About as good: {listed(level, 'or')}."
+        verdict += f" About as good: {join_words(level, 'or')}."
     if explained := [action for action in worse if advice.lessons[action].sentence]:
         # Nobody is about to break up their best group, so any other pitfall comes first.
         pitfall = min(explained, key=lambda a: advice.lessons[a].habit is Habit.BREAKING_UP)

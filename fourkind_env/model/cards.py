@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from ..layout import NUM_RANKS, NUM_SUITS
-from ..support.errors import InputError, quoted
+from ..support.errors import InputError
+from ..support.text import quoted
 
 
 class Rank(IntEnum):

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, Self
 
 from ..engine.rewards import WIN, lone_reward, loss_reward
 from ..layout import DECK_SIZE, DISCARD, DRAW, HAND_SIZE
-from ..support.errors import IllegalMove, quoted, whole_number
+from ..support.errors import IllegalMove, whole_number
+from ..support.text import quoted
 from .cards import DECK, card_number
 from .game import Game, bring_to_front, checked_players
 

@@ -20,7 +20,7 @@ from ..layout import (
 )
 from ..support.errors import IllegalMove, InputError, whole_number
 from ..support.pickling import OwnsArrays
-from ..support.seeds import state_for
+from ..support.seeds import derive_seed
 from .cards import DECK, Card, CardList, as_card, card_number, distinct_cards, rank_name
 from .positions import checked_observations, require_possible_in, sample_tables
 
@@ -46,7 +46,7 @@ class Game(OwnsArrays):
         first_player: int | None = None,
     ) -> None:
         self._tables = new_tables(1, checked_players(num_players))
-        self._tables["game_rng"] = state_for(seed)
+        self._tables["game_rng"] = derive_seed(seed)
         stack(self._tables, deck, first_player)
         kernels.deal_game(self._tables)
 

@@ -19,11 +19,11 @@ from ..layout import (
     table_features,
 )
 from ..support.errors import InputError
-from ..support.seeds import state_for
+from ..support.seeds import derive_seed
 
 Number = TypeVar("Number", bound=np.generic)
 Moves = NDArray[np.bool_]  # by position and action
-Hunches = NDArray[np.float64]  # log-odds, by position, rival, rank and copies from 0 to 3
+LogOdds = NDArray[np.float64]  # log-odds, by position, rival, rank and copies from 0 to 3
 
 
 def checked_observations(observations: ArrayLike) -> Observations:
@@ -63,7 +63,7 @@ def require_possible(first_impossible: int) -> None:
         )
 
 
-def total_up(observations: Observations) -> bool:
+def are_possible(observations: Observations) -> bool:
     """Whether each of them accounts for every card once."""
     return kernels.first_impossible(observations) == NOBODY
 
@@ -86,16 +86,16 @@ def sure_moves(observations: ArrayLike, masks: ArrayLike) -> tuple[Moves, Moves]
 
 
 def sample_tables(
-    observations: Observations, rows: Indices, seed: int | None, hunches: Hunches | None = None
+    observations: Observations, rows: Indices, seed: int | None, hunches: LogOdds | None = None
 ) -> TableArray:
     """For each of the rows a game that fits it. The rest is dealt uniformly, or by hunches."""
-    rng = np.random.default_rng(state_for(seed, "sampled games"))
+    rng = np.random.default_rng(derive_seed(seed, "sampled games"))
     streams = rng.integers(2**64, size=len(rows), dtype=np.uint64)
     return fitting_tables(observations, rows, streams, hunches)
 
 
 def fitting_tables(
-    observations: Observations, rows: Indices, streams: NDArray[np.uint64], hunches: Hunches | None
+    observations: Observations, rows: Indices, streams: NDArray[np.uint64], hunches: LogOdds | None
 ) -> TableArray:
     """As ``sample_tables``, with the state of each game's random stream given."""
     tables = new_tables(len(rows), int(table_sizes(observations[rows[:1]])[0]))
@@ -109,7 +109,7 @@ def fitting_tables(
     return tables
 
 
-def chances_under(observations: Observations, hunches: Hunches) -> NDArray[np.float64]:
+def hand_probabilities(observations: Observations, hunches: LogOdds) -> NDArray[np.float64]:
     """How often games that are dealt by these hunches give each rival so many of each rank."""
     chances = np.empty_like(hunches)
     if (row := kernels.weigh_hands(observations, hunches, _room_to_weigh(), chances)) != NOBODY:

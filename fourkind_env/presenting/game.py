@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..games.controller import Controller
 from ..games.records import PERSON
-from ..games.review import review_of
-from ..games.series import Sitting
+from ..games.review import review_record
+from ..games.series import GameSeries
 from ..model.move import Kind, SeenMove
 from . import narration
 from .choices import advised, choices_in
@@ -22,13 +22,13 @@ UNDONE = "Your last move is taken back."
 class GamePage(Page):
     """The commands in ``without`` are not to be had. Without hints, the coach reads no hands."""
 
-    def __init__(self, sitting: Sitting, without: Collection[Command] = ()) -> None:
-        self.sitting, self._without = sitting, without
+    def __init__(self, series: GameSeries, without: Collection[Command] = ()) -> None:
+        self.series, self._without = series, without
         self._begin()
 
     @property
     def _game(self) -> Controller:
-        return self.sitting.controller
+        return self.series.controller
 
     def display(self) -> Display:
         game, scene, record = self._game, self._game.scene, self._game.record
@@ -44,7 +44,7 @@ class GamePage(Page):
             is_waiting=not (over or game.persons_turn),
             is_over=over,
             log=tuple(self._log),
-            remark=(self.sitting.score(),) if over else tuple(game.deadlock()),
+            remark=(self.series.score(),) if over else tuple(game.deadlock()),
             trouble=game.trouble,
         )
 
@@ -68,7 +68,7 @@ class GamePage(Page):
         self._moved([self._game.play_computer()])
 
     def play_again(self, opponents: tuple[str, ...] | None = None) -> None:
-        self.sitting.play_again(opponents)
+        self.series.play_again(opponents)
         self._begin()
 
     def _begin(self) -> None:
@@ -118,4 +118,4 @@ class GamePage(Page):
 
     def _review(self) -> Page:
         record = replace(self._game.record, moves=list(self._game.record.moves))
-        return ReviewPage(review_of(record, self._game.coach, self.on_progress))
+        return ReviewPage(review_record(record, self._game.coach, self.on_progress))

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..games.records import PERSON
-from ..games.words import NUMBERS, listed, probably_holds, so_many, the_cards
+from ..games.words import NUMBERS, probably_holds, so_many, the_cards
 from ..layout import AMONG_RIVALS, HAND_SIZE, SHOWN, Observations, rank_rows
 from ..model.discard_pile import buried_copies, reachable_ranks
 from ..model.move import Kind, SeenMove
 from ..model.scene import Scene
+from ..support.text import join_words
 from .display import Line, Tone
 
 GOAL = "Be the first to end a turn with four cards of one rank."
@@ -68,7 +69,9 @@ def what_the_table_has_seen(scene: Scene, observation: Observations) -> list[str
     reach = scene.discard_pile[::-1][: len(reachable_ranks(observation))]
 
     def ranks(copies: NDArray[Any]) -> str:
-        return listed([so_many(int(n), rank) for rank, n in enumerate(copies) if n]) or "nothing"
+        return (
+            join_words([so_many(int(n), rank) for rank, n in enumerate(copies) if n]) or "nothing"
+        )
 
     def known(seat: int, subject: str, whose: str) -> str:
         if not rows[:, SHOWN[seat]].any():

@@ -5,6 +5,7 @@ from ..games.advice import Advice, Grade, Opinion
 from ..games.records import PERSON
 from ..games.review import Review, Verdict
 from ..model.game import Game, within_reach
+from ..support.text import percent, pluralize
 from .display import Graph, Insight, Line, Point, Tone, Weighed
 
 COSTLIEST = 3
@@ -28,7 +29,7 @@ def grade_name(verdict: Verdict) -> str:
 
 
 def remark(verdict: Verdict, names: tuple[str, ...]) -> str:
-    change = f"from {words.percent(verdict.outlook)} to {words.percent(verdict.outlook_after)}"
+    change = f"from {percent(verdict.outlook)} to {percent(verdict.outlook_after)}"
     price = (
         f"{verdict.cost:.1f} more turns" if verdict.advice.alone else f"your chance fell {change}"
     )
@@ -77,7 +78,7 @@ def insight_of(game: Game, action: int, opinion: Opinion, advice: Advice) -> Ins
         Weighed(
             words.action_briefly(each, within_reach(game)),
             opinion.probabilities[each],
-            words.percent(opinion.probabilities[each]),
+            percent(opinion.probabilities[each]),
             words.outlook_in_words(advice.outlooks[each], advice.alone),
             is_best=each == advice.best,
             is_played=each == action,
@@ -92,7 +93,7 @@ def insight_of(game: Game, action: int, opinion: Opinion, advice: Advice) -> Ins
 def _result(review: Review) -> str:
     names, winner = review.record.names, review.winner
     rounds = -(-review.turns // len(names))
-    length = words.counted(rounds, "turn" if review.alone else "round")
+    length = pluralize(rounds, "turn" if review.alone else "round")
     subject = names[PERSON] if review.record.bot else "You"
     if winner is None:
         return f"The game is {'a tie' if review.record.tie else 'unfinished'} after {length}."

@@ -27,7 +27,7 @@ from numba.core.compiler import CompileResult
 from numba.extending import register_jitable
 
 from .files import write_atomically
-from .interrupts import interrupts_held
+from .interrupts import defer_interrupts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,7 +51,7 @@ def also_compiled(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def kernels_of(sources: Iterable[Path]) -> Callable[[Function], Function]:
+def kernel_decorator(sources: Iterable[Path]) -> Callable[[Function], Function]:
     """A decorator for the functions that Python calls. They are cached, and release the GIL.
 
     ``sources`` are all the files whose code or constants they take in. They are read now, so that
@@ -110,7 +110,7 @@ class _BetweenPasses(event.Listener):  # type: ignore[misc]
 def _interruptibly(compile_for: Callable[[Any], Any], signature: Any) -> Any:
     """LLVM's callbacks swallow a KeyboardInterrupt, so it is raised between compiler passes."""
     with (
-        interrupts_held() as let_through,
+        defer_interrupts() as let_through,
         event.install_listener("numba:run_pass", _BetweenPasses(let_through)),
     ):
         return compile_for(signature)

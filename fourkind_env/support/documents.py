@@ -5,7 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from .errors import InputError, quoted, whole_number
+from .errors import InputError, whole_number
+from .text import quoted
 
 Value = TypeVar("Value")
 

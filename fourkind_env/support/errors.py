@@ -2,13 +2,10 @@
 
 import importlib.util
 import operator
-import os
-import reprlib
-import shlex
-import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from .text import quoted
 
 
 class InputError(ValueError):
@@ -25,36 +22,6 @@ class AgentError(RuntimeError):
 
 class MissingExtra(ImportError):
     """An optional part of fourkind is not installed."""
-
-
-# Other spaces, and the joiners that Persian and emoji need.
-_HARMLESS = "\u00a0\u3000\u200c\u200d"
-_quoter = reprlib.Repr()
-_quoter.maxstring = _quoter.maxother = 60
-
-
-def quoted(value: object) -> str:
-    """A user's value for an error message: short, on one line, with control codes escaped."""
-    try:
-        return plain(_quoter.repr(value))
-    except ValueError:  # Python refuses to print an integer of thousands of digits.
-        return "a huge number"
-
-
-def plain(text: str) -> str:
-    """The text with whatever could steer a terminal spelled out as an escape."""
-    return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
-
-
-def shell_line(words: Sequence[str | Path]) -> str:
-    """A command for a message, quoted for this system's shell. No Path reads as a flag or as ~."""
-    texts = [
-        f"{os.curdir}{os.sep}{word}"
-        if isinstance(word, Path) and str(word).startswith(("-", "~"))
-        else str(word)
-        for word in words
-    ]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:

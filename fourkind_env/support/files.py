@@ -12,7 +12,7 @@ from .errors import InputError
 
 
 @contextlib.contextmanager
-def naming_errors(path: Path) -> Iterator[None]:
+def name_file_in_errors(path: Path) -> Iterator[None]:
     """Put the file's name into system errors: a full disk's has none."""
     try:
         yield
@@ -30,7 +30,7 @@ def write_atomically(
     target = Path(os.path.realpath(path))  # A link keeps pointing where it did.
     draft = target.with_name(f".{secrets.token_hex(4)}.draft")
     try:
-        with naming_errors(path):
+        with name_file_in_errors(path):
             with draft.open("xb") as file:
                 file.write(content)
                 file.flush()
@@ -44,7 +44,7 @@ def write_atomically(
             draft.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path) -> None:
+def remove_temp_files(folder: Path) -> None:
     """Delete what killed writers left in a folder in which nobody is writing now."""
     for draft in folder.glob(".*.draft"):
         draft.unlink()

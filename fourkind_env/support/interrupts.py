@@ -10,7 +10,7 @@ TERMINATED = 128 + signal.SIGTERM  # the exit status that shells give it
 
 
 @contextlib.contextmanager
-def interrupts_held() -> Iterator[Callable[[], None]]:
+def defer_interrupts() -> Iterator[Callable[[], None]]:
     """Put Ctrl-C off until the block ends, or until it calls the function that it is given.
 
     SIGTERM waits too, if Python handles it.

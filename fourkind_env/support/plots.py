@@ -11,7 +11,7 @@ from .files import write_atomically
 KINDS = ("png", "svg", "pdf", "jpg", "jpeg")
 
 
-def kind_of_picture(path: Path) -> str:
+def plot_format(path: Path) -> str:
     """Asking for a picture's suffix also keeps a slip from overwriting a record or a policy."""
     require_extra("plot", "matplotlib")
     if (kind := path.suffix.lower()[1:]) not in KINDS:
@@ -19,7 +19,7 @@ def kind_of_picture(path: Path) -> str:
     return kind
 
 
-def picture_of(plot: Callable[[Any], None], kind: str = "png") -> bytes:
+def render_plot(plot: Callable[[Any], None], kind: str = "png") -> bytes:
     """``plot`` draws on the axes that it is given."""
     from matplotlib.figure import Figure
 
@@ -34,4 +34,4 @@ def picture_of(plot: Callable[[Any], None], kind: str = "png") -> bytes:
 
 
 def save_plot(plot: Callable[[Any], None], path: Path) -> None:
-    write_atomically(path, picture_of(plot, kind_of_picture(path)))
+    write_atomically(path, render_plot(plot, plot_format(path)))

@@ -6,7 +6,7 @@ import secrets
 from .errors import whole_number
 
 
-def state_for(seed: int | None, purpose: str = "") -> int:
+def derive_seed(seed: int | None, purpose: str = "") -> int:
     """The 64-bit state for a seed of any size. Other seeds and purposes give unrelated streams."""
     if seed is None:
         return secrets.randbits(64)

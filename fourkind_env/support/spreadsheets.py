@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 
-from .errors import plain
+from .text import escape_controls
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 
@@ -22,5 +22,5 @@ def as_csv(headings: Sequence[str], rows: Iterable[Mapping[str, object]]) -> byt
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = plain(value)
+    text = escape_controls(value)
     return "'" * text.lstrip().startswith(_FORMULA_SIGNS) + text

@@ -14,24 +14,24 @@ _thread = threading.local()
 
 
 @contextlib.contextmanager
-def users_code(blame: Callable[[str], Exception]) -> Iterator[None]:
+def catch_user_errors(blame: Callable[[str], Exception]) -> Iterator[None]:
     """Raise what ``blame`` makes of the description of any error in the block, or of ``exit()``."""
-    before, _thread.in_users_code = in_users_code(), True
+    before, _thread.in_users_code = in_user_code(), True
     try:
         yield
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
-        raise blame(described(error)) from error
+        raise blame(describe_error(error)) from error
     finally:
         _thread.in_users_code = before
 
 
-def in_users_code() -> bool:
+def in_user_code() -> bool:
     return getattr(_thread, "in_users_code", False)
 
 
-def described(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Its kind and message, and the last line of the user's own on the way to it."""
     places = [(frame.f_code.co_filename, line) for frame, line in _frames_of_others(error)]
     try:
@@ -46,17 +46,17 @@ def described(error: BaseException) -> str:
         message = message[:_MAX_MESSAGE] + "..."
     text = type(error).__name__ + f": {message}" * bool(message)
     # A bot may itself be installed. Then it is the first that we called.
-    own = [place for place in places if not is_installed(place[0])][-1:]
+    own = [place for place in places if not is_library_file(place[0])][-1:]
     for file, line in own or [place for place in places if not _is_pythons(place[0])][:1]:
         text += f" ({file}, line {line})"
     return text
 
 
-def is_ours(module: str) -> bool:
+def is_fourkind_module(module: str) -> bool:
     return module.partition(".")[0] in _OUR_PACKAGES
 
 
-def is_installed(file: str) -> bool:
+def is_library_file(file: str) -> bool:
     """Whether it belongs to Python or to an installed package."""
     return _is_pythons(file) or _is_in_a_package(file)
 
@@ -74,5 +74,5 @@ def _frames_of_others(error: BaseException) -> Iterator[tuple[FrameType, int]]:
     for frame, line in traceback.walk_tb(error.__traceback__):
         file = frame.f_code.co_filename
         compiled = file.endswith((".pyx", ".pxd", ".pxi")) or file == "<string>"
-        if not compiled and not is_ours(str(frame.f_globals.get("__name__"))):
+        if not compiled and not is_fourkind_module(str(frame.f_globals.get("__name__"))):
             yield frame, line

@@ -18,7 +18,7 @@ from typing import IO, Any, Self, TypeVar
 
 import psutil
 
-from .interrupts import interrupts_held, sigterm_as_interrupt
+from .interrupts import defer_interrupts, sigterm_as_interrupt
 
 Result = TypeVar("Result")
 Progress = Callable[..., object]
@@ -80,7 +80,7 @@ class Workers:
 
     def close(self) -> None:
         """Cancel the calls that wait, interrupt those that run, and wait for the processes."""
-        with interrupts_held():
+        with defer_interrupts():
             with self._lock:
                 self._closed = True
             self._threads.shutdown(wait=False, cancel_futures=True)
@@ -179,7 +179,7 @@ def _serve() -> None:
         os._exit(1)
 
     def tell(kind: str, content: object) -> None:
-        with interrupts_held():
+        with defer_interrupts():
             _send(answers, (kind, content))
 
     warnings.showwarning = lambda message, *_, **__: tell("warning", [str(message)])

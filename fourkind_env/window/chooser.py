@@ -6,7 +6,7 @@ from functools import partial
 import pygame
 
 from ..games.records import PERSON
-from ..games.series import Sitting, dealt
+from ..games.series import GameSeries, deal_record
 from ..layout import MAX_PLAYERS
 from ..model.scene import Scene
 from ..presenting.display import Display
@@ -18,8 +18,8 @@ class Chooser:
 
     KEY_HELP = "Numbers and letters choose the opponent, the arrows the players. Esc goes back."
 
-    def __init__(self, sitting: Sitting, done: Callable[[tuple[str, ...] | None], None]) -> None:
-        self._roster, self._last, self._done = sitting.roster, sitting.controller.record, done
+    def __init__(self, series: GameSeries, done: Callable[[tuple[str, ...] | None], None]) -> None:
+        self._roster, self._last, self._done = series.provider, series.controller.record, done
         spec, *_ = *self._last.opponents, *self._roster.others.values()
         self._choose(spec, self._last.num_players)
 
@@ -49,6 +49,6 @@ class Chooser:
 
     def _choose(self, spec: str, players: int) -> None:
         self._spec, self._players, self._opponents = spec, players, (spec,) * (players - 1)
-        record = dealt(self._roster, self._opponents, self._last.name, seed=0, first=PERSON)
+        record = deal_record(self._roster, self._opponents, self._last.name, seed=0, first=PERSON)
         scene = Scene.of(record.deal(), PERSON, record.seat_names)
         self.display = Display(scene, "Choose your opponents")

@@ -198,7 +198,7 @@ class Window:
             self._chooser = None
             self.presenter.change(lambda: None if opponents is None else page.play_again(opponents))
 
-        self._chooser = Chooser(page.sitting, done)
+        self._chooser = Chooser(page.series, done)
 
     def _canvas(self) -> Canvas:
         return Canvas(self.screen.surface, DESIGN)

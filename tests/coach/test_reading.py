@@ -17,7 +17,7 @@ from fourkind_env.layout import (
     table_features,
 )
 from fourkind_env.model.game import game_at
-from fourkind_env.model.positions import chances_under, hands_at, sample_tables
+from fourkind_env.model.positions import hand_probabilities, hands_at, sample_tables
 
 
 def frequencies(observation, hunches, games):
@@ -39,7 +39,7 @@ def test_with_no_hunch_the_chances_are_those_of_uniform_deals(players):
     seen = some_positions(players)
     assert players == 2 or rank_rows(np.array(seen))[..., AMONG_RIVALS].any()
     for observation in seen:
-        exact = chances_under(observation[None], np.zeros((1, 3, 13, 4)))[0]
+        exact = hand_probabilities(observation[None], np.zeros((1, 3, 13, 4)))[0]
         np.testing.assert_allclose(frequencies(observation, None, 4000)[0], exact, atol=0.035)
 
 

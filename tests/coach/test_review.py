@@ -11,7 +11,7 @@ from fourkind_agents import load_agent
 from fourkind_agents.bots.solver import solve
 from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_env.games.advice import Grade
-from fourkind_env.games.record_format import packed
+from fourkind_env.games.record_format import serialize_record
 from fourkind_env.presenting.verdicts import summary
 
 
@@ -62,7 +62,7 @@ def test_alone_a_cost_is_counted_in_turns_by_the_solver():
 
 
 def test_the_json_and_the_plot(fourkind):
-    Path("game.json").write_bytes(packed(gave_away_the_nines()))
+    Path("game.json").write_bytes(serialize_record(gave_away_the_nines()))
     ran = fourkind("replay", "game.json", "--review", "--json", "--plot", "game.png")
     moves = json.loads(ran.out)["moves"]
     assert all(0 <= move["cost"] <= move["win_chance"] <= 1 and move["best"] for move in moves)
@@ -119,7 +119,7 @@ def test_luck_is_the_result_less_an_even_chance_plus_what_was_given_up():
 
 @pytest.mark.parametrize("spec", ["master", "champion", "greedy", str(SAMPLES / "run-v2")])
 def test_a_bots_probabilities_and_value_stand_beside_the_verdicts(fourkind, spec):
-    Path("game.json").write_bytes(packed(record := gave_away_the_nines()))
+    Path("game.json").write_bytes(serialize_record(record := gave_away_the_nines()))
     first, second, *_ = json.loads(fourkind("replay", "game.json", "--bot", spec, "--json").out)[
         "moves"
     ]

@@ -7,7 +7,7 @@ import pytest
 from helpers import SAMPLES, SIZES, gave_away_the_nines
 
 from fourkind_agents.cli import main
-from fourkind_env.games.record_format import load_record, packed
+from fourkind_env.games.record_format import load_record, serialize_record
 from fourkind_env.presenting import narration as words
 
 DECK = "QH 7H 8H 7D AH AD 5C 2S 5S 6D QD 5D KS 9D QS 6S 4C 7S 10D KD 3D 3C 7C"
@@ -232,7 +232,7 @@ def test_a_notebook_is_asked_through_input(fourkind, monkeypatch):
 
 
 def test_after_a_review_one_key_starts_the_practice(monkeypatch, tmp_path):
-    (tmp_path / "game.json").write_bytes(packed(gave_away_the_nines()))
+    (tmp_path / "game.json").write_bytes(serialize_record(gave_away_the_nines()))
     monkeypatch.setattr("sys.stdin", on_a_terminal("p\nnine\nshow\nquit\n"))
     monkeypatch.setattr("sys.stdout", screen := on_a_terminal(""))
     assert main(["replay", str(tmp_path / "game.json"), "--review"]) == 0

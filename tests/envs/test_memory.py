@@ -67,16 +67,16 @@ def under_sb3(spec):
 
 
 def with_a_person(spec):
-    sitting = open_game(players=3, opponent=spec, seed=0, first=1)
+    series = open_game(players=3, opponent=spec, seed=0, first=1)
     for _ in range(3):
-        game = sitting.controller
+        game = series.controller
         for _ in range(4):
             while not (game.is_over or game.persons_turn):
                 game.play_computer()
             if not game.is_over:
                 game.play(game.scene.hands[0][0] if game.scene.discards_owed else 0)
         game.undo()
-        sitting.play_again()
+        series.play_again()
 
 
 def in_playouts(spec):

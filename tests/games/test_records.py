@@ -9,7 +9,7 @@ import pytest
 from helpers import SAMPLES, SIZES, both_blocked, without_times
 
 from fourkind_agents.playing import open_game
-from fourkind_env.games.record_format import MAX_BYTES, load_record, packed
+from fourkind_env.games.record_format import MAX_BYTES, load_record, serialize_record
 
 SAMPLE = SAMPLES / "record-v1.json"
 
@@ -238,7 +238,7 @@ def test_a_record_keeps_the_times_the_help_and_the_rivals_names(fourkind):
 
 
 def test_a_tie_is_kept(fourkind):
-    Path("game.json").write_bytes(packed(both_blocked()))
+    Path("game.json").write_bytes(serialize_record(both_blocked()))
     assert (
         fourkind("play", "--resume", "game.json", answers=["tie"]).lines[-1] == "The game is a tie."
     )

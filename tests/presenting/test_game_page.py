@@ -11,10 +11,10 @@ from helpers import SIZES, both_blocked, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
-from fourkind_agents.playing.provider import ROSTER
+from fourkind_agents.playing.provider import BOT_PROVIDER
 from fourkind_env import IllegalMove
-from fourkind_env.games.record_format import load_record, packed
-from fourkind_env.games.series import Sitting
+from fourkind_env.games.record_format import load_record, serialize_record
+from fourkind_env.games.series import GameSeries
 from fourkind_env.presenting.choices import choice_for
 from fourkind_env.presenting.display import Command, as_json
 from fourkind_env.presenting.game import GamePage
@@ -24,8 +24,10 @@ SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
 
 
 def presenting(so_far=None, without=(), **flags):
-    sitting = Sitting(so_far, ROSTER) if so_far else open_game(**{"opponent": "greedy"} | flags)
-    return Presenter(GamePage(sitting, without))
+    series = (
+        GameSeries(so_far, BOT_PROVIDER) if so_far else open_game(**{"opponent": "greedy"} | flags)
+    )
+    return Presenter(GamePage(series, without))
 
 
 def make(presenter, *moves):
@@ -45,7 +47,7 @@ def offered(presenter):
 @pytest.mark.parametrize("players", SIZES)
 def test_a_whole_game_as_json_never_holds_a_hidden_card(players):
     presenter, person = presenting(players=players, seed=3), load_agent("greedy", 0)
-    controller, seen = presenter.page.sitting.controller, set()
+    controller, seen = presenter.page.series.controller, set()
     while True:
         game, display = controller.position(), presenter.display
         seen |= {*game.hands[0], *game.discard_pile, *game.hands[game.winner or 0]}
@@ -125,7 +127,7 @@ def test_when_both_are_blocked_the_person_is_told_and_may_call_it_a_tie():
     presenter.do(Command.TIE)
     assert (presenter.display.status, presenter.display.choices) == ("The game is a tie.", ())
     assert presenter.display.remark == ("So far you have won 0, lost 0 and tied 1.",)
-    game = presenter.page.sitting.controller
+    game = presenter.page.series.controller
     assert (game.is_drawn, game.call_it_a_draw()) == (True, True)
     presenter.do(Command.UNDO)
     assert not presenter.display.is_over
@@ -153,7 +155,7 @@ def test_a_recorded_reshuffle_comes_again_after_undo_and_a_break(tmp_path, last_
         game.play(game.scene.hands[0][-1])
     *_, reshuffling = game.record.moves
     game.record.seed += 1
-    (path := tmp_path / "game.json").write_bytes(packed(game.record))
+    (path := tmp_path / "game.json").write_bytes(serialize_record(game.record))
     assert open_game(resume=path).controller.undo()
     game = open_game(resume=path).controller
     game.play(thrown := game.scene.hands[0][last_discard])

@@ -15,7 +15,7 @@ from fourkind_agents import load_agent
 from fourkind_agents.cli import build_parser
 from fourkind_agents.playing import open_game
 from fourkind_env import Game, compact
-from fourkind_env.games.record_format import load_record, packed
+from fourkind_env.games.record_format import load_record, serialize_record
 
 PINNED = json.loads((SAMPLES / "promises.json").read_text("utf-8"))
 
@@ -123,7 +123,7 @@ def test_a_version_1_record_opens_whole(tmp_path):
     record = load_record(SAMPLES / "record-v1.json")
     *_, end = record.positions()
     assert [record.name, len(record.moves), end.reshuffles, end.winner] == PINNED["record-v1"]
-    (tmp_path / "again.json").write_bytes(packed(record))
+    (tmp_path / "again.json").write_bytes(serialize_record(record))
     assert load_record(tmp_path / "again.json") == record
 
 
@@ -177,13 +177,13 @@ def test_a_version_2_record_opens_whole_and_resumes(fourkind):
     record = load_record(SAMPLES / "record-v2.json")
     notes = [sum(getattr(move, note) for move in record.moves) for note in ("skipped", "hinted")]
     assert [record.name, len(record.moves), *notes] == PINNED["record-v2"]
-    assert packed(record) == (SAMPLES / "record-v2.json").read_bytes()
+    assert serialize_record(record) == (SAMPLES / "record-v2.json").read_bytes()
     shutil.copy(SAMPLES / "record-v2.json", "game.json")
     fourkind("play", "--resume", "game.json", answers=[record.taken_back[0].cards[0].code])
     assert load_record("game.json").moves[160].reshuffle == record.reshuffles_ahead[0]
 
 
 def test_a_game_with_a_person_keeps_its_members():
-    sitting = open_game(opponent="greedy")
-    assert set(PINNED["sitting"]) <= set(dir(sitting))
-    assert set(PINNED["controller"]) <= set(dir(sitting.controller))
+    series = open_game(opponent="greedy")
+    assert set(PINNED["sitting"]) <= set(dir(series))
+    assert set(PINNED["controller"]) <= set(dir(series.controller))

@@ -9,11 +9,11 @@ import pytest
 from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 
 from fourkind_agents import load_agent
-from fourkind_agents.playing.provider import ROSTER
+from fourkind_agents.playing.provider import BOT_PROVIDER
 from fourkind_agents.reports import gathering
 from fourkind_agents.reports.summary import cost_interval
-from fourkind_env.games.record_format import packed
-from fourkind_env.games.series import dealt
+from fourkind_env.games.record_format import serialize_record
+from fourkind_env.games.series import deal_record
 from fourkind_env.layout import (
     DISCARD,
     DISCARDED,
@@ -30,7 +30,7 @@ from fourkind_env.model.move import play_move
 def save(path, record, **changes):
     vars(record).update(changes)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_bytes(packed(record))
+    Path(path).write_bytes(serialize_record(record))
 
 
 def a_win():
@@ -71,7 +71,7 @@ def test_a_planted_habit_comes_first(fourkind, habit, rival, kind):
     """The bot is master, held to the habit's moves. Games in which that hardly shows are left."""
     master, seed, kept = load_agent("master", deterministic=True), 0, 0
     while kept < 6:
-        record, lapses = dealt(ROSTER, (rival,), seed=(seed := seed + 1)), 0
+        record, lapses = deal_record(BOT_PROVIDER, (rival,), seed=(seed := seed + 1)), 0
         game, other = record.deal(), load_agent(rival, seed)
         while game.winner is None and game.turns < 40:
             observation, mask = game.observation(), game.action_mask()
@@ -123,7 +123,7 @@ def test_other_files_are_listed_and_a_game_is_judged_again_only_once_it_changes(
     fourkind, monkeypatch
 ):
     save("games/game.json", a_win())
-    Path("games/cut.json").write_bytes(packed(a_win())[:200])
+    Path("games/cut.json").write_bytes(serialize_record(a_win())[:200])
     shutil.copy(SAMPLES / "exploit-v1.json", "games")
     first = json.loads(fourkind("report", "games", "--json").out)
     assert [Path(it["file"]).name for it in first["skipped"]] == ["cut.json", "exploit-v1.json"]

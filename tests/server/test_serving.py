@@ -19,7 +19,7 @@ from fourkind_agents.server.app import application
 from fourkind_agents.server.listening import link_to
 from fourkind_agents.server.service import opened_club
 from fourkind_env import load_record
-from fourkind_env.games.record_format import packed
+from fourkind_env.games.record_format import serialize_record
 
 GREEDY, FAULTY = 5, 6  # in the lobby's list
 FAULTY_BOT = """class Bot:
@@ -141,7 +141,7 @@ def test_neither_an_upload_nor_a_stored_game_loads_a_bot_that_is_not_on_offer(se
     (server.games.parent / "intruder.py").write_text("open('ran', 'w').close()")
     record = gave_away_the_nines()
     record.opponents, record.bot = ("intruder:make",), "intruder:make"
-    opened = visitor.http.post("/api/upload", content=packed(record)).json()["go"]
+    opened = visitor.http.post("/api/upload", content=serialize_record(record)).json()["go"]
     assert "lost" in visitor.look(opened)["display"]["summary"][0]["text"]
     plant(server.games, visitor.token, record)
     assert "no longer on offer" in visitor.ask("/games/1")["error"]

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from fourkind_env.support.interrupts import interrupts_held, sigterm_as_interrupt
+from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
 from fourkind_env.support.workers import WorkerDied, Workers
 
 
@@ -85,7 +85,7 @@ def test_sigterm_waits_for_a_save_then_interrupts_and_exits_with_143():
     def work():
         with sigterm_as_interrupt():
             try:
-                with interrupts_held():
+                with defer_interrupts():
                     signal.raise_signal(signal.SIGTERM)
                     events.append("written")
             except KeyboardInterrupt:

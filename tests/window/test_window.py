@@ -39,8 +39,8 @@ def screen():
 
 
 def window_for(screen, players, seed, **flags):
-    sitting = open_game(players=players, opponent="greedy", seed=seed, **flags)
-    return Window(screen, Presenter(GamePage(sitting))), sitting.controller
+    series = open_game(players=players, opponent="greedy", seed=seed, **flags)
+    return Window(screen, Presenter(GamePage(series))), series.controller
 
 
 def real_game(controller):

@@ -12,7 +12,7 @@ from fourkind_env.batch.agent import name_of
 from .import_isolation import Home
 
 
-def made_by(make: Callable[..., object], seed: int | None) -> object:
+def call_factory(make: Callable[..., object], seed: int | None) -> object:
     return make(seed=seed) if "seed" in inspect.signature(make).parameters else make()
 
 

@@ -19,7 +19,7 @@ from typing import Any
 
 import cloudpickle
 
-from fourkind_env.support.user_code import is_installed, is_ours
+from fourkind_env.support.user_code import is_fourkind_module, is_library_file
 
 _lock = threading.RLock()
 _homes: dict[str, "Home"] = {}
@@ -176,7 +176,7 @@ def _users_modules() -> Iterator[tuple[str, str | None]]:
 def _is_users(name: str, root: str | None, but: str | None = None) -> bool:
     if root is None or root == but or name == "__main__":
         return False
-    return not is_ours(name) and not is_installed(root)
+    return not is_fourkind_module(name) and not is_library_file(root)
 
 
 def _root_found(name: str) -> str | None:

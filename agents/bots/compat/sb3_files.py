@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import torch
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.user_code import described
+from fourkind_env.support.user_code import describe_error
 
 from .import_isolation import Home, home_at, look_in_current_folder
 
@@ -48,7 +48,7 @@ def copy_of(live: Any, name: str) -> Model:
         twin = copy.copy(live)
         twin.policy = _frozen(getattr(live.policy, _COMPILED, live.policy))
     except Exception as error:  # It is the user's code, which can raise anything.
-        raise InputError(f"cannot copy the policy of {name}: {described(error)}") from error
+        raise InputError(f"cannot copy the policy of {name}: {describe_error(error)}") from error
     return _model(twin.policy, twin.predict, Home(None), lambda key: getattr(live, key, None))
 
 
@@ -106,7 +106,7 @@ def read_model(path: Path) -> Model:
             "folder or beside the file"
         ) from error
     except (Exception, SystemExit) as error:  # It is the user's code, which can raise anything.
-        raise InputError(f"cannot build the network in {path}: {described(error)}") from error
+        raise InputError(f"cannot build the network in {path}: {describe_error(error)}") from error
 
 
 def _has_code(folder: Path) -> bool:

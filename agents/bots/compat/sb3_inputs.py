@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from fourkind_env import compact
 from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE, SHOWN, rank_rows
-from fourkind_env.model.positions import checked_observations, table_sizes, total_up
+from fourkind_env.model.positions import are_possible, checked_observations, table_sizes
 from fourkind_env.support.errors import InputError
 
 from .sb3_files import Model
@@ -118,7 +118,7 @@ def _is_untouched(observations: Any, seats: int | None) -> bool:
     whole = _whole_numbers_in(observations, seats)
     if seats:
         return bool(np.isin(whole, (0, 1)).all() and whole[:, 0].all())
-    return bool((whole == whole.round()).all()) and total_up(checked_observations(observations))
+    return bool((whole == whole.round()).all()) and are_possible(checked_observations(observations))
 
 
 def _explains(statistics: Statistics, model: Model, seats: int | None) -> bool:

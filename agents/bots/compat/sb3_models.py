@@ -13,7 +13,7 @@ from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations
 from fourkind_env.support.errors import InputError, require_extra
-from fourkind_env.support.user_code import users_code
+from fourkind_env.support.user_code import catch_user_errors
 
 from ...networks.kernels import Floats
 from ...networks.slots import through_compact_view
@@ -108,7 +108,7 @@ class ModelAgent(SamplingAgent):
         knows_masks = "action_masks" in inspect.signature(self.network.predict).parameters
         options = {"action_masks": masks != 0} if knows_masks else {}
         with (
-            users_code(lambda text: InputError(f"{self.name} cannot make a move: {text}")),
+            catch_user_errors(lambda text: InputError(f"{self.name} cannot make a move: {text}")),
             torch.random.fork_rng(devices=[]),
             self._home.entered(),
         ):

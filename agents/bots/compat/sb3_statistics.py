@@ -10,7 +10,8 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecNormalize
 
 from fourkind_env.layout import Observations
-from fourkind_env.support.errors import InputError, quoted
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.text import quoted
 
 _ZOO_FILES = "*FourKind*/vecnormalize.pkl"  # RL Zoo names a subfolder for the env.
 
