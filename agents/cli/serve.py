@@ -52,7 +52,7 @@ def run(
     seed: int | None,
     no_browser: bool,
 ) -> None:
-    require_extra("web", "starlette", "uvicorn", "pydantic", "filelock")
+    require_extra("web", "starlette", "uvicorn", "pydantic")
     from ..server.listening import Server
     from ..server.service import opened_club
 

@@ -33,7 +33,7 @@ class Run:
 
 def require_training() -> None:
     """Say what is missing before a folder is made, and before torch's slow import."""
-    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib", "filelock")
+    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib")
 
 
 def located(out: Out, resume: bool, auto_resume: bool) -> tuple[RunFolder | None, bool]:

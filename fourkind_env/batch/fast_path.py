@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine import compact, kernels, sure_moves
+from ..engine import compact, kernels, sure_outcomes
 from ..engine.kernels import Indices
 from ..engine.table import TableArray
 from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
@@ -73,7 +73,7 @@ def compact_positions_at(
     actions = np.empty((len(where), num_actions), dtype=np.int64)
     masks, outcomes = np.empty((2, len(where), NUM_ACTIONS), dtype=np.int8)
     kernels.show_movers_compactly(tables, where, seats, features, actions, masks, outcomes)
-    sure = outcomes == sure_moves.WINS, outcomes == sure_moves.LOSES
+    sure = outcomes == sure_outcomes.WINS, outcomes == sure_outcomes.LOSES
     return CompactPositions(players, features, actions, masks, *sure)
 
 

@@ -21,7 +21,7 @@ from ..support.pickling import OwnsArrays
 from .agent import Agent
 from .seating import Seating, Where
 
-__all__ = ["LEARNER", "NOBODY", "Indices", "Report", "Tables"]
+__all__ = ["LEARNER", "NOBODY", "Indices", "StepResult", "Tables"]
 
 MAX_TABLES = 2**20
 MAX_THREADS = 64

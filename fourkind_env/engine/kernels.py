@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .. import layout
 from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
 from ..support.compiling import inlined, kernel_decorator
-from . import compact, episode, heuristics, hidden_hands, rules, sampling, sure_moves
+from . import compact, episode, heuristics, hidden_hands, rules, sampling, sure_outcomes
 from .hidden_hands import Numbers
 from .knowledge import Knowledge, knowledge_of
 from .observation import is_possible, read_observation, write_observation
@@ -103,7 +103,9 @@ def _encode(known: Knowledge, seats: int, features: Observations, actions: Actio
 @inlined
 def _foresee(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
     for action in range(NUM_ACTIONS):
-        outcomes[action] = sure_moves.outcome(known, action) if mask[action] else sure_moves.UNSURE
+        outcomes[action] = (
+            sure_outcomes.outcome(known, action) if mask[action] else sure_outcomes.UNSURE
+        )
 
 
 @inlined

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from ..model.cards import CardList
 from ..model.game import Game
+from ..support.text import join_words
 from .controller import Controller
 from .provider import BotProvider
 from .record_file import RecordFile, next_free
@@ -77,7 +78,7 @@ class GameSeries:
             mean = f", in {outcomes['turns'] / games:.1f} turns on average" if games else ""
             return f"Games won: {games}{mean}."
         shown = [Outcome.WON, Outcome.LOST] + [Outcome.TIED] * bool(outcomes[Outcome.TIED])
-        return f"So far you have {listed([f'{name} {outcomes[name]}' for name in shown])}."
+        return f"So far you have {join_words([f'{name} {outcomes[name]}' for name in shown])}."
 
     def _outcomes(self) -> Counter[str]:
         game, scene = self.controller, self.controller.scene

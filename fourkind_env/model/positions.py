@@ -5,7 +5,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..engine import kernels, sure_moves
+from ..engine import kernels, sure_outcomes
 from ..engine.hidden_hands import SPLITS
 from ..engine.kernels import Indices
 from ..engine.table import NOBODY, TableArray, new_tables
@@ -82,7 +82,7 @@ def sure_moves(observations: ArrayLike, masks: ArrayLike) -> tuple[Moves, Moves]
     observations, masks = checked_batch(observations, masks)
     outcomes = np.empty_like(masks)
     require_possible(kernels.foresee(observations, masks, outcomes))
-    return outcomes == sure_moves.WINS, outcomes == sure_moves.LOSES
+    return outcomes == sure_outcomes.WINS, outcomes == sure_outcomes.LOSES
 
 
 def sample_tables(
