@@ -1,18 +1,227 @@
-"""One way to time things, for us and for the peers."""
+"""How every benchmark measures, and how it reaches a verdict.
 
+A machine's speed drifts, so the sides of a comparison take turns. Each round gives one ratio, and
+the verdict is on the median of those ratios, which is printed with their lowest and highest:
+
+    samples = in_turns({"ours": rate_of(ours), "theirs": rate_of(theirs)}, rounds=9)
+    target = Target("ours to theirs", ratios(samples["ours"], samples["theirs"]), at_least=2)
+    sys.exit(judge([target], arguments.quick))
+
+This file needs only the standard library, since it also runs in the peers' environment.
+"""
+
+import argparse
+import contextlib
+import importlib
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
+from report import print_table
+
+ROOT = Path(__file__).resolve().parent.parent
+LAST_RELEASE = "74091ef"
+
+Name = TypeVar("Name")
+Value = TypeVar("Value")
 Workload = Callable[[], int]  # Does some work, and returns how many steps that was.
 
 
+class Target(NamedTuple):
+    """A figure with its value in each round, and the bounds that their median must keep."""
+
+    name: str
+    by_round: Sequence[float]
+    at_least: float = -math.inf
+    at_most: float = math.inf
+
+    @property
+    def is_met(self) -> bool:
+        return self.at_least <= statistics.median(self.by_round) <= self.at_most
+
+
+class Finished(NamedTuple):
+    """What a whole process took and printed."""
+
+    seconds: float
+    peak_megabytes: float  # of its largest process
+    output: str  # the standard output, and then the standard error
+
+
+def benchmark_parser(description: str | None) -> argparse.ArgumentParser:
+    """A parser with ``--quick``, under which the tests run every benchmark."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--quick", action="store_true", help="only show that it runs: tiny sizes, and no verdict"
+    )
+    return parser
+
+
+def in_turns(
+    sides: Mapping[Name, Callable[[], Value]], rounds: int, warm_up: bool = True
+) -> dict[Name, list[Value]]:
+    """Call each side once a round, and return its values. Every other round runs backwards.
+
+    With ``warm_up``, there is one more round at the start, which does not count.
+    """
+    if warm_up:
+        for side in sides.values():
+            side()
+    samples: dict[Name, list[Value]] = {name: [] for name in sides}
+    order = list(sides)
+    for _ in range(rounds):
+        for name in order:
+            samples[name].append(sides[name]())
+        order.reverse()
+    return samples
+
+
+def rate_of(workload: Workload) -> Callable[[], float]:
+    """A side that measures a workload's steps a second."""
+
+    def measure() -> float:
+        start = time.perf_counter()
+        return workload() / (time.perf_counter() - start)
+
+    return measure
+
+
+def seconds_of(action: Callable[[], object]) -> Callable[[], float]:
+    """A side that measures how long a call takes."""
+
+    def measure() -> float:
+        start = time.perf_counter()
+        action()
+        return time.perf_counter() - start
+
+    return measure
+
+
+def ratios(first: Iterable[float], second: Iterable[float]) -> list[float]:
+    """In each round, the first side's value over the second's."""
+    return [ours / theirs for ours, theirs in zip(first, second, strict=True)]
+
+
+def with_spread(by_round: Sequence[float], digits: int = 2) -> str:
+    """The median, and in brackets the lowest and the highest round."""
+    median = f"{statistics.median(by_round):,.{digits}f}"
+    if len(by_round) == 1:
+        return median
+    return f"{median} ({min(by_round):,.{digits}f} to {max(by_round):,.{digits}f})"
+
+
+def judge(targets: Sequence[Target], quick: bool = False) -> int:
+    """Print the figures beside their targets. Return the exit status: 1 if any is missed."""
+    rows = []
+    for target in targets:
+        bounds = {"at least": target.at_least, "at most": target.at_most}
+        wanted = [f"{words} {bound:g}" for words, bound in bounds.items() if math.isfinite(bound)]
+        verdict = "met" if target.is_met else "missed"
+        if quick or not wanted:
+            verdict = ""
+        rows.append([target.name, with_spread(target.by_round), ", ".join(wanted), verdict])
+    print_table(["measure", "median (lowest to highest)", "target", "verdict"], rows)
+    return 0 if quick or all(target.is_met for target in targets) else 1
+
+
+@contextlib.contextmanager
+def checked_out(commit: str | None) -> Iterator[Path | None]:
+    """Another commit's packages, as the ``code`` of the functions below. None is this checkout."""
+    if commit is None:
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        Path(folder, "agents").rename(Path(folder, "fourkind_agents"))
+        yield Path(folder)
+
+
+def run_python(
+    *words: object, code: Path | None = None, cwd: Path | None = None, **variables: str
+) -> Finished:
+    """Time a whole Python process, in an empty folder unless ``cwd`` is given. It must succeed.
+
+    ``variables`` are added to its environment. This needs a POSIX system.
+    """
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        tempfile.TemporaryFile("w+") as out,
+        tempfile.TemporaryFile("w+") as err,
+    ):
+        start = time.perf_counter()
+        with subprocess.Popen(
+            [sys.executable, *map(str, words)],
+            cwd=cwd or empty,
+            env=_environment_for(code) | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+        ) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        out.seek(0)
+        err.seek(0)
+        output = out.read() + err.read()
+    if status:
+        sys.exit(output)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Finished(seconds, usage.ru_maxrss * unit / 1e6, output)
+
+
+def run_fourkind(*words: object, **options: Any) -> Finished:
+    """As ``run_python``, for the ``fourkind`` command."""
+    return run_python("-m", "fourkind_agents", *words, **options)
+
+
+@contextlib.contextmanager
+def rate_elsewhere(
+    maker: str, code: Path | None = None, python: str = sys.executable, **arguments: Any
+) -> Iterator[Callable[[], float]]:
+    """As ``rate_of``, in a process of its own: with another commit's code, or another Python.
+
+    ``maker`` is ``module:function`` in this folder, and makes the workload from the arguments,
+    which must be JSON. The process sleeps between its turns.
+    """
+    command = [python, __file__, maker, json.dumps(arguments)]
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=_environment_for(code), **pipes) as process:
+
+        def measure() -> float:
+            print(file=process.stdin, flush=True)
+            answer = process.stdout.readline() if process.stdout else ""
+            return float(answer or sys.exit(f"{maker} failed"))
+
+        measure()  # Its start must not fall into another side's turn.
+        yield measure
+
+
+def _environment_for(code: Path | None) -> dict[str, str]:
+    return os.environ | ({"PYTHONPATH": str(code)} if code else {})
+
+
+def _measure_on_request(maker: str, arguments: str) -> None:
+    """The other end of ``rate_elsewhere``: answer each line with a rate."""
+    answers, sys.stdout = sys.stdout, sys.stderr
+    module, function = maker.split(":")
+    measure = rate_of(getattr(importlib.import_module(module), function)(**json.loads(arguments)))
+    for _ in sys.stdin:
+        print(measure(), file=answers, flush=True)
+
+
 def rates(workloads: Mapping[str, Workload], rounds: int = 9) -> dict[str, float]:
-    """Steps a second in the best round, since a shared machine has spells at half its speed."""
-    samples: dict[str, list[float]] = {name: [] for name in workloads}
-    for round_number in range(rounds + 1):
-        for name, workload in workloads.items():
-            start = time.perf_counter()
-            steps = workload()
-            if round_number:  # The first round warms up.
-                samples[name].append(steps / (time.perf_counter() - start))
-    return {name: max(values) for name, values in samples.items()}
+    """Each workload's median rate."""
+    samples = in_turns({name: rate_of(workload) for name, workload in workloads.items()}, rounds)
+    return {name: statistics.median(values) for name, values in samples.items()}
+
+
+if __name__ == "__main__":
+    _measure_on_request(*sys.argv[1:])
