@@ -1,6 +1,7 @@
 """95% confidence intervals, from one number for each deal or for each run."""
 
 import functools
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -10,11 +11,13 @@ Interval = tuple[float, float]
 Sample = NDArray[np.float64]
 
 _Z = NormalDist().inv_cdf(0.975)
-_RARE = 3  # events, up to which Wilson's interval keeps too far from 0
+# Brown, Cai and DasGupta's lower bounds for 0 to 3 events, where Wilson's keep too far from 0: the
+# Poisson means at which so many events come one time in twenty.
+_POISSON_BOUNDS = (0, 0.0513, 0.355, 0.818)
 
 
 def mean_interval(by_deal: Sample) -> Interval:
-    """For the length of games, from two deals or more.
+    """The interval for the mean length of games, from two deals or more.
 
     It is Student's, made longer on the side of the long tail, as Edgeworth's series says. One
     imaginary deal that is a round off keeps equal lengths from shrinking it to nothing.
@@ -37,29 +40,49 @@ def share_interval(by_deal: Sample) -> Interval:
     widest = share * (1 - share)
     spread = (deals * by_deal.var() + widest) / deals
     size = max(deals, deals * widest / spread) if widest else deals
-    return _least_share(share, size), 1 - _least_share(1 - share, size)
+    return _lower_bound(share, size), 1 - _lower_bound(1 - share, size)
+
+
+def bounded_interval(by_deal: Sample, lowest: float = -1, highest: float = 1) -> Interval:
+    """The interval for the mean of a figure with known bounds, such as a reward."""
+    span = highest - lowest
+    low, high = share_interval(np.clip((by_deal - lowest) / span, 0, 1))
+    return lowest + span * low, lowest + span * high
 
 
 def runs_interval(by_run: Sample, noise: float) -> Interval:
-    """Student's interval for a setting's mean, from two runs or more.
+    """Student's interval for the mean over two runs or more.
 
     ``noise`` is the variance of one run's measurement. It stands in if the runs show none at all.
     """
-    reach = t_quantile(len(by_run) - 1) * _variance_of_mean(by_run, noise) ** 0.5
-    return float(by_run.mean() - reach), float(by_run.mean() + reach)
+    return _around(by_run.mean(), _margin(by_run, noise))
 
 
 def difference_interval(first: Sample, second: Sample, noise: float) -> Interval:
-    """Welch's interval for the first setting's mean less the second's."""
-    parts = [(_variance_of_mean(by_run, noise), len(by_run) - 1) for by_run in (first, second)]
-    variance = sum(part for part, _ in parts)
-    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-    difference, reach = first.mean() - second.mean(), t_quantile(freedom) * variance**0.5
-    return float(difference - reach), float(difference + reach)
+    """The interval for the first runs' mean less the second's, whatever their spreads.
+
+    It is Welch's for equal numbers of runs. For unequal numbers Welch's can miss one time in eight,
+    so those get Banerjee's, which never misses more than it says. A side with a single value is a
+    constant.
+    """
+    difference = first.mean() - second.mean()
+    if len(first) != len(second) or len(first) == 1:
+        return _around(difference, math.hypot(_margin(first, noise), _margin(second, noise)))
+    ours, theirs = _variance_of_mean(first, noise), _variance_of_mean(second, noise)
+    freedom = (len(first) - 1) * (ours + theirs) ** 2 / (ours**2 + theirs**2)
+    return _around(difference, t_quantile(freedom) * math.sqrt(ours + theirs))
+
+
+def widen(interval: Interval, margin: float) -> Interval:
+    """A symmetric interval that also allows for an independent error with this margin."""
+    low, high = interval
+    return _around((low + high) / 2, math.hypot((high - low) / 2, margin))
 
 
 def variance_behind(interval: Interval) -> float:
-    return ((interval[1] - interval[0]) / (2 * _Z)) ** 2
+    """The variance of a normal estimate whose interval is this wide."""
+    low, high = interval
+    return ((high - low) / (2 * _Z)) ** 2
 
 
 @functools.lru_cache
@@ -70,13 +93,22 @@ def t_quantile(freedom: float) -> float:
     return float(freedom**0.5 * np.tan(np.interp(0.95 * areas[-1], areas, angles[1:])))
 
 
-def _least_share(share: float, size: float) -> float:
+def _around(centre: float, margin: float) -> Interval:
+    return float(centre - margin), float(centre + margin)
+
+
+def _lower_bound(share: float, size: float) -> float:
     pull = _Z**2 / size
-    reach = _Z * np.sqrt(share * (1 - share) / size + pull / size / 4)
-    wilson = float(share + pull / 2 - reach) / (1 + pull)
-    # Brown, Cai and DasGupta's correction: the Poisson means at which so many events come 1 in 20.
-    rare = np.interp(share * size, range(_RARE + 1), [0, 0.0513, 0.355, 0.818], right=np.inf)
-    return max(0.0, min(share, wilson, float(rare / size)))
+    margin = _Z * np.sqrt(share * (1 - share) / size + pull / size / 4)
+    wilson = float(share + pull / 2 - margin) / (1 + pull)
+    poisson = np.interp(share * size, range(len(_POISSON_BOUNDS)), _POISSON_BOUNDS, right=np.inf)
+    return max(0.0, min(share, wilson, float(poisson / size)))
+
+
+def _margin(by_run: Sample, noise: float) -> float:
+    if len(by_run) == 1:
+        return 0.0
+    return t_quantile(len(by_run) - 1) * math.sqrt(_variance_of_mean(by_run, noise))
 
 
 def _variance_of_mean(by_run: Sample, noise: float) -> float:

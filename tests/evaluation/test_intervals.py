@@ -71,7 +71,7 @@ def test_a_share_of_rare_wins(games):
 
 
 @pytest.mark.parametrize(
-    ("runs", "others", "ratio"), [(2, 2, 1), (3, 3, 4), (5, 5, 1), (3, 10, 0.3)]
+    ("runs", "others", "ratio"), [(2, 2, 1), (3, 3, 4), (5, 5, 1), (4, 10, 0.3)]
 )
 def test_means_and_differences_of_runs(runs, others, ratio):
     rng = np.random.default_rng(0)
@@ -79,6 +79,15 @@ def test_means_and_differences_of_runs(runs, others, ratio):
     assert 0.93 < coverage((runs_interval(each, 1) for each in first), 3) < 0.97
     gaps = (difference_interval(*pair, 1) for pair in zip(first, second, strict=True))
     assert 0.92 < coverage(gaps, 2) < 0.99
+
+
+@pytest.mark.parametrize(("runs", "others"), [(2, 3), (2, 10), (3, 10)])
+@pytest.mark.parametrize("ratio", [1, 3, 10])
+def test_a_few_runs_against_many_give_no_more_false_verdicts(runs, others, ratio):
+    rng = np.random.default_rng(0)
+    few, many = rng.normal(0, ratio, (2_000, runs)), rng.normal(0, 1, (2_000, others))
+    gaps = (difference_interval(*pair, 1) for pair in zip(few, many, strict=True))
+    assert coverage(gaps, 0) > 0.94
 
 
 def test_equal_results_leave_room_for_doubt():
