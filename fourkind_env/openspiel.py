@@ -1,6 +1,6 @@
 """The game for OpenSpiel. Importing this registers it: ``pyspiel.load_game("fourkind")``.
 
-Its parameters are ``players``, 1 to 4, and ``max_rounds``. docs/self-play.md has the reference.
+Its parameters are ``players``, 1 to 4, and ``max_rounds``. docs/openspiel.md has the reference.
 """
 
 import functools
@@ -15,7 +15,15 @@ from .batch.agent import Agent, SeatedAgent
 from .engine.rewards import WIN, lone_reward, loss_reward
 from .layout import DECK_SIZE, DISCARD, DRAW, MAX_PLAYERS, OBSERVATION_SIZE
 from .model.cards import DECK, RANK_CODES, card_number
-from .model.chance_game import HIDDEN, NUM_MOVES, Course, Event, Kind, imagined, longest
+from .model.chance_game import (
+    HIDDEN,
+    NUM_MOVES,
+    ChanceGame,
+    Event,
+    EventKind,
+    max_lengths,
+    resample,
+)
 from .model.game import checked_players
 from .model.move import play_move
 from .support.errors import InputError, require_extra, whole_number
@@ -34,7 +42,7 @@ def _game_type(players: int) -> Any:
     kinds = pyspiel.GameType
     return kinds(
         short_name="fourkind",
-        long_name="First to Four of a Kind",
+        long_name="First to Four of a EventKind",
         dynamics=kinds.Dynamics.SEQUENTIAL,
         chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kinds.Information.IMPERFECT_INFORMATION,
@@ -51,7 +59,7 @@ def _game_type(players: int) -> Any:
 
 
 class FourKindGame(pyspiel.Game):  # type: ignore[misc]
-    """It keeps nothing but its parameters, since OpenSpiel pickles no more than those."""
+    """OpenSpiel's ``Game``. It keeps only its parameters, since OpenSpiel pickles no more."""
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         params = _DEFAULTS | (params or {})
@@ -64,7 +72,7 @@ class FourKindGame(pyspiel.Game):  # type: ignore[misc]
             min_utility=loss_reward(players) if players > 1 else lone_reward(False, max_rounds),
             max_utility=WIN,
             utility_sum=0.0 if players > 1 else None,
-            max_game_length=longest(players, max_rounds)[0],
+            max_game_length=max_lengths(players, max_rounds).moves,
         )
         super().__init__(_game_type(players), info, params)
 
@@ -72,57 +80,61 @@ class FourKindGame(pyspiel.Game):  # type: ignore[misc]
         return FourKindState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return longest(**self.get_parameters())[1]
+        return max_lengths(**self.get_parameters()).chance_outcomes
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "Observer":
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "Observer | None":
+        """An observer of one seat's view, or None for any other kind, as OpenSpiel expects."""
+        if params:
+            raise InputError("fourkind's observers take no parameters")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        own = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or not own:
-            raise InputError("fourkind's observers show one seat's view, and take no parameters")
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return None
         return Observer(kind.perfect_recall, **self.get_parameters())
 
 
 class FourKindState(pyspiel.State):  # type: ignore[misc]
+    """OpenSpiel's ``State``, which leaves the rules to a ``ChanceGame``."""
+
     def __init__(self, game: FourKindGame) -> None:
         super().__init__(game)
-        self.course = Course(**game.get_parameters())
+        self.chance_game = ChanceGame(**game.get_parameters())
 
     def current_player(self) -> int:
-        if self.course.mover is not None:
-            return self.course.mover
-        return int(pyspiel.PlayerId.TERMINAL if self.course.is_over else pyspiel.PlayerId.CHANCE)
+        if self.chance_game.seat_to_move is not None:
+            return self.chance_game.seat_to_move
+        return int(pyspiel.PlayerId.TERMINAL if self.is_terminal() else pyspiel.PlayerId.CHANCE)
 
     def is_terminal(self) -> bool:
-        return self.course.is_over
+        return self.chance_game.is_over
 
     def returns(self) -> list[float]:
-        return self.course.returns()
+        return self.chance_game.returns()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        outcomes = self.course.options if self.course.mover is None else []
+        outcomes = self.chance_game.legal_actions if self.chance_game.seat_to_move is None else []
         return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "FourKindState":
         """A state with a whole history that ``player`` cannot tell from this one's."""
-        state = FourKindState(self.get_game())
-        for event in imagined(self.course.memory(player), random.Random(sampler())).events:
+        state, known = FourKindState(self.get_game()), self.chance_game.information_state(player)
+        for event in resample(known, random.Random(sampler())).events:
             state.apply_action(event.number)
         return state
 
     def _legal_actions(self, player: int) -> list[int]:
-        return list(self.course.options)
+        return list(self.chance_game.legal_actions)
 
     def _apply_action(self, action: int) -> None:
-        self.course.apply(action)
+        self.chance_game.apply(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != pyspiel.PlayerId.CHANCE:
             return _move_text(action)
-        is_seat = not self.course.events and action < self.course.players
+        is_seat = not self.chance_game.events and action < self.chance_game.players
         return f"seat {action} starts" if is_seat else DECK[action].code
 
     def __str__(self) -> str:
-        return _story(self.course.events)
+        return _history_text(self.chance_game.events)
 
 
 class Observer:
@@ -132,38 +144,39 @@ class Observer:
         sizes = {"view": OBSERVATION_SIZE, "hand": DECK_SIZE}
         sizes |= dict.fromkeys(("seat", "to_move", "winner"), players)
         if recall:
-            sizes |= {"winning_hand": DECK_SIZE, "history": longest(players, max_rounds)[2]}
+            sizes |= {"winning_hand": DECK_SIZE, "history": max_lengths(players, max_rounds).events}
         self.tensor = np.zeros(sum(sizes.values()), dtype=np.float32)
         parts = np.split(self.tensor, np.cumsum(list(sizes.values()))[:-1])
         self.dict = dict(zip(sizes, parts, strict=True))
         self._recall = recall
 
     def set_from(self, state: FourKindState, player: int) -> None:
-        course, parts = state.course, self.dict
+        chance_game, parts = state.chance_game, self.dict
         self.tensor[:] = 0
-        if course.game:
-            parts["view"][:] = course.game.observation(player)
-        parts["hand"][list(course.hand(player))] = 1
-        for name, seat in (("seat", player), ("to_move", course.mover), ("winner", course.winner)):
-            parts[name][:] = np.arange(course.players) == seat
+        if chance_game.game:
+            parts["view"][:] = chance_game.game.observation(player)
+        parts["hand"][list(chance_game.hand(player))] = 1
+        seats = {"seat": player, "to_move": chance_game.seat_to_move, "winner": chance_game.winner}
+        for name, seat in seats.items():
+            parts[name][:] = np.arange(chance_game.players) == seat
         if self._recall:
-            memory = course.memory(player)
-            parts["winning_hand"][list(memory.winning_hand)] = 1
-            numbers = np.array([event.number for event in memory.events])
+            known = chance_game.information_state(player)
+            parts["winning_hand"][list(known.winning_hand)] = 1
+            numbers = np.array([event.number for event in known.events])
             parts["history"][: len(numbers)] = (numbers - HIDDEN + 1) / (NUM_MOVES - HIDDEN)
 
     def string_from(self, state: FourKindState, player: int) -> str:
-        course = state.course
-        lines = [f"seat {player} holds {_codes(course.hand(player))}"]
-        if course.mover is not None:
-            lines.append(f"seat {course.mover} is to move")
-        if course.winner is not None:
-            shown = f" with {_codes(course.hand(course.winner))}" if self._recall else ""
-            lines.append(f"seat {course.winner} has won{shown}")
+        chance_game = state.chance_game
+        lines = [f"seat {player} holds {_codes(chance_game.hand(player))}"]
+        if chance_game.seat_to_move is not None:
+            lines.append(f"seat {chance_game.seat_to_move} is to move")
+        if chance_game.winner is not None:
+            shown = f" with {_codes(chance_game.hand(chance_game.winner))}" if self._recall else ""
+            lines.append(f"seat {chance_game.winner} has won{shown}")
         if self._recall:
-            lines.append(_story(course.memory(player).events))
-        elif course.game:
-            lines += _view_lines(course.game.observation(player))
+            lines.append(_history_text(chance_game.information_state(player).events))
+        elif chance_game.game:
+            lines += _view_lines(chance_game.game.observation(player))
         return "\n".join(lines)
 
 
@@ -174,20 +187,20 @@ class AgentBot(pyspiel.Bot):  # type: ignore[misc]
         super().__init__()
         if not isinstance(agent, Agent):
             raise InputError("AgentBot takes an Agent, such as fourkind_agents.load_agent(spec)")
-        self._guest = SeatedAgent(agent, 1, MAX_PLAYERS)
+        self._seated = SeatedAgent(agent, 1, MAX_PLAYERS)
 
     def restart(self) -> None:
-        self._guest.leave()
+        self._seated.leave()
 
     def restart_at(self, state: FourKindState) -> None:
-        self._guest.leave()
+        self._seated.leave()
 
     def step(self, state: FourKindState) -> int:
-        game, seat = state.course.game, state.course.mover
+        game, seat = state.chance_game.game, state.chance_game.seat_to_move
         if game is None or seat is None:
             raise InputError("no seat is to move in this state")
         place = np.array([0]), np.array([seat])
-        [action] = self._guest.ask(game.observation()[None], game.action_mask()[None], place)
+        [action] = self._seated.ask(game.observation()[None], game.action_mask()[None], place)
         if action < DISCARD:
             return int(action)
         return DISCARD + card_number(play_move(game.copy(), int(action)).cards[0])
@@ -203,16 +216,16 @@ def _move_text(move: int) -> str:
     return "draw" if move == DRAW else f"pick up {move}"
 
 
-def _story(events: tuple[Event, ...]) -> str:
+def _history_text(events: tuple[Event, ...]) -> str:
     return ", ".join(map(_event_text, events))
 
 
 @functools.lru_cache(4096)
 def _event_text(event: Event) -> str:
-    if event.kind is Kind.CARD:
+    if event.kind is EventKind.CARD:
         text = "?" if event.number == HIDDEN else DECK[event.number].code
     else:
-        text = "starts" if event.kind is Kind.FIRST else _move_text(event.number)
+        text = "starts" if event.kind is EventKind.FIRST else _move_text(event.number)
     return f"{event.seat}: {text}"
 
 

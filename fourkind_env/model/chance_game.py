@@ -25,19 +25,23 @@ HIDDEN = -1  # in place of a card that a rival was dealt or drew
 Cards = tuple[int, ...]
 
 
-class Kind(IntEnum):
-    FIRST, CARD, MOVE = range(3)
+class EventKind(IntEnum):
+    FIRST = 0  # Chance names the first player.
+    CARD = 1  # Chance gives a seat a card.
+    MOVE = 2
 
 
 class Event(NamedTuple):
-    kind: Kind
+    """One action of a seat or of chance."""
+
+    kind: EventKind
     seat: int  # that starts, gets the card or moves
-    number: int
+    number: int  # the action
     pile: int  # how many reshuffles came before
 
 
-class Memory(NamedTuple):
-    """All that one seat has seen of a course."""
+class InformationState(NamedTuple):
+    """All that one seat has seen of a game."""
 
     players: int
     max_rounds: int
@@ -47,18 +51,29 @@ class Memory(NamedTuple):
     winning_hand: Cards  # which is shown
 
 
-class Course:
-    """``game`` is None until the deal is complete. The order of its draw pile means nothing."""
+class MaxLengths(NamedTuple):
+    """The most that one game can have of each."""
+
+    moves: int
+    chance_outcomes: int
+    events: int
+
+
+class ChanceGame:
+    """A game and its history, with chance as a player.
+
+    ``game`` is None until the deal is complete. The order of its draw pile means nothing.
+    """
 
     def __init__(self, players: int, max_rounds: int) -> None:
         self.players = checked_players(players)
         self.max_rounds = whole_number("max_rounds", max_rounds, 1)
         self.game: Game | None = None
-        self.mover: int | None = None  # None while it is chance's turn, and after the end
+        self.seat_to_move: int | None = None  # None at chance's turn, and after the end
         self.is_over = False
         self.events: tuple[Event, ...] = ()
         # The legal moves, or the outcomes of chance, which are equally likely. In order.
-        self.options = list(range(self.players))
+        self.legal_actions = list(range(self.players))
         self._seen: tuple[tuple[Event, ...], ...] = ((),) * self.players  # by each seat
         self._piles: tuple[Cards, ...] = (tuple(range(DECK_SIZE)),)
 
@@ -79,10 +94,12 @@ class Course:
 
     def apply(self, number: int) -> None:
         """Make a move, or let chance have this outcome."""
-        if number not in self.options:
-            raise IllegalMove(f"{quoted(number)} is not among the options here: {self.options}")
+        if number not in self.legal_actions:
+            raise IllegalMove(
+                f"{quoted(number)} is not among the actions here: {self.legal_actions}"
+            )
         self._advance(int(number))
-        self.options = self._options_now()
+        self.legal_actions = self._list_legal_actions()
 
     def returns(self) -> list[float]:
         """All that each seat earns in ``FourKind-v0``, once the game is over."""
@@ -93,43 +110,45 @@ class Course:
         loss = loss_reward(self.players)
         return [WIN if seat == self.winner else loss for seat in range(self.players)]
 
-    def memory(self, seat: int) -> Memory:
+    def information_state(self, seat: int) -> InformationState:
         seat = whole_number("the seat", seat, 0, self.players - 1)
         events = self._seen[seat]
         shown = () if self.winner is None else self.hand(self.winner)
-        return Memory(self.players, self.max_rounds, events, self._piles, self.winner, shown)
+        return InformationState(
+            self.players, self.max_rounds, events, self._piles, self.winner, shown
+        )
 
     def _advance(self, number: int) -> None:
         if self.game is None:
             self._deal(number)
-        elif self.mover is None:
-            self._note(Kind.CARD, self.game.current_player, number)
+        elif self.seat_to_move is None:
+            self._add_event(EventKind.CARD, self.game.current_player, number)
             bring_to_front(self.game, DECK[number])
             self.game.draw()
         else:
-            self._note(Kind.MOVE, self.mover, number)
+            self._add_event(EventKind.MOVE, self.seat_to_move, number)
             if number == DRAW:
-                self.mover = None
+                self.seat_to_move = None
                 return
             self._move(self.game, number)
         if game := self.game:
             self.is_over = game.winner is not None or game.turns >= self.max_rounds * self.players
-            self.mover = None if self.is_over else game.current_player
+            self.seat_to_move = None if self.is_over else game.current_player
 
-    def _options_now(self) -> list[int]:
+    def _list_legal_actions(self) -> list[int]:
         if self.is_over:
             return []
         if self.game is None:
             return sorted(set(range(DECK_SIZE)) - {event.number for event in self.events[1:]})
-        if self.mover is None:
+        if self.seat_to_move is None:
             return sorted(map(card_number, self.game.draw_pile))
         if self.game.discards_owed:
-            return [DISCARD + card for card in self.hand(self.mover)]
+            return [DISCARD + card for card in self.hand(self.seat_to_move)]
         return [take for take, legal in enumerate(self.game.action_mask()[:DISCARD]) if legal]
 
-    def _note(self, kind: Kind, seat: int, number: int) -> None:
+    def _add_event(self, kind: EventKind, seat: int, number: int) -> None:
         event = Event(kind, seat, number, len(self._piles) - 1)
-        public = event._replace(number=HIDDEN) if kind is Kind.CARD else event
+        public = event._replace(number=HIDDEN) if kind is EventKind.CARD else event
         self.events += (event,)
         self._seen = tuple(
             (*seen, event if observer == seat else public)
@@ -138,9 +157,9 @@ class Course:
 
     def _deal(self, number: int) -> None:
         if not self.events:
-            self._note(Kind.FIRST, number, number)
+            self._add_event(EventKind.FIRST, number, number)
             return
-        self._note(Kind.CARD, (len(self.events) - 1) // HAND_SIZE, number)
+        self._add_event(EventKind.CARD, (len(self.events) - 1) // HAND_SIZE, number)
         first, *dealt = self.events
         if len(dealt) == HAND_SIZE * self.players:
             self.game = Game(self.players, 0, [DECK[event.number] for event in dealt], first.seat)
@@ -154,55 +173,54 @@ class Course:
             self._piles += (tuple(sorted(map(card_number, game.draw_pile))),)
 
 
-def longest(players: int, max_rounds: int) -> tuple[int, int, int]:
-    """The most moves that a course can have, the most outcomes of chance, and the most events."""
+def max_lengths(players: int, max_rounds: int) -> MaxLengths:
     turns, deal = players * max_rounds, 1 + HAND_SIZE * players
-    return turns * max(2, players), deal + turns, deal + turns * max(3, players)
+    return MaxLengths(turns * max(2, players), deal + turns, deal + turns * max(3, players))
 
 
-def imagined(memory: Memory, rng: random.Random) -> Course:
-    """A whole course that leaves a seat with this memory. All such courses are equally likely."""
+def resample(known: InformationState, rng: random.Random) -> ChanceGame:
+    """A whole game that gives a seat this information state. All such games are equally likely."""
     while True:
-        course = Course(memory.players, memory.max_rounds)
-        for number in _filled_in(memory, rng):
-            if course.is_over:  # These cards would have won earlier.
+        sampled = ChanceGame(known.players, known.max_rounds)
+        for number in _fill_hidden_cards(known, rng):
+            if sampled.is_over:  # These cards would have won earlier.
                 break
-            course.apply(number)
+            sampled.apply(number)
         else:
-            if course.winner == memory.winner:
-                return course
+            if sampled.winner == known.winner:
+                return sampled
 
 
-def _filled_in(memory: Memory, rng: random.Random) -> list[int]:
+def _fill_hidden_cards(known: InformationState, rng: random.Random) -> list[int]:
     """The events' numbers, with a card for each hidden one from the pile out of which it came."""
-    numbers = [event.number for event in memory.events]
+    numbers = [event.number for event in known.events]
     pile_of: dict[int, int] = {}  # for each card that nobody has seen since it was in that pile
     blanks: list[int] = []  # the events so far whose card is still to be chosen
-    piles = iter(enumerate(memory.piles))
+    piles = iter(enumerate(known.piles))
     pile = -1
-    for time, event in enumerate(itertools.chain(memory.events, _showdown(memory))):
+    for time, event in enumerate(itertools.chain(known.events, _winning_hand_as_discards(known))):
         if event.pile > pile:
             pile, cards = next(piles)
             pile_of |= dict.fromkeys(cards, pile)
         if event.number == HIDDEN:
             blanks.append(time)
-        elif event.kind is Kind.CARD:
+        elif event.kind is EventKind.CARD:
             del pile_of[event.number]
-        elif event.kind is Kind.MOVE and (card := event.number - DISCARD) in pile_of:
+        elif event.kind is EventKind.MOVE and (card := event.number - DISCARD) in pile_of:
             # A rival shows a card, so it took that one at some time before.
-            taken = Event(Kind.CARD, event.seat, HIDDEN, pile_of.pop(card))
-            blank = rng.choice([blank for blank in blanks if memory.events[blank] == taken])
+            taken = Event(EventKind.CARD, event.seat, HIDDEN, pile_of.pop(card))
+            blank = rng.choice([blank for blank in blanks if known.events[blank] == taken])
             blanks.remove(blank)
             numbers[blank] = card
     for blank in blanks:
-        unseen = [card for card, its in pile_of.items() if its == memory.events[blank].pile]
+        unseen = [card for card, origin in pile_of.items() if origin == known.events[blank].pile]
         numbers[blank] = rng.choice(unseen)
         del pile_of[numbers[blank]]
     return numbers
 
 
-def _showdown(memory: Memory) -> Iterator[Event]:
-    """Showing the winning hand tells as much as discarding it would."""
-    for card in memory.winning_hand:
-        assert memory.winner is not None
-        yield Event(Kind.MOVE, memory.winner, DISCARD + card, len(memory.piles) - 1)
+def _winning_hand_as_discards(known: InformationState) -> Iterator[Event]:
+    """The winning hand as events, since showing it tells as much as discarding it would."""
+    for card in known.winning_hand:
+        assert known.winner is not None
+        yield Event(EventKind.MOVE, known.winner, DISCARD + card, len(known.piles) - 1)

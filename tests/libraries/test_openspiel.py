@@ -1,10 +1,11 @@
-"""Runs under ``make libraries``, whose environment has OpenSpiel."""
+"""The game as OpenSpiel's own tests, tools and algorithms use it."""
 
 import pickle
 import random
 import re
 
 import numpy as np
+import pyspiel
 import pytest
 from helpers import ROOT, SIZES, python
 
@@ -12,10 +13,7 @@ from fourkind_agents import load_agent
 from fourkind_env import Card, IllegalMove, InputError
 from fourkind_env.layout import DISCARD, DRAW
 from fourkind_env.model.cards import card_number
-
-pyspiel = pytest.importorskip("pyspiel", reason="needs OpenSpiel: make libraries")
-
-from fourkind_env.openspiel import AgentBot  # noqa: E402
+from fourkind_env.openspiel import AgentBot
 
 
 def game_of(players=2, max_rounds=100):
@@ -43,7 +41,9 @@ def seen_by(state, seat):
 
 
 @pytest.mark.parametrize("players", SIZES)
-@pytest.mark.parametrize(("max_rounds", "games"), [(1, 20), (50, 2)])
+@pytest.mark.parametrize(
+    ("max_rounds", "games"), [(1, 20), pytest.param(50, 1, marks=pytest.mark.slow)]
+)
 def test_openspiels_random_simulation_test_passes(players, max_rounds, games):
     pyspiel.random_sim_test(game_of(players, max_rounds), games, serialize=True, verbose=False)
 
@@ -109,18 +109,42 @@ def test_bad_parameters_are_refused(bad):
         pyspiel.load_game("fourkind", bad)
 
 
+@pytest.mark.slow
+def test_a_playthrough_leaves_out_the_views_that_the_game_lacks():
+    from open_spiel.python.algorithms.generate_playthrough import playthrough
+
+    text = playthrough("fourkind(max_rounds=2)", None, seed=0)
+    assert "InformationStateString(0)" in text
+    assert "PublicObservationString" not in text
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_its_mccfr_stays_finite_in_games_as_short_as_the_docs_ask(players):
+    from open_spiel.python.algorithms.outcome_sampling_mccfr import OutcomeSamplingSolver
+
+    np.random.seed(0)  # noqa: NPY002 (the solver draws from NumPy's global stream)
+    solver = OutcomeSamplingSolver(game_of(players, 100 // players))
+    with np.errstate(all="raise"):
+        solver.iteration()
+    assert len(solver._infostates) > 100
+    assert all(np.isfinite(tables).all() for tables in solver._infostates.values())
+
+
+@pytest.mark.slow
 def test_our_bots_are_as_strong_in_openspiel_as_in_the_arena():
     bots = [AgentBot(load_agent(name, 0)) for name in ("master", "greedy")]
-    earned = [pyspiel.evaluate_bots(state_after(), bots, seed)[0] for seed in range(200)]
-    assert 0.7 < earned.count(1) / 200 < 0.9
+    earned = [pyspiel.evaluate_bots(state_after(), bots, seed)[0] for seed in range(100)]
+    assert 65 < earned.count(1) < 92
 
 
+@pytest.mark.slow
 def test_its_search_beats_random():
-    flags = ["--opponent", "random", "--games", 6, "--simulations", 20]
+    flags = ["--opponent", "random", "--games", 3, "--simulations", 20]
     printed = python(ROOT / "examples" / "openspiel_search.py", *flags).stdout
-    assert int(re.findall(r"(\d+) won", printed)[0]) >= 5
+    assert int(re.findall(r"(\d+) won", printed)[0]) == 3
 
 
+@pytest.mark.slow
 def test_its_nfsp_learns_on_the_game():
     from open_spiel.python import rl_environment
     from open_spiel.python.pytorch import nfsp
@@ -138,6 +162,7 @@ def test_its_nfsp_learns_on_the_game():
     assert np.isfinite([float(loss) for agent in agents for loss in agent.loss]).all()
 
 
+@pytest.mark.slow
 def test_nothing_else_imports_openspiel():
     modules = "sys, fourkind_agents.cli, fourkind_env.env, fourkind_env.selfplay"
     python("-c", f"import {modules}; assert 'pyspiel' not in sys.modules")

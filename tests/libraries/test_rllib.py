@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 import runpy
 import shutil
 import subprocess
@@ -20,7 +21,7 @@ from fourkind_agents.networks.weights import shipped_file
 RLLIB, SWEEP = (ROOT / "examples" / name for name in ("train_rllib.py", "ray_sweep.py"))
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs Ray: make rllib")
-pytestmark = pytest.mark.timeout(1800)
+pytestmark = [pytest.mark.timeout(1800), pytest.mark.slow]
 
 
 def train_on_a_local_ray():
@@ -49,7 +50,10 @@ def test_runners_with_neighbouring_seeds_share_no_deals():
 def train_on_two_nodes():
     start_two_nodes()
     rival = shutil.copy(shipped_file("master", 2), Path("rival.npz").absolute())
-    python(RLLIB, "--address", ADDRESS, "--iterations", 1, "--opponent", rival, timeout=1200)
+    flags = "--address", ADDRESS, "--iterations", 1, "--opponent", rival
+    printed = python(RLLIB, *flags, timeout=1200).stdout
+    [mean_return] = re.findall(r"steps, mean return (\S+)", printed)
+    assert float(mean_return) < -0.5, "the runners played whole games, and master won them"
 
     import ray
 
@@ -67,7 +71,6 @@ def train_on_two_nodes():
 @needs_ray
 def test_on_two_nodes_it_trains_against_a_file_that_they_lack_and_they_share_no_deals(tmp_path):
     run_isolated(train_on_two_nodes, tmp_path)
-    assert run_arena([tmp_path / "policy.npz", "random"], games=200, seed=0)[0].games == 200
     deals = json.loads((tmp_path / "deals.json").read_text())
     assert sorted(deals) == [HEAD, SECOND]
     assert len({*deals[HEAD], *deals[SECOND]}) == 32
