@@ -1,11 +1,10 @@
 """A run's closing evaluation, and ``result.json``."""
 
 import contextlib
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from fourkind_env.support.documents import field
+from fourkind_env.support.documents import convert
 from fourkind_env.support.errors import InputError
 
 from ..bots.loading import Spec
@@ -27,6 +26,12 @@ class TrainResult:
     folder: Path
     results: list[ArenaResult]
     steps: int
+
+
+@dataclass(frozen=True)
+class _StoredResult:
+    steps: int
+    results: list[ArenaResult]
 
 
 def closing_games(settings: Settings) -> dict[str, int]:
@@ -84,24 +89,5 @@ def write_result(folder: RunFolder, result: TrainResult) -> None:
 
 def read_result(folder: RunFolder) -> TrainResult:
     with reading_json(folder.result, FORMAT, FORMAT_VERSION) as document:
-        rows = [_arena_result(row) for row in field(document, "results", list)]
-        return TrainResult(folder.path, rows, field(document, "steps", int))
-
-
-def _arena_result(row: object) -> ArenaResult:
-    if not isinstance(row, dict):
-        raise InputError("each of its results must be an object")
-    values: dict[str, Any] = {}
-    for name in (column.name for column in fields(ArenaResult)):
-        value = row.get(name)
-        if value is None and name in ("opponent", "regret", "regret_interval"):
-            values[name] = None
-        elif name in ("agent", "opponent", "games"):
-            values[name] = field(row, name, int if name == "games" else str)
-        elif name.endswith("interval"):
-            if len(field(row, name, list)) != 2:
-                raise InputError(f"'{name}' must be two numbers")
-            values[name] = tuple(field({name: end}, name, float) for end in row[name])
-        else:
-            values[name] = field(row, name, float)
-    return ArenaResult(**values)
+        stored = convert(document, _StoredResult)
+    return TrainResult(folder.path, stored.results, stored.steps)
