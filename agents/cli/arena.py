@@ -68,7 +68,8 @@ def run(
 def _print_results(tournament: Tournament) -> None:
     results = tournament.results
     print_table([{"agent": result.agent} | result_cells(result) for result in results])
-    print(f"{results[0].games:,} games in each row; 95% intervals in brackets.")
+    games, seed = results[0].games, tournament.seed
+    print(f"{games:,} games in each row, with --seed {seed}; 95% intervals in brackets.")
     if results[0].opponent is None:
         print(REGRET_NOTE)
     if len(tournament.ranking) > 2:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from fourkind_env.batch.agent import ForfeitingAgent, Ids, describe_illegal_action, illegal_rows
 from fourkind_env.layout import Actions, Masks, Observations
 
-from ..evaluation.saving import Batch
+from ..evaluation.arena import PlayedBatch
+from ..evaluation.saving import record_game
 from .conduct import Conduct, Incident
 from .faults import Fault, Status
 from .host import Orders
@@ -80,10 +81,10 @@ class Contestant(ForfeitingAgent):
         self._hunted = None
         return turn.actions
 
-    def keep_records(self, batch: Batch) -> None:
+    def keep_records(self, batch: PlayedBatch) -> None:
         for number, incident in enumerate(self.conduct.incidents.values()):
             if incident.table is not None and number < MAX_RECORDS:
-                incident.record = batch.record(incident.table, from_the_mover=True)
+                incident.record = record_game(batch, incident.table)
             incident.table = None
 
     def _settle(self, turn: _Turn, rows: Rows) -> bool:

@@ -5,25 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-import numpy as np
-
 from fourkind_env.batch.agent import Agent
 from fourkind_env.support.seeds import derive_seed
 
-from ..evaluation.arena import (
-    FORFEITED,
-    HANDED_OVER,
-    LOST,
-    ROUNDS,
-    UNFINISHED,
-    WON,
-    Arena,
-    ArenaResult,
-    ByDeal,
-    Entrant,
-    summarize_match,
-)
-from ..evaluation.saving import Batch
+from ..evaluation.arena import Arena, ArenaResult, Competitor, DealResults, PlayedBatch
 from .conduct import Conduct, Incident
 from .contestant import Contestant
 from .faults import Fault
@@ -35,7 +20,7 @@ TRIAL_GAMES = 16, 256  # at least and at most; within that, as many as a match h
 _TRIAL_SEED = 0x7121A1  # Its deals are the same in every contest, and are not the contest's.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ContestResult(ArenaResult):
     forfeited: float  # the share of games that the agent lost by a fault of its own
 
@@ -90,7 +75,7 @@ class Job(contextlib.AbstractContextManager["Job"]):
         if contestant.gave_up:
             failure = "finish a short trial match" if contestant.is_loaded else "be loaded"
             self._put_out(contestant, contestant.gave_up, f"it could not {failure}")
-        elif (by_deal[LOST] == 1).all() and by_deal[FORFEITED].mean() > 0.9:
+        elif (by_deal.lost == 1).all() and by_deal.forfeited.mean() > 0.9:
             fault = next(iter(contestant.conduct.incidents.values())).fault
             self._put_out(contestant, fault, "it forfeited a short trial match game after game")
 
@@ -104,16 +89,16 @@ class Job(contextlib.AbstractContextManager["Job"]):
             self._ground.on_games(arena.games)
         else:
             by_deal = self._played(arena, first, second, is_trial=False)
-            for side, row in (first, FORFEITED), (second, HANDED_OVER):
+            for side, lost in (first, by_deal.forfeited), (second, by_deal.opponent_forfeited):
                 it = self._contestants.get(side.name) if side.is_entry else None
-                if it and it.gave_up and it.was_slow and by_deal[row].mean() > 0.5:
+                if it and it.gave_up and it.was_slow and lost.mean() > 0.5:
                     self._put_out(it, it.gave_up, "it was too slow to finish half of a match")
         self._note(first.name, second.name, by_deal)
         if arena.players == 2 and second.is_entry:
-            turned = by_deal[[LOST, WON, UNFINISHED, ROUNDS, HANDED_OVER, FORFEITED]]
+            turned = by_deal.for_opponent()
             self._note(second.name, first.name, by_deal if len(absent) == 2 else turned)
 
-    def _played(self, arena: Arena, first: Player, second: Player, is_trial: bool) -> ByDeal:
+    def _played(self, arena: Arena, first: Player, second: Player, is_trial: bool) -> DealResults:
         agent = self._seated(first, arena, 0)
         opponent = agent if second is first else self._seated(second, arena, 1)
         witness = _Witness()
@@ -124,20 +109,20 @@ class Job(contextlib.AbstractContextManager["Job"]):
                 purpose = f"rows and ids against {other.name}, {side is agent}, {is_trial}"
                 side.agent.begin_match(rival, derive_seed(seed, purpose), counts=not is_trial)
                 witness.contestants.append(side.agent)
-        batches = []
-        for batch in arena.play(agent, opponent, witness):
-            self._ground.supervisor.require_running()
-            self._ground.on_games(0 if is_trial else batch.shape[1] * arena.players)
-            batches.append(batch)
-        return np.concatenate(batches, axis=1)
 
-    def _seated(self, player: Player, arena: Arena, number: int) -> Entrant:
+        def count_games(games: int) -> None:
+            self._ground.supervisor.require_running()
+            self._ground.on_games(0 if is_trial else games)
+
+        return arena.play_match(agent, opponent, count_games, witness)
+
+    def _seated(self, player: Player, arena: Arena, number: int) -> Competitor:
         name, source, _ = player
         if isinstance(source, str):
             return arena.enter(source, number)._replace(name=name)
         if name not in self._contestants:
             self._contestants[name] = Contestant(name, source, self._ground.supervisor)
-        return Entrant(name, cast(Agent, self._contestants[name]), source.source)
+        return Competitor(name, cast(Agent, self._contestants[name]), source.source)
 
     def _put_out(self, contestant: Contestant, fault: Fault, reason: str) -> None:
         self._ground.out[contestant.name] = fault
@@ -148,9 +133,9 @@ class Job(contextlib.AbstractContextManager["Job"]):
     def _conduct(self, name: str) -> Conduct:
         return self.conducts.setdefault(name, Conduct())
 
-    def _note(self, agent: str, opponent: str, by_deal: ByDeal) -> None:
-        result = summarize_match(agent, opponent, self._ground.arena.players, by_deal)
-        forfeited = float(by_deal[FORFEITED].mean())
+    def _note(self, agent: str, opponent: str, by_deal: DealResults) -> None:
+        result = self._ground.arena.summarize(agent, opponent, by_deal)
+        forfeited = float(by_deal.forfeited.mean())
         self.results[agent, opponent] = ContestResult(**vars(result), forfeited=forfeited)
 
 
@@ -163,7 +148,7 @@ class _Witness:
     def begin_match(self) -> None:
         pass
 
-    def keep(self, batch: Batch) -> bool:
+    def observe(self, batch: PlayedBatch) -> bool:
         for contestant in self.contestants:
             contestant.keep_records(batch)
         return True

@@ -23,8 +23,8 @@ from fourkind_env.support.workers import usable_cores
 from ..bots.loading import is_data, load_agent
 from ..bots.shipped import MASTER
 from ..bots.specs import pinned
-from ..evaluation.arena import Arena, pairings, ranking_of
-from ..evaluation.ranking import Rating
+from ..evaluation.arena import Arena, match_for_rating, round_robin_pairs
+from ..evaluation.ranking import Rating, fit_ratings
 from .conduct import Conduct
 from .entries import Entry, LeftOut, find_entries
 from .faults import Fault, Status
@@ -116,7 +116,7 @@ class Contest:
         """Places among the entries, and then the yardsticks."""
         entries = len(self._players)
         if not self._yardsticks:
-            return pairings(entries, self._arena.players, both_ways=True)
+            return round_robin_pairs(entries, self._arena.players, both_ways=True)
         return [(e, entries + y) for e in range(entries) for y in range(len(self._yardsticks))]
 
     def _against_yardsticks(self) -> None:
@@ -238,8 +238,13 @@ class Contest:
         met = [
             pair for pair in met if places.keys() >= {*pair} and {*pair} - self._ground.out.keys()
         ]
-        pairs = [(places[first], places[second]) for first, second in met]
-        return ranking_of(names, pairs, [self._results[p] for p in met], self._arena.players)
+        players = self._arena.players
+        matches = [
+            match_for_rating(places[first], places[second], self._results[first, second], players)
+            for first, second in met
+            if first != second
+        ]
+        return fit_ratings(names, matches, players)
 
 
 def _compile_kernels(players: int) -> None:

@@ -2,38 +2,37 @@
 
 import itertools
 import os
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent, name_of
 from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.move_log import MoveLog
 from fourkind_env.batch.tables import NOBODY
 from fourkind_env.model.game import checked_players
+from fourkind_env.model.rewards import mean_reward
 from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.progress import Progress
 from fourkind_env.support.seeds import derive_seed
 
 from ..bots.loading import Spec, load_for_table
 from ..bots.lookahead import LONE_MAX_ROUNDS, MAX_ROUNDS
 from ..bots.solver import solve
 from ..bots.specs import pinned
-from .intervals import Interval, mean_interval, share_interval
-from .ranking import Match, Rating, rated
-from .saving import Batch, GameSaver, Keeper
+from .intervals import Interval, bounded_interval, mean_interval, share_interval
+from .ranking import Match, Rating, fit_ratings
 
 MAX_GAMES = 20_000_000
 DEFAULT_GAMES = 10_000
 BATCH = 4_096  # games in play at once
+_DRAWN_SEEDS = 10**15  # too many to guess, and still exact in JavaScript's numbers
 
-Progress = Callable[[int, int], None]  # the games played so far, and their total
-# A column for each deal. Its rows are the shares won, lost and unfinished, the rounds, and the
-# shares that the agent and that the opponent forfeited, which only a contest's entries can do.
-ByDeal = NDArray[np.float64]
-WON, LOST, UNFINISHED, ROUNDS, FORFEITED, HANDED_OVER = range(6)
+Values = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -55,16 +54,66 @@ class ArenaResult:
     regret_interval: Interval | None
 
 
-class Entrant(NamedTuple):
-    name: str
-    agent: Agent
-    spec: str  # for records
-
-
 @dataclass(frozen=True)
 class Tournament:
+    """The matches among some bots, their ranking, and the settings that repeat them."""
+
     results: list[ArenaResult]
     ranking: list[Rating]  # best first; empty alone, or with one bot
+    seed: int
+    players: int
+    max_rounds: int
+
+
+class Competitor(NamedTuple):
+    """A loaded bot, with its name for results and its spec for records."""
+
+    name: str
+    agent: Agent
+    spec: str
+
+
+class DealResults(NamedTuple):
+    """The first bot's results in a match: for each deal, the mean over that deal's games."""
+
+    won: Values
+    lost: Values
+    unfinished: Values
+    rounds: Values
+    forfeited: Values  # part of ``lost``; only a contest's bots can forfeit
+    opponent_forfeited: Values  # part of ``won``
+
+    def rewards(self, players: int) -> Values:
+        """The env's mean reward in each deal."""
+        return mean_reward(self.won, self.lost, players)
+
+    def for_opponent(self) -> "DealResults":
+        """The same games as the other bot of two players had them."""
+        return self._replace(
+            won=self.lost,
+            lost=self.won,
+            forfeited=self.opponent_forfeited,
+            opponent_forfeited=self.forfeited,
+        )
+
+
+class PlayedBatch(NamedTuple):
+    """Games of one match that were played at once, with all their moves."""
+
+    move_log: MoveLog
+    agent: Competitor
+    opponent: Competitor
+    seats: NDArray[np.int64]  # the agent's, at each table
+    results: DealResults  # with a value for each table
+
+
+class MatchObserver(Protocol):
+    """Something that looks into a match's games, such as to save them."""
+
+    def begin_match(self) -> None: ...
+
+    def observe(self, batch: PlayedBatch) -> bool:
+        """Look at a batch, and return whether the match's next batch is wanted too."""
 
 
 def run_arena(
@@ -98,29 +147,34 @@ def run_tournament(
     max_rounds: int | None = None,
     on_progress: Progress | None = None,
     deterministic: bool = False,
-    saver: GameSaver | None = None,
+    saver: MatchObserver | None = None,
 ) -> Tournament:
-    """As ``run_arena``, with the bots' ranking beside the ``results``."""
+    """Play as ``run_arena`` does, and return the ranking and the seed beside the ``results``."""
     arena = Arena(players, games, seed, max_rounds)
     if isinstance(specs, str | os.PathLike) or not isinstance(specs, Sequence) or not specs:
         raise InputError("the arena needs a list of one or more bots")
-    entrants = [arena.enter(spec, number, deterministic) for number, spec in enumerate(specs)]
-    pairs, results, played = pairings(len(entrants), arena.players), [], 0
+    bots = [arena.enter(spec, number, deterministic) for number, spec in enumerate(specs)]
+    pairs = round_robin_pairs(len(bots), arena.players)
+    played = 0
+
+    def count_games(more: int) -> None:
+        nonlocal played
+        played += more
+        if on_progress:
+            on_progress(played, len(pairs) * arena.games)
+
+    results, matches = [], []
     for first, second in pairs:
-        batches = []
-        for batch in arena.play(entrants[first], entrants[second], saver):
-            batches.append(batch)
-            played += batch.shape[1] * arena.players
-            if on_progress:
-                on_progress(played, len(pairs) * arena.games)
-        names = entrants[first].name, entrants[second].name
-        results.append(summarize_match(*names, arena.players, np.concatenate(batches, axis=1)))
-    names_in_order = [entrant.name for entrant in entrants]
-    return Tournament(results, ranking_of(names_in_order, pairs, results, arena.players))
+        deals = arena.play_match(bots[first], bots[second], count_games, saver)
+        results.append(arena.summarize(bots[first].name, bots[second].name, deals))
+        if first != second:
+            matches.append(match_for_rating(first, second, results[-1], arena.players))
+    ranking = fit_ratings([bot.name for bot in bots], matches, arena.players)
+    return Tournament(results, ranking, arena.seed, arena.players, int(arena.max_rounds))
 
 
 class Arena:
-    """One set of deals, on which every match is played."""
+    """One set of deals, on which every match is played. Without a seed, it draws one."""
 
     def __init__(
         self, players: int, games: int, seed: int | None, max_rounds: int | None = None
@@ -131,102 +185,129 @@ class Arena:
         self.games = self.deals * self.players
         usual = LONE_MAX_ROUNDS if self.players == 1 else MAX_ROUNDS
         self.max_rounds = usual if max_rounds is None else max_rounds
-        self._seed, self._first_deal = seed, derive_seed(seed, "arena deals")
+        if seed is None:
+            seed = secrets.randbelow(_DRAWN_SEEDS)
+        self.seed = whole_number("the seed", seed, 0)
 
-    def enter(self, spec: Spec, number: int, deterministic: bool = False) -> Entrant:
-        seed = derive_seed(self._seed, f"entrant {number}")
+    def enter(self, spec: Spec, number: int, deterministic: bool = False) -> Competitor:
+        """Load a bot for this table size. Each ``number`` has a random stream of its own."""
+        seed = derive_seed(self.seed, f"entrant {number}")
         agent = load_for_table(spec, self.players, seed, deterministic)
         if isinstance(spec, str | os.PathLike):
-            return Entrant(os.fspath(spec), agent, pinned(spec))
-        return Entrant(name_of(agent), agent, name_of(agent))
+            return Competitor(os.fspath(spec), agent, pinned(spec))
+        return Competitor(name_of(agent), agent, name_of(agent))
+
+    def play_match(
+        self,
+        agent: Competitor,
+        opponent: Competitor,
+        on_games: Callable[[int], None] | None = None,
+        observer: MatchObserver | None = None,
+    ) -> DealResults:
+        """Play every deal from every seat. ``on_games`` hears how many more games are over."""
+        batches = []
+        for batch in self.play(agent, opponent, observer):
+            batches.append(batch)
+            if on_games:
+                on_games(len(batch.won) * self.players)
+        return DealResults(*np.concatenate(batches, axis=1))
+
+    def walkover(self, agent_is_out: bool, opponent_is_out: bool) -> DealResults:
+        """The results of a match that is not played, in which whoever is out loses every game."""
+
+        def always(value: float) -> Values:
+            return np.full(self.deals, float(value))
+
+        return DealResults(
+            won=always(not agent_is_out),
+            lost=always(agent_is_out),
+            unfinished=always(0),
+            rounds=always(self.max_rounds if self.players == 1 else 0),
+            forfeited=always(agent_is_out),
+            opponent_forfeited=always(opponent_is_out),
+        )
+
+    def summarize(self, agent: str, opponent: str, deals: DealResults) -> ArenaResult:
+        """A match's means and their intervals, under the names of its bots."""
+        regret = deals.rounds - solve().expected_turns if self.players == 1 else None
+        return ArenaResult(
+            agent=agent,
+            opponent=None if self.players == 1 else opponent,
+            games=self.games,
+            win=float(deals.won.mean()),
+            loss=float(deals.lost.mean()),
+            unfinished=float(deals.unfinished.mean()),
+            win_interval=share_interval(deals.won),
+            loss_interval=share_interval(deals.lost),
+            unfinished_interval=share_interval(deals.unfinished),
+            mean_rounds=float(deals.rounds.mean()),
+            mean_rounds_interval=mean_interval(deals.rounds),
+            regret=None if regret is None else float(regret.mean()),
+            regret_interval=None if regret is None else mean_interval(regret),
+        )
 
     def play(
-        self, agent: Entrant, opponent: Entrant, keeper: Keeper | None = None
-    ) -> Iterator[ByDeal]:
-        """A match, in batches."""
+        self, agent: Competitor, opponent: Competitor, observer: MatchObserver | None = None
+    ) -> Iterator[DealResults]:
+        """Play a match, and yield the results of each batch of its deals."""
         players, per_batch = self.players, min(self.deals, BATCH // self.players)
         tables = BotGames(per_batch * players, players, self.max_rounds)
         deal_at, seat_at = np.divmod(tables.everywhere, players)
         for seat in range(players):
             tables.seat(opponent.agent, seat, np.flatnonzero(seat_at != seat), opponent.name)
             tables.seat(agent.agent, seat, np.flatnonzero(seat_at == seat), agent.name)
-        if keeper:
-            keeper.begin_match()
+        if observer:
+            observer.begin_match()
             tables.move_log = MoveLog()
-        tables.play([self._first_deal + deal for deal in deal_at.tolist()])
+        first_deal = derive_seed(self.seed, "arena deals")
+        tables.play([first_deal + deal for deal in deal_at.tolist()])
         for start in range(0, self.deals, per_batch):
             count = min(per_batch, self.deals - start) * players
             if start:
                 tables.play_again(count)
-            by_game = self._by_game(tables, seat_at)[:, :count]
-            if keeper and tables.move_log:
-                outcomes = by_game[:ROUNDS].argmax(axis=0)
-                if not keeper.keep(Batch(tables.move_log, agent, opponent, seat_at, outcomes)):
+            by_table = self._read_results(tables, seat_at[:count])
+            if observer and tables.move_log:
+                batch = PlayedBatch(tables.move_log, agent, opponent, seat_at, by_table)
+                if not observer.observe(batch):
                     tables.move_log = None
-            yield by_game.reshape(len(by_game), -1, players).mean(axis=2)
+            yield DealResults(*(values.reshape(-1, players).mean(axis=1) for values in by_table))
 
-    def walkover(self, agent_is_out: bool, opponent_is_out: bool) -> ByDeal:
-        """A match that is not played. Whoever is out loses every game."""
-        by_deal = np.zeros((HANDED_OVER + 1, self.deals))
-        by_deal[[LOST, FORFEITED]], by_deal[WON] = agent_is_out, not agent_is_out
-        by_deal[HANDED_OVER], by_deal[ROUNDS] = opponent_is_out, self._rounds_of_a_forfeit(0)
-        return by_deal
-
-    def _by_game(self, tables: BotGames, seats: NDArray[np.int64]) -> NDArray[np.float64]:
-        winners, rounds = tables.winners, tables.turns / self.players
+    def _read_results(self, tables: BotGames, seats: NDArray[np.int64]) -> DealResults:
+        """The result for a seat at each of the first tables."""
+        count = len(seats)
+        winners, rounds = tables.winners[:count], tables.turns[:count] / self.players
         unfinished = (winners == NOBODY) & (rounds >= self.max_rounds)
         broken_off = (winners == NOBODY) & ~unfinished
-        forfeited = broken_off & (tables.seats_to_move == seats)
-        handed_over = broken_off & ~forfeited
-        won = (winners == seats) | handed_over
-        rounds[forfeited] = self._rounds_of_a_forfeit(rounds[forfeited])
-        return np.array([won, ~won & ~unfinished, unfinished, rounds, forfeited, handed_over])
+        forfeited = broken_off & (tables.seats_to_move[:count] == seats)
+        opponent_forfeited = broken_off & ~forfeited
+        won = (winners == seats) | opponent_forfeited
+        if self.players == 1:  # Few rounds are the aim, so giving up must not save any.
+            rounds[forfeited] = self.max_rounds
+        return DealResults(
+            won=won.astype(np.float64),
+            lost=(~won & ~unfinished).astype(np.float64),
+            unfinished=unfinished.astype(np.float64),
+            rounds=rounds,
+            forfeited=forfeited.astype(np.float64),
+            opponent_forfeited=opponent_forfeited.astype(np.float64),
+        )
 
-    def _rounds_of_a_forfeit(self, played: ArrayLike) -> ArrayLike:
-        """Alone, few rounds are the aim, so giving up must not save any."""
-        return self.max_rounds if self.players == 1 else played
+
+def reward_interval(rewards: Values, players: int) -> Interval:
+    """The 95% interval for the mean of deals' rewards, at a table of two or more."""
+    return bounded_interval(rewards, lowest=float(mean_reward(0, 1, players)))
 
 
-def pairings(entrants: int, players: int, both_ways: bool = False) -> list[tuple[int, int]]:
+def round_robin_pairs(bots: int, players: int, both_ways: bool = False) -> list[tuple[int, int]]:
     """The matches of a round robin. Two bots at a larger table meet once, unless ``both_ways``."""
-    if players == 1 or entrants == 1:
-        return [(entrant, entrant) for entrant in range(entrants)]
-    if players == 2 or (entrants == 2 and not both_ways):
-        return list(itertools.combinations(range(entrants), 2))
+    if players == 1 or bots == 1:
+        return [(bot, bot) for bot in range(bots)]
+    if players == 2 or (bots == 2 and not both_ways):
+        return list(itertools.combinations(range(bots), 2))
     # At a larger table, A among Bs is another game than B among As.
-    return list(itertools.permutations(range(entrants), 2))
+    return list(itertools.permutations(range(bots), 2))
 
 
-def ranking_of(
-    names: Sequence[str],
-    pairs: Sequence[tuple[int, int]],
-    results: Sequence[ArenaResult],
-    players: int,
-) -> list[Rating]:
-    """``pairs`` has each result's bots, as places in ``names``. An unfinished game is shared."""
-    matches = [
-        Match(first, second, result.games, result.win + result.unfinished / players)
-        for (first, second), result in zip(pairs, results, strict=True)
-        if first != second
-    ]
-    return rated(names, matches, players)
-
-
-def summarize_match(agent: str, opponent: str, players: int, by_deal: ByDeal) -> ArenaResult:
-    won, lost, unfinished, rounds = by_deal[:FORFEITED]
-    regret = rounds - solve().expected_turns if players == 1 else None
-    return ArenaResult(
-        agent=agent,
-        opponent=None if players == 1 else opponent,
-        games=len(won) * players,
-        win=float(won.mean()),
-        loss=float(lost.mean()),
-        unfinished=float(unfinished.mean()),
-        win_interval=share_interval(won),
-        loss_interval=share_interval(lost),
-        unfinished_interval=share_interval(unfinished),
-        mean_rounds=float(rounds.mean()),
-        mean_rounds_interval=mean_interval(rounds),
-        regret=None if regret is None else float(regret.mean()),
-        regret_interval=None if regret is None else mean_interval(regret),
-    )
+def match_for_rating(first: int, second: int, result: ArenaResult, players: int) -> Match:
+    """A result as ratings count it, with its unfinished games shared among the seats."""
+    return Match(first, second, result.games, result.win + result.unfinished / players)
