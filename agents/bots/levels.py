@@ -50,8 +50,8 @@ class Level(Master):
     """It forgets, judges roughly and overlooks the discard pile, but never misses a sure win."""
 
     def __init__(self, name: str, seed: int | None = None) -> None:
-        super().__init__(seed)
-        self.name, self._weakness = name, WEAKNESSES[name]
+        super().__init__(seed, name)
+        self._weakness = WEAKNESSES[name]
 
     def logits(self, observations: Observations) -> Floats:
         logits = super().logits(remembered(observations, self._weakness.memory))

@@ -18,8 +18,8 @@ CHAMPION, MASTER = "champion", "master"
 class _Shipped(SamplingAgent):
     weights: ClassVar[str]  # the name of its networks
 
-    def __init__(self, seed: int | None = None) -> None:
-        super().__init__(self.weights, seed)
+    def __init__(self, seed: int | None = None, name: str = "") -> None:
+        super().__init__(name or self.weights, seed)
 
     @as_written
     def logits(self, observations: Observations) -> Floats:

@@ -15,15 +15,13 @@ from typing import TYPE_CHECKING, Any
 from fourkind_env.support.errors import require_pygame
 from fourkind_env.support.text import escape_controls, quoted, shell_line
 
+from ..bots.specs import KINDS_OF_SPEC
 from .streams import documents_stream
 
 if TYPE_CHECKING:
     from fourkind_env.drawing.screen import Screen
 
-SPEC_HELP = (
-    "random, greedy, counter, blocker, champion, master, level1 to level5, optimal (alone only), a "
-    "run folder, a policy.npz, an SB3 model's .zip that you trust, or package.module:factory"
-)
+SPEC_HELP = KINDS_OF_SPEC
 _SCRIPTS = {"play.py", "train.py"}  # in a checkout, each for the command of its name
 
 
@@ -73,7 +71,7 @@ def print_stopped(name: str, *words: str | Path) -> None:
 def command_line(name: str, *words: str | Path) -> str:
     """A command to paste, in the style in which this one was started.
 
-    Give a file as a ``Path``, and a bot as ``brief(pinned(spec))``.
+    Give a file as a ``Path``, and a bot as its spec's ``name``.
     """
     started, python = Path(sys.argv[0]), _program(Path(sys.executable), "python")
     script = started.parent / f"{name}.py"

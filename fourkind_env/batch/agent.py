@@ -4,7 +4,7 @@ import inspect
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,6 +50,11 @@ class ForfeitingAgent(ABC):
 
     def act(self, observations: Observations, masks: Masks, ids: Ids) -> Actions:
         return self.answer(observations, masks, ids, np.arange(len(masks)))
+
+
+def is_agent(thing: object) -> TypeGuard[Agent]:
+    """Whether it has ``act``, and is an instance and not the class."""
+    return isinstance(thing, Agent) and not isinstance(thing, type)
 
 
 def name_of(agent: object) -> str:

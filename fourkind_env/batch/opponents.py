@@ -15,7 +15,7 @@ from ..model.positions import checked_batch, require_possible
 from ..support.errors import InputError
 from ..support.pickling import OwnsArrays
 from ..support.seeds import derive_seed
-from .agent import Agent
+from .agent import Agent, is_agent
 from .fast_path import Insider
 
 __all__ = ["HEURISTICS", "HeuristicAgent", "Opponents", "bots_for"]
@@ -23,9 +23,8 @@ __all__ = ["HEURISTICS", "HeuristicAgent", "Opponents", "bots_for"]
 Opponents: TypeAlias = Any  # a spec or an Agent, or a sequence with one for each other seat
 Loaded = dict[tuple[Hashable, int], Agent]  # by a spec's identity, and its place in a list
 
-# Bots are a layer above the game. It knows their loader by name alone, for specs not its own.
-_LOADER = "fourkind_agents.bots.loading:load_for_table"
-_IDENTITY = "fourkind_agents.bots.identity:identity_of"
+# Bots are a layer above the game, which knows only this name for the specs that are not its own.
+_SPEC_PARSER = "fourkind_agents.bots.specs:parse_spec"
 
 
 class HeuristicAgent(OwnsArrays):
@@ -82,13 +81,14 @@ def _has_one_for_each(opponents: Opponents) -> bool:
 def _bot(spec: object, players: int, seed: int | None, loaded: Loaded, place: int) -> Agent:
     if isinstance(spec, str) and spec in HEURISTICS:
         return HeuristicAgent(spec, seed)
-    if isinstance(spec, Agent) and not isinstance(spec, type):
+    if is_agent(spec):
         return spec
-    identity = pkgutil.resolve_name(_IDENTITY)(spec)
+    parsed = pkgutil.resolve_name(_SPEC_PARSER)(spec)
+    identity = parsed.cache_key()
     if (identity, place) not in loaded:
         same = next((bot for (other, _), bot in loaded.items() if other == identity), None)
         bot = _for_another_place(same, seed)
-        loaded[identity, place] = _load(spec, players, seed) if bot is None else bot
+        loaded[identity, place] = parsed.load(seed, players=players) if bot is None else bot
     return loaded[identity, place]
 
 
@@ -101,8 +101,3 @@ def _for_another_place(bot: Agent | None, seed: int | None) -> Agent | None:
     twin = copy.copy(bot)  # It shares the network.
     twin.reseed(seed)
     return twin
-
-
-def _load(spec: object, players: int, seed: int | None) -> Agent:
-    agent: Agent = pkgutil.resolve_name(_LOADER)(spec, players, seed)
-    return agent

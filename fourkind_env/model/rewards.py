@@ -1,11 +1,11 @@
-"""Between results and rewards, at tables of two or more."""
+"""Converting between results and rewards."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..engine.rewards import WIN, loss_reward
+from ..engine.rewards import WIN, lone_reward, loss_reward
 
-__all__ = ["chance_from", "mean_reward"]
+__all__ = ["chance_from", "lone_reward", "mean_reward"]
 
 
 def mean_reward(won: ArrayLike, lost: ArrayLike, players: int) -> NDArray[np.float64]:

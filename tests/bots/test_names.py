@@ -13,7 +13,7 @@ import pytest
 from helpers import ENV, SAMPLES, batch_of_positions, python
 
 from fourkind_agents import load_agent
-from fourkind_agents.bots.specs import brief, pinned
+from fourkind_agents.bots.specs import parse_spec
 from fourkind_env import InputError
 
 pytestmark = pytest.mark.usefixtures("fourkind")  # for its empty folder
@@ -107,10 +107,10 @@ def test_every_kind_of_bot_plays_on_alike_from_read_only_memory(spec):
 @pytest.mark.parametrize("name", ["master", "-x", "~"])
 def test_a_folder_is_written_so_that_it_is_no_name_and_no_flag(fourkind, name):
     shutil.copytree(SAMPLES / "run-v2", name)
-    spec = brief(pinned(Path(".", name).absolute()))
+    spec = parse_spec(Path(".", name).absolute()).name
     assert spec == os.curdir + os.sep + name
     assert fourkind("arena", spec, "--games", 4).status == 0
-    assert pinned(Path("greedy")) == str(Path("greedy").absolute())
+    assert parse_spec(Path("greedy")).text == str(Path("greedy").absolute())
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it pastes into sh")

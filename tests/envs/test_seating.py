@@ -12,6 +12,7 @@ from helpers import ENV, SAMPLES, SIZES, assert_same, batch_of_positions, random
 
 from fourkind_agents import load_agent, save_policy
 from fourkind_agents.bots.shipped import Master
+from fourkind_agents.bots.specs import parse_spec
 from fourkind_agents.networks.architecture import Architecture
 from fourkind_agents.networks.weights import shipped_file
 from fourkind_agents.training import FourKindVecEnv
@@ -168,10 +169,8 @@ def test_a_file_that_has_changed_is_loaded_anew_and_its_old_bot_keeps_its_tables
 def test_a_live_model_is_copied_anew_only_once_it_has_changed():
     from sb3_contrib import MaskablePPO
 
-    from fourkind_agents.bots.identity import identity_of
-
     model = MaskablePPO.load(SAMPLES / "run-v1" / "model.zip")
-    before = identity_of(model)
-    assert identity_of(model) == before
+    before = parse_spec(model).fingerprint()
+    assert parse_spec(model).fingerprint() == before
     next(model.policy.parameters()).data += 1
-    assert identity_of(model) != before
+    assert parse_spec(model).fingerprint() != before

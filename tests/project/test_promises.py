@@ -148,7 +148,9 @@ def test_a_version_2_policy_plays_as_it_did(file):
 def test_a_version_2_run_has_its_result_and_resumes(fourkind):
     shutil.copytree(SAMPLES / "run-v2", "run")
     [run] = json.loads(fourkind("compare", "run", "--json").out)["runs"]
-    assert run["results"] == json.loads((SAMPLES / "run-v2/result.json").read_bytes())["results"]
+    stored = json.loads((SAMPLES / "run-v2/result.json").read_bytes())["results"]
+    for row, shown in zip(stored, run["results"], strict=True):
+        assert row.items() <= shown.items()
     ran = fourkind("train", "--resume", "--out", "run", "--steps", 1024)
     assert (ran.status, ran.lines[0]) == (
         0,

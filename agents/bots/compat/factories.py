@@ -1,18 +1,60 @@
-"""Bots that a user's own code makes. Nothing here needs numba."""
+"""Bots that a user's own code makes, kept among that code's modules. Nothing here needs numba."""
 
 import copy
 import functools
+import importlib
 import inspect
 import sys
 from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from fourkind_env.batch.agent import name_of
+from fourkind_env.batch.agent import Agent, is_agent, name_of
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.text import quoted
+from fourkind_env.support.user_code import catch_user_errors, is_fourkind_module
 
-from .import_isolation import Home
+from .import_isolation import ImportScope, comes_from, scope_of
+
+
+def make_bot(
+    name: str, folder: Path | None, make: Callable[[], object], seed: int | None, portable: bool
+) -> Agent:
+    """The bot that ``make`` imports and returns, within the folder's import scope.
+
+    A ``portable`` one can be pickled for a process that has not loaded that folder.
+    """
+    scope = scope_of(folder)
+    with (
+        scope.activate(),
+        catch_user_errors(lambda text: InputError(f"cannot make the bot '{name}': {text}")),
+    ):
+        made = make()
+    if is_sb3_model(made):
+        from .sb3_models import ModelAgent
+
+        with scope.activate():
+            made = ModelAgent(made, type(made).__name__, seed, None)
+    if not is_agent(made):
+        raise InputError(f"'{name}' returned {quoted(made)}, which has no act(observations, masks)")
+    # Of our own classes, only the bot of an SB3 model, which has statistics, holds a user's.
+    holds_user_code = not is_fourkind_module(type(made).__module__) or hasattr(made, "statistics")
+    if holds_user_code and (portable or scope.is_isolated):
+        return IsolatedAgent(made, scope)
+    return made
+
+
+def import_from(folder: Path | None, name: str) -> ModuleType:
+    """The module of this name, which must lie in the folder if there is one."""
+    module = importlib.import_module(name)
+    if folder and not comes_from(module, folder):
+        raise ImportError(f"'{name}' is not in {folder}, or is also the name of another module")
+    return module
 
 
 def call_factory(make: Callable[..., object], seed: int | None) -> object:
+    """What a factory returns. It gets the seed if it has a parameter of that name."""
     return make(seed=seed) if "seed" in inspect.signature(make).parameters else make()
 
 
@@ -21,36 +63,36 @@ def is_sb3_model(thing: object) -> bool:
     return base is not None and isinstance(thing, base.BaseAlgorithm)
 
 
-class AtHome:
-    """Stands for a bot, which is called, copied and pickled among the modules of its own folder."""
+class IsolatedAgent:
+    """A proxy for a bot, which calls, copies and pickles it in its folder's import scope."""
 
-    def __init__(self, agent: Any, home: Home) -> None:
+    def __init__(self, agent: Any, scope: ImportScope) -> None:
         # Protocols look for `act` without asking __getattr__.
-        vars(self).update(itself=agent, _home=home, act=_called_in(home, agent.act))
+        vars(self).update(wrapped=agent, _scope=scope, act=_wrap_in_scope(scope, agent.act))
 
     def __getattr__(self, name: str) -> Any:
-        value = name_of(self.itself) if name == "name" else getattr(self.itself, name)
-        return _called_in(self._home, value) if inspect.isroutine(value) else value
+        value = name_of(self.wrapped) if name == "name" else getattr(self.wrapped, name)
+        return _wrap_in_scope(self._scope, value) if inspect.isroutine(value) else value
 
     def __setattr__(self, name: str, value: object) -> None:
-        setattr(self.itself, name, value)
+        setattr(self.wrapped, name, value)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "AtHome":
-        with self._home.entered():
-            return AtHome(copy.deepcopy(self.itself, memo), self._home)
+    def __deepcopy__(self, memo: dict[int, Any]) -> "IsolatedAgent":
+        with self._scope.activate():
+            return IsolatedAgent(copy.deepcopy(self.wrapped, memo), self._scope)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpacked, (self._home, self._home.packed(self.itself))
+        return _unpickle, (self._scope, self._scope.dumps(self.wrapped))
 
 
-def _unpacked(home: Home, content: bytes) -> AtHome:
-    return AtHome(home.unpacked(content), home)
+def _unpickle(scope: ImportScope, content: bytes) -> IsolatedAgent:
+    return IsolatedAgent(scope.loads(content), scope)
 
 
-def _called_in(home: Home, method: Callable[..., Any]) -> Callable[..., Any]:
+def _wrap_in_scope(scope: ImportScope, method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method, updated=())
     def call(*arguments: Any, **keywords: Any) -> Any:
-        with home.entered():
+        with scope.activate():
             return method(*arguments, **keywords)
 
     return call

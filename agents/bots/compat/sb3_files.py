@@ -21,7 +21,7 @@ import torch
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.user_code import describe_error
 
-from .import_isolation import Home, home_at, look_in_current_folder
+from .import_isolation import ImportScope, add_current_folder_to_path, scope_of
 
 _COMPILED = "_orig_mod"  # where the shell of torch.compile keeps its module
 _PICKLED_CODE = b"CodeType"  # how cloudpickle names bytecode
@@ -30,7 +30,7 @@ _PICKLED_CODE = b"CodeType"  # how cloudpickle names bytecode
 class Model(NamedTuple):
     network: Any  # an SB3 policy of our own, on the processor
     predict: Callable[..., Any]  # the model's own, on that network
-    home: Home  # of its own classes
+    scope: ImportScope  # of its own classes
     trained: bool
     last_seen: Any  # the observations of its last step in training; loading with an env drops them
     last_unnormalised: Any  # the same before VecNormalize; off-policy models keep them without one
@@ -49,7 +49,9 @@ def copy_of(live: Any, name: str) -> Model:
         twin.policy = _frozen(getattr(live.policy, _COMPILED, live.policy))
     except Exception as error:  # It is the user's code, which can raise anything.
         raise InputError(f"cannot copy the policy of {name}: {describe_error(error)}") from error
-    return _model(twin.policy, twin.predict, Home(None), lambda key: getattr(live, key, None))
+    return _model(
+        twin.policy, twin.predict, ImportScope(None), lambda key: getattr(live, key, None)
+    )
 
 
 def _frozen(policy: Any) -> Any:
@@ -91,13 +93,13 @@ def read_model(path: Path) -> Model:
             )
         return pickle.loads(pickled)
 
-    look_in_current_folder()
+    add_current_folder_to_path()
     beside = path.resolve().parent
-    home = home_at(beside if _has_code(beside) else Path.cwd(), first=False)
+    scope = scope_of(beside if _has_code(beside) else Path.cwd(), first=False)
     try:
-        with home.entered():
+        with scope.activate():
             network = _built(item, weights)
-            return _model(network, network.predict, home, item)
+            return _model(network, network.predict, scope, item)
     except InputError:
         raise
     except ModuleNotFoundError as error:
@@ -130,13 +132,13 @@ def _built(item: Callable[[str], Any], weights: dict[str, Any]) -> Any:
 
 
 def _model(
-    network: Any, predict: Callable[..., Any], home: Home, item: Callable[[str], Any]
+    network: Any, predict: Callable[..., Any], scope: ImportScope, item: Callable[[str], Any]
 ) -> Model:
     network.set_training_mode(False)
     return Model(
         network,
         predict,
-        home,
+        scope,
         trained=bool(item("num_timesteps")),
         last_seen=item("_last_obs"),
         last_unnormalised=item("_last_original_obs"),

@@ -36,7 +36,7 @@ class ModelAgent(SamplingAgent):
         model = sb3_files.read_model(path) if path else sb3_files.copy_of(source, name)
         if not path and statistics is None:
             statistics = source.get_vec_normalize_env()
-        self.network, self._home = model.network, model.home
+        self.network, self._scope = model.network, model.scope
         self._seats = sb3_inputs.compact_seats(model, name)
         self._is_q_network = hasattr(self.network, "q_net")
         is_actor = hasattr(self.network, "get_distribution")
@@ -52,10 +52,10 @@ class ModelAgent(SamplingAgent):
         self._require_agreement(model.predict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"network": self._home.packed(self.network)}
+        return vars(self) | {"network": self._scope.dumps(self.network)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, network=state["_home"].unpacked(state["network"]))
+        vars(self).update(state, network=state["_home"].loads(state["network"]))
 
     def logits(self, observations: Observations) -> Floats:
         warn_if_untrained(self.name, self._trained_for, observations)
@@ -96,7 +96,7 @@ class ModelAgent(SamplingAgent):
         import torch
 
         batch = torch.tensor(self._normalised(inputs))
-        with self._home.entered(), torch.no_grad():
+        with self._scope.activate(), torch.no_grad():
             return np.ascontiguousarray(part(batch).numpy(), dtype=np.float32)
 
     def _require_agreement(self, predict: Callable[..., Any]) -> None:
@@ -110,7 +110,7 @@ class ModelAgent(SamplingAgent):
         with (
             catch_user_errors(lambda text: InputError(f"{self.name} cannot make a move: {text}")),
             torch.random.fork_rng(devices=[]),
-            self._home.entered(),
+            self._scope.activate(),
         ):
             outputs = self._run(self._outputs, inputs)
             chosen = predict(self._normalised(inputs), deterministic=True, **options)[0]
