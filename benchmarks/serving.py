@@ -19,9 +19,8 @@ import numpy as np
 from coaching import long_game
 from report import print_table
 
-from fourkind_agents.server import sessions
-from fourkind_agents.server.messages import Input, NewGame, Place, View
-from fourkind_agents.server.service import opened_club
+from fourkind_agents.server.messages import Address, NewGame, PageState, Press, Section
+from fourkind_agents.server.service import open_service
 from fourkind_env.games.record_format import serialize_record
 
 VISITORS, REVIEWERS, SECONDS = 100, 4, 40
@@ -107,19 +106,18 @@ def served() -> Iterator[int]:
 def memory_of_open_games() -> dict[str, str]:
     """What Python holds for games of ten moves each."""
     sizes = {}
-    with tempfile.TemporaryDirectory() as folder, opened_club(Path(folder)) as club:
+    with tempfile.TemporaryDirectory() as folder, open_service(Path(folder)) as service:
         for number in range(-1, 1_000):
             if number == 0:
                 tracemalloc.start()
-            club.start(str(number), NewGame(opponent=4))
-            view = club.look(place := Place(str(number), "games", 1))
+            service.start(str(number), NewGame(opponent=4))
+            view = service.respond(address := Address(str(number), Section.GAMES, 1), None)
             for _ in range(5):
-                if isinstance(view, View) and view.display.choices:
-                    view = club.act(place, Input(stamp=view.display.stamp, choice=0))
+                if isinstance(view, PageState) and view.display.choices:
+                    view = service.respond(address, Press(stamp=view.display.stamp, choice=0))
             if number + 1 in (100, 1_000):
                 sizes[f"{number + 1:,} open games"] = tracemalloc.get_traced_memory()[0]
-        sessions.IDLE_SECONDS["games"] = 0
-        club.tidy()
+        service.close()
         gc.collect()
         sizes["once they are idle"] = tracemalloc.get_traced_memory()[0]
     return {name: f"{size / 1e6:.1f} MB" for name, size in sizes.items()}

@@ -52,14 +52,14 @@ def run(
     seed: int | None,
     no_browser: bool,
 ) -> None:
-    require_extra("web", "starlette", "uvicorn", "pydantic")
+    require_extra("web", "starlette", "uvicorn")
     from ..server.listening import Server
-    from ..server.service import opened_club
+    from ..server.service import open_service
 
     with (
         sigterm_as_interrupt(),
         contextlib.closing(Server(host, port)) as server,
-        opened_club(games, opponent or (), study, seed) as club,
+        open_service(games, opponent or (), study, seed) as service,
     ):
         print(server.link, flush=True)
         print(
@@ -69,4 +69,4 @@ def run(
             threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
         gc.freeze()  # Each full collection would hold up the moves to search numba's modules.
         keep_to_one_core()
-        server.run(club)
+        server.run(service)

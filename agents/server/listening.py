@@ -9,15 +9,15 @@ import uvicorn
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.text import escape_controls
 
-from .app import application
-from .messages import House
+from .app import make_app
 from .security import is_loopback
+from .service import GameService
 
 MAX_CONNECTIONS = 2_000
 
 
 class Server:
-    """It holds its port from the start, so ``link`` is good before ``run`` is called."""
+    """The listening socket. It is open at once, so ``link`` is good before ``run`` is called."""
 
     def __init__(self, host: str, port: int) -> None:
         port, host = whole_number("--port", port, 0, 65_535), host.strip().strip("[]").lower()
@@ -38,10 +38,10 @@ class Server:
         self._key = None if is_loopback(address) else secrets.token_urlsafe(16)
         self.link = link_to(address, port, self._key)
 
-    def run(self, house: House) -> None:
-        """Until Ctrl-C or SIGTERM."""
+    def run(self, service: GameService) -> None:
+        """Serve until Ctrl-C or SIGTERM."""
         settings = uvicorn.Config(
-            application(house, self._key),
+            make_app(service, self._key),
             log_level="error",
             ws="none",
             server_header=False,

@@ -1,10 +1,10 @@
-"""What the routes need of whoever keeps the games, and what travels between the two."""
+"""What travels between the page and the server. static/types.js has the same for the script."""
 
 from dataclasses import dataclass
-from http import HTTPStatus
-from typing import Literal, NamedTuple, Protocol
+from enum import StrEnum, auto
+from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from msgspec import Meta, Struct
 
 from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.model.move import SeenMove
@@ -12,48 +12,51 @@ from fourkind_env.model.scene import Scene
 from fourkind_env.presenting.display import Command, Display, Line
 
 
-class Refusal(Exception):
-    """A request that is not carried out. The visitor reads the message."""
+class Section(StrEnum):
+    """The first part of an address. A viewing is an uploaded record, or a game among bots."""
 
-    def __init__(self, status: HTTPStatus, message: str) -> None:
-        super().__init__(message)
-        self.status = status
+    GAMES = auto()
+    REVIEWS = auto()
+    VIEWINGS = auto()
 
 
-class Place(NamedTuple):
-    """Something that one visitor is at. Its number counts among theirs alone."""
+class Address(NamedTuple):
+    """One of a visitor's games, reviews or viewings. Its number counts among theirs alone."""
 
     visitor: str
-    kind: Literal["games", "reviews", "viewings"]
+    section: Section
     number: int
 
     @property
     def path(self) -> str:
-        return f"/{self.kind}/{self.number}"
+        return f"/{self.section}/{self.number}"
+
+    def in_section(self, section: Section) -> "Address":
+        return self._replace(section=section)
 
 
-# From the page. A bot is only ever its place in the lobby's list.
+# From the page. A bot is only ever named by its index in the lobby's list.
 
 
-class _Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+class NewGame(Struct, forbid_unknown_fields=True):
+    """The lobby's form for playing."""
+
+    opponent: int = 0
+    players: Annotated[int, Meta(ge=1, le=MAX_PLAYERS)] = 2
+    name: str = ""
 
 
-class NewGame(_Request):
-    opponent: int = Field(default=0, ge=0)
-    players: int = Field(default=2, ge=1, le=MAX_PLAYERS)
-    name: str = Field(default="", max_length=200)
+class BotGame(Struct, forbid_unknown_fields=True):
+    """The lobby's form for watching, with a bot for each seat."""
+
+    bots: Annotated[list[int], Meta(min_length=1, max_length=MAX_PLAYERS)]
 
 
-class Watching(_Request):
-    bots: list[int] = Field(min_length=1, max_length=MAX_PLAYERS)
+class Press(Struct, forbid_unknown_fields=True):
+    """A choice, a command or a jump. With none of these, it lets a running replay go on."""
 
-
-class Input(_Request):
-    """With none of the last three, it lets a running replay go on."""
-
-    stamp: str = Field(max_length=40)  # of the display that the visitor was looking at
-    choice: int | None = Field(default=None, ge=0)
+    stamp: str  # of the display that the visitor was looking at
+    choice: Annotated[int, Meta(ge=0)] | None = None  # an index into the display's choices
     command: Command | None = None
     go_to: int | None = None
 
@@ -62,12 +65,16 @@ class Input(_Request):
 
 
 @dataclass(frozen=True)
-class Go:
+class Redirect:
+    """The page is to open another address."""
+
     go: str  # a path
 
 
 @dataclass(frozen=True)
 class Wait:
+    """The progress of a long job. The page is to ask again."""
+
     doing: str
     done: int
     total: int
@@ -83,16 +90,20 @@ class Step:
 
 
 @dataclass(frozen=True)
-class View:
+class PageState:
+    """A display, with what the page shows around it."""
+
     title: str
-    captions: tuple[str, ...]  # under each seat's name
+    captions: tuple[str, ...]  # beside each seat's name
     display: Display
     steps: tuple[Step, ...]
     download: str | None  # a path
 
 
 @dataclass(frozen=True)
-class PastGame:
+class GameRow:
+    """A game in the lobby's list."""
+
     path: str
     title: str
     outcome: str
@@ -101,7 +112,9 @@ class PastGame:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ProgressRow:
+    """How a visitor has done against one set of opponents."""
+
     title: str
     score: str
     outcomes: tuple[str, ...]  # the latest last
@@ -109,33 +122,24 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyForm:
+    """What the lobby has in a study, in place of the choice of a game."""
+
     invitation: str
     action: str  # what the button says; empty once all the games are played
 
 
 @dataclass(frozen=True)
 class Lobby:
+    """The first page."""
+
     goal: str
     name: str
-    opponents: tuple[str, ...]  # labels: the levels first
-    levels: int
-    games: tuple[PastGame, ...]  # the latest first
-    standings: tuple[Standing, ...]
-    study: Study | None
+    games: tuple[GameRow, ...]  # the latest first
+    opponents: tuple[str, ...] = ()  # labels: the levels first
+    levels: int = 0
+    progress: tuple[ProgressRow, ...] = ()
+    study: StudyForm | None = None
 
 
-Answer = View | Go | Wait
-
-
-class House(Protocol):
-    """Its methods may block, and are called from many threads: for one place, one at a time."""
-
-    def lobby(self, visitor: str) -> Lobby: ...
-    def start(self, visitor: str, wish: NewGame) -> Go: ...
-    def watch(self, visitor: str, wish: Watching) -> Go: ...
-    def open_record(self, visitor: str, content: bytes) -> Go: ...
-    def look(self, place: Place) -> Answer: ...
-    def act(self, place: Place, given: Input) -> Answer: ...
-    def download(self, place: Place) -> bytes: ...
-    def tidy(self) -> None: ...
+Answer = PageState | Redirect | Wait

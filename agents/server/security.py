@@ -12,10 +12,11 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .messages import Refusal
+from .errors import Forbidden, LengthUnknown, Refusal, TooFrequent, TooLarge, WrongHost
+from .responses import refusal_response
 
 MAX_BODY = 256 << 10
 # Requests a second, and how many may come at once. A class may share one address.
@@ -38,10 +39,6 @@ def is_loopback(host: str | None) -> bool:
     with contextlib.suppress(ValueError):
         return ipaddress.ip_address(host or "").is_loopback
     return host == "localhost"
-
-
-def refused(refusal: Refusal) -> Response:
-    return JSONResponse({"error": str(refusal)}, refusal.status)
 
 
 class Guard:
@@ -73,25 +70,25 @@ class Guard:
         try:
             answer = self._admit(request) or self._app
         except Refusal as refusal:
-            answer = refused(refusal)
+            answer = refusal_response(refusal)
         await answer(scope, receive, send_with_headers)
 
     def _admit(self, request: Request) -> Response | None:
         headers, address = request.headers, request.client.host if request.client else ""
         host, origin = headers.get("host", ""), headers.get("origin")
         if self._key is None and not is_loopback(_name_in(host)):
-            raise Refusal(HTTPStatus.MISDIRECTED_REQUEST, "This server answers only as localhost.")
+            raise WrongHost("This server answers only as localhost.")
         if origin not in (None, f"http://{host}", f"https://{host}"):
-            raise Refusal(HTTPStatus.FORBIDDEN, "Requests from other sites are refused.")
+            raise Forbidden("Requests from other sites are refused.")
         if not (
             self._by_visitor.allows(request.state.visitor) and self._by_address.allows(address)
         ):
-            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, "Too many requests: wait a moment.")
+            raise TooFrequent("Too many requests: wait a moment.")
         if "transfer-encoding" in headers:
-            raise Refusal(HTTPStatus.LENGTH_REQUIRED, "A request must say how long it is.")
+            raise LengthUnknown("A request must say how long it is.")
         if int(headers.get("content-length", 0)) > MAX_BODY:
             message = f"That is too large: at most {MAX_BODY >> 10} KB are taken."
-            raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
+            raise TooLarge(message)
         if self._key is None:
             return None
         if self._is_the_key(request.query_params.get("key", "")):
@@ -100,7 +97,7 @@ class Guard:
             )
             return onward
         if not self._is_the_key(request.cookies.get(_KEY, "")):
-            raise Refusal(HTTPStatus.FORBIDDEN, "Open the whole link that the host gave you.")
+            raise Forbidden("Open the whole link that the host gave you.")
         return None
 
     def _is_the_key(self, given: str) -> bool:

@@ -1,12 +1,16 @@
 """A study: everybody plays the same deals against one unnamed opponent, with no help."""
 
-import json
 import secrets
 import threading
-from http import HTTPStatus
+from collections.abc import Sequence
+from typing import Annotated
 
+from msgspec import Meta, Struct
+
+from fourkind_env.games.series import Outcome
 from fourkind_env.presenting.display import Command
-from fourkind_env.support.documents import field, open_document
+from fourkind_env.presenting.narration import GOAL
+from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.files import read_limited, write_atomically
 from fourkind_env.support.seeds import derive_seed
@@ -14,84 +18,113 @@ from fourkind_env.support.text import pluralize, quoted
 
 from ..playing.provider import DEFAULT_OPPONENT
 from ..reports.gathering import STUDY_FILE
-from . import messages
-from .messages import Refusal
-from .store import MAX_GAMES_EACH, Shelf
+from . import history
+from .catalog import BotCatalog
+from .errors import BadRequest, Conflict
+from .messages import Lobby, NewGame, StudyForm
+from .modes import Mode
+from .store import MAX_GAMES_EACH, GameStore, StoredGame
 
 FORMAT, FORMAT_VERSION = "fourkind-study", 1
-WITHHELD = (Command.HINT, Command.UNDO, Command.REVIEW)
 
 
-class Study:
-    """Its settings are kept with its games, so that a server that starts again deals alike."""
+class _StudyFile(Struct):
+    """The flags that a study began with."""
 
-    def __init__(self, shelf: Shelf, games: int, specs: list[str], seed: int | None) -> None:
-        if len(specs) > 1:
+    study: int
+    opponent: str
+    seed: Annotated[str, Meta(pattern="^[0-9]{1,200}$")]  # Some tools would round a number.
+
+
+class Study(Mode):
+    """The mode of ``--study``. Its flags are kept with its games, so a restart deals alike."""
+
+    withheld, shows_records = (Command.HINT, Command.UNDO, Command.REVIEW), False
+
+    def __init__(self, store: GameStore, catalog: BotCatalog, games: int, seed: int | None) -> None:
+        if len(catalog.own) > 1:
             raise InputError("a study has one opponent, so give --opponent at most once")
-        self.games = whole_number("--study", games, 1, MAX_GAMES_EACH)
-        self.opponent = (*specs, DEFAULT_OPPONENT)[0]
-        self._seed = self._kept_seed(shelf, seed)
-        self._names, self._lock = shelf.names(), threading.Lock()
+        self._length = whole_number("--study", games, 1, MAX_GAMES_EACH)
+        self._opponent = catalog.own[0] if catalog.own else DEFAULT_OPPONENT
+        catalog.labels = {self._opponent: ""}
+        self._seed = self._open(store, seed)
+        self._names, self._lock = store.names(), threading.Lock()
 
-    def seed_for(self, number: int) -> int:
-        return derive_seed(self._seed, f"game {number} of the study")
+    def lobby(self, games: Sequence[StoredGame]) -> Lobby:
+        rows = history.game_rows(games, self.title_of)
+        return Lobby(GOAL, history.last_name(games), rows, study=self._form(games))
+
+    def title_of(self, number: int, specs: Sequence[str], rivals: Sequence[str]) -> str:
+        return f"Game {number} of {self._length}"
+
+    def opponents_for(self, form: NewGame) -> tuple[str, ...]:
+        return (self._opponent,)
 
     def enrol(self, visitor: str, name: str | None) -> str:
-        """The visitor's name. One that is taken would let somebody play the deals twice."""
+        """A name that is taken is refused, since it would let somebody play the deals twice."""
         with self._lock:
             if visitor in self._names:
                 return self._names[visitor]
             if name is None:
-                raise Refusal(HTTPStatus.BAD_REQUEST, "Please give your name or code.")
+                raise BadRequest("Please give your name or code.")
             if name.casefold().split() in (it.casefold().split() for it in self._names.values()):
-                raise Refusal(
-                    HTTPStatus.CONFLICT,
-                    "That name is taken. If it is yours, go on in the browser where you began.",
+                raise Conflict(
+                    "That name is taken. If it is yours, go on in the browser where you began."
                 )
             self._names[visitor] = name
             return name
 
-    def in_words(self, begun: int, finished: int) -> messages.Study:
-        if finished >= self.games:
-            return messages.Study("You have played all your games. Thank you!", "")
-        invitation = (
-            f"You play {pluralize(self.games, 'game')}, on the same deals as everybody else. There "
-            "are no hints, and a move cannot be taken back."
-        )
-        action = "Go on with" if begun > finished else "Start"
-        return messages.Study(invitation, f"{action} game {finished + 1} of {self.games}")
+    def instead_of_dealing(
+        self, games: Sequence[StoredGame], opponents: tuple[str, ...], name: str | None
+    ) -> str | None:
+        if games and games[-1].outcome is Outcome.UNFINISHED:
+            return f"/games/{games[-1].number}"
+        return "/" if len(games) >= self._length else None
 
-    def _kept_seed(self, shelf: Shelf, seed: int | None) -> int:
-        path, given = shelf.folder / STUDY_FILE, {"study": self.games, "opponent": self.opponent}
+    def seed_for(self, number: int, games_before: int) -> int:
+        return derive_seed(self._seed, f"game {number} of the study")
+
+    def _form(self, games: Sequence[StoredGame]) -> StudyForm:
+        finished = sum(game.outcome is not Outcome.UNFINISHED for game in games)
+        if finished >= self._length:
+            return StudyForm("You have played all your games. Thank you!", "")
+        invitation = (
+            f"You play {pluralize(self._length, 'game')}, on the same deals as everybody else. "
+            "There are no hints, and a move cannot be taken back."
+        )
+        action = "Go on with" if len(games) > finished else "Start"
+        return StudyForm(invitation, f"{action} game {finished + 1} of {self._length}")
+
+    def _open(self, store: GameStore, seed: int | None) -> int:
+        """Write a new study's file, or check the flags against the old one. Return the seed."""
+        path = store.folder / STUDY_FILE
         if not path.exists():
-            if shelf.count:
-                raise InputError(f"{shelf.folder} holds other games: give a study its own --games")
+            if store.count:
+                raise InputError(f"{store.folder} holds other games: give a study its own --games")
             seed = secrets.randbits(63) if seed is None else seed
-            document = {
-                "format": FORMAT,
-                "format_version": FORMAT_VERSION,
-                **given,
-                "seed": str(seed),
-            }
-            write_atomically(path, (json.dumps(document, indent=2) + "\n").encode())
+            flags = _StudyFile(self._length, self._opponent, str(seed))
+            write_atomically(path, serialize_document(FORMAT, FORMAT_VERSION, flags))
             return seed
         try:
-            document = open_document(
-                read_limited(path, "study's file", 1 << 20), FORMAT, FORMAT_VERSION
-            )
-            kept = int(field(document, "seed", str))
-        except ValueError as error:
+            content = read_limited(path, "study's file", 1 << 20)
+            kept = read_document(content, FORMAT, FORMAT_VERSION, _StudyFile)
+        except InputError as error:
             raise InputError(f"cannot use {path}: {error}") from error
-        for flag, value in (given | {"seed": str(kept if seed is None else seed)}).items():
-            if document.get(flag) != value:
-                stored = quoted(document.get(flag))
-                raise InputError(f"--{flag} cannot change: the study in {path.parent} has {stored}")
-        return kept
+        for flag, given, stored in [
+            ("study", self._length, kept.study),
+            ("opponent", self._opponent, kept.opponent),
+            ("seed", seed, int(kept.seed)),
+        ]:
+            if given not in (None, stored):
+                raise InputError(
+                    f"--{flag} cannot change: the study in {path.parent} has {quoted(stored)}"
+                )
+        return int(kept.seed)
 
 
-def require_no_study(shelf: Shelf) -> None:
-    """An ordinary server would show a study's deals."""
-    if (shelf.folder / STUDY_FILE).exists():
+def require_no_study(store: GameStore) -> None:
+    """Refuse a study's folder, whose deals an ordinary server would show."""
+    if (store.folder / STUDY_FILE).exists():
         raise InputError(
-            f"{shelf.folder} holds a study: go on with --study, or choose another --games"
+            f"{store.folder} holds a study: go on with --study, or choose another --games"
         )

@@ -14,10 +14,10 @@ from helpers import SAMPLES, gave_away_the_nines, recorded
 from server_helpers import Visitor, plant, served
 from starlette.testclient import TestClient
 
-from fourkind_agents.server import security, sessions, store
-from fourkind_agents.server.app import application
+from fourkind_agents.server import security, session_cache, sessions, store
+from fourkind_agents.server.app import make_app
 from fourkind_agents.server.listening import link_to
-from fourkind_agents.server.service import opened_club
+from fourkind_agents.server.service import open_service
 from fourkind_env import load_record
 from fourkind_env.games.record_format import serialize_record
 
@@ -43,9 +43,9 @@ def visitor(server):
 @contextlib.contextmanager
 def in_this_process(folder, key=None, **flags):
     """With no socket, so that limits can be lowered and failures brought about."""
-    with opened_club(folder, **flags) as club:
-        app = application(club, key)
-        yield club, lambda host="localhost": Visitor(TestClient(app, base_url=f"http://{host}"))
+    with open_service(folder, **flags) as service:
+        app = make_app(service, key)
+        yield service, lambda host="localhost": Visitor(TestClient(app, base_url=f"http://{host}"))
 
 
 def test_a_game_is_saved_before_each_answer_and_can_then_be_reviewed_and_downloaded(
@@ -206,14 +206,13 @@ def test_beyond_loopback_only_the_link_with_its_key_lets_one_in(tmp_path):
 def test_past_each_limit_the_answer_is_clear_and_idle_games_leave_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(security, "VISITOR_RATE", (0, 20))
     monkeypatch.setattr(store, "MAX_GAMES_EACH", 3)
-    monkeypatch.setitem(sessions.MAX_OPEN, "games", 2)
-    with in_this_process(tmp_path) as (club, arrive):
+    monkeypatch.setitem(session_cache.LIMITS, "games", session_cache.CacheLimits(2, 0))
+    with in_this_process(tmp_path) as (service, arrive):
         visitor = arrive()
         first, _ = visitor.start(players=1), visitor.start(players=2)
         before = visitor.act(first, choice=0)["display"]
         assert "places for games are taken" in visitor.ask("/start", {"players": 3})["error"]
-        monkeypatch.setitem(sessions.IDLE_SECONDS, "games", 0)
-        club.tidy()
+        service.close_idle_sessions()
         assert visitor.start(players=3) == "/games/3"
         assert "3 games for each visitor" in visitor.ask("/start", {"players": 4})["error"]
         assert visitor.look(first)["display"]["scene"] == before["scene"]
@@ -226,16 +225,16 @@ def test_a_failed_save_is_shown_and_its_game_stays_in_memory(tmp_path, monkeypat
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setitem(sessions.IDLE_SECONDS, "games", 0)
-    with in_this_process(tmp_path) as (club, arrive):
+    monkeypatch.setitem(session_cache.LIMITS, "games", session_cache.CacheLimits(9, 0))
+    with in_this_process(tmp_path) as (service, arrive):
         path = (visitor := arrive()).start(players=1)
         with monkeypatch.context() as disk:
             disk.setattr(os, "fsync", full)
             trouble = visitor.act(path, choice=0)["display"]["trouble"]
             assert trouble == "This move could not be saved: No space left on device."
             assert "No space" in visitor.ask("/start", {})["error"]
-            club.tidy()
-        club.tidy()
+            service.close_idle_sessions()
+        service.close_idle_sessions()
         assert [len(load_record(file).moves) for file in tmp_path.glob("*/1.json")] == [1]
 
 

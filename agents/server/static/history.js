@@ -47,9 +47,9 @@ function list(heading, items) {
 }
 
 /** @param {Lobby} lobby */
-export function drawnHistory({ games, standings }) {
+export function drawnHistory({ games, progress }) {
   return [
     list("Your games", games.map(drawnGame)),
-    list("Your progress", standings.map(drawnStanding)),
+    list("Your progress", progress.map(drawnStanding)),
   ];
 }

@@ -52,7 +52,7 @@
  *   started: string | null}} PastGame
  * @typedef {{title: string, score: string, outcomes: string[], trend: string}} Standing
  * @typedef {{goal: string, name: string, opponents: string[], levels: number, games: PastGame[],
- *   standings: Standing[], study: {invitation: string, action: string} | null}} Lobby
+ *   progress: Standing[], study: {invitation: string, action: string} | null}} Lobby
  */
 
 export {};
