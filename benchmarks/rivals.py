@@ -1,32 +1,41 @@
-"""Tables against the shipped networks, beside an earlier commit's. It needs git.
+"""Tables against the shipped networks, beside earlier commits'. It needs git.
 
-The exit status is 1 if a target is missed, or if the bots' moves have changed.
+The exit status is 1 if a target is missed, or if master's moves have changed.
 """
 
-import argparse
-import json
-import os
+import contextlib
 import subprocess
 import sys
-import time
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import stepping
-from report import print_table
-from timing import rates
-from training import checked_out
+from timing import (
+    LAST_RELEASE,
+    Target,
+    Workload,
+    benchmark_parser,
+    checked_out,
+    in_turns,
+    judge,
+    rate_elsewhere,
+    ratios,
+    run_python,
+)
 
 from fourkind_agents import run_arena
 
-BASELINE = "0474316"  # the last commit in which master read an observation
-TARGET = 1.4  # for two players
-ROUNDS = 3
+NOW = "this checkout"
+BEFORE_FAST_PATH = "0474316"  # the last commit in which master read an observation
+FAST_PATH_GAIN = 1.4  # with two players
+NO_SLOWER = 0.97  # Equal code gives medians this far apart.
 
 
-def checksum_of_games(players: int) -> int:
-    envs = gymnasium.make_vec(stepping.ENV, 1024, num_players=players, opponents="master")
+def checksum_of_games(players: int, tables: int) -> int:
+    envs = gymnasium.make_vec(stepping.ENV, tables, num_players=players, opponents="master")
     (_, info), checksum = envs.reset(seed=0), 0
     for _ in range(100):
         observations, *_, info = envs.step(info["action_mask"].argmax(axis=1))
@@ -34,61 +43,67 @@ def checksum_of_games(players: int) -> int:
     return checksum
 
 
-def arena_beside_a_busy_core() -> float:
-    """Games a second."""
-    run_arena(["champion", "greedy"], games=2, seed=0)
+def champion_in_the_arena(games: int) -> Workload:
+    return lambda: run_arena(["champion", "greedy"], games=games, seed=0)[0].games
+
+
+def checksums_in(code: Path | None, tables: int) -> str:
+    call = f"import rivals; print([rivals.checksum_of_games(n, {tables}) for n in (2, 4)])"
+    return run_python("-c", call, code=code, cwd=Path(__file__).parent).output.splitlines()[0]
+
+
+@contextlib.contextmanager
+def busy_core() -> Iterator[None]:
+    """NumPy's threads would wait for one another here, if a network used several."""
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
         try:
-            start = time.perf_counter()
-            [result] = run_arena(["champion", "greedy"], games=2000, seed=0)
-            return result.games / (time.perf_counter() - start)
+            yield
         finally:
             busy.kill()
 
 
-def measure() -> dict[str, tuple[float, int]]:
-    """With whichever fourkind this process has imported: each rate, and a checksum of the play."""
-    found = {}
-    for players in (2, 4):
-        tables = stepping.many_tables(steps=150, opponents="master", num_players=players)
-        rate = rates({"tables": tables})["tables"]
-        found[f"steps at 1,024 tables of {players}, against master"] = (
-            rate,
-            checksum_of_games(players),
-        )
-    return found | {"champion's games, beside a busy core": (arena_beside_a_busy_core(), 0)}
-
-
-def measured(code: Path | None) -> dict[str, tuple[float, int]]:
-    environment = os.environ | ({"PYTHONPATH": str(code)} if code else {})
-    printed = subprocess.check_output([sys.executable, __file__, "--here"], env=environment)
-    return dict(json.loads(printed))
+def measure(
+    codes: dict[str, Path | None], rounds: int, maker: str, **arguments: Any
+) -> dict[str, list[float]]:
+    """A workload's rates with each commit's code, in turns."""
+    with contextlib.ExitStack() as processes:
+        sides = {
+            name: processes.enter_context(rate_elsewhere(maker, code, **arguments))
+            for name, code in codes.items()
+        }
+        return in_turns(sides, rounds, warm_up=False)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", default=BASELINE, help="a commit (default: %(default)s)")
-    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.here:
-        print(json.dumps(measure()))
-        return 0
-    with checked_out(arguments.baseline) as old:
-        runs = [(measured(old), measured(None)) for _ in range(ROUNDS)]
-    best = {name: [max(run[side][name] for run in runs) for side in (0, 1)] for name in runs[0][0]}
-    ratios = {name: now[0] / before[0] for name, (before, now) in best.items()}
-    print_table(
-        ["a second", arguments.baseline, "now", "ratio"],
-        [
-            (name, f"{before[0]:,.0f}", f"{now[0]:,.0f}", f"{ratios[name]:.2f}x")
-            for name, (before, now) in best.items()
-        ],
-    )
-    same = all(before[1] == now[1] for before, now in best.values())
-    is_met = next(iter(ratios.values())) >= TARGET
-    print(f"Master's moves {'are the same' if same else 'have changed'}.")
-    print(f"The target of {TARGET}x with two players is {'met' if is_met else 'missed'}.")
-    return 0 if same and is_met else 1
+    quick = benchmark_parser(__doc__).parse_args().quick
+    rounds, tables, games = (1, 16, 2) if quick else (31, 1024, 2_000)
+    with contextlib.ExitStack() as checkouts:
+        commits = [] if quick else [LAST_RELEASE, BEFORE_FAST_PATH]
+        codes: dict[str, Path | None] = {NOW: None}
+        codes |= {commit: checkouts.enter_context(checked_out(commit)) for commit in commits}
+        checksums = {checksums_in(code, tables) for code in codes.values()}
+        setup = {"count": tables, "steps": 2 if quick else 150, "opponents": "master"}
+        two, four = (
+            measure(codes, rounds, "stepping:many_tables", num_players=players, **setup)
+            for players in (2, 4)
+        )
+        with busy_core():
+            arena = measure(codes, min(rounds, 9), "rivals:champion_in_the_arena", games=games)
+
+    targets = []
+    for name, rates, least_gain in (
+        ("steps against master, 2 players", two, FAST_PATH_GAIN),
+        ("steps against master, 4 players", four, 1),
+        ("champion's games, beside a busy core", arena, 1),
+    ):
+        targets.append(Target(f"{name}, a second", rates[NOW]))
+        least = {LAST_RELEASE: NO_SLOWER, BEFORE_FAST_PATH: least_gain}
+        targets += [
+            Target(f"  beside {commit}", ratios(rates[NOW], rates[commit]), at_least=least[commit])
+            for commit in commits
+        ]
+    targets.append(Target("different ways in which master played", [len(checksums)], at_most=1))
+    return judge(targets, quick)
 
 
 if __name__ == "__main__":

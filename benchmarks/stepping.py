@@ -1,7 +1,8 @@
 """Workloads that step environments through their public interfaces.
 
+A step is one decision of the first seat, with its observation, its mask and the rivals' replies.
 Actions are worked out beforehand and replayed under the same seed, so only the environment is
-timed. In ours the learner plays as ``greedy`` does.
+timed. In ours the learner plays as ``greedy`` does. rivals.py runs this file on older code too.
 """
 
 import copy
@@ -20,14 +21,14 @@ COMPACT = "fourkind_env:FourKindCompact-v0"
 _SETTLING = 60  # steps, after which the tables no longer move in time with each other
 
 
-def _named_in(name: str, actions: Actions, observations: Observations, masks: Masks) -> Actions:
+def _translate(name: str, actions: Actions, observations: Observations, masks: Masks) -> Actions:
     """``FourKind-v0``'s actions as this environment names them."""
     if name == ENV:
         return actions
     return np.asarray((compact.encode(observations, masks)[2] == actions[:, None]).argmax(axis=1))
 
 
-def _replaying(env: gymnasium.Env[Any, Any], actions: list[int]) -> Workload:
+def _replay(env: gymnasium.Env[Any, Any], actions: list[int]) -> Workload:
     def run() -> int:
         env.reset(seed=0)
         for action in actions:
@@ -46,22 +47,22 @@ def one_table(name: str = ENV, steps: int = 40_000) -> Workload:
     for _ in range(steps):
         position = observation[None], info["action_mask"][None]
         action = learner.act(*position)
-        actions.append(int(_named_in(name, action, *position)[0]))
+        actions.append(int(_translate(name, action, *position)[0]))
         observation, _, terminated, truncated, info = env.step(action[0])
         if terminated or truncated:
             observation, info = env.reset()
-    return _replaying(gymnasium.make(name, on_illegal="raise"), actions)
+    return _replay(gymnasium.make(name, on_illegal="raise"), actions)
 
 
 def one_cartpole(steps: int = 40_000) -> Workload:
     actions = np.random.default_rng(0).integers(2, size=steps).tolist()
-    return _replaying(gymnasium.make("CartPole-v1"), actions)
+    return _replay(gymnasium.make("CartPole-v1"), actions)
 
 
 def many_tables(
     count: int = 1024, steps: int = 1000, name: str = ENV, **arguments: Any
 ) -> Workload:
-    """A step that only resets its table is timed, but not counted."""
+    """The vector env. A step that only resets its table is timed, but not counted."""
     envs, learner = gymnasium.make_vec(ENV, count, **arguments), load_agent("greedy", 0)
     observations, info = envs.reset(seed=0)
     timed = gymnasium.make_vec(name, count, **arguments)
@@ -72,33 +73,37 @@ def many_tables(
         if step == 0:
             start, script, decisions = copy.deepcopy(timed), [], 0
         actions = learner.act(observations, info["action_mask"])
-        script.append(_named_in(name, actions, observations, info["action_mask"]))
+        script.append(_translate(name, actions, observations, info["action_mask"]))
         if step < 0:
             timed.step(script[-1])
         decisions += count - int(ended.sum())
         observations, _, terminated, truncated, info = envs.step(actions)
         ended = terminated | truncated
-    return _replaying_from(start, script, decisions)
+    return _replay_from(start, script, decisions)
 
 
-def every_seat(count: int = 1024, steps: int = 1000) -> Workload:
-    """``SelfPlayEnv`` in the compact view."""
-    from fourkind_env.selfplay import SelfPlayEnv  # rivals.py runs this file on older code too.
+def self_play(count: int = 1024, steps: int = 1000) -> Workload:
+    """``SelfPlayEnv`` in the compact view. The second seat's moves are timed, but not counted."""
+    from fourkind_env.selfplay import SelfPlayEnv  # The oldest code has none.
 
     raw, learner, script = SelfPlayEnv(count), load_agent("greedy", 0), []
     observations, info = raw.reset(seed=0)
+    decisions = []
     for _ in range(_SETTLING + steps):
+        decisions.append(int((info["seat"] == 0).sum()))
         actions = learner.act(observations, info["action_mask"])
-        script.append(_named_in(COMPACT, actions, observations, info["action_mask"]))
+        script.append(_translate(COMPACT, actions, observations, info["action_mask"]))
         observations, *_, info = raw.step(actions)
     start = SelfPlayEnv(count, compact=True)
     start.reset(seed=0)
     for actions in script[:_SETTLING]:
         start.step(actions)
-    return _replaying_from(start, script[_SETTLING:], count * steps)
+    return _replay_from(start, script[_SETTLING:], sum(decisions[_SETTLING:]))
 
 
-def _replaying_from(start: Any, script: list[Actions], decisions: int) -> Workload:
+def _replay_from(start: Any, script: list[Actions], decisions: int) -> Workload:
+    """Each run begins with a copy of ``start``'s tables. Copying its spaces too would be slow."""
+
     def run() -> int:
         again = copy.copy(start)
         vars(again)["_tables"] = copy.deepcopy(vars(start)["_tables"])

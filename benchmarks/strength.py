@@ -1,6 +1,5 @@
 """Measures everything in docs/shipped-bots.md but the exploiters, in about twenty minutes."""
 
-import argparse
 import itertools
 
 import gymnasium
@@ -8,6 +7,7 @@ import numpy as np
 from habits import habits, positions_of
 from report import print_table
 from styles import Clinger, Hider, RandomPicker
+from timing import benchmark_parser
 
 from fourkind_agents import ArenaResult, load_agent, run_arena
 from fourkind_agents.bots.solver import turns_after_discard
@@ -21,7 +21,7 @@ BOTS = ("master", "champion")
 HEURISTICS = ("greedy", "counter", "blocker")
 
 
-def share(result: ArenaResult) -> str:
+def win_cell(result: ArenaResult) -> str:
     low, high = (100 * bound for bound in result.win_interval)
     return f"{100 * result.win:.1f} ({low:.1f}-{high:.1f})"
 
@@ -30,12 +30,10 @@ def print_results(opponents: list[str | Agent], games: int) -> None:
     rows = []
     for players, opponent in itertools.product((2, 3, 4), opponents):
         results = [run_arena([bot, opponent], players, games, SEED)[0] for bot in BOTS]
-        cells = [
-            c
-            for r in results
-            for c in (share(r), f"{100 * r.loss:.1f}", f"{100 * r.unfinished:.1f}")
-        ]
-        rows.append([str(players), str(results[0].opponent), *cells])
+        row = [str(players), str(results[0].opponent)]
+        for result in results:
+            row += [win_cell(result), f"{100 * result.loss:.1f}", f"{100 * result.unfinished:.1f}"]
+        rows.append(row)
     columns = [column for bot in BOTS for column in (f"{bot} won", "lost", "unfinished")]
     print_table(["players", "against", *columns], rows)
 
@@ -57,8 +55,10 @@ def print_lone_regret(games: int) -> None:
         print(f"Alone, {name} gives away {regrets.mean():.3f} turns ({low:.3f} to {high:.3f})")
 
 
-def print_habits() -> None:
-    batches = [positions_of(bot, 2, opponent) for bot in BOTS for opponent in (*HEURISTICS, bot)]
+def print_habits(steps: int) -> None:
+    batches = [
+        positions_of(bot, 2, opponent, steps) for bot in BOTS for opponent in (*HEURISTICS, bot)
+    ]
     observations, masks = (np.concatenate(part) for part in zip(*batches, strict=True))
     shares = {bot: habits(load_agent(bot, 0), observations, masks) for bot in (*BOTS, *HEURISTICS)}
     rows = [[habit, *(f"{of[habit]:.0%}" for of in shares.values())] for habit in shares[BOTS[0]]]
@@ -69,21 +69,23 @@ def print_levels(games: int) -> None:
     rows = []
     for below, level in itertools.pairwise((None, *LEVELS)):
         [greedy] = run_arena(["greedy", level], 2, games, SEED)
-        step = run_arena([level, below], 2, games, SEED) if below else []
-        rows.append(
-            [str(level), share(greedy), "".join(f"{100 * (r.win - r.loss):+.1f}" for r in step)]
-        )
+        lead = ""
+        if below:
+            [step] = run_arena([level, below], 2, games, SEED)
+            lead = f"{100 * (step.win - step.loss):+.1f}"
+        rows.append([str(level), win_cell(greedy), lead])
     print_table(["bot", "greedy wins against it", "won minus lost against the level below"], rows)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = benchmark_parser(__doc__)
     parser.add_argument("--games", type=int, default=40_000, help="in each match")
-    games = parser.parse_args().games
+    arguments = parser.parse_args()
+    games = 4 if arguments.quick else arguments.games
     print_results([*HEURISTICS, "champion", "master", Hider()], games)
     print_results([RandomPicker(), Clinger()], games // 4)
     print_lone_regret(games)
-    print_habits()
+    print_habits(steps=10 if arguments.quick else 200)
     print_levels(games)
 
 

@@ -217,11 +217,5 @@ def _measure_on_request(maker: str, arguments: str) -> None:
         print(measure(), file=answers, flush=True)
 
 
-def rates(workloads: Mapping[str, Workload], rounds: int = 9) -> dict[str, float]:
-    """Each workload's median rate."""
-    samples = in_turns({name: rate_of(workload) for name, workload in workloads.items()}, rounds)
-    return {name: statistics.median(values) for name, values in samples.items()}
-
-
 if __name__ == "__main__":
     _measure_on_request(*sys.argv[1:])
