@@ -9,7 +9,7 @@ from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import escape_controls
 
-from ..evaluation.arena import DEFAULT_GAMES, Tournament, run_tournament
+from ..evaluation.arena import DEFAULT_GAMES, ArenaResult, Tournament, run_tournament
 from ..evaluation.ranking import Rating
 from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
 from .common import SPEC_HELP, command_line, count, print_json, user_path
@@ -67,20 +67,32 @@ def run(
 
 def _print_results(tournament: Tournament) -> None:
     results = tournament.results
-    print_table([{"agent": result.agent} | result_cells(result) for result in results])
+    print_table([_result_row(result) for result in results])
     games, seed = results[0].games, tournament.seed
     print(f"{games:,} games in each row, with --seed {seed}; 95% intervals in brackets.")
-    if results[0].opponent is None:
+    if tournament.players == 1:
         print(REGRET_NOTE)
+    elif tournament.players > 2:
+        print(
+            f"In won minus lost a loss counts 1/{tournament.players - 1}, as in the env's reward."
+        )
     if len(tournament.ranking) > 2:
         rows = [
-            {"place": str(place), "agent": entry.agent, "rating": rating_in_words(entry)}
-            for place, entry in enumerate(tournament.ranking, start=1)
+            {"place": str(place), "agent": rating.agent, "rating": rating_in_words(rating)}
+            for place, rating in enumerate(tournament.ranking, start=1)
         ]
         print()
         print_table(rows)
         print("Bradley-Terry ratings on the Elo scale. A lower bot may still beat a higher one.")
 
 
-def rating_in_words(entry: Rating) -> str:
-    return "{:+.0f} ({:+.0f} to {:+.0f})".format(entry.rating, *entry.rating_interval)
+def _result_row(result: ArenaResult) -> dict[str, str]:
+    row = {"agent": result.agent} | result_cells(result)
+    if result.opponent is not None and result.reward is not None and result.reward_interval:
+        points = (100 * reward for reward in (result.reward, *result.reward_interval))
+        row["won minus lost"] = "{:+.1f} ({:+.1f} to {:+.1f})".format(*points)
+    return row
+
+
+def rating_in_words(rating: Rating) -> str:
+    return "{:+.0f} ({:+.0f} to {:+.0f})".format(rating.rating, *rating.rating_interval)

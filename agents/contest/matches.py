@@ -122,7 +122,7 @@ class Job(contextlib.AbstractContextManager["Job"]):
             return arena.enter(source, number)._replace(name=name)
         if name not in self._contestants:
             self._contestants[name] = Contestant(name, source, self._ground.supervisor)
-        return Competitor(name, cast(Agent, self._contestants[name]), source.source)
+        return Competitor(name, cast(Agent, self._contestants[name]), source.source, "")
 
     def _put_out(self, contestant: Contestant, fault: Fault, reason: str) -> None:
         self._ground.out[contestant.name] = fault

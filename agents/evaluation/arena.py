@@ -10,20 +10,19 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.agent import Agent, name_of
+from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.move_log import MoveLog
 from fourkind_env.batch.tables import NOBODY
 from fourkind_env.model.game import checked_players
-from fourkind_env.model.rewards import mean_reward
+from fourkind_env.model.rewards import lone_reward, mean_reward
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.progress import Progress
 from fourkind_env.support.seeds import derive_seed
 
-from ..bots.loading import Spec, load_for_table
 from ..bots.lookahead import LONE_MAX_ROUNDS, MAX_ROUNDS
 from ..bots.solver import solve
-from ..bots.specs import pinned
+from ..bots.specs import SpecLike, parse_spec
 from .intervals import Interval, bounded_interval, mean_interval, share_interval
 from .ranking import Match, Rating, fit_ratings
 
@@ -52,6 +51,8 @@ class ArenaResult:
     mean_rounds_interval: Interval
     regret: float | None  # Alone: turns beyond best play's. A lower bound if some are unfinished.
     regret_interval: Interval | None
+    reward: float | None = None  # the env's mean reward; None in results stored without it
+    reward_interval: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,12 @@ class Tournament:
 
 
 class Competitor(NamedTuple):
-    """A loaded bot, with its name for results and its spec for records."""
+    """A loaded bot, with its name for results and its spec and fingerprint for records."""
 
     name: str
     agent: Agent
     spec: str
+    fingerprint: str
 
 
 class DealResults(NamedTuple):
@@ -85,6 +87,8 @@ class DealResults(NamedTuple):
 
     def rewards(self, players: int) -> Values:
         """The env's mean reward in each deal."""
+        if players == 1:
+            return np.asarray(lone_reward(self.won, self.rounds))
         return mean_reward(self.won, self.lost, players)
 
     def for_opponent(self) -> "DealResults":
@@ -117,7 +121,7 @@ class MatchObserver(Protocol):
 
 
 def run_arena(
-    specs: Sequence[Spec],
+    specs: Sequence[SpecLike],
     players: int = 2,
     games: int = DEFAULT_GAMES,
     seed: int | None = None,
@@ -140,7 +144,7 @@ def run_arena(
 
 
 def run_tournament(
-    specs: Sequence[Spec],
+    specs: Sequence[SpecLike],
     players: int = 2,
     games: int = DEFAULT_GAMES,
     seed: int | None = None,
@@ -189,13 +193,11 @@ class Arena:
             seed = secrets.randbelow(_DRAWN_SEEDS)
         self.seed = whole_number("the seed", seed, 0)
 
-    def enter(self, spec: Spec, number: int, deterministic: bool = False) -> Competitor:
+    def enter(self, given: SpecLike, number: int, deterministic: bool = False) -> Competitor:
         """Load a bot for this table size. Each ``number`` has a random stream of its own."""
-        seed = derive_seed(self.seed, f"entrant {number}")
-        agent = load_for_table(spec, self.players, seed, deterministic)
-        if isinstance(spec, str | os.PathLike):
-            return Competitor(os.fspath(spec), agent, pinned(spec))
-        return Competitor(name_of(agent), agent, name_of(agent))
+        spec, seed = parse_spec(given), derive_seed(self.seed, f"entrant {number}")
+        agent = spec.load(seed, players=self.players, deterministic=deterministic)
+        return Competitor(spec.given, agent, spec.text, "" if spec.is_live else spec.fingerprint())
 
     def play_match(
         self,
@@ -230,6 +232,7 @@ class Arena:
     def summarize(self, agent: str, opponent: str, deals: DealResults) -> ArenaResult:
         """A match's means and their intervals, under the names of its bots."""
         regret = deals.rounds - solve().expected_turns if self.players == 1 else None
+        rewards = deals.rewards(self.players)
         return ArenaResult(
             agent=agent,
             opponent=None if self.players == 1 else opponent,
@@ -244,6 +247,8 @@ class Arena:
             mean_rounds_interval=mean_interval(deals.rounds),
             regret=None if regret is None else float(regret.mean()),
             regret_interval=None if regret is None else mean_interval(regret),
+            reward=float(rewards.mean()),
+            reward_interval=reward_interval(rewards, self.players),
         )
 
     def play(
@@ -294,7 +299,11 @@ class Arena:
 
 
 def reward_interval(rewards: Values, players: int) -> Interval:
-    """The 95% interval for the mean of deals' rewards, at a table of two or more."""
+    """The 95% interval for the mean of deals' rewards."""
+    if players == 1:  # It is a game's length on another scale.
+        turn_cost = -lone_reward(0, 1)
+        low, high = mean_interval(rewards / turn_cost)
+        return low * turn_cost, high * turn_cost
     return bounded_interval(rewards, lowest=float(mean_reward(0, 1, players)))
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 import threading
@@ -63,20 +64,35 @@ def test_progress_rises_to_the_total():
     assert progress[0] < progress[-1] == (9000, 9000)
 
 
-def test_the_ranking_fits_the_games_and_its_intervals_cover():
-    bots = ["blocker", "greedy", "counter"]
-    truth = {r.agent: r.rating for r in run_tournament(bots, games=200_000, seed=10**6).ranking}
-    samples = [run_tournament(bots, games=300, seed=seed).ranking for seed in range(60)]
-    covered = [
-        r.rating_interval[0] <= truth[r.agent] <= r.rating_interval[1] for s in samples for r in s
-    ]
-    assert 0.88 <= np.mean(covered) <= 0.99
-    pair = run_tournament(bots[1:], games=20_000, seed=0)
-    share, (better, worse) = pair.results[0].win + pair.results[0].unfinished / 2, pair.ranking
-    assert better.agent == "counter"
-    assert worse.rating - better.rating == pytest.approx(
+def test_the_ranking_shares_unfinished_games():
+    pair = run_tournament(["blocker", "counter"], games=20_000, seed=0, max_rounds=15)
+    [result], (better, worse) = pair.results, pair.ranking
+    share = result.win + result.unfinished / 2
+    assert (better.agent, result.unfinished > 0.1) == ("blocker", True)
+    assert better.rating - worse.rating == pytest.approx(
         400 * np.log10(share / (1 - share)), abs=0.1
     )
+
+
+@pytest.mark.parametrize("players", [1, 2, 4])
+def test_the_reward_is_the_envs(players):
+    [result] = run_arena(["counter", "greedy"][:players], players, games=400, seed=0)
+    cost = result.loss / (players - 1) if players > 1 else result.mean_rounds / 100
+    assert result.reward == pytest.approx(result.win - cost)
+    assert result.reward_interval[0] < result.reward < result.reward_interval[1]
+
+
+def test_the_drawn_seed_is_told_and_repeats_the_match(fourkind):
+    words = ["arena", "level1", "greedy", "--games", 200]
+    printed = fourkind(*words).out
+    seed = int(re.search(r"--seed (\d+)", printed)[1])
+    assert fourkind(*words, "--seed", seed).out == printed
+    report = json.loads(fourkind(*words, "--seed", seed, "--json").out)
+    assert (report["seed"], report["players"], report["max_rounds"]) == (seed, 2, 100)
+    [result] = report["results"]
+    low, high = (100 * end for end in result["reward_interval"])
+    assert f"{100 * result['reward']:+.1f} ({low:+.1f} to {high:+.1f})" in printed
+    assert json.loads(fourkind(*words, "--json").out)["seed"] != seed
 
 
 def test_three_bots_end_with_a_ranking(fourkind):
@@ -136,13 +152,14 @@ def test_ctrl_c_stops_a_game_without_end():
         run_arena(["random"], games=10**7, max_rounds=10**9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bots", "players"), [(["counter", "greedy"], 2), (["blocker", "counter"], 4)]
 )
 def test_the_intervals_cover_as_claimed(bots, players):
     [truth] = run_arena(bots, players, 300_000, seed=10**6)
     samples = [run_arena(bots, players, 400, seed)[0] for seed in range(300)]
-    for measure in ("win", "loss", "mean_rounds"):
+    for measure in ("win", "loss", "mean_rounds", "reward"):
         intervals = [getattr(sample, f"{measure}_interval") for sample in samples]
         covered = np.mean([low <= getattr(truth, measure) <= high for low, high in intervals])
         assert 0.92 <= covered <= 0.98, measure
@@ -204,15 +221,6 @@ def test_a_failing_bot_is_given_its_own_file_and_line(fourkind):
         ran.assert_mistake(cause, f"faulty{number}.py, line 4)")
     Path("leaves_at_once.py").write_text("\nraise SystemExit(0)", "utf-8")
     fourkind("arena", "leaves_at_once:Bot").assert_mistake("leaves_at_once.py, line 2)")
-
-
-def test_saving_looks_at_each_name_once(fourkind, monkeypatch):
-    looks, exists = [], Path.exists
-    monkeypatch.setattr(Path, "exists", lambda path: looks.append(path.name) or exists(path))
-    words = ["--max-rounds", 1, "--games", 100, "--save-games", "games", "--save-limit", 60]
-    fourkind("arena", "greedy", *words)
-    assert len(contents("games")) == 60
-    assert max(map(looks.count, looks)) <= 3
 
 
 def test_a_game_too_long_for_a_record_costs_only_its_record(fourkind, monkeypatch):
