@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from fourkind_agents import load_agent
-from fourkind_agents.coach.reading import STYLES, clues_in, log_odds
+from fourkind_agents.coach.reading import KNOWN_BOTS, features_of, run_network
 from fourkind_env.layout import HAND_SIZE, MAX_REACH, NUM_RANKS, Observations
 from fourkind_env.model.positions import hand_probabilities
 
@@ -53,20 +53,22 @@ def real_hands(
 
 
 def examples_for(players: int, rng: np.random.Generator) -> Examples:
-    line_ups = [[style] * (players - 1) for style in range(1, len(STYLES))]
+    line_ups = [[style] * (players - 1) for style in range(1, len(KNOWN_BOTS))]
     if players > 2:
-        line_ups += rng.integers(1, len(STYLES), (MIXED_LINE_UPS, players - 1)).tolist()
+        line_ups += rng.integers(1, len(KNOWN_BOTS), (MIXED_LINE_UPS, players - 1)).tolist()
     parts = []
     for styles in line_ups:
         for observer in OBSERVERS:
-            seen, hands = real_hands(observer, [STYLES[n] for n in styles], TABLES[players], rng)
+            seen, hands = real_hands(
+                observer, [KNOWN_BOTS[n] for n in styles], TABLES[players], rng
+            )
             parts.append((seen, hands, np.tile(styles, (len(seen), 1))))
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def fitted(data: dict[int, Examples], rng: np.random.Generator) -> dict[str, torch.Tensor]:
-    clues = clues_in(data[2].observations[:1], 2).shape[-1]
-    rows = {"clues": clues, "styles": len(STYLES), "own": WIDTH, "hand": WIDTH, "bias": 1}
+    clues = features_of(data[2].observations[:1], 2).shape[-1]
+    rows = {"clues": clues, "styles": len(KNOWN_BOTS), "own": WIDTH, "hand": WIDTH, "bias": 1}
     weights = {name: torch.randn(size, WIDTH) / WIDTH**0.5 for name, size in rows.items()}
     weights["odds"] = torch.zeros(WIDTH, HAND_SIZE - 1)
     optimizer = torch.optim.Adam([w.requires_grad_() for w in weights.values()], RATE, fused=True)
@@ -84,12 +86,12 @@ def fitted(data: dict[int, Examples], rng: np.random.Generator) -> dict[str, tor
             players, chosen = batches[place]
             seen, hands, styles = (column[chosen] for column in data[players])
             styles = styles * (rng.random(styles.shape) > NAME_HIDDEN)
-            odds = log_odds(weights, torch.from_numpy(clues_in(seen, players)), styles)
-            hunches = np.zeros((len(seen), MAX_REACH, NUM_RANKS, HAND_SIZE))
-            hunches[:, : players - 1, :, 1:] = odds.detach()
+            odds = run_network(weights, torch.from_numpy(features_of(seen, players)), styles)
+            log_odds = np.zeros((len(seen), MAX_REACH, NUM_RANKS, HAND_SIZE))
+            log_odds[:, : players - 1, :, 1:] = odds.detach()
             # The gradient of the likelihood is the forecast minus the truth.
             truth = hands[..., None] == np.arange(HAND_SIZE)
-            error = hand_probabilities(seen, hunches)[:, : players - 1] - truth
+            error = hand_probabilities(seen, log_odds)[:, : players - 1] - truth
             optimizer.zero_grad()
             odds.backward(torch.tensor(error[..., 1:] / len(seen), dtype=torch.float32))
             optimizer.step()

@@ -24,10 +24,10 @@ RIVALS = ("master", "champion", "level1", "greedy", "blocker")
 TABLES, MOST_POSITIONS = 640, 4_000
 _OLD_FORECASTS = """
 import numpy as np
-from fourkind_agents.coach.hunches import hunches_about
+from fourkind_agents.coach.hunches import hand_log_odds
 from fourkind_env.model.positions import sample_tables
 seen, games = np.load("seen.npy"), 200
-tables = sample_tables(seen, np.arange(len(seen)).repeat(games), 0, hunches_about(seen))
+tables = sample_tables(seen, np.arange(len(seen)).repeat(games), 0, hand_log_odds(seen))
 held = tables["held"].reshape(len(seen), games, 4, 1)[:, :, 1:] >> 4 * np.arange(13)
 np.save("forecasts.npy", (np.bitwise_count(held & 15) == 3).mean(axis=1))
 """

@@ -11,7 +11,7 @@ from coaching import long_game
 from habits import positions_of
 from report import print_table
 
-from fourkind_agents.coach import trials
+from fourkind_agents.coach import simulation
 from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_env.games.record_format import serialize_record
 
@@ -37,9 +37,13 @@ def hardly_matters(players: int) -> list[str]:
     """The share of choices with no clearly worse move: with few games, as it is, and with many."""
     observations, masks = positions_of("level3", players, "level3", 30)
     chosen = np.random.default_rng(0).choice(np.flatnonzero(masks.sum(axis=1) > 1), POSITIONS)
-    coach, usual, shares = MasterCoach(("level3",) * (players - 1)), trials.MOST_GAMES[players], []
+    coach, usual, shares = (
+        MasterCoach(("level3",) * (players - 1)),
+        simulation.MOST_GAMES[players],
+        [],
+    )
     for most in (0, usual, 10 * usual):
-        trials.MOST_GAMES[players] = most
+        simulation.MOST_GAMES[players] = most
         worse = [coach.advise(observations[row], masks[row]).clearly_worse for row in chosen]
         shares.append(f"{np.mean([not actions for actions in worse]):.0%}")
     return [str(players), *shares]

@@ -11,7 +11,7 @@ from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
 from fourkind_env.drawing.screen import Screen
 from fourkind_env.games.series import GameSeries
-from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.game import GameOptions, GamePage
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.window.sidebar import DESIGN
 from fourkind_env.window.window import Window
@@ -27,7 +27,7 @@ def save(series: GameSeries, moves: int, keys: str, path: str) -> None:
         else:
             game.play_computer()
     pygame.display.set_mode(DESIGN)
-    window = Window(Screen(DESIGN), Presenter(GamePage(series)))
+    window = Window(Screen(DESIGN), Presenter(GamePage(series, GameOptions(choose_opponents=True))))
     window.frame(0, [pygame.Event(pygame.KEYDOWN, key=ord(key)) for key in keys])
     pygame.image.save(window.screen.surface, path)
 

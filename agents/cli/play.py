@@ -7,7 +7,7 @@ from fourkind_env.console.game import Console
 from fourkind_env.console.questions import Quit
 from fourkind_env.console.terminal import Terminal
 from fourkind_env.games.controller import Controller
-from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.game import GameOptions, GamePage
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.support.text import escape_controls
 
@@ -41,9 +41,9 @@ def run(gui: bool, **flags: Any) -> int:
             from fourkind_env.window.window import Window
 
             series = open_game(**flags)
-            Window(screen, Presenter(GamePage(series))).run()
+            Window(screen, Presenter(GamePage(series, GameOptions(choose_opponents=True)))).run()
         if series.controller.file:
-            print(escape_controls(_where_it_is(series.controller).strip()))
+            print(escape_controls(_where_it_is_saved(series.controller).strip()))
         return 0
     series, terminal = open_game(**flags), Terminal()
     named = series.controller.record.name is not None
@@ -52,16 +52,16 @@ def run(gui: bool, **flags: Any) -> int:
     except (Quit, EOFError, KeyboardInterrupt) as leaving:
         if terminal.interactive and not isinstance(leaving, Quit):
             terminal.say()
-        terminal.say(escape_controls(f"Goodbye!{_where_it_is(series.controller)}"))
+        terminal.say(escape_controls(f"Goodbye!{_where_it_is_saved(series.controller)}"))
         return INTERRUPTED if isinstance(leaving, KeyboardInterrupt) else 0
-    series.controller.save_for_good()
+    series.controller.ensure_saved()
     return 0
 
 
-def _where_it_is(game: Controller) -> str:
+def _where_it_is_saved(game: Controller) -> str:
     if game.file is None:
         return ""
-    if not game.save_for_good():
+    if not game.ensure_saved():
         return f" The game could not be saved in {game.file.path}."
     if game.is_over:
         return f" The game is saved in {game.file.path}."

@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from fourkind_env.console.practice import offer_practice
-from fourkind_env.console.progress import reviewing
+from fourkind_env.console.progress import review_progress
 from fourkind_env.console.replay import print_replay, print_review
 from fourkind_env.console.terminal import Terminal
 from fourkind_env.games.advice import Opinion
 from fourkind_env.games.record_format import load_record
 from fourkind_env.games.records import PERSON, Record
-from fourkind_env.games.review import Progress, review_record
-from fourkind_env.presenting.display import Command
+from fourkind_env.games.review import review_record
+from fourkind_env.presenting.commands import Command
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.presenting.replay import ReplayPage
 from fourkind_env.presenting.review import ReviewPage
@@ -24,7 +24,7 @@ from ..bots.loading import load_for_table
 from ..bots.specs import brief
 from ..coach.master_coach import MasterCoach
 from ..coach.opinions import bot_opinions
-from ..reports.reviews import as_document, plot_review
+from ..reports.review_export import plot_review, review_as_document
 from .common import command_line, open_screen, print_json, user_path
 
 
@@ -50,40 +50,36 @@ def run(
         opinions = bot_opinions(record, PERSON, load_for_table(bot, record.num_players, 0), bot)
     review = review or json or bool(plot) or bot is not None
     if gui:
-        _show_in_a_window(record, opinions if review else None)
+        _show_in_a_window(record, review, opinions)
         return
     if not review:
-        print_replay(ReplayPage(record), Terminal())
+        print_replay(Presenter(ReplayPage(record)), Terminal())
         return
-    with reviewing() as on_progress:
-        page = _reviewed(record, opinions, on_progress)
+    with review_progress() as on_progress:
+        reviewed = review_record(record, MasterCoach(record.opponents), on_progress)
     if plot:
-        save_plot(partial(plot_review, graph=page.graph), plot)
+        save_plot(partial(plot_review, review=reviewed), plot)
     if json:
-        print_json(as_document(page.review, opinions))
+        print_json(review_as_document(reviewed, opinions))
         return
-    print_review(page, terminal := Terminal())
+    presenter, terminal = Presenter(ReviewPage(reviewed, opinions)), Terminal()
+    print_review(presenter, terminal)
     if record.bot and bot is None:
-        words = ("--review", "--bot", brief(record.bot))
         print("\nIf you trust its bot, see what that made of each move with:")
-        print(" ", command_line("replay", file, *words))
-    if terminal.interactive and page.faults:
-        offer_practice(Presenter(page), terminal)
+        print(" ", command_line("replay", file, "--review", "--bot", brief(record.bot)))
+    if terminal.interactive:
+        offer_practice(presenter, terminal)
 
 
-def _reviewed(record: Record, opinions: dict[int, Opinion], on_progress: Progress) -> ReviewPage:
-    return ReviewPage(review_record(record, MasterCoach(record.opponents), on_progress), opinions)
-
-
-def _show_in_a_window(record: Record, opinions: dict[int, Opinion] | None) -> None:
-    """With opinions, even none, it is a review."""
+def _show_in_a_window(record: Record, review: bool, opinions: dict[int, Opinion]) -> None:
     with open_screen() as screen:
         from fourkind_env.window.window import Abandoned, Window, show_progress
 
-        if opinions is None:
+        if not review:
             (presenter := Presenter(ReplayPage(record))).do(Command.PLAY)
             Window(screen, presenter).run()
             return
         with contextlib.suppress(Abandoned):
-            page = _reviewed(record, opinions, partial(show_progress, screen))
-            Window(screen, Presenter(page)).run()
+            coach = MasterCoach(record.opponents)
+            reviewed = review_record(record, coach, partial(show_progress, screen))
+            Window(screen, Presenter(ReviewPage(reviewed, opinions))).run()

@@ -15,9 +15,10 @@ from fourkind_env.support.files import write_atomically
 from fourkind_env.support.plots import plot_format, save_plot
 from fourkind_env.support.text import escape_controls, pluralize
 
-from ..reports import summary
-from ..reports.gathering import gathered
-from ..reports.summary import Pattern, Standing
+from ..reports.export import games_as_csv, plot_progress
+from ..reports.folders import judge_folder
+from ..reports.mistakes import MistakeKindTotal, puzzles_from, totals_by_kind
+from ..reports.players import PlayerSummary, group_games, summarize_group
 from .common import command_line, print_json, user_path
 from .formatting import print_table
 
@@ -39,27 +40,30 @@ def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise:
     if plot:
         plot_format(plot)
     with progress_bar() as show:
-        games, skipped = gathered(folder, lambda done, total: show(done, total, f"{done:,} games"))
+        games, skipped = judge_folder(
+            folder, lambda done, total: show(done, total, f"{done:,} games")
+        )
     if not (games or skipped):
         raise InputError(f"there is no saved game in {folder}")
+    groups = group_games(games)
     if csv:
-        write_atomically(csv, summary.games_as_csv(games))
+        write_atomically(csv, games_as_csv(games, groups))
     if plot:
-        save_plot(partial(summary.plot_progress, games=games), plot)
+        save_plot(partial(plot_progress, groups=groups), plot)
     if practise:
-        practise_in_console(Presenter(PracticePage(summary.puzzles(games))), Terminal())
+        practise_in_console(Presenter(PracticePage(puzzles_from(games))), Terminal())
         return
-    standings, patterns = [row for row, _ in summary.standings(games)], summary.patterns(games)
+    players, kinds = [summarize_group(group) for group in groups], totals_by_kind(games)
     if json:
-        lists = {"players": map(asdict, standings), "mistakes": map(asdict, patterns)}
+        lists = {"players": map(asdict, players), "mistakes": map(asdict, kinds)}
         print_json(
             {k: list(v) for k, v in lists.items()} | {"skipped": [s._asdict() for s in skipped]}
         )
         return
-    if standings:
-        _print_standings(standings)
-    if patterns:
-        _print_patterns(patterns)
+    if players:
+        _print_players(players)
+    if kinds:
+        _print_kinds(kinds)
         print("Practise the costliest with:\n ", command_line("report", folder, "--practise"))
     if skipped:
         print(f"{chr(10) * bool(games)}Passed over {pluralize(len(skipped), 'file')}:")
@@ -67,8 +71,8 @@ def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise:
             print(escape_controls(f"  {cause}" if file in cause else f"  {file}: {cause}"))
 
 
-def _print_standings(standings: list[Standing]) -> None:
-    def cells(row: Standing) -> dict[str, str]:
+def _print_players(players: list[PlayerSummary]) -> None:
+    def cells(row: PlayerSummary) -> dict[str, str]:
         scale, unit = (100, "") if row.opponents else (1, " turns")
         low, high = row.given_up_interval or (0, 0)
         spread = f" ({scale * low:.0f}-{scale * high:.0f})" * bool(row.given_up_interval)
@@ -89,13 +93,13 @@ def _print_standings(standings: list[Standing]) -> None:
             )
         return shown
 
-    print_table([cells(row) for row in standings])
+    print_table([cells(row) for row in players])
     print("Given up: the points of winning chance that mistakes cost in a game. Less is better.")
     print("95% intervals in brackets. A game with a hint or an undo is one with help.")
 
 
-def _print_patterns(patterns: list[Pattern]) -> None:
-    total = sum(pattern.cost for pattern in patterns)
+def _print_kinds(kinds: list[MistakeKindTotal]) -> None:
+    total = sum(pattern.cost for pattern in kinds)
     print()
     print_table(
         [
@@ -105,11 +109,11 @@ def _print_patterns(patterns: list[Pattern]) -> None:
                 "points": f"{100 * pattern.cost:,.0f}",
                 "share": f"{pattern.cost / total:.0%}",
             }
-            for pattern in patterns
+            for pattern in kinds
         ]
     )
     print("\nThe worst of each kind:")
-    for pattern in patterns:
+    for pattern in kinds:
         print(escape_controls(f"  {pattern.kind.capitalize()}, in {pattern.file}:"))
         print(escape_controls(f"    {pattern.example}"))
     print()

@@ -13,7 +13,7 @@ _POLLS = 100  # A bot that tells no probabilities is asked so many times.
 
 
 def bot_opinions(record: Record, seat: int, bot: Agent, name: str) -> dict[int, Opinion]:
-    """Before each of a seat's moves, by the move's number."""
+    """A bot's opinion before each of a seat's moves, by the move's number."""
     steps = enumerate(zip(record.moves, record.positions(), strict=False), start=1)
     games = {number: game for number, (move, game) in steps if move.seat == seat}
     if not games:

@@ -1,4 +1,4 @@
-"""Reading the rivals' hands: a small network's hunches, beyond what is known for sure.
+"""Reading the rivals' hands: a small network's guesses, beyond what is known for sure.
 
 Rivals who are dealt at random hardly ever hold a hidden three of a kind, so a discard would look
 safe until it is known to lose. benchmarks/fit_reader.py makes the weights.
@@ -44,7 +44,7 @@ from ..networks.kernels import Floats
 
 WEIGHTS = Path(__file__).with_name("reader.npz")
 # The players whom the network knows, after one that stands for all others.
-STYLES = (
+KNOWN_BOTS = (
     "unknown",
     "random",
     "greedy",
@@ -57,7 +57,7 @@ STYLES = (
     "level3",
     "level4",
 )
-_CHUNK = 1_024  # positions whose clues are held at once
+_CHUNK = 1_024  # positions whose features are held at once
 
 
 def hand_chances(observations: ArrayLike, opponents: object = None) -> NDArray[np.float64]:
@@ -69,67 +69,69 @@ def hand_chances(observations: ArrayLike, opponents: object = None) -> NDArray[n
     """
     observations = checked_observations(observations)
     require_possible_in(observations)
-    return hand_probabilities(observations, hunches_about(observations, opponents))
+    return hand_probabilities(observations, hand_log_odds(observations, opponents))
 
 
-def hunches_about(observations: Observations, opponents: object) -> LogOdds:
-    hunches = np.zeros((len(observations), MAX_REACH, NUM_RANKS, HAND_SIZE))
+def hand_log_odds(observations: Observations, opponents: object) -> LogOdds:
+    """How much likelier each number of copies is in each hand than a random deal makes it."""
+    log_odds = np.zeros((len(observations), MAX_REACH, NUM_RANKS, HAND_SIZE))
     sizes = table_sizes(observations)
     for players in np.unique(sizes[sizes > 1]).tolist():
-        styles, rows = _styles_of(opponents, players - 1), np.flatnonzero(sizes == players)
+        bots, rows = _bot_numbers(opponents, players - 1), np.flatnonzero(sizes == players)
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
-            clues = clues_in(observations[chunk], players)
-            hunches[chunk, : players - 1, :, 1:] = log_odds(_weights(), clues, styles)
-    return hunches
+            features = features_of(observations[chunk], players)
+            log_odds[chunk, : players - 1, :, 1:] = run_network(_weights(), features, bots)
+    return log_odds
 
 
-def log_odds(weights: Mapping[str, Array], clues: Array, styles: Array) -> Array:
-    """For one, two and three copies beside none. It runs on NumPy, and on torch for fitting."""
-    ranks = (clues @ weights["clues"] + weights["styles"][styles][..., None, :]).clip(min=0)
+def run_network(weights: Mapping[str, Array], features: Array, bots: Array) -> Array:
+    """The log-odds of one, two and three copies against none, in NumPy or, to fit it, in torch."""
+    ranks = (features @ weights["clues"] + weights["styles"][bots][..., None, :]).clip(min=0)
     hand = ranks.mean(axis=-2, keepdims=True) @ weights["hand"] + weights["bias"]
     return (ranks @ weights["own"] + hand).clip(min=0) @ weights["odds"]
 
 
-def clues_in(observations: Observations, players: int) -> Floats:
-    """By position, rival, rank and clue. The observer's own pick-up changes none of them."""
+def features_of(observations: Observations, players: int) -> Floats:
+    """The inputs, by position, rival, rank and feature. The observer's pick-up changes none."""
     rows, table = rank_rows(observations)[:, None], table_features(observations)[:, None, None]
     rivals = players - 1
 
     def by_rival(columns: tuple[int, ...]) -> Floats:
         return rows[:, 0, :, list(columns[1:players])].transpose(1, 0, 2)
 
-    def steps(counts: Floats, most: int) -> list[NDArray[np.bool_]]:
+    def thresholds(counts: Floats, most: int) -> list[NDArray[np.bool_]]:
         return [counts > step for step in range(most)]
 
     shown, picked, thrown, passed = map(by_rival, (SHOWN, PICKED, THROWN, PASSED))
     just_picked = (rows[..., PICKED[0]] > 0.99) * table[..., DISCARDING]
-    clues = [
-        *steps(rows[..., DISCARDED] + just_picked, 3),
-        *steps(rows[..., UNACCOUNTED], 4),
-        *steps(rows[..., AMONG_RIVALS], 3),
-        *steps(rows[..., SHOWN[0]] - just_picked, 3),
+    features = [
+        *thresholds(rows[..., DISCARDED] + just_picked, 3),
+        *thresholds(rows[..., UNACCOUNTED], 4),
+        *thresholds(rows[..., AMONG_RIVALS], 3),
+        *thresholds(rows[..., SHOWN[0]] - just_picked, 3),
         rows[..., THROWN[0]] > 0,
-        *steps(shown, 3),
-        *(clue for deed in (picked, thrown, passed) for clue in (deed > 0, deed, deed**8)),
+        *thresholds(shown, 3),
+        *(form for trace in (picked, thrown, passed) for form in (trace > 0, trace, trace**8)),
         picked > np.maximum(thrown, passed),
-        *steps(shown.sum(axis=1, keepdims=True) - shown, 2),
-        *steps(shown.sum(axis=2, keepdims=True), 3),
+        *thresholds(shown.sum(axis=1, keepdims=True) - shown, 2),
+        *thresholds(shown.sum(axis=2, keepdims=True), 3),
         table[..., DRAW_PILE],
         table[..., RESHUFFLED],
         *(np.array(players == size) for size in range(2, MAX_PLAYERS + 1)),
         *((np.arange(rivals) == place)[:, None] for place in (0, rivals - 1)),
     ]
-    return np.stack(np.broadcast_arrays(*clues), axis=-1, dtype=np.float32)
+    return np.stack(np.broadcast_arrays(*features), axis=-1, dtype=np.float32)
 
 
-def _styles_of(opponents: object, rivals: int) -> NDArray[np.int64]:
+def _bot_numbers(opponents: object, rivals: int) -> NDArray[np.int64]:
+    """Each rival's place in ``KNOWN_BOTS``."""
     one_each = isinstance(opponents, Sequence | np.ndarray) and not isinstance(opponents, str)
     specs = list(opponents) if one_each else [opponents] * rivals  # type: ignore[call-overload]
     if len(specs) != rivals:
         raise InputError(f"these positions have {rivals} rivals, but {len(specs)} were named")
     names = [spec.strip().lower() if isinstance(spec, str) else "" for spec in specs]
-    known = {name: number for number, name in enumerate(STYLES)}
+    known = {name: number for number, name in enumerate(KNOWN_BOTS)}
     return np.array([(known | {"level5": known["master"]}).get(name, 0) for name in names])
 
 
@@ -137,3 +139,6 @@ def _styles_of(opponents: object, rivals: int) -> NDArray[np.int64]:
 def _weights() -> dict[str, Floats]:
     with np.load(WEIGHTS) as arrays:
         return dict(arrays)
+
+
+hunches_about = hand_log_odds

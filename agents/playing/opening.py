@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.records import Record, checked_name
-from fourkind_env.games.series import GameSeries, deal_record, rivals_for
+from fourkind_env.games.series import GameSeries, deal_record, set_opponents
 from fourkind_env.model.cards import CardList, distinct_cards
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, whole_number
@@ -42,7 +42,7 @@ def open_game(
         file, game = RecordFile.opened(Path(resume).expanduser())
         _require_same(game, {"players": players, "name": name, "seed": seed, "first": first}, deck)
         if (opponents := _resumed_opponents(game, specs, file.path)) != game.opponents:
-            game.opponents, game.rivals = opponents, rivals_for(BOT_PROVIDER, opponents)
+            set_opponents(game, opponents, BOT_PROVIDER)
             file.is_current = False
     if record is not None:
         path = Path(record).expanduser()

@@ -6,10 +6,11 @@ Each reader returns a choice, or raises ``InputError`` with one line that says w
 import re
 from collections.abc import Mapping, Sequence
 
-from ..games.words import NUMBERS
+from ..games.phrases import NUMBERS
 from ..layout import DRAW
 from ..model.cards import MAX_TEXT, Card, split_cards, tidy
-from ..presenting.display import Choice, Command
+from ..presenting.commands import Command
+from ..presenting.display import Choice
 from ..support.errors import InputError
 from ..support.text import join_words
 
@@ -24,15 +25,21 @@ _WHAT_NEXT = {
     Command.UNDO: "u|undo",
     QUIT: "q|n|no|quit|exit",
 }
-_AT_A_QUESTION = {
-    HELP: r"help|\?",
-    QUIT: "quit|exit",  # "q" may mean a Queen.
-    Command.HINT: "hint",
-    Command.CARDS: "cards",
-    Command.UNDO: "u|undo",
-    Command.SKIP: "s|skip",
-    Command.TIE: "tie",
-    Command.ANSWER: "show( me)?|answer",
+COMMAND_WORDS: dict[str, tuple[str, ...]] = {  # what `help` lists for each
+    Command.HINT: ("hint",),
+    Command.CARDS: ("cards",),
+    Command.UNDO: ("undo", "u"),
+    Command.SKIP: ("skip", "s"),
+    Command.TIE: ("tie",),
+    Command.ANSWER: ("show",),
+}
+_COMMANDS = {word: command for command, words in COMMAND_WORDS.items() for word in words} | {
+    "help": HELP,
+    "?": HELP,
+    "quit": QUIT,  # "q" may mean a Queen.
+    "exit": QUIT,
+    "show me": Command.ANSWER,
+    "answer": Command.ANSWER,
 }
 _FILLERS = ("discard", "and", "a", "an", "the")
 
@@ -43,7 +50,8 @@ def cleaned(line: str) -> str:
 
 
 def command_in(answer: str) -> str | None:
-    return next((it for it, ways in _AT_A_QUESTION.items() if re.fullmatch(ways, answer)), None)
+    """The command that an answer to any question in a game stands for, if any."""
+    return _COMMANDS.get(answer)
 
 
 def read_what_next(answer: str, options: Mapping[str, str]) -> str:
@@ -85,9 +93,12 @@ def read_discards(answer: str, choices: Sequence[Choice], owed: int) -> list[Car
     hand = [choice.card for choice in choices if choice.card]
     words = [word for word in split_cards(answer) if word not in _FILLERS][: owed + 1]
     named = [(place := _place(word, hand)) and hand[place - 1] for word in words]
-    by_precedence = [it.card for it in sorted(choices, key=lambda it: it.precedence) if it.card]
+    ranked = sorted(choices, key=lambda choice: choice.precedence)
+    by_precedence = [choice.card for choice in ranked if choice.card]
     for at, word in enumerate(words):
-        of_rank = (c for c in by_precedence if c.rank.name.lower() == word and c not in named)
+        of_rank = (
+            card for card in by_precedence if card.rank.name.lower() == word and card not in named
+        )
         named[at] = named[at] or next(of_rank, None)
     chosen = [card for card in dict.fromkeys(named) if card]
     if not 1 <= len(words) == len(chosen) <= owed:

@@ -1,15 +1,15 @@
 """A game in the console. With two players, its lines are a fixed interface."""
 
-from ..games.words import the_cards
+from ..games.phrases import the_cards
 from ..model.move import Kind, SeenMove
 from ..presenting import narration
-from ..presenting.display import Command, Display
+from ..presenting.commands import Command
+from ..presenting.display import Display
 from ..presenting.presenter import Presenter
-from ..presenting.review import ReviewPage
 from ..support.text import join_words
 from . import answers
 from .practice import offer_practice
-from .progress import reviewing
+from .progress import review_progress
 from .questions import Questions, Quit
 from .replay import print_review, print_summary
 from .terminal import BOLD, CYAN, FAINT, Terminal
@@ -22,7 +22,7 @@ OPENING = (
 
 
 class Console:
-    """``named`` is whether the person gave a name, which the last line then has."""
+    """Games in the console. ``named`` is whether the person gave a name for the last line."""
 
     def __init__(self, presenter: Presenter, terminal: Terminal, named: bool) -> None:
         self._presenter, self._terminal, self._say = presenter, terminal, terminal.say
@@ -49,7 +49,7 @@ class Console:
                 self._tell(self._presenter.display)
             else:
                 self._questions.ask_for_a_move()
-        self._announce(display)
+        self._announce_end(display)
 
     def _begin_turn(self, display: Display) -> None:
         self._say()
@@ -62,7 +62,7 @@ class Console:
         self._explained = display.remark
 
     def _tell(self, display: Display) -> None:
-        """Of skipped turns, tell only the cards thrown back and the rivals' open moves."""
+        """Print the display's new moves and its note. Of a skip's draws, only the last is told."""
         for move in display.news:
             if move.kind is not Kind.DRAW or move is display.news[-1]:
                 self._tell_move(move, display)
@@ -82,7 +82,7 @@ class Console:
             self._say(narration.RESHUFFLE)
             self._explained = ()
 
-    def _announce(self, display: Display) -> None:
+    def _announce_end(self, display: Display) -> None:
         scene, last_line = display.scene, display.status
         if self._terminal.interactive:
             self._say()
@@ -98,7 +98,7 @@ class Console:
         self._say(last_line, BOLD)
 
     def _choose_what_next(self) -> None:
-        """Return once there is a game to go on with."""
+        """Ask what the person wants after a game, until there is one to go on with."""
         self._say(*self._presenter.display.remark)
         usual = {Command.AGAIN: "play again", Command.UNDO: "undo", answers.QUIT: "quit"}
         while self._presenter.display.is_over:
@@ -114,21 +114,20 @@ class Console:
                 return
 
     def _review(self) -> None:
-        with reviewing() as on_progress:
+        with review_progress() as on_progress:
             self._presenter.do(Command.REVIEW, on_progress)
-        page = self._presenter.page
-        assert isinstance(page, ReviewPage)
-        print_review(page, self._terminal)
+        print_review(self._presenter, self._terminal)
         self._say()
-        print_summary(page, self._terminal)  # The first one has scrolled away by now.
-        if page.faults:
-            offer_practice(self._presenter, self._terminal)
+        print_summary(self._presenter, self._terminal)  # The first one has scrolled away by now.
+        offer_practice(self._presenter, self._terminal)
         self._presenter.do(Command.LEAVE)
 
     def _ask_what_next(self, options: dict[str, str]) -> str:
         ways = join_words([f"{what} ({option[0]})" for option, what in options.items()], "or")
         question = f"{ways[0].upper()}{ways[1:]}?"
-        return self._questions.ask(question, lambda it: answers.read_what_next(it, options), False)
+        return self._questions.ask(
+            question, lambda answer: answers.read_what_next(answer, options), commands=False
+        )
 
 
 def _speaker(seat: int, display: Display) -> str:

@@ -2,7 +2,8 @@
 
 import contextlib
 
-from ..presenting.display import Command, Display
+from ..presenting.commands import Command
+from ..presenting.display import Display
 from ..presenting.presenter import Presenter
 from . import answers
 from .questions import Questions, Quit
@@ -12,7 +13,9 @@ _LAST_LINES = 4  # of the log, as a reminder
 
 
 def offer_practice(presenter: Presenter, terminal: Terminal) -> None:
-    """After the review that the presenter is at."""
+    """Ask whether to practise the mistakes of the review on show, if it has any."""
+    if not presenter.offers(Command.PRACTISE):
+        return
     with contextlib.suppress(EOFError):
         answer = terminal.ask("Type p to practise these mistakes, or just Enter to go on.")
         if answers.cleaned(answer).startswith("p"):

@@ -3,37 +3,40 @@
 import contextlib
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Protocol
 
+from ..support.progress import Progress
 from ..support.text import escape_controls
 
 QUIET_SECONDS = 1
 
 
-class Show(Protocol):
+class ProgressWithNote(Protocol):
+    """A ``Progress`` that also takes a few words to show beside the bar."""
+
     def __call__(self, done: int, total: int, note: str = "") -> None: ...
 
 
 @contextlib.contextmanager
-def progress_bar(quiet_seconds: float = QUIET_SECONDS, lines: bool = True) -> Iterator[Show]:
-    """Shows work done, its total and a note on standard error, once a job turns out to be long.
+def progress_bar(
+    quiet_seconds: float = QUIET_SECONDS, lines: bool = True
+) -> Iterator[ProgressWithNote]:
+    """A function that shows progress on the standard error, once a job turns out to be long.
 
     Where that is no terminal, it prints a line for each tenth of the job, if ``lines``.
     """
+    import rich.progress
     from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        Progress,
-        TaskProgressColumn,
-        TextColumn,
-        TimeRemainingColumn,
-    )
 
     console = Console(stderr=True)
-    note_column = TextColumn("{task.description}", markup=False)
-    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), note_column
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    columns = (
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeRemainingColumn(),
+        rich.progress.TextColumn("{task.description}", markup=False),
+    )
+    bar = rich.progress.Progress(*columns, console=console, transient=True, refresh_per_second=4)
     task, started, tenths = bar.add_task(""), time.monotonic(), 0
 
     def show(done: int, total: int, note: str = "") -> None:
@@ -55,6 +58,7 @@ def progress_bar(quiet_seconds: float = QUIET_SECONDS, lines: bool = True) -> It
 
 
 @contextlib.contextmanager
-def reviewing() -> Iterator[Callable[[int, int], None]]:
+def review_progress() -> Iterator[Progress]:
+    """A bar for a review, on a terminal only."""
     with progress_bar(quiet_seconds=0.3, lines=False) as show:
         yield lambda done, total: show(done, total, "Reviewing")

@@ -8,7 +8,8 @@ from ..model.move import Kind
 from ..model.scene import Scene
 from ..presenting import narration
 from ..presenting.choices import choice_for
-from ..presenting.display import Command, Display
+from ..presenting.commands import Command
+from ..presenting.display import Display
 from ..presenting.presenter import Presenter
 from ..support.errors import InputError
 from . import answers
@@ -20,36 +21,24 @@ _HOW_TO_ANSWER = (
     "  to take     1, p or pick to pick up; 2, d or draw to draw",
     "  to discard  a card's number, QH or queen of hearts; several on a line",
 )
-_COMMANDS = {
-    Command.HINT: "  hint        the best move, and your chances after each",
-    Command.CARDS: "  cards       what is buried, and what each player is known or likely to hold",
-    Command.SKIP: "  skip, s     draw and throw back useless cards until there is a choice",
-    Command.UNDO: "  undo, u     take back your last move",
-    Command.TIE: "  tie         call it a tie, now that everybody is blocked",
-    Command.ANSWER: "  show        give up, and see the best move",
-}
 
 
 class Quit(Exception):
     """The person has asked to leave."""
 
 
-class _Overtaken(Exception):
+class _PositionChanged(Exception):
     """A command has changed the position, so the question no longer stands."""
 
 
 class Questions:
-    """``tell`` prints the news and the note of each new display."""
+    """The questions of a person's turn. ``tell`` prints the news and note of each display."""
 
     def __init__(
         self, presenter: Presenter, terminal: Terminal, tell: Callable[[Display], None]
     ) -> None:
-        self._presenter, self._terminal, self._say, self._tell = (
-            presenter,
-            terminal,
-            terminal.say,
-            tell,
-        )
+        self._presenter, self._terminal = presenter, terminal
+        self._say, self._tell = terminal.say, tell
 
     def ask_for_a_move(self) -> None:
         try:
@@ -57,7 +46,7 @@ class Questions:
                 self._discard(self._presenter.display)
             else:
                 self._take(self._presenter.display)
-        except _Overtaken:
+        except _PositionChanged:
             return
 
     def show_hand(self, heading: str, scene: Scene, seat: int) -> None:
@@ -66,10 +55,11 @@ class Questions:
             self._say(f"  {card}")
 
     def ask(self, question: str, read: Callable[[str], Answer], commands: bool = True) -> Answer:
+        """Ask until ``read`` takes the answer, and carry out any commands on the way."""
         while True:
             answer = answers.cleaned(self._terminal.ask(question))
             if commands and (command := answers.command_in(answer)):
-                self._obey(command)
+                self._run_command(command)
                 continue
             try:
                 return read(answer)
@@ -107,19 +97,23 @@ class Questions:
         if (owed := display.scene.discards_owed) > 1:
             self._say(f"You have {owed} cards to discard; the last one ends on top.")
         question = "Which one do you want to discard?"
-        for card in self.ask(question, lambda it: answers.read_discards(it, display.choices, owed)):
+        for card in self.ask(
+            question, lambda answer: answers.read_discards(answer, display.choices, owed)
+        ):
             for choice in self._presenter.display.choices:
                 if choice.kind is Kind.DISCARD and choice.card == card:
                     self._presenter.choose(choice)
                     self._tell(self._presenter.display)
 
-    def _obey(self, command: str) -> None:
+    def _run_command(self, command: str) -> None:
         before = self._presenter.display
         if command == answers.QUIT:
             raise Quit
         if command == answers.HELP:
             offered = [
-                _COMMANDS[offer.command] for offer in before.offers if offer.command in _COMMANDS
+                f"  {', '.join(answers.COMMAND_WORDS[offer.command]):<12}{offer.help}"
+                for offer in before.offers
+                if offer.command in answers.COMMAND_WORDS
             ]
             leave = "  quit        leave the game"
             for line in (narration.GOAL, narration.TURN, *_HOW_TO_ANSWER, *offered, leave):
@@ -128,4 +122,4 @@ class Questions:
         self._presenter.do(Command(command))
         self._tell(self._presenter.display)
         if self._presenter.display.stamp != before.stamp:
-            raise _Overtaken
+            raise _PositionChanged

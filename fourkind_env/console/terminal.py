@@ -13,47 +13,49 @@ if TYPE_CHECKING:
 _CARDS = {str(card): card for card in DECK}
 _CARD_NAME = re.compile(f"({'|'.join(_CARDS)})")
 BOLD, FAINT, CYAN = "bold", "dim", "cyan"
-_FAULTS = {Tone.INACCURACY: "yellow", Tone.MISTAKE: "dark_orange", Tone.BLUNDER: "red"}
-_STYLES = {Tone.HEADING: BOLD, Tone.ADVICE: CYAN} | _FAULTS
+_MISTAKE_STYLES = {Tone.INACCURACY: "yellow", Tone.MISTAKE: "dark_orange", Tone.BLUNDER: "red"}
+_STYLES = {Tone.HEADING: BOLD, Tone.ADVICE: CYAN} | _MISTAKE_STYLES
 
 
 class Terminal:
+    """The standard input and output. It is ``interactive`` if a person is at both."""
+
     def __init__(self) -> None:
-        self._sink = sys.stdout
-        self.interactive = sys.stdin.isatty() and self._sink.isatty()
+        self._output = sys.stdout
+        self.interactive = sys.stdin.isatty() and self._output.isatty()
         self.has_symbols = False
         if self.interactive:
             from rich.console import Console
 
-            self._console = Console(file=self._sink)
+            self._console = Console(file=self._output)
             self.has_symbols = not self._console.options.ascii_only
 
     def say(self, line: str = "", style: str = "") -> None:
         if not self.interactive:
-            self._sink.write(line + "\n")
+            self._output.write(line + "\n")
             return
         from rich.padding import Padding
 
         text = line.lstrip(" ")  # A long line keeps its indent where it is wrapped.
-        indented = Padding.indent(self._decorated(text, style), len(line) - len(text))
+        indented = Padding.indent(self._styled(text, style), len(line) - len(text))
         self._console.print(
-            indented if len(line) > self._console.width else self._decorated(line, style)
+            indented if len(line) > self._console.width else self._styled(line, style)
         )
 
-    def tell(self, line: Line, indent_faults: bool = False) -> None:
-        indent = "  " * (indent_faults and line.tone in _FAULTS)
+    def say_line(self, line: Line, indent_mistakes: bool = False) -> None:
+        indent = "  " if indent_mistakes and line.tone in _MISTAKE_STYLES else ""
         self.say(indent + line.text, _STYLES.get(line.tone, ""))
 
     def ask(self, question: str) -> str:
         """One line of input; raises EOFError at the end."""
         if self.interactive:
-            self._console.print(self._decorated(question, CYAN), end=" ")
+            self._console.print(self._styled(question, CYAN), end=" ")
         else:
             self.say(question)
-        self._sink.flush()
+        self._output.flush()
         return input()  # A notebook replaces this function, and leaves sys.stdin empty.
 
-    def _decorated(self, line: str, style: str) -> "Text":
+    def _styled(self, line: str, style: str) -> "Text":
         from rich.text import Text
 
         text = Text(style=style)

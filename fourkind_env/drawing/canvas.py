@@ -9,12 +9,12 @@ Colour = tuple[int, int, int]
 Point = tuple[float, float]
 Box = pygame.FRect
 
-NIGHT: Colour = (17, 22, 29)
+DARK: Colour = (17, 22, 29)
 PANEL: Colour = (28, 35, 45)
-CHALK: Colour = (236, 238, 232)
+WHITE: Colour = (236, 238, 232)
 MUTED: Colour = (150, 162, 174)
 GOLD: Colour = (247, 198, 84)
-SKY: Colour = (110, 205, 255)
+BLUE: Colour = (110, 205, 255)
 
 
 @functools.lru_cache(maxsize=32)
@@ -26,10 +26,10 @@ def font(pixels: int) -> pygame.Font:
 
 
 @functools.lru_cache(maxsize=128)
-def _rounded(
+def _rounded_rectangle(
     size: tuple[int, int], radius: int, colour: tuple[int, ...], line: int
 ) -> pygame.Surface:
-    """pygame's own corners are jagged, so draw large and shrink."""
+    """An image of one. pygame's own corners are jagged, so it is drawn large and shrunk."""
     large = pygame.Surface((2 * size[0], 2 * size[1]), pygame.SRCALPHA)
     large.fill((*colour[:3], 0))
     pygame.draw.rect(large, colour, large.get_rect(), 2 * line, 2 * radius)
@@ -37,8 +37,8 @@ def _rounded(
 
 
 @functools.lru_cache(maxsize=256)
-def _lettering(text: str, pixels: float, colour: Colour, wrap: float) -> pygame.Surface:
-    """Small letters are spaced unevenly, so these too are drawn large and shrunk."""
+def _render_text(text: str, pixels: float, colour: Colour, wrap: float) -> pygame.Surface:
+    """An image of text, drawn large and shrunk, since small letters are spaced unevenly."""
     large = font(round(3 * pixels)).render(text, True, colour, wraplength=int(3 * wrap))
     return pygame.transform.smoothscale_by(large, 1 / 3)
 
@@ -60,45 +60,51 @@ class Canvas:
         return (pixel - self._origin) / self.scale
 
     def pixels(self, box: Box) -> pygame.Rect:
+        """Where a box in design units lies on the surface."""
         left, top = self._origin + pygame.Vector2(box.topleft) * self.scale
         width, height = (max(1, round(side * self.scale)) for side in box.size)
         return pygame.Rect(round(left), round(top), width, height)
 
     def panel(self, box: Box, colour: tuple[int, ...], radius: float, line: float = 0) -> None:
-        """A rounded rectangle, or with ``line`` its outline. The colour may have alpha."""
+        """Draw a rounded rectangle, or with ``line`` its outline. The colour may have alpha."""
         area = self.pixels(box)
         width = max(1, round(line * self.scale)) if line else 0
-        self.surface.blit(_rounded(area.size, round(radius * self.scale), colour, width), area)
+        self.surface.blit(
+            _rounded_rectangle(area.size, round(radius * self.scale), colour, width), area
+        )
 
     def line(self, points: Sequence[Point], colour: Colour) -> None:
         if len(points) > 1:
-            pygame.draw.aalines(self.surface, colour, False, self._placed(points))
+            pygame.draw.aalines(self.surface, colour, False, self._to_pixels(points))
 
     def area(self, corners: Sequence[Point], colour: Colour) -> None:
         if len(corners) > 2:
-            pygame.draw.polygon(self.surface, colour, self._placed(corners))
+            pygame.draw.polygon(self.surface, colour, self._to_pixels(corners))
 
-    def _placed(self, points: Sequence[Point]) -> list[pygame.Vector2]:
+    def _to_pixels(self, points: Sequence[Point]) -> list[pygame.Vector2]:
         return [self._origin + pygame.Vector2(point) * self.scale for point in points]
 
-    def lettering(self, text: str, size: float, colour: Colour, wrap: float = 0) -> pygame.Surface:
-        return _lettering(text, size * self.scale, colour, wrap * self.scale)
+    def render_text(
+        self, text: str, size: float, colour: Colour, wrap: float = 0
+    ) -> pygame.Surface:
+        return _render_text(text, size * self.scale, colour, wrap * self.scale)
 
-    def measure(self, lettering: pygame.Surface) -> Point:
-        return lettering.get_width() / self.scale, lettering.get_height() / self.scale
+    def measure(self, image: pygame.Surface) -> Point:
+        """An image's size in design units."""
+        return image.get_width() / self.scale, image.get_height() / self.scale
 
     def paste(self, image: pygame.Surface, top_left: Point) -> None:
         self.surface.blit(image, self.pixels(Box(top_left, (0, 0))))
 
     def text(self, text: str, centre: Point, size: float, colour: Colour) -> None:
-        image = self.lettering(text, size, colour)
+        image = self.render_text(text, size, colour)
         self.paste(image, box_at(centre, self.measure(image)).topleft)
 
     def label(
         self, text: str, centre: Point, size: float, colour: Colour, ground: tuple[int, ...]
     ) -> None:
-        """Text on a pill."""
-        width = self.measure(self.lettering(text, size, colour))[0]
+        """Draw text on a pill."""
+        width = self.measure(self.render_text(text, size, colour))[0]
         height = size * 1.3
         self.panel(box_at(centre, (max(height, width + size), height)), ground, height / 2)
         self.text(text, (centre[0], centre[1] + size / 20), size, colour)

@@ -115,7 +115,7 @@ def _face(card: Card) -> pygame.Surface:
 def _draw_suit(
     image: pygame.Surface, suit: Suit, centre: Point, radius: float, ink: Colour
 ) -> None:
-    """A negative radius turns the suit upside down."""
+    """Draw a suit's symbol. A negative radius turns it upside down."""
     for outline in _suit_outlines(suit):
         points = [(centre[0] + radius * x, centre[1] + radius * y) for x, y in outline]
         pygame.draw.polygon(image, ink, points)

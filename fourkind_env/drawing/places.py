@@ -25,6 +25,8 @@ _FAN = 36  # between cards within reach, enough to read and click each
 
 @dataclass(frozen=True)
 class Spot:
+    """A card, and where it lies."""
+
     card: Card | None  # None lies face down
     box: Box
 
@@ -35,7 +37,7 @@ def seat_centre(scene: Scene, seat: int) -> Point:
 
 
 def banner_centre(scene: Scene) -> Point:
-    """For the line that says how things stand: mid-table, or under a rival that has won."""
+    """Where the status stands: in mid-table, or under a rival that has won."""
     if scene.winner is None or scene.winner == scene.seat:
         return 480, 448
     x, y = seat_centre(scene, scene.winner)

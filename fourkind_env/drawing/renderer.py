@@ -51,5 +51,5 @@ class Renderer:
             self._screen = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy opens a window of its own."""
+        """The state for a copy, which opens a window of its own."""
         return {**vars(self), "_screen": None}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..model.scene import Scene
 from ..support.errors import InputError
-from .canvas import NIGHT, Canvas
+from .canvas import DARK, Canvas
 from .card_art import card_image
 from .places import TABLE
 from .table_art import draw_table
@@ -68,7 +68,7 @@ class Screen:
         return self._clock.tick(fps) / 1000
 
     def show(self, scene: Scene, fps: int) -> None:
-        self.surface.fill(NIGHT)
+        self.surface.fill(DARK)
         pygame.event.clear()
         draw_table(Canvas(self.surface, TABLE), scene, scene.status)
         self.flip(fps)

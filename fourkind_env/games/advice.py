@@ -1,4 +1,8 @@
-"""What a coach says of a position, and how a move is graded by it."""
+"""What a coach says of a position, and how a move is graded by it.
+
+A move's *outlook* is the chance of winning after it. In a lone game it is the number of turns that
+best play then needs, this one included. A move's *cost* is how far its outlook is from the best.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,21 +14,23 @@ from numpy.typing import NDArray
 
 from ..layout import Masks, Observations
 
+HandChances = NDArray[np.float64]  # of holding so many copies, by rival, rank and copies
+
 
 class Grade(Enum):
-    """With its mark, and the cost from which it applies: in winning chance, and alone in turns."""
+    """A move's grade: its symbol, and its least cost in winning chance and, alone, in turns."""
 
     GOOD = "", 0.0, 0.0
     INACCURACY = "?!", 0.02, 0.25
     MISTAKE = "?", 0.05, 1.0
     BLUNDER = "??", 0.15, 4.0
 
-    def __init__(self, mark: str, chance: float, turns: float) -> None:
-        self.mark, self.chance, self.turns = mark, chance, turns
+    def __init__(self, symbol: str, chance: float, turns: float) -> None:
+        self.symbol, self.chance, self.turns = symbol, chance, turns
 
 
-class Habit(StrEnum):
-    """The kinds of mistake."""
+class MistakeKind(StrEnum):
+    """The kinds into which a report sorts mistakes."""
 
     MISSING_A_WIN = "missing a win"
     FEEDING = "feeding a rival"
@@ -32,18 +38,19 @@ class Habit(StrEnum):
     CLINGING = "clinging to a blocked rank"
     SHOWING = "showing a pair too early"
     OVERLOOKING = "overlooking the discard pile"
-    GRABBING = "picking up a useless card"
+    USELESS_PICK_UP = "picking up a useless card"
     OTHER = "other"
 
 
-class Lesson(NamedTuple):
-    """Why a move is worse than the best. There is a reason only if one fact explains the gap."""
+class Explanation(NamedTuple):
+    """Why a move is worse than the best. It has a sentence only if one fact explains the gap."""
 
-    habit: Habit = Habit.OTHER
-    sentence: str = ""  # with {1}, {2} and {3} for the rivals
+    kind: MistakeKind = MistakeKind.OTHER
+    template: str = ""  # a sentence, with {1}, {2} and {3} for the rivals' names
 
     def reason(self, names: Sequence[str]) -> str:
-        return self.sentence.format(*names)
+        """The sentence, with the seats' names put in."""
+        return self.template.format(*names)
 
 
 class Opinion(NamedTuple):
@@ -56,15 +63,12 @@ class Opinion(NamedTuple):
 
 @dataclass(frozen=True)
 class Advice:
-    """``outlooks`` has each legal action, best first, with the chance of winning after it.
+    """A coach's judgement of each legal action in one position."""
 
-    Alone, it has the turns that best play then needs, this one included.
-    """
-
-    outlooks: Mapping[int, float]
-    noise: Mapping[int, float]  # how much of each action's cost may be chance in the sampling
+    outlooks: Mapping[int, float]  # the best action first
+    noise: Mapping[int, float]  # how much of each action's cost may be due to sampling
     alone: bool
-    lessons: Mapping[int, Lesson] = field(default_factory=dict)  # for each cost that is sure
+    explanations: Mapping[int, Explanation] = field(default_factory=dict)  # of each sure cost
 
     @property
     def best(self) -> int:
@@ -72,6 +76,7 @@ class Advice:
 
     @property
     def clearly_worse(self) -> list[int]:
+        """The actions that are not graded as good."""
         return [action for action in self.outlooks if self.grade(action) is not Grade.GOOD]
 
     def cost(self, action: int) -> float:
@@ -83,13 +88,18 @@ class Advice:
 
     def grade(self, action: int) -> Grade:
         cost = self.cost(action) if self.is_sure(action) else 0
-        return next(g for g in reversed(Grade) if cost >= (g.turns if self.alone else g.chance))
+        return next(
+            grade
+            for grade in reversed(Grade)
+            if cost >= (grade.turns if self.alone else grade.chance)
+        )
 
 
 class Coach(Protocol):
-    """It is shown only what the player knows."""
+    """A judge of positions, which is shown only what the player knows."""
 
-    def advise(self, observation: Observations, mask: Masks) -> Advice: ...
+    def advise(self, observation: Observations, mask: Masks) -> Advice:
+        """A judgement of the actions in the mask."""
 
-    def read_hands(self, observation: Observations) -> NDArray[np.float64]:
-        """The chance of holding so many copies, by rival, rank and copies."""
+    def read_hands(self, observation: Observations) -> HandChances:
+        """What the rivals are likely to hold."""

@@ -3,7 +3,7 @@
 import contextlib
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,21 +13,23 @@ from ..layout import Masks, Observations
 from ..model.game import Game
 from ..model.move import Decision, Kind, SeenMove, play_move, repeat_move, reshuffled_like
 from ..model.scene import Scene
-from ..support.errors import IllegalMove, InputError
+from ..support.errors import IllegalMove
 from ..support.interrupts import defer_interrupts
 from ..support.seeds import derive_seed
-from ..support.text import escape_controls
-from . import routine, words
+from . import phrases
+from .deadlock import blocked_groups
 from .provider import BotProvider
-from .record_file import RecordFile
+from .record_file import RecordFile, SaveProblem
 from .records import PERSON, Record, TakenBack
+from .results import GameResult, result_of
+from .skipping import is_eventful, skippable_move
 
 _ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
 
 
-def ask_bot(guest: SeatedAgent, game: Game) -> int:
-    """For a guest that has one seat at one table."""
-    return int(guest.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
+def ask_bot(bot: SeatedAgent, game: Game) -> int:
+    """The move of a bot that has one seat at one table."""
+    return int(bot.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
 
 
 class Controller:
@@ -40,19 +42,19 @@ class Controller:
     def __init__(
         self, record: Record, provider: BotProvider, file: RecordFile | None = None
     ) -> None:
-        self.record, self.file, self._roster = record, file, provider
+        self.record, self.file, self._provider = record, file, provider
         self.coach = provider.coach_against(record.opponents)
         self.names = record.seat_names
-        self.trouble = ""  # with the file, at the last save
-        self.notify: Callable[[str], None] = warnings.warn  # hears of it when it begins
-        self._guests: list[SeatedAgent] = []
-        self._saves_put_off: int | None = None
-        self._catch_up()
+        self.save_problem: SaveProblem | None = None  # at the last save
+        self._bots: list[SeatedAgent] = []
+        self._is_deferring_saves = self._has_deferred_a_save = False
+        self._replay_record()
         if file and not file.is_current:
             file.save(record)
 
     @property
     def scene(self) -> Scene:
+        """The table as the person sees it."""
         return Scene.of(self._game, PERSON, self.names)
 
     @property
@@ -66,6 +68,7 @@ class Controller:
 
     @property
     def moves(self) -> list[SeenMove]:
+        """The moves so far, as the person saw them."""
         return [move.seen_by(PERSON) for move in self.record.moves]
 
     @property
@@ -80,18 +83,23 @@ class Controller:
     def persons_turn(self) -> bool:
         return not self.is_over and self._game.current_player == PERSON
 
+    @property
+    def result(self) -> GameResult:
+        return result_of(self.record, self._game)
+
     def position(self) -> Game:
         """A copy of the game. This and ``record`` hold the hidden cards, and are not for views."""
         return self._game.copy()
 
     def play(self, choice: Decision) -> SeenMove:
+        """Make the person's move: an action, or one particular card to discard."""
         self._require_turn(of_person=True)
-        seconds = round(time.monotonic() - self._asked_at, 1)
-        return self._make(choice, seconds, hinted=self.record.hint_given)
+        return self._make_move(choice, seconds=round(time.monotonic() - self._asked_at, 1))
 
     def play_computer(self) -> SeenMove:
+        """Let the bot whose turn it is make one move."""
         self._require_turn(of_person=False)
-        return self._make(self._ask_bot(self._game))
+        return self._make_move(self._ask_bot(self._game))
 
     def hint(self) -> tuple[int, list[str]]:
         """The coach's move for the person, and what it has to say."""
@@ -100,7 +108,7 @@ class Controller:
         if not self.record.hint_given:
             self.record.hint_given = True
             self._save()
-        return advice.best, words.hint_lines(advice, self.scene.within_reach, self.names)
+        return advice.best, phrases.hint_lines(advice, self.scene.within_reach, self.names)
 
     def undo(self) -> bool:
         """Take back the person's last choice and all that followed. Return whether there is one."""
@@ -120,32 +128,30 @@ class Controller:
                 )
                 record.reshuffles_ahead[:0] = [move.reshuffle for move in undone if move.reshuffle]
                 record.tie, record.hint_given = False, undone[0].hinted
-                self._catch_up()
+                self._replay_record()
                 self._save()
         return bool(choices)
 
     def skip(self) -> list[SeenMove]:
         """Draw and throw back useless cards until the person has a choice. Return all the moves."""
         made: list[SeenMove] = []
-        while self.persons_turn:
-            last = [move.seen_by(PERSON) for move in self.record.moves[-routine.MOVES_IN_A_ROUND :]]
-            hands = self.coach.read_hands(self.observation)
-            decision = routine.routine_move(self.scene, last, self.observation, self.mask, hands)
-            if decision is None or (made and routine.has_news(last)):
+        while self.persons_turn and not (made and is_eventful(self.record.moves)):
+            decision = skippable_move(self._game, self.record.moves, self.coach)
+            if decision is None:
                 break
-            made.append(self._make(decision, skipped=True, hinted=self.record.hint_given))
+            made.append(self._make_move(decision, skipped=True))
             while not (self.persons_turn or self.is_over):
                 made.append(self.play_computer())
         return made
 
     def deadlock(self) -> list[str]:
-        """Lines that explain it, if the person can tell that everybody is blocked."""
+        """Lines that explain a deadlock, if the person can tell that everybody is blocked."""
         between_turns = self.persons_turn and not self._game.discards_owed
-        blocked = routine.blocked_ranks(self.observation) if between_turns else []
-        return words.deadlock_lines(blocked, self.names) if blocked else []
+        blocked = blocked_groups(self.observation) if between_turns else []
+        return phrases.deadlock_lines(blocked, self.names) if blocked else []
 
     def call_it_a_tie(self) -> bool:
-        """Return whether the game has ended so, which takes a deadlock."""
+        """End the game as a tie if there is a deadlock. Return whether it is one."""
         if self.deadlock():
             self.record.tie = True
             self._save()
@@ -154,26 +160,27 @@ class Controller:
 
     is_drawn, call_it_a_draw = is_tied, call_it_a_tie  # their released names
 
-    def save_for_good(self) -> bool:
+    def ensure_saved(self) -> bool:
         """Save again if the file was lost or changed, and return whether the game is on disk."""
         if self.file and not self.file.holds_the_game():
             self._save()
         return bool(self.file and self.file.is_current)
 
     @contextlib.contextmanager
-    def saving_once(self) -> Iterator[None]:
-        """For changes that nobody sees before the last of them."""
-        self._saves_put_off = 0
+    def one_save(self) -> Iterator[None]:
+        """Save all the changes in the block together, at its end."""
+        self._is_deferring_saves, self._has_deferred_a_save = True, False
         try:
             yield
         finally:
-            is_due, self._saves_put_off = self._saves_put_off, None
-            if is_due:
+            self._is_deferring_saves = False
+            if self._has_deferred_a_save:
                 self._save()
 
     def dismiss_bots(self) -> None:
-        for guest in self._guests:
-            guest.leave()
+        """Tell the bots that remember that this game is over for them."""
+        for bot in self._bots:
+            bot.leave()
 
     def _require_turn(self, of_person: bool) -> None:
         if self.is_over:
@@ -181,10 +188,13 @@ class Controller:
         if self.persons_turn != of_person:
             raise IllegalMove(f"it is {self.names[self._game.current_player]}'s turn")
 
-    def _make(self, decision: Decision, seconds: float | None = None, **notes: bool) -> SeenMove:
-        record = self.record
+    def _make_move(
+        self, decision: Decision, seconds: float | None = None, skipped: bool = False
+    ) -> SeenMove:
+        record, hinted = self.record, self.persons_turn and self.record.hint_given
         with defer_interrupts():  # The game, its record and its file change together.
-            move = replace(play_move(self._game, decision), seconds=seconds, **notes)  # type: ignore[arg-type]
+            move = play_move(self._game, decision)
+            move = replace(move, seconds=seconds, skipped=skipped, hinted=hinted)
             if move.reshuffle and record.reshuffles_ahead:
                 move = reshuffled_like(self._game, move, record.reshuffles_ahead.pop(0))
             record.moves.append(move)
@@ -195,17 +205,20 @@ class Controller:
             self.dismiss_bots()
         return move.seen_by(PERSON)
 
-    def _catch_up(self) -> None:
+    def _replay_record(self) -> None:
         """Go through the record with fresh bots, so that their memory and chance are as then."""
         record = self.record
         self.dismiss_bots()
-        bots = (
-            self._roster.load_bot(
-                spec, record.num_players, derive_seed(record.seed, f"seat {seat}")
+        self._bots = [
+            SeatedAgent(
+                self._provider.load_bot(
+                    spec, record.num_players, derive_seed(record.seed, f"seat {seat}")
+                ),
+                1,
+                1,
             )
             for seat, spec in enumerate(record.opponents, start=1)
-        )
-        self._guests = [SeatedAgent(bot, 1, 1) for bot in bots]
+        ]
         game = record.deal()
         for move in record.moves:
             if move.seat != PERSON:
@@ -214,25 +227,21 @@ class Controller:
         self._game, self._asked_at = game, time.monotonic()
 
     def _ask_bot(self, game: Game) -> int:
-        return ask_bot(self._guests[game.current_player - 1], game)
+        return ask_bot(self._bots[game.current_player - 1], game)
 
     def _save(self) -> None:
-        """A game goes on whatever happens to its file."""
+        """Save the record. A game goes on whatever happens to its file."""
         if not self.file:
             return
-        if self._saves_put_off is not None:
-            self._saves_put_off += 1
-            self.file.is_current = False
+        if self._is_deferring_saves:
+            self._has_deferred_a_save, self.file.is_current = True, False
             return
-        path, before, self.trouble = self.file.path, self.trouble, ""
-        try:
-            self.file.save(self.record)
-        except (OSError, InputError) as error:
-            cause = getattr(error, "strerror", error)
-            self.trouble = escape_controls(f"This move could not be saved in {path}: {cause}.")
-        if self.file.path != path:
-            self.trouble = escape_controls(
-                f"Another program changed {path}: saving in {self.file.path} now."
-            )
-        if self.trouble not in ("", before):
-            self.notify(self.trouble)
+        before, self.save_problem = self.save_problem, self.file.try_to_save(self.record)
+        if self.save_problem and self.save_problem != before:
+            warnings.warn(phrases.describe_save_problem(self.save_problem), stacklevel=1)
+
+    saving_once, save_for_good = one_save, ensure_saved
+
+    @property
+    def trouble(self) -> str:
+        return phrases.describe_save_problem(self.save_problem) if self.save_problem else ""

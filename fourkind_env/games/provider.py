@@ -9,6 +9,8 @@ from .advice import Coach
 
 @dataclass(frozen=True)
 class BotProvider:
+    """Where a game gets its bots and its coach."""
+
     load_bot: Callable[[str, int, int], Agent]  # from a spec, the table's size and a seed
     name_of: Callable[[str], str]  # a spec's bot, for records
     coach_against: Callable[[tuple[str, ...]], Coach]  # from the opponents' specs

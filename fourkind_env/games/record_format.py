@@ -1,20 +1,20 @@
-"""A record as versioned JSON. docs/playing.md describes every key."""
+"""A record as versioned JSON. docs/records.md describes every key."""
 
-import contextlib
 import functools
 import json
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta, Struct
 
 from ..layout import DECK_SIZE, DRAW, HAND_SIZE, MAX_REACH
 from ..model.cards import Card, distinct_cards
 from ..model.game import Game, checked_players, order_draw_pile
 from ..model.move import Decision, Kind, Move, play_move
-from ..support.documents import field, open_document
+from ..support.documents import convert, open_document
 from ..support.errors import InputError, whole_number
 from ..support.files import read_limited
 from ..support.text import quoted
@@ -24,12 +24,49 @@ FORMAT = "fourkind-record"
 FORMAT_VERSION = 2  # Version 1 has the deal and the moves alone.
 MAX_BYTES = 2 << 20  # about 57,000 moves of bots
 
-Entry = dict[str, Any]
-Value = TypeVar("Value")
+Stored = TypeVar("Stored")
+
+
+class _StoredRecord(Struct, kw_only=True):
+    players: int
+    name: str | None = None
+    bot: str | None = None
+    opponents: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()
+    started: str | None = None
+    seed: str
+    first_player: int
+    deck: str
+    tie: bool = False
+    reshuffles_ahead: tuple[str, ...] = ()
+    hint_given: bool = False
+    # Moves are converted one by one, so that an error can give a move's number.
+    taken_back: tuple[Any, ...] = ()
+    moves: tuple[Any, ...]
+
+
+class _StoredCards(Struct, kw_only=True):
+    """The cards of a move, under exactly one of these keys."""
+
+    draw: str | None = None
+    pick_up: str | None = None
+    discard: str | None = None
+
+
+class _StoredMove(_StoredCards, kw_only=True):
+    player: int
+    reshuffle: str | None = None
+    seconds: Annotated[float, Meta(ge=0)] | None = None
+    skipped: bool = False
+    hinted: bool = False
+
+
+class _StoredUndo(_StoredCards, kw_only=True):
+    move: int
 
 
 def serialize_record(record: Record) -> bytes:
-    """The content of its file."""
+    """The content of a record's file, with one move to a line."""
     head = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -43,13 +80,15 @@ def serialize_record(record: Record) -> bytes:
         "first_player": record.first_player + 1,
         "deck": _codes(record.deck),
         "tie": record.tie,
-    } | _that_apply(
-        taken_back=[{"move": n, kind: _codes(cards)} for n, kind, cards in record.taken_back],
+    } | _unless_empty(
+        taken_back=[
+            {"move": move.number, move.kind: _codes(move.cards)} for move in record.taken_back
+        ],
         reshuffles_ahead=[_codes(cards) for cards in record.reshuffles_ahead],
         hint_given=record.hint_given,
     )
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
-    moves = ",".join(f"\n    {_line(move)}" for move in record.moves)
+    moves = ",".join(f"\n    {_serialize_move(move)}" for move in record.moves)
     content = "\n".join(["{", *lines, f'  "moves": [{moves}\n  ]', "}\n"]).encode()
     if len(content) > MAX_BYTES:
         raise InputError(f"the game has outgrown a record's {MAX_BYTES >> 20} MB")
@@ -62,35 +101,16 @@ def load_record(path: str | os.PathLike[str]) -> Record:
 
 
 def read_record(path: Path) -> bytes:
+    """A file's bytes, unless there are too many for a record."""
     return read_limited(path, "record", MAX_BYTES)
 
 
-def record_document(content: bytes, source: object) -> Entry:
-    """``source`` names the file in errors."""
-    with _opening(source):
-        return open_document(content, FORMAT, FORMAT_VERSION)
-
-
 def parse_record(content: bytes, source: object) -> Record:
-    document = record_document(content, source)
-    with _opening(source):
-        record = _deal_from(document)
-        game = record.deal()
-        for number, entry in enumerate(field(document, "moves", list), start=1):
-            try:
-                record.moves.append(_play_entry(game, entry))
-            except InputError as error:
-                raise InputError(f"move {number}: {error}") from error
-        _add_course(record, document)
-        if record.tie and game.winner is not None:
-            raise InputError("a game that was won cannot be a tie")
-    return record
-
-
-@contextlib.contextmanager
-def _opening(source: object) -> Iterator[None]:
+    """The record in a file's bytes, checked against the rules. Errors call the file ``source``."""
     try:
-        yield
+        return _build_record(
+            _convert(open_document(content, FORMAT, FORMAT_VERSION), _StoredRecord)
+        )
     except InputError as error:
         raise InputError(f"cannot open the record {source}: {error}") from error
 
@@ -99,105 +119,110 @@ def _codes(cards: tuple[Card, ...]) -> str:
     return " ".join(card.code for card in cards)
 
 
-def _that_apply(**values: Any) -> Entry:
+def _unless_empty(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value}
 
 
 @functools.lru_cache(maxsize=10_000)  # A game is written whole after each move.
-def _line(move: Move) -> str:
-    entry: Entry = {"player": move.seat + 1, move.kind: _codes(move.cards)}
-    entry |= {} if move.seconds is None else {"seconds": move.seconds}
-    notes = _that_apply(skipped=move.skipped, hinted=move.hinted, reshuffle=_codes(move.reshuffle))
-    return json.dumps(entry | notes)
+def _serialize_move(move: Move) -> str:
+    keys: dict[str, Any] = {"player": move.seat + 1, move.kind: _codes(move.cards)}
+    if move.seconds is not None:
+        keys["seconds"] = move.seconds
+    keys |= _unless_empty(
+        skipped=move.skipped, hinted=move.hinted, reshuffle=_codes(move.reshuffle)
+    )
+    return json.dumps(keys)
 
 
-def _optional(entry: Entry, key: str, kind: type[Value]) -> Value | None:
-    return None if entry.get(key) in (None, "") else field(entry, key, kind)
+def _convert(document: object, declared: type[Stored]) -> Stored:
+    """Parsed JSON as its declared type. A key that is null or blank counts as left out."""
+    if isinstance(document, dict):
+        document = {key: value for key, value in document.items() if value not in (None, "")}
+    return convert(document, declared)
 
 
-def _flag(entry: Entry, key: str) -> bool:
-    if (value := entry.get(key)) not in (None, False, True):
-        raise InputError(f"'{key}' must be true or false, not {quoted(value)}")
-    return bool(value)
+def _build_record(stored: _StoredRecord) -> Record:
+    record = _record_without_moves(stored)
+    game = record.deal()
+    for number, move in enumerate(stored.moves, start=1):
+        try:
+            record.moves.append(_play_stored_move(game, _convert(move, _StoredMove)))
+        except InputError as error:
+            raise InputError(f"move {number}: {error}") from error
+    try:
+        for undo in (_convert(move, _StoredUndo) for move in stored.taken_back):
+            record.taken_back.append(TakenBack(undo.move, *_kind_and_cards(undo)))
+    except InputError as error:
+        raise InputError(f"a move in 'taken_back': {error}") from error
+    if record.tie and game.winner is not None:
+        raise InputError("a game that was won cannot be a tie")
+    return record
 
 
-def _texts(document: Entry, key: str) -> list[str]:
-    return [field({key: each}, key, str) for each in _optional(document, key, list) or ()]
-
-
-def _deal_from(document: Entry) -> Record:
-    players = checked_players(field(document, "players", int))
-    opponents, rivals = _texts(document, "opponents"), _texts(document, "rivals")
-    for key, listed in (("opponents", opponents), ("rivals", rivals or opponents)):
+def _record_without_moves(stored: _StoredRecord) -> Record:
+    players = checked_players(stored.players)
+    rivals = stored.rivals or stored.opponents
+    for key, listed in {"opponents": stored.opponents, "rivals": rivals}.items():
         if len(listed) != players - 1:
             raise InputError(f"'{key}' must name one bot for each of {players - 1} seats")
-    seed = field(document, "seed", str).strip()
+    seed = stored.seed.strip()
     if not (seed.isascii() and seed.isdigit() and len(seed) <= 200):
         raise InputError(f"'seed' must be digits, not {quoted(seed)}")
-    deck = distinct_cards(field(document, "deck", str))
+    deck = distinct_cards(stored.deck)
     if len(deck) != DECK_SIZE:
         raise InputError(f"'deck' has {len(deck)} cards, not {DECK_SIZE}")
-    name = _optional(document, "name", str)
+    reshuffles = [distinct_cards(cards) for cards in stored.reshuffles_ahead]
+    pile_size = DECK_SIZE - HAND_SIZE * players
+    if any(len(cards) != pile_size for cards in reshuffles):
+        raise InputError(f"each of 'reshuffles_ahead' must have {pile_size} cards")
     return Record(
-        name=name and checked_name(name),
-        opponents=tuple(opponents),
+        name=stored.name and checked_name(stored.name),
+        opponents=stored.opponents,
         seed=int(seed),
-        first_player=whole_number("'first_player'", document.get("first_player"), 1, players) - 1,
+        first_player=whole_number("'first_player'", stored.first_player, 1, players) - 1,
         deck=deck,
         moves=[],
-        bot=_optional(document, "bot", str),
-        rivals=tuple(map(short_name, rivals)),
-        started=_moment(_optional(document, "started", str)),
+        bot=stored.bot,
+        rivals=tuple(map(short_name, stored.rivals)),
+        started=_parse_time(stored.started) if stored.started else None,
+        tie=stored.tie,
+        reshuffles_ahead=reshuffles,
+        hint_given=stored.hint_given,
     )
 
 
-def _moment(text: str | None) -> datetime | None:
+def _parse_time(text: str) -> datetime:
     try:
-        return None if text is None else datetime.fromisoformat(text.strip()).astimezone(UTC)
+        return datetime.fromisoformat(text.strip()).astimezone(UTC)
     except (ValueError, OverflowError):
         raise InputError(f"'started' must be an ISO date and time, not {quoted(text)}") from None
 
 
-def _add_course(record: Record, document: Entry) -> None:
-    record.tie, record.hint_given = _flag(document, "tie"), _flag(document, "hint_given")
-    for entry in _optional(document, "taken_back", list) or ():
-        kind, cards = _kind_and_cards(entry)
-        record.taken_back.append(TakenBack(field(entry, "move", int), kind, cards))
-    record.reshuffles_ahead = list(map(distinct_cards, _texts(document, "reshuffles_ahead")))
-    size = DECK_SIZE - HAND_SIZE * record.num_players
-    if any(len(cards) != size for cards in record.reshuffles_ahead):
-        raise InputError(f"each of 'reshuffles_ahead' must have {size} cards")
-
-
-def _kind_and_cards(entry: object) -> tuple[Kind, tuple[Card, ...]]:
-    kinds = [kind for kind in Kind if isinstance(entry, dict) and kind in entry]
-    if not isinstance(entry, dict) or len(kinds) != 1:
+def _kind_and_cards(stored: _StoredCards) -> tuple[Kind, tuple[Card, ...]]:
+    kinds = [kind for kind in Kind if getattr(stored, kind) is not None]
+    if len(kinds) != 1:
         raise InputError("a move needs exactly one of 'draw', 'pick_up' and 'discard'")
-    cards = distinct_cards(field(entry, kinds[0], str))
-    whole_number("its number of cards", len(cards), 1, MAX_REACH if kinds[0] is Kind.PICK_UP else 1)
-    return kinds[0], cards
+    [kind] = kinds
+    cards = distinct_cards(getattr(stored, kind))
+    whole_number("its number of cards", len(cards), 1, MAX_REACH if kind is Kind.PICK_UP else 1)
+    return kind, cards
 
 
-def _play_entry(game: Game, entry: Entry) -> Move:
-    kind, cards = _kind_and_cards(entry)
+def _play_stored_move(game: Game, stored: _StoredMove) -> Move:
+    kind, cards = _kind_and_cards(stored)
     if game.winner is not None:
         raise InputError("the game is already over")
-    if field(entry, "player", int) != game.current_player + 1:
+    if stored.player != game.current_player + 1:
         raise InputError(f"it is player {game.current_player + 1}'s turn")
     decisions: dict[Kind, Decision] = {Kind.DRAW: DRAW, Kind.PICK_UP: len(cards)}
     move = play_move(game, decisions.get(kind, cards[0]))
     if move.cards != cards:
         raise InputError(f"the pile gives {_codes(move.cards)} here, not {_codes(cards)}")
     if move.reshuffle:
-        order_draw_pile(game, distinct_cards(field(entry, "reshuffle", str)))
-    elif "reshuffle" in entry:
+        if stored.reshuffle is None:
+            raise InputError("'reshuffle' is missing")
+        order_draw_pile(game, distinct_cards(stored.reshuffle))
+        move = replace(move, reshuffle=game.draw_pile)
+    elif stored.reshuffle:
         raise InputError("no reshuffle is due here")
-    if (seconds := _optional(entry, "seconds", float)) is not None and seconds < 0:
-        raise InputError("'seconds' cannot be negative")
-    return replace(
-        move,
-        reshuffle=move.reshuffle and game.draw_pile,
-        seconds=seconds,
-        skipped=_flag(entry, "skipped"),
-        hinted=_flag(entry, "hinted"),
-    )
+    return replace(move, seconds=stored.seconds, skipped=stored.skipped, hinted=stored.hinted)

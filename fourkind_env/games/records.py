@@ -20,6 +20,8 @@ PERSON = 0  # the seat
 
 
 class TakenBack(NamedTuple):
+    """A choice that was undone."""
+
     number: int  # that the move had, from 1
     kind: Kind
     cards: tuple[Card, ...]
@@ -27,6 +29,8 @@ class TakenBack(NamedTuple):
 
 @dataclass
 class Record:
+    """A game from its deal on. It holds the hidden cards too."""
+
     name: str | None  # of whoever has the first seat
     opponents: tuple[str, ...]  # a spec for each of the other seats
     seed: int  # for the reshuffles and the bots' choices that are still to come
@@ -59,7 +63,7 @@ class Record:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Bots among themselves go by their own names, and namesakes by their seats too."""
+        """What the players are called. Bots among themselves go by their own names."""
         if self.bot is None or len(self.rivals) != len(self.opponents):
             return self.seat_names
         own = (self.name or short_name(self.bot), *self.rivals)
@@ -70,6 +74,7 @@ class Record:
 
     @property
     def had_help(self) -> bool:
+        """Whether the person had a hint, or took a move back."""
         return bool(self.taken_back) or self.hint_given or any(move.hinted for move in self.moves)
 
     def seen_from(self, seat: int) -> Self:
@@ -84,7 +89,14 @@ class Record:
         )
 
     def deal(self) -> Game:
+        """The game before its first move."""
         return Game(self.num_players, self.seed, self.deck, self.first_player)
+
+    def last_position(self) -> Game:
+        game = self.deal()
+        for move in self.moves:
+            repeat_move(game, move)
+        return game
 
     def positions(self) -> Iterator[Game]:
         """The game before each move, and after the last."""
@@ -104,5 +116,5 @@ def checked_name(name: str) -> str:
 
 
 def short_name(text: str) -> str:
-    """A bot's name or spec as a name. The end of a path tells most."""
+    """A bot's name or spec, cut to the length of a name. The end of a path tells most."""
     return escape_controls(text)[-MAX_NAME:]

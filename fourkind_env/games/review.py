@@ -1,6 +1,5 @@
-"""A coach's verdict on each of the first seat's moves, and on the game."""
+"""A review: a coach's judgement of each of the first seat's moves, and of the game."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,22 +7,22 @@ import numpy as np
 from ..model.cards import Card
 from ..model.game import Game, within_reach
 from ..model.move import Kind, Move
-from .advice import Advice, Coach, Grade, Lesson
+from ..support.progress import Progress, ignore_progress
+from .advice import Advice, Coach, Explanation, Grade
 from .records import PERSON, Record
-
-Progress = Callable[[int, int], None]  # the moves judged so far, and their total
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GradedMove:
+    """A move, with the advice on the position in which it was made."""
+
     number: int  # among all the record's moves, from 1
     move: Move
     advice: Advice
     reach: tuple[Card, ...]  # what could be picked up
 
     @property
-    def outlook(self) -> float:
-        """Before the move: the chance of winning, or alone the turns still needed."""
+    def outlook_before(self) -> float:
         return self.advice.outlooks[self.advice.best]
 
     @property
@@ -39,14 +38,16 @@ class Verdict:
         return self.advice.grade(self.move.action)
 
     @property
-    def lesson(self) -> Lesson:
-        return self.advice.lessons.get(self.move.action, Lesson())
+    def explanation(self) -> Explanation:
+        return self.advice.explanations.get(self.move.action, Explanation())
 
 
 @dataclass(frozen=True)
 class Review:
+    """A record, with each of the first seat's moves graded."""
+
     record: Record
-    verdicts: tuple[Verdict, ...]
+    moves: tuple[GradedMove, ...]
     winner: int | None
     turns: int
 
@@ -55,59 +56,67 @@ class Review:
         return self.record.num_players == 1
 
     @property
-    def faults(self) -> list[Verdict]:
-        """The moves that were not good, in the order of play."""
-        return [verdict for verdict in self.verdicts if verdict.grade is not Grade.GOOD]
+    def mistakes(self) -> list[GradedMove]:
+        """The moves that are not graded as good, in the order of play."""
+        return [move for move in self.moves if move.grade is not Grade.GOOD]
 
     @property
-    def costliest(self) -> list[Verdict]:
-        return sorted(self.faults, key=lambda verdict: -verdict.cost)
+    def costliest(self) -> list[GradedMove]:
+        """The mistakes, the costliest first."""
+        return sorted(self.mistakes, key=lambda move: -move.cost)
 
     @property
-    def curve(self) -> list[tuple[int, float]]:
-        """The outlook after so many moves, to the game's end."""
-        points = [(verdict.number - 1, verdict.outlook) for verdict in self.verdicts]
-        if self.winner is not None:
-            points.append((len(self.record.moves), float(self.winner == PERSON and not self.alone)))
-        return points
-
-    @property
-    def losses(self) -> list[Verdict]:
-        """The moves whose cost is beyond the noise: the faults, and slips too small for a mark."""
-        return [verdict for verdict in self.verdicts if verdict.advice.is_sure(verdict.move.action)]
+    def mistakes_and_slips(self) -> list[GradedMove]:
+        """The moves whose cost is beyond the noise. A slip costs too little to lower its grade."""
+        return [graded for graded in self.moves if graded.advice.is_sure(graded.move.action)]
 
     @property
     def given_up(self) -> float:
-        return sum(verdict.cost for verdict in self.losses)
+        """What the mistakes and slips cost together."""
+        return sum(move.cost for move in self.mistakes_and_slips)
+
+    @property
+    def curve(self) -> dict[int, float]:
+        """The outlook, by the number of moves that had been made."""
+        outlooks = {move.number - 1: move.outlook_before for move in self.moves}
+        if self.winner is not None:
+            outlooks[len(self.record.moves)] = self._last_outlook
+        return outlooks
 
     @property
     def luck(self) -> float:
         """The part of the outcome that the moves do not explain; alone, in turns saved."""
-        if not self.verdicts:
+        if not self.moves:
             return 0.0
-        start, last, even = self.verdicts[0].outlook, self.verdicts[-1], 1 / self.record.num_players
-        reached = last.outlook_after if self.winner is None else self.curve[-1][1]
         if self.alone:
-            under_way = self.winner is None and last.move.kind is Kind.DISCARD  # counted twice
-            return start + self.given_up - (self.turns + reached - under_way)
-        return (even if self.record.tie else reached) - even + self.given_up
+            turns = self.turns + self._last_outlook
+            if self.winner is None and self.moves[-1].move.kind is Kind.DISCARD:
+                turns -= 1  # That discard's turn is among those played, and in its outlook too.
+            return self.moves[0].outlook_before + self.given_up - turns
+        above_even = 0 if self.record.tie else self._last_outlook - 1 / self.record.num_players
+        return above_even + self.given_up
+
+    @property
+    def _last_outlook(self) -> float:
+        if self.winner is None:
+            return self.moves[-1].outlook_after
+        return 1.0 if self.winner == PERSON and not self.alone else 0.0
 
 
-def review_record(record: Record, coach: Coach, on_progress: Progress | None = None) -> Review:
-    verdicts: list[Verdict] = []
+def review_record(record: Record, coach: Coach, on_progress: Progress = ignore_progress) -> Review:
+    """Grade the first seat's moves. ``on_progress`` may raise, to give up."""
+    graded: list[GradedMove] = []
     total, positions = sum(move.seat == PERSON for move in record.moves), record.positions()
     for number, (move, game) in enumerate(zip(record.moves, positions, strict=False), start=1):
         if move.seat == PERSON:
-            verdicts.append(Verdict(number, move, _advice(game, move, coach), within_reach(game)))
-            if on_progress:
-                on_progress(len(verdicts), total)
+            graded.append(GradedMove(number, move, _advise(game, move, coach), within_reach(game)))
+            on_progress(len(graded), total)
     end = next(positions)
-    return Review(record, tuple(verdicts), end.winner, end.turns)
+    return Review(record, tuple(graded), end.winner, end.turns)
 
 
-def _advice(game: Game, move: Move, coach: Coach) -> Advice:
-    """A move that ``skip`` made was not the person's choice, so nothing is set against it."""
+def _advise(game: Game, move: Move, coach: Coach) -> Advice:
     mask = game.action_mask()
-    if move.skipped:
+    if move.skipped:  # It was not the person's choice, so no other move is set against it.
         mask *= np.arange(len(mask)) == move.action
     return coach.advise(game.observation(), mask)

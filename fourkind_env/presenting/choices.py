@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..games import words
+from ..games import phrases
 from ..layout import DISCARD, DRAW, NUM_SUITS
 from ..model.game import Game, within_reach
 from ..model.move import Kind, cards_meant
@@ -10,12 +10,18 @@ from .display import Choice, Mark, Tone
 
 
 def choices_in(game: Game) -> tuple[Choice, ...]:
-    """For the seat to move: the draw and then the deepest pick-up first, or the hand in order."""
+    """The moves of the seat to move: the draw and the pick-ups, deepest first, or its hand."""
     if not game.discards_owed:
         reach = within_reach(game)
         pick_ups = (
-            Choice(Kind.PICK_UP, n, reach[n - 1], words.action_in_words(n, reach), str(n))
-            for n in range(len(reach), 0, -1)
+            Choice(
+                Kind.PICK_UP,
+                count,
+                reach[count - 1],
+                phrases.action_in_words(count, reach),
+                str(count),
+            )
+            for count in range(len(reach), 0, -1)
         )
         return Choice(Kind.DRAW, DRAW, None, "draw a card", "D"), *pick_ups
     hand = game.hands[game.current_player]
@@ -33,9 +39,11 @@ def choices_in(game: Game) -> tuple[Choice, ...]:
 
 
 def choice_for(action: int, choices: Sequence[Choice]) -> Choice:
-    """The one that an action means."""
-    return min((c for c in choices if c.action == action), key=lambda choice: choice.precedence)
+    """The choice that an action stands for."""
+    meant = (choice for choice in choices if choice.action == action)
+    return min(meant, key=lambda choice: choice.precedence)
 
 
-def advised(action: int, choices: Sequence[Choice], label: str) -> Mark:
+def advice_mark(action: int, choices: Sequence[Choice], label: str) -> Mark:
+    """A mark on the card or pile that an action stands for."""
     return Mark(choice_for(action, choices).card, Tone.ADVICE, label)

@@ -9,26 +9,8 @@ from typing import Any
 from ..model.cards import Card
 from ..model.move import Kind, SeenMove
 from ..model.scene import Scene
-
-
-class Command(StrEnum):
-    HINT = auto()
-    CARDS = auto()
-    SKIP = auto()
-    TIE = auto()
-    UNDO = auto()
-    REVIEW = auto()
-    AGAIN = auto()
-    SUMMARY = auto()
-    MISTAKE = auto()
-    PRACTISE = auto()
-    BACK = auto()
-    PLAY = auto()
-    PAUSE = auto()
-    NEXT = auto()
-    ANSWER = auto()
-    ANOTHER = auto()
-    LEAVE = auto()
+from .commands import Command as Command
+from .commands import Offer
 
 
 class Tone(StrEnum):
@@ -43,14 +25,6 @@ class Tone(StrEnum):
     INACCURACY = auto()
     MISTAKE = auto()
     BLUNDER = auto()
-
-
-@dataclass(frozen=True)
-class Offer:
-    command: Command
-    label: str
-    key: str  # a letter, or Left, Right, Space or Escape
-    enabled: bool
 
 
 @dataclass(frozen=True)
@@ -76,29 +50,35 @@ class Mark:
 
 @dataclass(frozen=True)
 class Line:
+    """A line of the log, a summary or a transcript."""
+
     text: str
     tone: Tone = Tone.PLAIN
 
 
 @dataclass(frozen=True)
-class Point:
+class GraphPoint:
+    """The first seat's outlook at one stage of a game."""
+
     moves: int  # made so far
     height: float  # from 0 to 1
     label: str
-    tone: Tone  # a grade, where a fault comes next
+    tone: Tone  # a grade, where a mistake comes next
 
 
 @dataclass(frozen=True)
 class Graph:
+    """The first seat's outlook through a game."""
+
     title: str
-    points: tuple[Point, ...]
+    points: tuple[GraphPoint, ...]
     moves: int  # in all
     top: float  # the outlook at height 1
     in_turns: bool
 
 
 @dataclass(frozen=True)
-class Weighed:
+class InsightRow:
     """One move as a bot and the coach see it."""
 
     move: str
@@ -111,20 +91,45 @@ class Weighed:
 
 @dataclass(frozen=True)
 class Insight:
+    """What a bot makes of a position, as a small table."""
+
     title: str
     headings: tuple[str, str, str]
-    moves: tuple[Weighed, ...]
+    moves: tuple[InsightRow, ...]
     value: str
     legend: str
 
     @property
     def in_one_line(self) -> str:
-        moves = (f"{it.move} {it.probability_in_words} (coach {it.outlook})" for it in self.moves)
+        moves = (
+            f"{row.move} {row.probability_in_words} (coach {row.outlook})" for row in self.moves
+        )
         return f"{self.title}: {', '.join(moves)}. {self.value}".rstrip()
 
 
 @dataclass(frozen=True)
+class Option:
+    """One of the values that a setting can have, as a button."""
+
+    value: str | int
+    label: str
+    key: str  # as an offer's, or none
+    is_chosen: bool
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A row of options."""
+
+    caption: str
+    options: tuple[Option, ...]
+
+
+@dataclass(frozen=True)
 class Display:
+    """Everything that a person sees at one moment."""
+
     scene: Scene
     status: str
     number: int = 0  # of moves made
@@ -138,14 +143,15 @@ class Display:
     news: tuple[SeenMove, ...] = ()  # the moves that have just been made
     note: tuple[str, ...] = ()  # the answer to the last command
     remark: tuple[str, ...] = ()  # on the position
-    trouble: str = ""
+    trouble: str = ""  # with saving the game
     summary: tuple[Line, ...] = ()
     graph: Graph | None = None
     insight: Insight | None = None
+    settings: tuple[Setting, ...] = ()
 
 
 def as_json(value: object) -> str:
-    """A display, or anything that is made of its parts."""
+    """A display as JSON, or anything else that is made of its parts."""
     return json.dumps(value, default=_as_object, separators=(",", ":"))
 
 

@@ -1,13 +1,13 @@
 """The sentences about a table: the rules, what has happened, and what is known."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from ..games.advice import HandChances
+from ..games.phrases import NUMBERS, probably_holds, so_many, the_cards
 from ..games.records import PERSON
-from ..games.words import NUMBERS, probably_holds, so_many, the_cards
 from ..layout import AMONG_RIVALS, HAND_SIZE, SHOWN, Observations, rank_rows
 from ..model.discard_pile import buried_copies, reachable_ranks
 from ..model.move import Kind, SeenMove
@@ -32,29 +32,34 @@ RESHUFFLE = "The draw pile is empty, so the discard pile is shuffled to make a n
 TIED = "The game is a tie."
 
 _VERBS = {Kind.DRAW: "drew", Kind.PICK_UP: "picked up", Kind.DISCARD: "discarded"}
-# A reading is told from this chance up, by copies. A pair is less news than three of a kind.
+# A likely group is told from this chance up, by copies. A pair is less news than three of a kind.
 _WORTH_TELLING = {3: 0.25, 2: 0.5}
 
 
-def what_happened(move: SeenMove, who: str) -> str:
+def describe_move(move: SeenMove, who: str) -> str:
     cards = the_cards(move.cards) if move.cards else "a card"
-    return f"{who} {_VERBS[move.kind]} {cards}{' (skip)' * move.skipped}"
+    text = f"{who} {_VERBS[move.kind]} {cards}"
+    return f"{text} (skip)" if move.skipped else text
 
 
 def log_lines(move: SeenMove, names: Sequence[str]) -> list[Line]:
     tone = Tone.OWN if move.seat == PERSON else Tone.RIVAL
-    reshuffle = [Line(RESHUFFLE, Tone.EVENT)] * move.reshuffled
-    return [Line(what_happened(move, names[move.seat]), tone), *reshuffle]
+    lines = [Line(describe_move(move, names[move.seat]), tone)]
+    if move.reshuffled:
+        lines.append(Line(RESHUFFLE, Tone.EVENT))
+    return lines
 
 
-def ending(scene: Scene, tie: bool, to_the_player: bool = False) -> str:
+def ending(scene: Scene, tie: bool, as_you: bool = False) -> str:
+    """How a game stands after its last move. With ``as_you``, the first seat is "you"."""
     if scene.winner is None:
         return TIED if tie else "The game is unfinished."
-    you = to_the_player and scene.winner == PERSON
+    you = as_you and scene.winner == PERSON
     return "You win!" if you else f"{scene.names[scene.winner]} wins!"
 
 
-def whose_move(scene: Scene) -> str:
+def prompt(scene: Scene) -> str:
+    """What the person is to do now, or who is playing."""
     if scene.current_player != PERSON:
         return f"{scene.names[scene.current_player]} is playing"
     if scene.discards_owed > 1:
@@ -64,14 +69,14 @@ def whose_move(scene: Scene) -> str:
     return "Draw a card, or pick up" if scene.within_reach else "Draw a card"
 
 
-def what_the_table_has_seen(scene: Scene, observation: Observations) -> list[str]:
+def known_cards(scene: Scene, observation: Observations) -> list[str]:
+    """What the table has seen: the piles, and the cards that each player has shown."""
     rows, buried, names = rank_rows(observation), buried_copies(observation), scene.names
     reach = scene.discard_pile[::-1][: len(reachable_ranks(observation))]
 
     def ranks(copies: NDArray[Any]) -> str:
-        return (
-            join_words([so_many(int(n), rank) for rank, n in enumerate(copies) if n]) or "nothing"
-        )
+        groups = [so_many(int(count), rank) for rank, count in enumerate(copies) if count]
+        return join_words(groups) or "nothing"
 
     def known(seat: int, subject: str, whose: str) -> str:
         if not rows[:, SHOWN[seat]].any():
@@ -91,14 +96,16 @@ def what_the_table_has_seen(scene: Scene, observation: Observations) -> list[str
     return lines
 
 
-def readings(
-    hands: NDArray[np.float64], observation: Observations, names: Sequence[str]
-) -> Iterator[str]:
+def likely_groups(hands: HandChances, observation: Observations, names: Sequence[str]) -> list[str]:
     """For each rival, the likeliest group that is more than the table has seen, if any."""
+    lines = []
     for seat, name in enumerate(names[1:], start=1):
         shown = rank_rows(observation)[:, SHOWN[seat]]
         for copies, enough in _WORTH_TELLING.items():
             chances = hands[seat - 1, :, copies:HAND_SIZE].sum(axis=1) * (shown < copies)
             if chances.max() >= enough:
-                yield probably_holds(name, copies, int(chances.argmax()), chances.max()) + "."
+                lines.append(
+                    f"{probably_holds(name, copies, int(chances.argmax()), chances.max())}."
+                )
                 break
+    return lines

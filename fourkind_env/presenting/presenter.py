@@ -4,127 +4,142 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from ..games.review import Progress
 from ..model.move import SeenMove
 from ..support.errors import IllegalMove
-from .display import Choice, Command, Display, Offer
+from ..support.progress import Progress, ignore_progress
+from .commands import Command, Offer, refusal_of
+from .commands import offer_of as offer_of
+from .display import Choice, Display, Line, Option
 
-_BUTTONS = {
-    Command.HINT: ("Hint", "H"),
-    Command.CARDS: ("Cards", "C"),
-    Command.SKIP: ("Skip", "S"),
-    Command.TIE: ("Call it a tie", "T"),
-    Command.UNDO: ("Undo", "U"),
-    Command.REVIEW: ("Review", "R"),
-    Command.AGAIN: ("Play again", "N"),
-    Command.SUMMARY: ("Summary", "S"),
-    Command.MISTAKE: ("Mistake", "M"),
-    Command.PRACTISE: ("Practise", "P"),
-    Command.BACK: ("Back", "Left"),
-    Command.PLAY: ("Play", "Space"),
-    Command.PAUSE: ("Pause", "Space"),
-    Command.NEXT: ("Next", "Right"),
-    Command.ANSWER: ("Show me", "A"),
-    Command.ANOTHER: ("Next mistake", "N"),
-    Command.LEAVE: ("Done", "Escape"),
-}
-_REFUSALS = {Command.TIE: "A tie is for the start of a turn at which everybody is blocked."}
-
-Handlers = Mapping[Command, Callable[[], "Page | None"] | None]
-
-
-def offer_of(command: Command, enabled: bool = True) -> Offer:
-    return Offer(command, *_BUTTONS[command], enabled)
+Handler = Callable[[], "Page | None"]  # A page that it returns stands in front until it is left.
+Handlers = Mapping[Command, Handler | None]
 
 
 class Page(ABC):
     """One thing that a person can be at: a game, a replay, a review or practice."""
 
-    # These three last until the next input.
+    is_open = True
+    # The presenter resets these three at each input.
     note: Sequence[str] = ()
     news: Sequence[SeenMove] = ()
-    on_progress: Progress | None = None
-    is_open = True
+    on_progress: Progress = staticmethod(ignore_progress)
 
     @abstractmethod
     def display(self) -> Display:
-        """Without the offers, the note and the news."""
+        """What the page shows, without the offers, the note and the news."""
 
     @abstractmethod
     def handlers(self) -> Handlers:
-        """The commands on show, with None for those that cannot be used now.
+        """The commands on show, with None for those that cannot be used now."""
 
-        A handler may return a page, which then stands in front until it is left.
-        """
+    def offer(self, command: Command, enabled: bool) -> Offer:
+        """The button for one of its commands."""
+        return offer_of(command, enabled)
 
     def choose(self, choice: Choice) -> None:
+        """Carry out one of the display's choices."""
         raise NotImplementedError
 
     def advance(self) -> None:
+        """Make the move for which the display is waiting."""
         raise NotImplementedError
 
     def go_to(self, number: int) -> None:
+        """Show the position after so many moves."""
         raise IllegalMove("there is nothing to step through here")
+
+    def select(self, option: Option) -> None:
+        """Choose an option of one of the display's settings."""
+        raise NotImplementedError
+
+    def transcript(self) -> list[Line]:
+        """All of a replay or a review at once."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Let go of what the page holds."""
+        return
 
     def leave(self) -> None:
         self.is_open = False
 
 
 class Presenter:
-    """A view draws ``display``, turns input into these calls, and calls ``advance`` at its pace."""
+    """All that a view knows of a game, a replay or a review.
+
+    A view draws ``display``, turns input into ``do``, ``choose`` and ``go_to``, and while the
+    display ``is_waiting`` calls ``advance`` at its own pace.
+    """
 
     def __init__(self, page: Page) -> None:
-        self._pages = [page]
-        self.display = self._display()
+        self._pages = [page]  # the one in front last
+        self._refresh()
 
     @property
     def is_open(self) -> bool:
+        """Whether the person has not yet left the first page."""
         return self._pages[0].is_open
 
-    @property
-    def page(self) -> Page:
-        """The one in front."""
-        return self._pages[-1]
+    def offers(self, command: Command) -> bool:
+        """Whether the command can be used now."""
+        return any(offer.command is command and offer.enabled for offer in self.display.offers)
 
-    def do(self, command: Command, on_progress: Progress | None = None) -> None:
-        """One that cannot be used now gets a note. ``on_progress`` may raise, to give up."""
-        page = self.page
+    def do(self, command: Command, on_progress: Progress = ignore_progress) -> None:
+        """Carry out a command, or say in the note why not. ``on_progress`` may raise to stop."""
+        page = self._pages[-1]
         handler = page.leave if command is Command.LEAVE else page.handlers().get(command)
 
         def refuse() -> None:
-            page.note = [_REFUSALS.get(command, f"'{command}' cannot be used now.")]
+            page.note = [refusal_of(command)]
 
-        self.change(handler or refuse, on_progress)
+        self._change(handler or refuse, on_progress)
 
     def choose(self, choice: Choice) -> None:
+        """Carry out one of the display's choices."""
         if choice not in self.display.choices:
             raise IllegalMove(f"'{choice.label}' is not among the moves on offer")
-        self.change(lambda: self.page.choose(choice))
+        self._change(lambda: self._pages[-1].choose(choice))
 
     def advance(self) -> None:
         """Let the next move of a bot or a running replay happen, if one is due."""
         if self.display.is_waiting:
-            self.change(self.page.advance)
+            self._change(self._pages[-1].advance)
 
     def go_to(self, number: int) -> None:
         """Show a replay after so many moves."""
-        self.change(lambda: self.page.go_to(number))
+        self._change(lambda: self._pages[-1].go_to(number))
 
-    def change(self, act: Callable[[], Page | None], on_progress: Progress | None = None) -> None:
-        """Every input comes through here, so that the display always follows."""
-        page = self.page
+    def select(self, option: Option) -> None:
+        """Choose an option of one of the display's settings."""
+        self._change(lambda: self._pages[-1].select(option))
+
+    def transcript(self) -> list[Line]:
+        """All of the replay or review on show, for a view that cannot step through it."""
+        return self._pages[-1].transcript()
+
+    def close(self) -> None:
+        """Dismiss a game's bots, when the view is done with it."""
+        self._pages[0].close()
+
+    def _change(self, handler: Handler, on_progress: Progress = ignore_progress) -> None:
+        """Take one input. They all come through here, so that the display always follows."""
+        page = self._pages[-1]
         page.note, page.news, page.on_progress = (), (), on_progress
         try:
-            if visitor := act():
-                self._pages.append(visitor)
+            if opened := handler():
+                self._pages.append(opened)
             elif not page.is_open and len(self._pages) > 1:
                 self._pages.pop()
         finally:
-            page.on_progress, self.display = None, self._display()
+            page.on_progress = ignore_progress
+            self._refresh()
 
-    def _display(self) -> Display:
-        page = self.page
-        offers = (offer_of(command, bool(act)) for command, act in page.handlers().items())
-        return replace(
-            page.display(), offers=tuple(offers), note=tuple(page.note), news=tuple(page.news)
+    def _refresh(self) -> None:
+        page = self._pages[-1]
+        offers = (page.offer(command, bool(act)) for command, act in page.handlers().items())
+        self.display = replace(
+            page.display(),
+            offers=tuple(offers),
+            note=tuple(page.note),
+            news=tuple(page.news),
         )

@@ -1,13 +1,16 @@
 """A saved game, step by step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ..games.records import PERSON, Record
+from ..games.review import GradedMove
 from ..model.game import Game
 from ..model.scene import Scene
 from . import narration
-from .display import Command, Display, Insight, Line
+from .commands import Command
+from .display import Display, Insight, Line, Tone
 from .presenter import Handlers, Page
+from .transcript import transcribe
 
 InsightAt = Callable[[int, Game], Insight | None]  # from the moves made, and the position then
 
@@ -15,57 +18,64 @@ InsightAt = Callable[[int, Game], Insight | None]  # from the moves made, and th
 class ReplayPage(Page):
     """The game as the first seat saw it, or with all hands open."""
 
+    _grades: Mapping[int, GradedMove] = {}  # by the move's number
+
     def __init__(
         self, record: Record, open_hands: bool = False, insight_at: InsightAt | None = None
     ) -> None:
-        self.record, self.positions = record, list(record.positions())
-        self.shown, self.is_running = 0, False
+        self.record, self._positions = record, list(record.positions())
         self._open_hands, self._insight_at = open_hands, insight_at
-        self.moves = [move.seen_by(move.seat if open_hands else PERSON) for move in record.moves]
-        self._lines = [self.lines_for(number) for number in range(1, len(self.moves) + 1)]
-
-    def scene_after(self, moves: int) -> Scene:
-        return Scene.of(self.positions[moves], PERSON, self.record.names, self._open_hands)
-
-    def lines_for(self, number: int) -> list[Line]:
-        return narration.log_lines(self.moves[number - 1], self.record.names)
-
-    def insight(self, moves: int) -> Insight | None:
-        """On the move that comes after so many."""
-        if self._insight_at is None or moves == len(self.moves):
-            return None
-        return self._insight_at(moves, self.positions[moves])
+        self._moves = [move.seen_by(move.seat if open_hands else PERSON) for move in record.moves]
+        self._log = [self._log_lines(number) for number in range(1, len(self._moves) + 1)]
+        self._made, self._is_running = 0, False  # the moves made in the position on show
 
     def display(self) -> Display:
-        shown, total, scene = self.shown, len(self.moves), self.scene_after(self.shown)
-        at_end = shown == total
+        made, total, scene = self._made, len(self._moves), self._scene_after(self._made)
+        at_end = made == total
         return Display(
             scene,
-            narration.ending(scene, self.record.tie) if at_end else f"Move {shown} of {total}",
-            number=shown,
-            is_waiting=self.is_running and not at_end,
+            narration.ending(scene, self.record.tie) if at_end else f"Move {made} of {total}",
+            number=made,
+            is_waiting=self._is_running and not at_end,
             is_over=at_end,
-            log=tuple(line for lines in self._lines[:shown] for line in lines),
-            insight=self.insight(shown),
+            log=tuple(line for lines in self._log[:made] for line in lines),
+            insight=self._insight_after(made),
         )
 
     def handlers(self) -> Handlers:
-        more = self.shown < len(self.moves)
-        toggle = Command.PAUSE if self.is_running and more else Command.PLAY
+        has_more = self._made < len(self._moves)
+        toggle = Command.PAUSE if self._is_running and has_more else Command.PLAY
         return {
-            Command.BACK: (lambda: self.go_to(self.shown - 1)) if self.shown else None,
-            toggle: self._toggle if more else None,
-            Command.NEXT: (lambda: self.go_to(self.shown + 1)) if more else None,
+            Command.BACK: (lambda: self.go_to(self._made - 1)) if self._made else None,
+            toggle: self._toggle_running if has_more else None,
+            Command.NEXT: (lambda: self.go_to(self._made + 1)) if has_more else None,
         }
 
     def advance(self) -> None:
-        self.go_to(self.shown + 1)
-        self.is_running = True
+        self.go_to(self._made + 1)
+        self._is_running = True
 
     def go_to(self, number: int) -> None:
-        number = max(0, min(number, len(self.moves)))
-        self.news = [self.moves[self.shown]] if number == self.shown + 1 else ()
-        self.shown, self.is_running = number, False
+        number = max(0, min(number, len(self._moves)))
+        self.news = [self._moves[self._made]] if number == self._made + 1 else ()
+        self._made, self._is_running = number, False
 
-    def _toggle(self) -> None:
-        self.is_running = not self.is_running
+    def transcript(self) -> list[Line]:
+        scenes = [self._scene_after(made) for made in range(len(self._positions))]
+        ending = Line(narration.ending(scenes[-1], self.record.tie), Tone.HEADING)
+        return [*transcribe(self._moves, scenes, self._grades, self._insight_after), ending]
+
+    def _scene_after(self, made: int) -> Scene:
+        return Scene.of(self._positions[made], PERSON, self.record.names, self._open_hands)
+
+    def _log_lines(self, number: int) -> list[Line]:
+        return narration.log_lines(self._moves[number - 1], self.record.names)
+
+    def _insight_after(self, made: int) -> Insight | None:
+        """The insight into the move that comes after so many."""
+        if self._insight_at is None or made == len(self._moves):
+            return None
+        return self._insight_at(made, self._positions[made])
+
+    def _toggle_running(self) -> None:
+        self._is_running = not self._is_running

@@ -1,45 +1,56 @@
 """A whole replay or review as lines, for a view that cannot step through one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from ..games import words
-from ..games.review import Verdict
-from ..model.move import Kind
-from . import narration, verdicts
-from .display import Line, Tone
-from .replay import ReplayPage
-from .review import ReviewPage
+from ..games import phrases
+from ..games.advice import Grade
+from ..games.review import GradedMove
+from ..model.move import Kind, SeenMove
+from ..model.scene import Scene
+from . import narration, review_text
+from .display import Insight, Line, Tone
 
 _INDENT = " " * 6
 
 
-def transcript(page: ReplayPage) -> Iterator[Line]:
-    names = page.record.names
-    judged, faults = (page.verdicts, page.faults) if isinstance(page, ReviewPage) else ({}, {})
-
-    def open_hand(moves: int, seat: int) -> Iterator[Line]:
-        if None not in (hand := page.scene_after(moves).hands[seat]):
-            yield Line(f"{_INDENT}{names[seat]} holds {', '.join(map(str, hand))}")
-
+def transcribe(
+    moves: Sequence[SeenMove],
+    scenes: Sequence[Scene],
+    grades: Mapping[int, GradedMove],
+    insight_after: Callable[[int], Insight | None],
+) -> Iterator[Line]:
+    """The deal and each move. ``scenes`` begins before the first, and ``grades`` is by number."""
+    names = scenes[0].names
     yield Line("The deal:")
     for seat in range(len(names)):
-        yield from open_hand(0, seat)
-    for number, move in enumerate(page.moves, start=1):
-        graded = _graded(judged[number]) if number in judged else ""
-        yield Line(f"{number:4}. {narration.what_happened(move, names[move.seat])}{graded}")
-        if fault := faults.get(number):
-            remark = verdicts.remark(fault, names)
-            yield Line(f"  {fault.grade.mark:>2}  {remark}", verdicts.tone_of(fault.grade))
-        if insight := page.insight(number - 1):
+        yield from _hand_if_open(scenes[0], seat)
+    for number, move in enumerate(moves, start=1):
+        graded = grades.get(number)
+        bracket = f"  [{_grade_and_outlook(graded)}]" if graded else ""
+        yield Line(f"{number:4}. {narration.describe_move(move, names[move.seat])}{bracket}")
+        if graded and graded.grade is not Grade.GOOD:
+            criticism = review_text.criticism(graded, names)
+            yield Line(
+                f"  {graded.grade.symbol:>2}  {criticism}", review_text.tone_of(graded.grade)
+            )
+        if insight := insight_after(number - 1):
             yield Line(_INDENT + insight.in_one_line, Tone.ADVICE)
-        if move.kind is Kind.DISCARD and not page.positions[number].discards_owed:
-            yield from open_hand(number, move.seat)
+        if move.kind is Kind.DISCARD and not scenes[number].discards_owed:
+            yield from _hand_if_open(scenes[number], move.seat)
         if move.reshuffled:
             yield Line(_INDENT + narration.RESHUFFLE)
-    yield Line(narration.ending(page.scene_after(-1), page.record.tie), Tone.HEADING)
 
 
-def _graded(verdict: Verdict) -> str:
-    forced = len(verdict.advice.outlooks) == 1 and not verdict.move.skipped
-    outlook = words.outlook_in_words(verdict.outlook_after, verdict.advice.alone)
-    return f"  [{'forced' if forced else verdicts.grade_name(verdict)}, {outlook}]"
+def _hand_if_open(scene: Scene, seat: int) -> Iterator[Line]:
+    if None not in (hand := scene.hands[seat]):
+        yield Line(f"{_INDENT}{scene.names[seat]} holds {', '.join(map(str, hand))}")
+
+
+def _grade_and_outlook(graded: GradedMove) -> str:
+    if graded.move.skipped:
+        grade = "skipped"
+    elif len(graded.advice.outlooks) == 1:
+        grade = "forced"
+    else:
+        grade = graded.grade.name.lower()
+    return f"{grade}, {phrases.outlook_in_words(graded.outlook_after, graded.advice.alone)}"

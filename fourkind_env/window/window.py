@@ -7,17 +7,16 @@ from functools import partial
 import pygame
 
 from ..drawing import places
-from ..drawing.canvas import GOLD, NIGHT, Canvas
+from ..drawing.canvas import DARK, GOLD, Canvas
 from ..drawing.screen import Screen
-from ..drawing.table_art import Mark, draw_table
+from ..drawing.table_art import Highlight, draw_table
 from ..model.cards import Card
 from ..model.move import Kind
 from ..model.scene import Scene
-from ..presenting.display import Command, Line, Offer, Tone
-from ..presenting.game import GamePage
+from ..presenting.commands import Command, Offer
+from ..presenting.display import Line, Option, Tone
 from ..presenting.presenter import Presenter
 from . import graph, panels, sidebar
-from .chooser import Chooser
 from .sidebar import COLOURS, DESIGN, Button, Row
 from .targets import targets_in
 
@@ -28,6 +27,7 @@ _STEPS = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1, pygame.K_TAB: 1}
 _CONFIRM = (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE)
 _CHOOSING_HELP = "Click a lit card or press its key; the arrows and Enter work too. Esc leaves."
 _STEPPING_HELP = "The arrows step, and Space plays or pauses. Esc leaves."
+_SETTINGS_HELP = "Numbers and letters choose the opponent, the arrows the players. Esc goes back."
 
 
 class Abandoned(Exception):
@@ -35,6 +35,7 @@ class Abandoned(Exception):
 
 
 def show_progress(screen: Screen, done: int, total: int) -> None:
+    """Draw a review's progress, and raise ``Abandoned`` if the person wants to leave."""
     canvas = Canvas(screen.surface, DESIGN)
     escaped = any(event.key == pygame.K_ESCAPE for event in pygame.event.get(pygame.KEYDOWN))
     if escaped or pygame.event.peek(pygame.QUIT):
@@ -44,33 +45,36 @@ def show_progress(screen: Screen, done: int, total: int) -> None:
 
 
 class Window:
+    """A presenter's display in a window."""
+
     def __init__(self, screen: Screen, presenter: Presenter) -> None:
         self.screen, self.presenter = screen, presenter
         self.display = presenter.display
         self.is_open = True
-        self._chooser: Chooser | None = None
         self._pointer = pygame.Vector2(-1, -1)  # in design units
         self._focus: int | None = None  # which choice the pointer or the arrows are on
         self._moving_from: Scene | None = None
         self._motion_seconds, self._seconds_since_change, self._scrolled = OWN_MOVE_SECONDS, 0.0, 0
-        self._is_stale = True
+        self._needs_drawing = True
 
     def run(self) -> None:
+        """Go on until the person leaves."""
         self.frame(0, [])
         while self.is_open:
             seconds = min(self.screen.flip(FPS), 0.1)
             events = pygame.event.get()
             while not (events or self._moving_from or self.display.is_waiting):
                 event = pygame.event.wait(_IDLE_MILLISECONDS)
-                events, seconds = [event] * (event.type != pygame.NOEVENT), 0
+                events, seconds = [] if event.type == pygame.NOEVENT else [event], 0
             self.frame(seconds, events)
 
     def frame(self, seconds: float, events: Iterable[pygame.Event]) -> None:
+        """Take the events of so many seconds, let time pass, and draw if anything has changed."""
         for event in events:
             self._handle(event)
-            self._follow()
+            self._take_up_display()
         self._seconds_since_change += seconds
-        self._is_stale |= self._moving_from is not None
+        self._needs_drawing |= self._moving_from is not None
         if self._seconds_since_change >= self._motion_seconds:
             self._moving_from = None
         if (
@@ -78,32 +82,30 @@ class Window:
             and self._seconds_since_change >= self._motion_seconds + PAUSE_SECONDS
         ):
             self.presenter.advance()
-            self._follow()
-        if self.is_open and self._is_stale:
+            self._take_up_display()
+        if self.is_open and self._needs_drawing:
             self.draw()
 
     def rows(self) -> list[Row]:
-        if self._chooser:
-            return self._chooser.rows()
-        buttons = [self._button(offer) for offer in self.display.offers]
-        if isinstance(page := self.presenter.page, GamePage):
-            buttons.append(
-                Button(
-                    "Opponents (O)", (pygame.K_o,), partial(self._choose_opponents, page), lit=False
-                )
-            )
-        return sidebar.in_rows(buttons)
+        """The side panel's buttons."""
+        settings = [
+            Row([self._option_button(option) for option in setting.options], setting.caption)
+            for setting in self.display.settings
+        ]
+        offers = [self._offer_button(offer) for offer in self.display.offers]
+        return [*settings, Row(offers)] if settings else sidebar.in_rows(offers)
 
-    def marks(self) -> dict[Card | None, Mark]:
+    def highlights(self) -> dict[Card | None, Highlight]:
+        """The rims on the cards that can be chosen, or that the coach points out."""
         choices = self.display.choices
         # To pick up a deep card is to pick up those on top of it too.
         raised = () if self._focus is None else choices[self._focus :]
         raised = raised if raised and raised[0].kind is Kind.PICK_UP else raised[:1]
-        marks = {choice.card: Mark(GOLD, choice.key, choice in raised) for choice in choices}
+        rims = {choice.card: Highlight(GOLD, choice.key, choice in raised) for choice in choices}
         for mark in self.display.marks:
-            lit = marks.get(mark.card, Mark(GOLD, mark.label, mark.tone is Tone.ADVICE))
-            marks[mark.card] = Mark(COLOURS[mark.tone], lit.key, lit.raised)
-        return marks
+            rim = rims.get(mark.card, Highlight(GOLD, mark.label, mark.tone is Tone.ADVICE))
+            rims[mark.card] = Highlight(COLOURS[mark.tone], rim.key, rim.raised)
+        return rims
 
     def draw(self) -> None:
         canvas, display, spots, rows = self._canvas(), self.display, None, self.rows()
@@ -112,31 +114,29 @@ class Window:
             spots = places.spots_in_motion(
                 self._moving_from, display.news[0], display.scene, progress
             )
-        canvas.surface.fill(NIGHT)
-        draw_table(canvas, display.scene, display.status, spots, {} if spots else self.marks())
-        key_help = _STEPPING_HELP if not display.stamp else _CHOOSING_HELP
-        bottom = sidebar.draw_buttons(
-            canvas, rows, self._under_pointer(rows), Chooser.KEY_HELP if self._chooser else key_help
-        )
+        canvas.surface.fill(DARK)
+        draw_table(canvas, display.scene, display.status, spots, {} if spots else self.highlights())
+        bottom = sidebar.draw_buttons(canvas, rows, self._under_pointer(rows), self._key_help())
         log = [*display.log[: len(display.log) - self._scrolled]]
-        log += [Line(display.trouble, Tone.BLUNDER)] * bool(display.trouble)
+        if display.trouble:
+            log.append(Line(display.trouble, Tone.BLUNDER))
         top = graph.BOX.bottom + 12 if display.graph else sidebar.BODY.top
         insight = [display.insight.in_one_line] if display.insight else []
-        words = "\n".join([*(display.note or display.remark), *insight])
-        sidebar.draw_words(canvas, log, words, top, bottom)
+        text = "\n".join([*(display.note or display.remark), *insight])
+        sidebar.draw_log(canvas, log, text, top, bottom)
         if display.graph:
             graph.draw_graph(canvas, display.graph, display.number)
         if display.summary:
             panels.draw_summary(canvas, display.summary)
-        self._is_stale = False
+        self._needs_drawing = False
 
-    def _follow(self) -> None:
+    def _take_up_display(self) -> None:
         """Take up a new display. Only a single move is carried across the table."""
-        before, now = self.display, (self._chooser or self.presenter).display
+        before, now = self.display, self.presenter.display
         self.is_open &= self.presenter.is_open
         if now is before:
             return
-        self.display, self._is_stale = now, True
+        self.display, self._needs_drawing = now, True
         self._moving_from = before.scene if len(now.news) == 1 else None
         if now.scene != before.scene or now.choices != before.choices:
             by_a_rival = self._moving_from and now.news[0].seat != now.scene.seat
@@ -144,7 +144,7 @@ class Window:
             self._focus, self._seconds_since_change, self._scrolled = None, 0, 0
 
     def _handle(self, event: pygame.Event) -> None:
-        self._is_stale = True
+        self._needs_drawing = True
         if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
             self._pointer = self._canvas().to_design(event.pos)
         is_click = event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT
@@ -182,26 +182,36 @@ class Window:
                 if choice.key == ("1" if picks_up else event.unicode.upper()):
                     self.presenter.choose(choice)
 
-    def _button(self, offer: Offer) -> Button:
-        label = f"{offer.label} ({offer.key})" if len(offer.key) == 1 else offer.label
-        key = getattr(
-            pygame, f"K_{offer.key.lower() if len(offer.key) == 1 else offer.key.upper()}"
+    def _offer_button(self, offer: Offer) -> Button:
+        shows_key = len(offer.key) == 1 or offer.key == "Enter"
+        label = f"{offer.label} ({offer.key})" if shows_key else offer.label
+        return Button(label, _key_codes(offer.key), partial(self._do, offer.command), offer.enabled)
+
+    def _option_button(self, option: Option) -> Button:
+        select = partial(self.presenter.select, option)
+        return Button(
+            option.label, _key_codes(option.key), select, option.enabled, option.is_chosen
         )
-        return Button(label, (key,), partial(self._do, offer.command), offer.enabled)
+
+    def _key_help(self) -> str:
+        if self.display.settings:
+            return _SETTINGS_HELP
+        return _CHOOSING_HELP if self.display.stamp else _STEPPING_HELP
 
     def _do(self, command: Command) -> None:
         with contextlib.suppress(Abandoned):
             self.presenter.do(command, partial(show_progress, self.screen))
 
-    def _choose_opponents(self, page: GamePage) -> None:
-        def done(opponents: tuple[str, ...] | None) -> None:
-            self._chooser = None
-            self.presenter.change(lambda: None if opponents is None else page.play_again(opponents))
-
-        self._chooser = Chooser(page.series, done)
-
     def _canvas(self) -> Canvas:
         return Canvas(self.screen.surface, DESIGN)
 
     def _under_pointer(self, rows: list[Row]) -> Button | None:
-        return next((b for b, box in sidebar.placed(rows) if box.collidepoint(self._pointer)), None)
+        boxes = sidebar.button_boxes(rows)
+        return next((button for button, box in boxes if box.collidepoint(self._pointer)), None)
+
+
+def _key_codes(key: str) -> tuple[int, ...]:
+    """pygame's codes for the key of an offer or an option."""
+    if key == "Enter":
+        return pygame.K_RETURN, pygame.K_KP_ENTER
+    return (getattr(pygame, f"K_{key.lower() if len(key) == 1 else key.upper()}"),) if key else ()

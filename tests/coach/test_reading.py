@@ -5,7 +5,7 @@ import pytest
 from helpers import batch_of_positions, move_of, positions
 
 from fourkind_agents import hand_chances, load_agent
-from fourkind_agents.coach.reading import hunches_about
+from fourkind_agents.coach.reading import hand_log_odds
 from fourkind_env import Game, InputError
 from fourkind_env.layout import (
     AMONG_RIVALS,
@@ -20,8 +20,8 @@ from fourkind_env.model.game import game_at
 from fourkind_env.model.positions import hand_probabilities, hands_at, sample_tables
 
 
-def frequencies(observation, hunches, games):
-    tables = sample_tables(observation[None], np.zeros(games, dtype=np.int64), 0, hunches)
+def frequencies(observation, log_odds, games):
+    tables = sample_tables(observation[None], np.zeros(games, dtype=np.int64), 0, log_odds)
     rivals = np.pad(hands_at(tables), [(0, 0), (0, 3), (0, 0)])[:, 1:4]
     return (rivals[..., None] == np.arange(4)).mean(axis=0), tables
 
@@ -46,7 +46,7 @@ def test_with_no_hunch_the_chances_are_those_of_uniform_deals(players):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_the_coachs_games_follow_the_chances_and_fit_what_the_seat_knows(players):
     for observation in some_positions(players):
-        dealt, tables = frequencies(observation, hunches_about(observation[None], "greedy"), 4000)
+        dealt, tables = frequencies(observation, hand_log_odds(observation[None], "greedy"), 4000)
         np.testing.assert_allclose(dealt, hand_chances([observation], "greedy")[0], atol=0.035)
         worlds = [game_at(tables[index : index + 1]) for index in range(300)]
         for world in worlds[:20]:

@@ -12,26 +12,26 @@ from fourkind_agents.bots.solver import solve
 from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_env.games.advice import Grade
 from fourkind_env.games.record_format import serialize_record
-from fourkind_env.presenting.verdicts import summary
+from fourkind_env.presenting.review_text import summarize
 
 
 def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
     review = reviewed(gave_away_the_nines())
-    costliest = max(review.verdicts, key=lambda verdict: verdict.cost)
+    costliest = max(review.moves, key=lambda move: move.cost)
     assert (costliest.number, costliest.grade) == (14, Grade.BLUNDER)
-    result, _, worst, *_, luck = (line.text for line in summary(review))
+    result, _, worst, *_, luck = (line.text for line in summarize(review))
     assert result == "You lost to Player 2 in 4 rounds."
     assert worst.startswith("Move 14, discard a Nine. Blunder")
     assert "Player 2 is known to hold three Nines" in worst
     assert "% luck" in luck
-    assert (review.verdicts[0].cost, review.verdicts[0].grade) == (0, Grade.GOOD)  # It was forced.
+    assert (review.moves[0].cost, review.moves[0].grade) == (0, Grade.GOOD)  # It was forced.
 
 
 def test_hidden_cards_change_no_verdict():
     decks = "2H 7D 7C KS  6H 6D 6C 5H  QD 8C 3S", "2H 7D 7C KS  AH 4D JC 5H  QD 9C 3S"
     first, second = (reviewed(recorded(d, "0 7D 0 5H 0 QD")) for d in decks)
-    assert first.verdicts == second.verdicts
-    assert first.faults
+    assert first.moves == second.moves
+    assert first.mistakes
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
@@ -55,10 +55,10 @@ def test_a_hint_gives_the_move_the_chances_and_a_fact_or_says_that_it_hardly_mat
 
 def test_alone_a_cost_is_counted_in_turns_by_the_solver():
     review = reviewed(recorded("2H 2D 2C 9S KS", "0 2H", players=1))
-    first, blunder = review.verdicts
-    assert first.outlook == pytest.approx(solve().by_shape["31"])
+    first, blunder = review.moves
+    assert first.outlook_before == pytest.approx(solve().by_shape["31"])
     assert (blunder.cost > 4, blunder.grade) == (True, Grade.BLUNDER)
-    assert f"{blunder.cost:.1f} more turns" in summary(review)[2].text
+    assert f"{blunder.cost:.1f} more turns" in summarize(review)[2].text
 
 
 def test_the_json_and_the_plot(fourkind):
@@ -66,9 +66,9 @@ def test_the_json_and_the_plot(fourkind):
     ran = fourkind("replay", "game.json", "--review", "--json", "--plot", "game.png")
     moves = json.loads(ran.out)["moves"]
     assert all(0 <= move["cost"] <= move["win_chance"] <= 1 and move["best"] for move in moves)
-    faults = [move for move in moves if move["grade"] != "good"]
-    assert faults
-    assert all(move["cost"] > move["noise"] for move in faults)
+    mistakes = [move for move in moves if move["grade"] != "good"]
+    assert mistakes
+    assert all(move["cost"] > move["noise"] for move in mistakes)
     assert Path("game.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -82,7 +82,7 @@ def test_late_in_a_game_an_unseen_rank_is_a_riskier_discard_than_one_that_the_ri
 def test_handing_over_a_fourth_card_that_is_only_likely_is_a_blunder_and_no_luck():
     record = recorded("9H KS KD 2C  9S 3D 4D 5D  9D 9C", "0 9H 1 3D 0 9D 1 4D 0 9C 1 5D")
     review = reviewed(record)
-    assert review.verdicts[-1].cost > 0.3
+    assert review.moves[-1].cost > 0.3
     assert abs(review.luck) < review.given_up
 
 
@@ -101,18 +101,18 @@ def test_the_chance_promised_for_a_pick_up_is_the_one_that_the_next_hint_gives(p
 def test_a_move_that_skip_made_is_no_mistake():
     record = gave_away_the_nines()
     record.moves[13] = replace(record.moves[13], skipped=True)
-    assert 14 not in [fault.number for fault in reviewed(record).faults]
+    assert 14 not in [mistake.number for mistake in reviewed(record).mistakes]
 
 
 def test_luck_is_the_result_less_an_even_chance_plus_what_was_given_up():
     lost = reviewed(gave_away_the_nines())
-    costs = sum(it.cost for it in lost.verdicts if it.cost > it.advice.noise[it.move.action])
+    costs = sum(it.cost for it in lost.moves if it.cost > it.advice.noise[it.move.action])
     assert costs > 0.3
     assert lost.luck == pytest.approx(0 - 1 / 2 + costs)
 
     won = reviewed(recorded("2H 2D 2C 9S  3H 4H 5H 6H  3D 4D 5D 6D  2S", "0 9S", players=3))
     assert won.luck == pytest.approx(1 - 1 / 3)
-    assert summary(won)[-1].text.startswith("This game was 100% luck")
+    assert summarize(won)[-1].text.startswith("This game was 100% luck")
     alone = reviewed(recorded("2H 2D 2C 9S 2S", "0 9S", players=1))
     assert alone.luck == pytest.approx(solve().by_shape["31"] - 1)
 

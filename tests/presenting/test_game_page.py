@@ -16,8 +16,9 @@ from fourkind_env import IllegalMove
 from fourkind_env.games.record_format import load_record, serialize_record
 from fourkind_env.games.series import GameSeries
 from fourkind_env.presenting.choices import choice_for
-from fourkind_env.presenting.display import Command, as_json
-from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.commands import Command
+from fourkind_env.presenting.display import as_json
+from fourkind_env.presenting.game import GameOptions, GamePage
 from fourkind_env.presenting.presenter import Presenter
 
 SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
@@ -27,7 +28,7 @@ def presenting(so_far=None, without=(), **flags):
     series = (
         GameSeries(so_far, BOT_PROVIDER) if so_far else open_game(**{"opponent": "greedy"} | flags)
     )
-    return Presenter(GamePage(series, without))
+    return Presenter(GamePage(series, GameOptions(without)))
 
 
 def make(presenter, *moves):
@@ -46,8 +47,8 @@ def offered(presenter):
 
 @pytest.mark.parametrize("players", SIZES)
 def test_a_whole_game_as_json_never_holds_a_hidden_card(players):
-    presenter, person = presenting(players=players, seed=3), load_agent("greedy", 0)
-    controller, seen = presenter.page.series.controller, set()
+    series, person = open_game(opponent="greedy", players=players, seed=3), load_agent("greedy", 0)
+    presenter, controller, seen = Presenter(GamePage(series)), series.controller, set()
     while True:
         game, display = controller.position(), presenter.display
         seen |= {*game.hands[0], *game.discard_pile, *game.hands[game.winner or 0]}
@@ -127,10 +128,13 @@ def test_when_both_are_blocked_the_person_is_told_and_may_call_it_a_tie():
     presenter.do(Command.TIE)
     assert (presenter.display.status, presenter.display.choices) == ("The game is a tie.", ())
     assert presenter.display.remark == ("So far you have won 0, lost 0 and tied 1.",)
-    game = presenter.page.series.controller
-    assert (game.is_drawn, game.call_it_a_draw()) == (True, True)
     presenter.do(Command.UNDO)
     assert not presenter.display.is_over
+
+
+def test_a_tie_keeps_its_released_names():
+    game = GameSeries(both_blocked(), BOT_PROVIDER).controller
+    assert (game.is_drawn, game.call_it_a_draw(), game.is_drawn) == (False, True, True)
 
 
 def test_undo_takes_back_a_choice_with_its_replies_and_the_same_cards_come():

@@ -5,7 +5,8 @@ from helpers import SAMPLES, gave_away_the_nines, reviewed
 
 from fourkind_env import load_record
 from fourkind_env.presenting.choices import choice_for
-from fourkind_env.presenting.display import Command, Tone
+from fourkind_env.presenting.commands import Command
+from fourkind_env.presenting.display import Tone
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.presenting.replay import ReplayPage
 from fourkind_env.presenting.review import ReviewPage
@@ -36,18 +37,18 @@ def test_a_replay_shows_what_the_first_seat_saw_and_steps_both_ways():
 def test_one_command_visits_each_mistake_and_playing_stops_before_it(review):
     presenter = Presenter(ReviewPage(review))
     assert presenter.display.summary[0].text == "You lost to Player 2 in 4 rounds."
-    assert len(review.faults) > 1
-    for fault in [*review.faults, review.faults[0]]:
+    assert len(review.mistakes) > 1
+    for mistake in [*review.mistakes, review.mistakes[0]]:
         presenter.do(Command.MISTAKE)
-        assert presenter.display.remark[0].startswith(f"Move {fault.number},")
+        assert presenter.display.remark[0].startswith(f"Move {mistake.number},")
         assert [mark.label for mark in presenter.display.marks] == ["better", "played"]
     assert None not in presenter.display.scene.hands[1]
     presenter.do(Command.PLAY)
     while presenter.display.is_waiting:
         presenter.advance()
-    assert presenter.display.number == review.faults[1].number - 1
+    assert presenter.display.number == review.mistakes[1].number - 1
     dots = [point.moves + 1 for point in presenter.display.graph.points if point.tone != Tone.PLAIN]
-    assert dots == [fault.number for fault in review.faults]
+    assert dots == [mistake.number for mistake in review.mistakes]
 
 
 def test_practice_hides_the_hands_prices_a_wrong_move_and_takes_any_good_one(review):
@@ -60,10 +61,10 @@ def test_practice_hides_the_hands_prices_a_wrong_move_and_takes_any_good_one(rev
         assert presenter.display.note[0].startswith(f"That costs {100 * worst.cost:.0f} points")
         presenter.choose(choice_for(action, presenter.display.choices))
         assert (presenter.display.note[0][:6], presenter.display.choices) == ("Right:", ())
-    for fault in review.costliest[1:]:
+    for mistake in review.costliest[1:]:
         presenter.do(Command.ANOTHER)
-        presenter.choose(choice_for(fault.advice.best, presenter.display.choices))
-    count = len(review.faults)
+        presenter.choose(choice_for(mistake.advice.best, presenter.display.choices))
+    count = len(review.mistakes)
     assert presenter.display.note[-1] == f"You found {count - 1} of {count} at the first try."
     presenter.do(Command.LEAVE)
     assert (presenter.is_open, presenter.display.graph is None) == (True, False)

@@ -10,8 +10,8 @@ from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing.provider import BOT_PROVIDER
-from fourkind_agents.reports import gathering
-from fourkind_agents.reports.summary import cost_interval
+from fourkind_agents.reports import folders
+from fourkind_agents.reports.players import cost_interval
 from fourkind_env.games.record_format import serialize_record
 from fourkind_env.games.series import deal_record
 from fourkind_env.layout import (
@@ -129,9 +129,9 @@ def test_other_files_are_listed_and_a_game_is_judged_again_only_once_it_changes(
     assert [Path(it["file"]).name for it in first["skipped"]] == ["cut.json", "exploit-v1.json"]
     assert "damaged at line" in first["skipped"][0]["cause"]
 
-    asked, submit = [], gathering.Workers.submit
+    asked, submit = [], folders.Workers.submit
     monkeypatch.setattr(
-        gathering.Workers, "submit", lambda *call: asked.append(call[-1]) or submit(*call)
+        folders.Workers, "submit", lambda *call: asked.append(call[-1]) or submit(*call)
     )
     assert json.loads(fourkind("report", "games", "--json").out) == first
     assert asked == []

@@ -17,12 +17,12 @@ from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
 from fourkind_env import Game
 from fourkind_env.drawing import places, table_art
-from fourkind_env.drawing.canvas import SKY, Canvas
+from fourkind_env.drawing.canvas import BLUE, Canvas
 from fourkind_env.drawing.screen import Screen
 from fourkind_env.games.record_format import load_record
 from fourkind_env.model.move import play_move
 from fourkind_env.model.scene import Scene
-from fourkind_env.presenting.game import GamePage
+from fourkind_env.presenting.game import GameOptions, GamePage
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.presenting.replay import ReplayPage
 from fourkind_env.presenting.review import ReviewPage
@@ -40,7 +40,9 @@ def screen():
 
 def window_for(screen, players, seed, **flags):
     series = open_game(players=players, opponent="greedy", seed=seed, **flags)
-    return Window(screen, Presenter(GamePage(series))), series.controller
+    return Window(
+        screen, Presenter(GamePage(series, GameOptions(choose_opponents=True)))
+    ), series.controller
 
 
 def real_game(controller):
@@ -54,7 +56,7 @@ def click(window, box):
 
 
 def click_button(window, label):
-    click(window, next(box for b, box in sidebar.placed(window.rows()) if label in b.label))
+    click(window, next(box for b, box in sidebar.button_boxes(window.rows()) if label in b.label))
 
 
 def press(window, *names):
@@ -107,7 +109,9 @@ def test_keys_hints_undo_and_resizing(screen):
     assert controller.moves == []
     press(window, "d", "1", "u", "h")
     assert "discard a Nine" in window.display.note[0]
-    assert [card.code for card, mark in window.marks().items() if mark.colour == SKY] == ["9S"]
+    assert [card.code for card, mark in window.highlights().items() if mark.colour == BLUE] == [
+        "9S"
+    ]
     for size in [(1, 1), (300, 900), (1920, 1080)]:
         pygame.display.set_mode(size)
         window.draw()
@@ -168,7 +172,7 @@ def test_in_a_review_keys_visit_and_practise_a_mistake_and_the_graph_can_be_clic
     record = gave_away_the_nines()
     window = Window(screen, Presenter(ReviewPage(reviewed(record))))
     press(window, "m")
-    assert {mark.key for mark in window.marks().values()} == {"played", "better"}
+    assert {mark.key for mark in window.highlights().values()} == {"played", "better"}
     press(window, "p", "a")
     assert window.display.note[0].startswith("Best:")
     press(window, "escape")

@@ -22,25 +22,28 @@ FIRST_GAMES = {2: 256, 3: 128, 4: 64}
 MOST_GAMES = {2: 12_000, 3: 4_000, 4: 1_000}
 STANDARD_ERRORS = 3  # A review makes hundreds of comparisons, so 2 would find false mistakes.
 
-Numbers = NDArray[np.float64]
+Chances = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Trials:
-    outcomes: dict[int, Numbers]  # by action, the chance of winning in each of the first games
+class Simulation:
+    """What came of each move in the sampled games."""
+
+    outcomes: dict[int, Chances]  # by action, the chance of winning in each of the first games
     hands: NDArray[np.int8]  # by game, rival and rank
 
-    def gaps(self, better: int, worse: int) -> Numbers:
-        """In each game in which both were tried."""
+    def gaps(self, better: int, worse: int) -> Chances:
+        """How much better the first action did, in each game in which both were tried."""
         shared = min(len(self.outcomes[better]), len(self.outcomes[worse]))
         return self.outcomes[better][:shared] - self.outcomes[worse][:shared]
 
     def noise(self, better: int, worse: int) -> float:
+        """How large a mean gap between the two actions sampling alone might give."""
         gaps = self.gaps(better, worse)
         return float(STANDARD_ERRORS * gaps.std() / np.sqrt(len(gaps)))
 
     def outlooks(self) -> dict[int, float]:
-        """A move that dropped out early is corrected for the luck that its games had."""
+        """Each action's chance. One that dropped out early is corrected for its games' luck."""
         longest, outlooks = max(self.outcomes.values(), key=len), {}
         for action, own in self.outcomes.items():
             luck = longest[: len(own)] - longest[: len(own)].mean()
@@ -50,45 +53,51 @@ class Trials:
         return outlooks
 
 
-def try_moves(observation: Observations, mask: Masks, hunches: LogOdds) -> Trials:
-    """The games follow from the position alone, so it always gets the same advice."""
+def simulate_moves(observation: Observations, mask: Masks, log_odds: LogOdds) -> Simulation:
+    """Try the legal moves. The games follow from the position, so its advice never changes."""
     players, open_moves = int(table_sizes(observation[None])[0]), np.flatnonzero(mask).tolist()
-    nothing = np.zeros((0, players - 1, NUM_RANKS), dtype=np.int8)
-    trials = Trials({action: np.zeros(0) for action in open_moves}, nothing)
+    no_hands = np.zeros((0, players - 1, NUM_RANKS), dtype=np.int8)
+    simulation = Simulation({action: np.zeros(0) for action in open_moves}, no_hands)
     games, left = FIRST_GAMES[players], MOST_GAMES[players]
     while games >= FIRST_GAMES[players]:
-        trials = _with_more(trials, observation, open_moves, games, hunches)
+        simulation = _play_more_games(simulation, observation, open_moves, games, log_odds)
         left -= games * len(open_moves)
-        open_moves = _unsettled(trials, open_moves)
-        games = min(2 * len(trials.hands), left // len(open_moves)) * (len(open_moves) > 1)
-    return trials
+        open_moves = _unsettled(simulation, open_moves)
+        if len(open_moves) == 1:
+            break
+        games = min(2 * len(simulation.hands), left // len(open_moves))
+    return simulation
 
 
-def _with_more(
-    trials: Trials, observation: Observations, actions: list[int], games: int, hunches: LogOdds
-) -> Trials:
+def _play_more_games(
+    simulation: Simulation,
+    observation: Observations,
+    actions: list[int],
+    games: int,
+    log_odds: LogOdds,
+) -> Simulation:
     mask = np.isin(np.arange(NUM_ACTIONS), actions).astype(np.int8)
-    outcomes, hands = (
-        np.zeros((NUM_ACTIONS, games)),
-        np.zeros((games, *trials.hands.shape[1:]), np.int8),
-    )
-    position, seed = (observation[None], mask[None]), len(trials.hands)
-    for played in playouts(*position, Master(seed), games, ROUNDS, seed, hunches):
+    outcomes = np.zeros((NUM_ACTIONS, games))
+    hands = np.zeros((games, *simulation.hands.shape[1:]), np.int8)
+    position, seed = (observation[None], mask[None]), len(simulation.hands)
+    for played in playouts(*position, Master(seed), games, ROUNDS, seed, log_odds):
         chances = chance_from(played.returns, 1 + hands.shape[1]).round(9)
         chances[played.cut_off] = win_chances(played.observations[played.cut_off])
         outcomes[played.actions, played.samples] = chances
         assert played.hands is not None
         hands[played.samples] = played.hands[:, 1:]
-    longer = {action: np.append(trials.outcomes[action], outcomes[action]) for action in actions}
-    return Trials(trials.outcomes | longer, np.concatenate([trials.hands, hands]))
+    longer = {
+        action: np.append(simulation.outcomes[action], outcomes[action]) for action in actions
+    }
+    return Simulation(simulation.outcomes | longer, np.concatenate([simulation.hands, hands]))
 
 
-def _unsettled(trials: Trials, actions: list[int]) -> list[int]:
+def _unsettled(simulation: Simulation, actions: list[int]) -> list[int]:
     """The leader, and the moves that more games might yet show to be mistakes, or not to be."""
-    leader = max(actions, key=lambda action: trials.outcomes[action].mean())
+    leader = max(actions, key=lambda action: simulation.outcomes[action].mean())
 
     def is_settled(action: int) -> bool:
-        gap, noise = trials.gaps(leader, action).mean(), trials.noise(leader, action)
+        gap, noise = simulation.gaps(leader, action).mean(), simulation.noise(leader, action)
         return bool(gap > 2 * noise or gap + noise / 2 < Grade.INACCURACY.chance)
 
     return [action for action in actions if action == leader or not is_settled(action)]

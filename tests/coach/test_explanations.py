@@ -5,9 +5,9 @@ import numpy as np
 from helpers import SIZES, move_of, recorded
 
 from fourkind_agents import hand_chances, load_agent
-from fourkind_agents.coach.lessons import Position
+from fourkind_agents.coach.explanations import Explainer
 from fourkind_agents.coach.master_coach import MasterCoach
-from fourkind_env.games.words import NUMBERS
+from fourkind_env.games.phrases import NUMBERS
 from fourkind_env.model.cards import rank_name
 from fourkind_env.model.game import Game
 
@@ -63,9 +63,9 @@ def test_every_reason_for_every_move_is_true_of_the_position():
         game, agent = Game(players, seed), bot and load_agent(bot, seed)
         while game.winner is None and game.turns < 100:
             legal = np.flatnonzero(game.action_mask() * (game.current_player == 0)).tolist()
-            position = Position(game.observation(), hands, None)
+            position = Explainer(game.observation(), hands, None)
             for better, worse in itertools.permutations(legal, 2):
-                if reason := position.lesson(better, worse).reason([f"player {n}" for n in SIZES]):
+                if reason := position.explain(better, worse).reason([f"player {n}" for n in SIZES]):
                     known = checks(game, better)
                     fact = reason[0].lower() + re.split("[,.]", reason[1:])[0]
                     pattern = next(p for p in known if re.fullmatch(p, fact))
@@ -79,23 +79,29 @@ def test_every_reason_for_every_move_is_true_of_the_position():
     assert used == set(known)
 
 
-def lessons_after(deck, moves, opponent):
+def explanations_after(deck, moves, opponent):
     *_, game = recorded(deck, moves).positions()
     advice = MasterCoach((opponent,)).advise(game.observation(), game.action_mask())
-    return game, {it: (lesson.habit, lesson.reason("AB")) for it, lesson in advice.lessons.items()}
+    return game, {
+        it: (explanation.kind, explanation.reason("AB"))
+        for it, explanation in advice.explanations.items()
+    }
 
 
 def test_what_a_rival_probably_holds_is_the_reason_only_where_it_explains_the_gap():
-    game, lessons = lessons_after(
+    game, explanations = explanations_after(
         "9H KS KD 2C  9S 3D 4D 5D  9D 9C", "0 9H 1 3D 0 9D 1 4D 0", "greedy"
     )
     chance = hand_chances([game.observation()], "greedy")[0, 0, 7, 3]
     assert chance > 0.9
-    assert lessons[4 + 7][0] == "feeding a rival"
+    assert explanations[4 + 7][0] == "feeding a rival"
     assert re.fullmatch(
-        r"B probably holds three Nines \(\S+%\), so keep yours back.", lessons[4 + 7][1]
+        r"B probably holds three Nines \(\S+%\), so keep yours back.", explanations[4 + 7][1]
     )
-    assert lessons[4 + 11] == ("breaking up a group", "Your two Kings are worth keeping together.")
+    assert explanations[4 + 11] == (
+        "breaking up a group",
+        "Your two Kings are worth keeping together.",
+    )
 
 
 def test_a_group_that_a_rival_probably_blocks_is_named_as_clinging():
@@ -103,6 +109,6 @@ def test_a_group_that_a_rival_probably_blocks_is_named_as_clinging():
     hands = np.tile([1.0, 0, 0, 0], (3, 13, 1))
     for chance, habit in [(0.3, "other"), (0.8, "clinging to a blocked rank")]:
         hands[0, 7, :2] = 1 - chance, chance
-        lesson = Position(game.observation(), hands, None).lesson(4 + 7, 4 + 0)
-        assert lesson.habit == habit
-    assert lesson.reason("AB") == "B probably holds one Nine (80%), which blocks that rank."
+        explanation = Explainer(game.observation(), hands, None).explain(4 + 7, 4 + 0)
+        assert explanation.kind == habit
+    assert explanation.reason("AB") == "B probably holds one Nine (80%), which blocks that rank."
