@@ -8,14 +8,14 @@ from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
 from fourkind_env.support.text import escape_controls
 
-from ..contest.reports import (
+from ..contest.marks_folder import (
     Standing,
     as_document,
     best_first,
     claimed_folder,
     write_reports,
 )
-from ..contest.running import Contest, Outcome, Rules
+from ..contest.running import Contest, ContestSettings, Marks
 from .arena import rating_in_words
 from .common import SPEC_HELP, count, given_flags, print_json, user_path
 from .formatting import REGRET_NOTE, print_table, result_cells
@@ -30,27 +30,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SPEC",
         help=f"a bot that every entry meets: {SPEC_HELP} (default: a round robin)",
     )
-    add("--players", type=count, metavar="N", help=f"seats at the table (default: {Rules.players})")
-    add("--games", type=count, metavar="N", help=f"in each match (default: {Rules.games:,})")
+    add(
+        "--players",
+        type=count,
+        metavar="N",
+        help=f"seats at the table (default: {ContestSettings.players})",
+    )
+    add(
+        "--games",
+        type=count,
+        metavar="N",
+        help=f"in each match (default: {ContestSettings.games:,})",
+    )
     add("--seed", type=count, metavar="S", help="makes the whole contest repeat")
     add(
         "--time-limit",
         type=float,
         metavar="SECONDS",
-        help=f"an entry's thinking time for one match (default: {Rules.time_limit})",
+        help=f"an entry's thinking time for one match (default: {ContestSettings.time_limit})",
     )
     add(
         "--memory-limit",
         type=count,
         metavar="MB",
-        help=f"for an entry and its children (default: {Rules.memory_limit:,})",
+        help=f"for an entry and its children (default: {ContestSettings.memory_limit:,})",
     )
     add("--out", type=user_path, metavar="DIR", help="for the results (default: contests/1, ...)")
     add("--json", action="store_true", help="print JSON instead of tables")
 
 
 def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
-    contest = Contest(path, Rules(**given_flags(flags)))
+    contest = Contest(path, ContestSettings(**given_flags(flags)))
     for file, cause in contest.left_out:
         print(f"Left out {file}: {cause}.", flush=True)
     with sigterm_as_interrupt(), claimed_folder(out) as folder:
@@ -65,7 +75,7 @@ def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
     print(escape_controls(f"The results and a note for each entry are in {folder}."))
 
 
-def _print_outcome(outcome: Outcome, notes: dict[str, Path]) -> None:
+def _print_outcome(outcome: Marks, notes: dict[str, Path]) -> None:
     entries, rules = best_first(outcome), outcome.rules
     rows = [_row(entry, by_opponent=bool(rules.against)) for entry in entries]
     for row, entry in zip(rows, entries, strict=True):

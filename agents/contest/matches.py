@@ -9,10 +9,10 @@ from fourkind_env.batch.agent import Agent
 from fourkind_env.support.seeds import derive_seed
 
 from ..evaluation.arena import Arena, ArenaResult, Competitor, DealResults, PlayedBatch
-from .conduct import Conduct, Incident
-from .contestant import Contestant
+from .child import LoadRequest
+from .entry_log import EntryLog, Incident
 from .faults import Fault
-from .host import Orders
+from .process_agent import ProcessAgent
 from .processes import Supervisor
 
 SPARRING_PARTNER = "greedy"
@@ -21,20 +21,22 @@ _TRIAL_SEED = 0x7121A1  # Its deals are the same in every contest, and are not t
 
 
 @dataclass(frozen=True, kw_only=True)
-class ContestResult(ArenaResult):
+class MatchResult(ArenaResult):
     forfeited: float  # the share of games that the agent lost by a fault of its own
 
 
-class Player(NamedTuple):
+class Participant(NamedTuple):
     """An entry or a yardstick."""
 
     name: str
-    source: Orders | str  # A spec is for one whose code is all ours, and which needs no process.
+    source: (
+        LoadRequest | str
+    )  # A spec is for one whose code is all ours, and which needs no process.
     is_entry: bool = True
 
 
 @dataclass
-class Ground:
+class JobContext:
     """What all jobs share."""
 
     arena: Arena
@@ -45,12 +47,12 @@ class Ground:
 
 
 class Job(contextlib.AbstractContextManager["Job"]):
-    def __init__(self, ground: Ground) -> None:
-        self.results: dict[tuple[str, str], ContestResult] = {}
-        self.conducts: dict[str, Conduct] = {}
+    def __init__(self, ground: JobContext) -> None:
+        self.results: dict[tuple[str, str], MatchResult] = {}
+        self.conducts: dict[str, EntryLog] = {}
         self.memory = 0  # of the largest process in a trial
         self._ground = ground
-        self._contestants: dict[str, Contestant] = {}
+        self._contestants: dict[str, ProcessAgent] = {}
 
     def __exit__(self, *_: object) -> None:
         for name in list(self._contestants):
@@ -61,14 +63,14 @@ class Job(contextlib.AbstractContextManager["Job"]):
             contestant.close()
             self._conduct(name).absorb(contestant.conduct)
 
-    def trial(self, player: Player) -> None:
+    def trial(self, player: Participant) -> None:
         """A short match that counts for nothing, and finds out whether it is broken throughout."""
         if player.name in self._ground.out or isinstance(player.source, str):
             return
         least, most = TRIAL_GAMES
         games = min(max(self._ground.arena.games, least), most)
         arena = Arena(self._ground.arena.players, games, _TRIAL_SEED)
-        partner = Player(SPARRING_PARTNER, SPARRING_PARTNER, is_entry=False)
+        partner = Participant(SPARRING_PARTNER, SPARRING_PARTNER, is_entry=False)
         by_deal = self._played(arena, player, partner, is_trial=True)
         contestant = self._contestants[player.name]
         self.memory = max(self.memory, contestant.memory)
@@ -79,7 +81,7 @@ class Job(contextlib.AbstractContextManager["Job"]):
             fault = next(iter(contestant.conduct.incidents.values())).fault
             self._put_out(contestant, fault, "it forfeited a short trial match game after game")
 
-    def match(self, first: Player, second: Player) -> None:
+    def match(self, first: Participant, second: Participant) -> None:
         arena, out = self._ground.arena, self._ground.out
         absent = {side.name: out[side.name] for side in (first, second) if side.name in out}
         if absent:
@@ -98,12 +100,14 @@ class Job(contextlib.AbstractContextManager["Job"]):
             turned = by_deal.for_opponent()
             self._note(second.name, first.name, by_deal if len(absent) == 2 else turned)
 
-    def _played(self, arena: Arena, first: Player, second: Player, is_trial: bool) -> DealResults:
+    def _played(
+        self, arena: Arena, first: Participant, second: Participant, is_trial: bool
+    ) -> DealResults:
         agent = self._seated(first, arena, 0)
         opponent = agent if second is first else self._seated(second, arena, 1)
         witness = _Witness()
         for side, other in [(agent, opponent), (opponent, agent)][: arena.players]:
-            if isinstance(side.agent, Contestant):
+            if isinstance(side.agent, ProcessAgent):
                 seed = _TRIAL_SEED if is_trial else self._ground.seed
                 rival = None if other is side else other.name
                 purpose = f"rows and ids against {other.name}, {side is agent}, {is_trial}"
@@ -116,34 +120,34 @@ class Job(contextlib.AbstractContextManager["Job"]):
 
         return arena.play_match(agent, opponent, count_games, witness)
 
-    def _seated(self, player: Player, arena: Arena, number: int) -> Competitor:
+    def _seated(self, player: Participant, arena: Arena, number: int) -> Competitor:
         name, source, _ = player
         if isinstance(source, str):
             return arena.enter(source, number)._replace(name=name)
         if name not in self._contestants:
-            self._contestants[name] = Contestant(name, source, self._ground.supervisor)
+            self._contestants[name] = ProcessAgent(name, source, self._ground.supervisor)
         return Competitor(name, cast(Agent, self._contestants[name]), source.source, "")
 
-    def _put_out(self, contestant: Contestant, fault: Fault, reason: str) -> None:
+    def _put_out(self, contestant: ProcessAgent, fault: Fault, reason: str) -> None:
         self._ground.out[contestant.name] = fault
         contestant.conduct.add(Incident(fault, None))
         contestant.conduct.why_out = reason
         self.send_home(contestant.name)
 
-    def _conduct(self, name: str) -> Conduct:
-        return self.conducts.setdefault(name, Conduct())
+    def _conduct(self, name: str) -> EntryLog:
+        return self.conducts.setdefault(name, EntryLog())
 
     def _note(self, agent: str, opponent: str, by_deal: DealResults) -> None:
         result = self._ground.arena.summarize(agent, opponent, by_deal)
         forfeited = float(by_deal.forfeited.mean())
-        self.results[agent, opponent] = ContestResult(**vars(result), forfeited=forfeited)
+        self.results[agent, opponent] = MatchResult(**vars(result), forfeited=forfeited)
 
 
 class _Witness:
     """Gets the contestants the games in which their faults happened."""
 
     def __init__(self) -> None:
-        self.contestants: list[Contestant] = []
+        self.contestants: list[ProcessAgent] = []
 
     def begin_match(self) -> None:
         pass

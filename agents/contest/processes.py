@@ -22,15 +22,15 @@ from fourkind_env.layout import Actions
 from fourkind_env.support.interrupts import defer_interrupts
 
 from ..evaluation.arena import BATCH
-from . import families, host
+from . import child, process_trees
+from .crash_dumps import place_in
 from .faults import Fault, Status
-from .last_words import place_in
-from .wire import Message, Question, Ready, Reply, new_board, next_reply, send_question
+from .protocol import Message, Question, Ready, Reply, new_board, next_reply, send_question
 
 MIN_LOAD_SECONDS = 3
 LIBRARY_SECONDS = 60  # for Python to start, and again for the libraries that an entry imports
 _TICK = 0.05  # seconds between two looks at clocks and memory
-_LAST_WORDS_TICKS = 10
+_DUMP_TICKS = 10
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")  # since every core has an entry
 _APART: dict[str, Any] = {  # from the terminal, whose Ctrl-C is ours to handle
     "start_new_session": True,
@@ -48,14 +48,14 @@ class Supervisor:
     def __init__(self, time_limit: float, memory_limit: int) -> None:
         self.time_limit, self.memory_limit = time_limit, memory_limit
         self._prefix, self._numbers = secrets.token_hex(8), itertools.count()
-        self.families = families.Families(self._prefix)
+        self.families = process_trees.ProcessTrees(self._prefix)
         self._running: set[Process] = set()
         self._lock, self._closed = threading.Lock(), threading.Event()
 
     def __enter__(self) -> Self:
         self._scratch = tempfile.mkdtemp(prefix="fourkind-")
         self._janitor = subprocess.Popen(
-            [sys.executable, "-P", "-m", families.__name__, self._prefix, self._scratch],
+            [sys.executable, "-P", "-m", process_trees.__name__, self._prefix, self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -82,7 +82,7 @@ class Supervisor:
         if self._closed.is_set():
             raise Stopped
 
-    def start(self, orders: host.Orders, on_output: Callable[[bytes], None]) -> "Process":
+    def start(self, orders: child.LoadRequest, on_output: Callable[[bytes], None]) -> "Process":
         with self._lock:
             self.require_running()
             mark = f"{self._prefix}-{next(self._numbers)}"
@@ -109,28 +109,28 @@ class Process:
     def __init__(
         self,
         supervisor: Supervisor,
-        orders: host.Orders,
+        orders: child.LoadRequest,
         mark: str,
-        last_words: Path,
+        crash_dump: Path,
         on_output: Callable[[bytes], None],
     ) -> None:
         self.alive, self.remembers, self.place_of_act = True, False, ""
-        self._supervisor, self._mark, self._last_words = supervisor, mark, last_words
+        self._supervisor, self._mark, self._crash_dump = supervisor, mark, crash_dump
         self._inside = orders.folder + os.sep  # Files are named as their author knows them.
-        self._deadline, self._ticks_left = math.inf, _LAST_WORDS_TICKS
+        self._deadline, self._ticks_left = math.inf, _DUMP_TICKS
         self._verdict: Status | None = None
         self._lock = threading.Lock()
-        last_words.touch()
-        self._board_file = last_words.with_suffix(".board")
+        crash_dump.touch()
+        self._board_file = crash_dump.with_suffix(".board")
         self.board = new_board(self._board_file, BATCH)  # for the observations of a question
         # Not multiprocessing, which would hand over our arguments, and with them the seed.
-        command = [sys.executable, "-P", "-u", "-m", host.__name__]
+        command = [sys.executable, "-P", "-u", "-m", child.__name__]
         self._child = subprocess.Popen(
-            [*command, json.dumps(orders), last_words, self._board_file],
+            [*command, json.dumps(orders), crash_dump, self._board_file],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=_environment() | {families.MARK: mark},
+            env=_environment() | {process_trees.MARK: mark},
             **_APART,
         )
         supervisor.families.adopt(self._child.pid, mark)
@@ -239,9 +239,9 @@ class Process:
         else:
             cause = f"its process ended with exit status {code}"
         dump = ""
-        with contextlib.suppress(OSError), self._last_words.open("rb") as file:
+        with contextlib.suppress(OSError), self._crash_dump.open("rb") as file:
             dump = file.read(1 << 20).decode("ascii", "replace")
-        place, trace = place_in(dump, host.OUR_FILES)
+        place, trace = place_in(dump, child.OUR_FILES)
         return self._local(Fault(self._verdict or Status.CRASHED, cause + place, trace))
 
     def _local(self, fault: Fault) -> Fault:

@@ -25,11 +25,11 @@ from ..bots.shipped import MASTER
 from ..bots.specs import pinned
 from ..evaluation.arena import Arena, match_for_rating, round_robin_pairs
 from ..evaluation.ranking import Rating, fit_ratings
-from .conduct import Conduct
+from .child import LoadRequest
 from .entries import Entry, LeftOut, find_entries
+from .entry_log import EntryLog
 from .faults import Fault, Status
-from .host import Orders
-from .matches import SPARRING_PARTNER, ContestResult, Ground, Job, Player
+from .matches import SPARRING_PARTNER, Job, JobContext, MatchResult, Participant
 from .processes import Supervisor
 
 MAX_TIME_LIMIT = 10**6
@@ -41,7 +41,7 @@ Progress = Callable[[int, int], None]  # the games played so far, and their tota
 
 
 @dataclass(frozen=True)
-class Rules:
+class ContestSettings:
     against: Sequence[str] = ()
     players: int = 2
     games: int = 2_000
@@ -51,10 +51,10 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    rules: Rules  # with the seed and the yardsticks that were used
-    conducts: dict[str, Conduct]  # by entry
-    results: list[ContestResult]  # each entry's, against each of its opponents
+class Marks:
+    rules: ContestSettings  # with the seed and the yardsticks that were used
+    conducts: dict[str, EntryLog]  # by entry
+    results: list[MatchResult]  # each entry's, against each of its opponents
     ranking: list[Rating]
     left_out: list[LeftOut]
 
@@ -62,7 +62,7 @@ class Outcome:
 class Contest:
     """Making one checks the rules and finds the entries. It starts nothing."""
 
-    def __init__(self, path: Path, rules: Rules) -> None:
+    def __init__(self, path: Path, rules: ContestSettings) -> None:
         if not 0 < rules.time_limit <= MAX_TIME_LIMIT:
             raise InputError(
                 f"the time limit must be over 0 and at most {MAX_TIME_LIMIT:,} seconds, "
@@ -80,37 +80,37 @@ class Contest:
             found = find_entries(path, against)
         self.entries, self.left_out = found
         self.rules = replace(rules, against=against, seed=self._seed)
-        self._players = [Player(entry.name, self._orders_for(entry)) for entry in self.entries]
+        self._players = [Participant(entry.name, self._orders_for(entry)) for entry in self.entries]
         self._yardsticks = [self._yardstick(spec) for spec in against]
         self._pairs = self._all_pairs()
 
-    def run(self, on_progress: Progress | None = None) -> Outcome:
+    def run(self, on_progress: Progress | None = None) -> Marks:
         self._on_progress, self._played, self._counting = on_progress, 0, threading.Lock()
-        self._conducts = {player.name: Conduct() for player in self._players + self._yardsticks}
-        self._results: dict[tuple[str, str], ContestResult] = {}
+        self._conducts = {player.name: EntryLog() for player in self._players + self._yardsticks}
+        self._results: dict[tuple[str, str], MatchResult] = {}
         self._heaviest = 1
         out = {e.name: Fault(Status.NOT_LOADED, e.problem) for e in self.entries if e.problem}
         _compile_kernels(self._arena.players)
         with Supervisor(self.rules.time_limit, self.rules.memory_limit) as supervisor:
-            self._ground = Ground(self._arena, self._seed, supervisor, self._count, out)
+            self._ground = JobContext(self._arena, self._seed, supervisor, self._count, out)
             if self._yardsticks or self._arena.players == 1:
                 self._against_yardsticks()
             else:
                 self._round_robin()
         return self._outcome()
 
-    def _orders_for(self, entry: Entry) -> Orders:
+    def _orders_for(self, entry: Entry) -> LoadRequest:
         folder = entry.file.parent.resolve()
         source = str(folder / entry.file.name)
-        return Orders(source, str(folder), entry.has_own_folder, self._arena.players)
+        return LoadRequest(source, str(folder), entry.has_own_folder, self._arena.players)
 
-    def _yardstick(self, spec: str) -> Player:
+    def _yardstick(self, spec: str) -> Participant:
         if is_data(spec):
             self._arena.enter(spec, 0)
-            return Player(spec, pinned(spec), is_entry=False)
+            return Participant(spec, pinned(spec), is_entry=False)
         # Code of its own would carry its state from one entry's match to the next.
-        orders = Orders(pinned(spec), str(Path.cwd()), False, self._arena.players)
-        return Player(spec, orders, is_entry=False)
+        orders = LoadRequest(pinned(spec), str(Path.cwd()), False, self._arena.players)
+        return Participant(spec, orders, is_entry=False)
 
     def _all_pairs(self) -> list[tuple[int, int]]:
         """Places among the entries, and then the yardsticks."""
@@ -120,7 +120,7 @@ class Contest:
         return [(e, entries + y) for e in range(entries) for y in range(len(self._yardsticks))]
 
     def _against_yardsticks(self) -> None:
-        def meet_all(job: Job, entry: Player) -> None:
+        def meet_all(job: Job, entry: Participant) -> None:
             job.trial(entry)
             for opponent in self._yardsticks or [entry]:
                 job.match(entry, opponent)
@@ -194,7 +194,7 @@ class Contest:
         if self._on_progress:
             self._on_progress(self._played, len(self._pairs) * self._arena.games)
 
-    def _outcome(self) -> Outcome:
+    def _outcome(self) -> Marks:
         for name in self.rules.against:
             for incident in self._conducts.pop(name).costliest_first[:1]:
                 warnings.warn(
@@ -209,7 +209,7 @@ class Contest:
             for other in (self.rules.against or names)
             if (entry, other) in self._results
         ]
-        return Outcome(self.rules, self._conducts, results, self._ranking(names), self.left_out)
+        return Marks(self.rules, self._conducts, results, self._ranking(names), self.left_out)
 
     def _ranking(self, names: list[str]) -> list[Rating]:
         """Nobody knows how far below the rest an entry is that loses every game. That doubt would

@@ -22,7 +22,7 @@ class Incident:
 
 
 @dataclass
-class Conduct:
+class EntryLog:
     incidents: dict[tuple[Status, str], Incident] = field(default_factory=dict)
     output: bytearray = field(default_factory=bytearray)  # one byte more shows that it was cut
     why_out: str = ""  # why it was given no more matches
@@ -39,7 +39,7 @@ class Conduct:
         if first is not incident:
             first.games += incident.games
 
-    def absorb(self, later: "Conduct") -> None:
+    def absorb(self, later: "EntryLog") -> None:
         self.hear(bytes(later.output))
         self.why_out = self.why_out or later.why_out
         for incident in later.incidents.values():

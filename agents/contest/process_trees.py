@@ -15,7 +15,7 @@ MARK = "FOURKIND_ENTRY"  # in the environment, which a process keeps when it lea
 _PATIENCE = 5  # seconds for the killed to go
 
 
-class Families:
+class ProcessTrees:
     """A family is the processes whose mark is the same, and their children."""
 
     def __init__(self, prefix: str) -> None:
@@ -88,7 +88,7 @@ def _own_share(process: psutil.Process) -> int:
 
 
 if __name__ == "__main__":
-    families = Families(sys.argv[1])
+    families = ProcessTrees(sys.argv[1])
     sys.stdin.buffer.read()
     families.end(None)
     shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -25,7 +25,7 @@ from fourkind_env.support.user_code import describe_error
 from ..bots.compat.factories import call_factory, is_sb3_model
 from .faults import Fault, Status
 from .offers import NoBot, imported, maker_in
-from .wire import Question, Ready, Reply, board_at, next_question, send_reply
+from .protocol import Question, Ready, Reply, board_at, next_question, send_reply
 
 # For every entry and contest. One that followed from the contest's seed would give the deals away.
 BOTS_SEED = 4
@@ -36,7 +36,7 @@ OUR_FILES = (
 )
 
 
-class Orders(NamedTuple):
+class LoadRequest(NamedTuple):
     """All that the process is told."""
 
     source: str  # a Python file, or any spec
@@ -79,9 +79,9 @@ class _LibraryAlarm:
             self._ring()
 
 
-def main(orders: Orders, last_words: str, board_file: str) -> None:
+def main(orders: LoadRequest, crash_dump: str, board_file: str) -> None:
     (questions, replies), board = _private_pipes(), board_at(Path(board_file))
-    _prepare(orders, last_words)
+    _prepare(orders, crash_dump)
     send_reply(replies, Reply.STARTED)
     alarm = _LibraryAlarm(orders.folder, lambda: send_reply(replies, Reply.NEEDS_A_LIBRARY))
     sys.meta_path.insert(0, alarm)
@@ -114,8 +114,8 @@ def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return os.fdopen(questions, "rb"), os.fdopen(replies, "wb")
 
 
-def _prepare(orders: Orders, last_words: str) -> None:
-    faulthandler.enable(os.open(last_words, os.O_WRONLY))
+def _prepare(orders: LoadRequest, crash_dump: str) -> None:
+    faulthandler.enable(os.open(crash_dump, os.O_WRONLY))
     if sys.platform != "win32":
         import resource
 
@@ -135,7 +135,7 @@ def _make_chance_repeat() -> None:
     )
 
 
-def _loaded(orders: Orders) -> object:
+def _loaded(orders: LoadRequest) -> object:
     made: object = orders.source
     if orders.source.lower().endswith(".py"):
         file = Path(orders.source)
@@ -167,4 +167,4 @@ def _fault_of(error: BaseException, status: Status) -> Fault:
 
 
 if __name__ == "__main__":
-    main(Orders(*json.loads(sys.argv[1])), *sys.argv[2:])
+    main(LoadRequest(*json.loads(sys.argv[1])), *sys.argv[2:])

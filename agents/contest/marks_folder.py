@@ -17,11 +17,11 @@ from fourkind_env.support.spreadsheets import as_csv
 from fourkind_env.support.text import escape_controls, shell_line
 
 from ..evaluation.ranking import Rating
-from .conduct import MAX_OUTPUT, Conduct, Incident
-from .contestant import MAX_RECORDS
+from .entry_log import MAX_OUTPUT, EntryLog, Incident
 from .faults import Status
-from .matches import ContestResult
-from .running import Outcome
+from .matches import MatchResult
+from .process_agent import MAX_RECORDS
+from .running import Marks
 
 USUAL_PARENT = Path("contests")
 ENTRIES = "entries"  # the folder with a folder for each
@@ -34,14 +34,14 @@ class Standing(NamedTuple):
     name: str
     status: Status
     message: str
-    results: list[ContestResult]
+    results: list[MatchResult]
     rating: Rating | None
 
     def mean(self, measure: str) -> float:
         return statistics.fmean(getattr(result, measure) for result in self.results)
 
 
-def standings(outcome: Outcome) -> list[Standing]:
+def standings(outcome: Marks) -> list[Standing]:
     """In the order of their files."""
     ratings, results = {r.agent: r for r in outcome.ranking}, collections.defaultdict(list)
     for result in outcome.results:
@@ -52,13 +52,13 @@ def standings(outcome: Outcome) -> list[Standing]:
     ]
 
 
-def best_first(outcome: Outcome) -> list[Standing]:
+def best_first(outcome: Marks) -> list[Standing]:
     """In the ranking's order, or alone by their turns."""
     places = {rating.agent: place for place, rating in enumerate(outcome.ranking)}
     return sorted(standings(outcome), key=lambda s: places.get(s.name, s.mean("mean_rounds")))
 
 
-def as_document(outcome: Outcome) -> dict[str, Any]:
+def as_document(outcome: Marks) -> dict[str, Any]:
     return {
         "entries": [
             {"name": s.name, "status": s.status, "message": s.message} for s in standings(outcome)
@@ -70,7 +70,7 @@ def as_document(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _verdict(conduct: Conduct) -> tuple[Status, str]:
+def _verdict(conduct: EntryLog) -> tuple[Status, str]:
     for incident in conduct.costliest_first[:1]:
         return incident.fault.status, escape_controls(incident.fault.message)
     return Status.OK, ""
@@ -99,7 +99,7 @@ def claimed_folder(out: Path | None) -> Iterator[Path]:
         raise
 
 
-def write_reports(outcome: Outcome, folder: Path) -> dict[str, Path]:
+def write_reports(outcome: Marks, folder: Path) -> dict[str, Path]:
     """Return where each entry's note is."""
     entries = standings(outcome)
     for name, rows in [
@@ -119,7 +119,7 @@ def write_reports(outcome: Outcome, folder: Path) -> dict[str, Path]:
     return notes
 
 
-def _result_row(entry: Standing, result: ContestResult) -> dict[str, object]:
+def _result_row(entry: Standing, result: MatchResult) -> dict[str, object]:
     measures = ("win", "loss", "unfinished", "forfeited", "mean_rounds", "regret")
     return (
         {"entry": entry.name, "opponent": result.opponent, "status": entry.status.value}
@@ -149,7 +149,7 @@ def _new_folder(parent: Path, name: str) -> Path:
     return folder
 
 
-def _printed(conduct: Conduct) -> str:
+def _printed(conduct: EntryLog) -> str:
     text = _harmless(conduct.output[:MAX_OUTPUT].decode(errors="replace"))
     is_cut = max(len(conduct.output), len(text)) > MAX_OUTPUT
     return text[:MAX_OUTPUT] + f"\n[cut at {MAX_OUTPUT >> 10} KB]\n" * is_cut
@@ -159,7 +159,7 @@ def _harmless(text: str) -> str:
     return "\n".join(map(escape_controls, text.expandtabs().replace("\r\n", "\n").split("\n")))
 
 
-def _note(entry: Standing, conduct: Conduct, outcome: Outcome) -> str:
+def _note(entry: Standing, conduct: EntryLog, outcome: Marks) -> str:
     lines = [f"{entry.name}: {entry.status}", ""]
     if conduct.why_out:
         lines += [f"It was taken out and forfeited its matches, since {conduct.why_out}.", ""]
@@ -187,7 +187,7 @@ def _account(number: int, incident: Incident) -> Iterator[str]:
         yield "  " + shell_line(["fourkind", "replay", f"fault-{number}.json"])
 
 
-def _result_in_words(result: ContestResult) -> str:
+def _result_in_words(result: MatchResult) -> str:
     forfeited = f"forfeited {result.forfeited:.1%} of {result.games:,} games"
     if result.opponent is None:
         return f"Alone it took {result.mean_rounds:.2f} turns, and {forfeited}."

@@ -11,11 +11,11 @@ from fourkind_env.layout import Actions, Masks, Observations
 
 from ..evaluation.arena import PlayedBatch
 from ..evaluation.saving import record_game
-from .conduct import Conduct, Incident
+from .child import LoadRequest
+from .entry_log import EntryLog, Incident
 from .faults import Fault, Status
-from .host import Orders
 from .processes import Process, Supervisor
-from .wire import Question
+from .protocol import Question
 
 # Past any of these it gives up the match.
 MAX_RESTARTS, MAX_RESTART_SECONDS, MAX_DEATHS_IN_A_ROW = 100, 120, 6
@@ -37,11 +37,11 @@ class _Turn(NamedTuple):
         self.actions[rows] = self.masks[rows].argmin(axis=1)
 
 
-class Contestant(ForfeitingAgent):
+class ProcessAgent(ForfeitingAgent):
     """It starts its process when it needs one, and again after that has died."""
 
-    def __init__(self, name: str, orders: Orders, supervisor: Supervisor) -> None:
-        self.name, self.conduct = name, Conduct()
+    def __init__(self, name: str, orders: LoadRequest, supervisor: Supervisor) -> None:
+        self.name, self.conduct = name, EntryLog()
         self.is_loaded = False
         self._orders, self._supervisor = orders, supervisor
         self._process: Process | None = None
