@@ -2,19 +2,21 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from .text import escape_controls
 
-_FORMULA_SIGNS = ("=", "+", "-", "@")
+# A spreadsheet that splits lines at another separator ignores our quotes, so a cell may also
+# begin after any separator within the text. Tabs and line breaks are escaped before this.
+_START_OF_A_FORMULA = re.compile(r'(?:^|(?<=[,;|]))(?=[\s"]*[-+=@])')
 
 
 def as_csv(headings: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
     """The content of a file. Numbers stay numbers, None is an empty cell, and text stays text."""
     content = io.StringIO()
-    # Quotes keep a name whole where the separator is a semicolon.
     writer = csv.DictWriter(content, headings, quoting=csv.QUOTE_NONNUMERIC)
-    content.write(",".join(headings) + "\r\n")
+    csv.writer(content).writerow(map(_cell, headings))
     writer.writerows({heading: _cell(value) for heading, value in row.items()} for row in rows)
     return content.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles accents.
 
@@ -22,5 +24,4 @@ def as_csv(headings: Sequence[str], rows: Iterable[Mapping[str, object]]) -> byt
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = escape_controls(value)
-    return "'" * text.lstrip().startswith(_FORMULA_SIGNS) + text
+    return _START_OF_A_FORMULA.sub("'", escape_controls(value))
