@@ -41,14 +41,15 @@ def run(gui: bool, **flags: Any) -> int:
             from fourkind_env.window.window import Window
 
             series = open_game(**flags)
-            Window(screen, Presenter(GamePage(series, GameOptions(choose_opponents=True)))).run()
+            Window(
+                screen, Presenter(GamePage(series, GameOptions(choose_opponents=True, tips=True)))
+            ).run()
         if series.controller.file:
             print(escape_controls(_where_it_is_saved(series.controller).strip()))
         return 0
     series, terminal = open_game(**flags), Terminal()
-    named = series.controller.record.name is not None
     try:
-        Console(Presenter(GamePage(series)), terminal, named).run()
+        Console(Presenter(GamePage(series)), terminal, series.controller.record.name).run()
     except (Quit, EOFError, KeyboardInterrupt) as leaving:
         if terminal.interactive and not isinstance(leaving, Quit):
             terminal.say()

@@ -20,8 +20,7 @@ from fourkind_env.presenting.review import ReviewPage
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.plots import plot_format, save_plot
 
-from ..bots.loading import load_for_table
-from ..bots.specs import brief
+from ..bots.specs import parse_spec
 from ..coach.master_coach import MasterCoach
 from ..coach.opinions import bot_opinions
 from ..reports.review_export import plot_review, review_as_document
@@ -47,7 +46,9 @@ def run(
         plot_format(plot)
     record, opinions = load_record(file), {}
     if bot is not None:
-        opinions = bot_opinions(record, PERSON, load_for_table(bot, record.num_players, 0), bot)
+        opinions = bot_opinions(
+            record, PERSON, parse_spec(bot).load(0, players=record.num_players), bot
+        )
     review = review or json or bool(plot) or bot is not None
     if gui:
         _show_in_a_window(record, review, opinions)
@@ -66,7 +67,7 @@ def run(
     print_review(presenter, terminal)
     if record.bot and bot is None:
         print("\nIf you trust its bot, see what that made of each move with:")
-        print(" ", command_line("replay", file, "--review", "--bot", brief(record.bot)))
+        print(" ", command_line("replay", file, "--review", "--bot", parse_spec(record.bot).name))
     if terminal.interactive:
         offer_practice(presenter, terminal)
 

@@ -13,14 +13,16 @@ from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 from fourkind_env.support.plots import plot_format, save_plot
-from fourkind_env.support.text import escape_controls, pluralize
+from fourkind_env.support.text import escape_controls, join_words, pluralize
 
 from ..reports.export import games_as_csv, plot_progress
-from ..reports.folders import judge_folder
+from ..reports.folders import SkippedFile, SkipReason, judge_folder
 from ..reports.mistakes import MistakeKindTotal, puzzles_from, totals_by_kind
-from ..reports.players import PlayerSummary, group_games, summarize_group
+from ..reports.players import PlayerSummary, games_by_player, summarize_player
 from .common import command_line, print_json, user_path
 from .formatting import print_table
+
+_FILES_NAMED = 3  # in a line that stands for many
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise: bool) -> None:
     if json and practise:
         raise InputError("--practise asks questions, so leave out --json")
-    if csv and csv.suffix.lower() != ".csv":  # This keeps a slip from overwriting a record.
+    if csv and csv.suffix.lower() != ".csv":  # This keeps a typo from overwriting a record.
         raise InputError(f"the name after --csv must end in .csv, and {csv} does not")
     if plot:
         plot_format(plot)
@@ -45,75 +47,104 @@ def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise:
         )
     if not (games or skipped):
         raise InputError(f"there is no saved game in {folder}")
-    groups = group_games(games)
+    players = games_by_player(games)
     if csv:
-        write_atomically(csv, games_as_csv(games, groups))
+        write_atomically(csv, games_as_csv(games, players))
     if plot:
-        save_plot(partial(plot_progress, groups=groups), plot)
+        save_plot(partial(plot_progress, players=players), plot)
     if practise:
         practise_in_console(Presenter(PracticePage(puzzles_from(games))), Terminal())
         return
-    players, kinds = [summarize_group(group) for group in groups], totals_by_kind(games)
+    summaries, kinds = [summarize_player(player) for player in players], totals_by_kind(games)
     if json:
-        lists = {"players": map(asdict, players), "mistakes": map(asdict, kinds)}
         print_json(
-            {k: list(v) for k, v in lists.items()} | {"skipped": [s._asdict() for s in skipped]}
+            {
+                "players": [asdict(summary) for summary in summaries],
+                "mistakes": [asdict(kind) for kind in kinds],
+                "skipped": [file._asdict() for file in skipped],
+            }
         )
         return
-    if players:
-        _print_players(players)
+    if summaries:
+        _print_players(summaries)
     if kinds:
         _print_kinds(kinds)
         print("Practise the costliest with:\n ", command_line("report", folder, "--practise"))
-    if skipped:
-        print(f"{chr(10) * bool(games)}Passed over {pluralize(len(skipped), 'file')}:")
-        for file, cause in skipped:
-            print(escape_controls(f"  {cause}" if file in cause else f"  {file}: {cause}"))
+    if summaries and skipped:
+        print()
+    _print_skipped(skipped)
 
 
-def _print_players(players: list[PlayerSummary]) -> None:
-    def cells(row: PlayerSummary) -> dict[str, str]:
-        scale, unit = (100, "") if row.opponents else (1, " turns")
-        low, high = row.given_up_interval or (0, 0)
-        spread = f" ({scale * low:.0f}-{scale * high:.0f})" * bool(row.given_up_interval)
-        shown = {
-            "player": row.name + ", with help" * row.help,
-            "against": ", ".join(row.opponents) or "nobody",
-            "games": f"{row.games:,}",
-            "won %": "{:.0f} ({:.0f}-{:.0f})".format(
-                *(100 * x for x in (row.win, *row.win_interval))
-            ),
-            "lost %": f"{100 * row.loss:.0f}",
-            "given up": f"{scale * row.given_up:.0f}{unit}{spread}",
-        }
-        if row.earlier and row.later:
-            shown["won, by half"] = f"{100 * row.earlier.win:.0f} then {100 * row.later.win:.0f}"
-            shown["given up, by half"] = (
-                f"{scale * row.earlier.given_up:.0f} then {scale * row.later.given_up:.0f}"
-            )
-        return shown
-
-    print_table([cells(row) for row in players])
+def _print_players(summaries: list[PlayerSummary]) -> None:
+    anybody_left = any(summary.left for summary in summaries)
+    print_table([_player_cells(summary, anybody_left) for summary in summaries])
     print("Given up: the points of winning chance that mistakes cost in a game. Less is better.")
+    print("They are priced for strong play, also against a weak opponent who may not punish them.")
     print("95% intervals in brackets. A game with a hint or an undo is one with help.")
+    if anybody_left:
+        print("Left: games that a person did not finish. They count in no other column.")
+
+
+def _player_cells(row: PlayerSummary, with_left: bool) -> dict[str, str]:
+    cells = {
+        "player": f"{row.name}, with help" if row.help else row.name,
+        "against": ", ".join(row.opponents) or "nobody",
+        "games": f"{row.games:,}",
+    }
+    if with_left:
+        cells["left"] = f"{row.left:,}"
+    if row.win is None or row.loss is None or row.given_up is None:
+        return cells
+    scale, unit = (100, "") if row.opponents else (1, " turns")
+    cells["won %"] = f"{100 * row.win:.0f}{_in_brackets(row.win_interval, 100)}"
+    cells["lost %"] = f"{100 * row.loss:.0f}"
+    cells["given up"] = (
+        f"{scale * row.given_up:.0f}{unit}{_in_brackets(row.given_up_interval, scale)}"
+    )
+    if row.earlier and row.later:
+        cells["won, by half"] = f"{100 * row.earlier.win:.0f} then {100 * row.later.win:.0f}"
+        cells["given up, by half"] = (
+            f"{scale * row.earlier.given_up:.0f} then {scale * row.later.given_up:.0f}"
+        )
+    return cells
+
+
+def _in_brackets(interval: tuple[float, float] | None, scale: int) -> str:
+    return " ({:.0f}-{:.0f})".format(*(scale * end for end in interval)) if interval else ""
 
 
 def _print_kinds(kinds: list[MistakeKindTotal]) -> None:
-    total = sum(pattern.cost for pattern in kinds)
+    all_costs = sum(total.cost for total in kinds)
     print()
     print_table(
         [
             {
-                "kind of mistake": pattern.kind,
-                "count": f"{pattern.count:,}",
-                "points": f"{100 * pattern.cost:,.0f}",
-                "share": f"{pattern.cost / total:.0%}",
+                "kind of mistake": total.kind,
+                "count": f"{total.count:,}",
+                "points given up": f"{100 * total.cost:,.0f}",
+                "share": f"{total.cost / all_costs:.0%}",
             }
-            for pattern in kinds
+            for total in kinds
         ]
     )
     print("\nThe worst of each kind:")
-    for pattern in kinds:
-        print(escape_controls(f"  {pattern.kind.capitalize()}, in {pattern.file}:"))
-        print(escape_controls(f"    {pattern.example}"))
+    for total in kinds:
+        print(escape_controls(f"  {total.kind.capitalize()}, in {total.file}:"))
+        print(escape_controls(f"    {total.example}"))
     print()
+
+
+def _print_skipped(skipped: list[SkippedFile]) -> None:
+    """Print one line for all that are no records, one for all copies, and one for each other."""
+    together = {
+        SkipReason.NO_RECORD: "with no record",
+        SkipReason.COPY: "with a copy of a game that counts already",
+    }
+    for reason, what in together.items():
+        if files := [file.file for file in skipped if file.reason is reason]:
+            named, others = files[:_FILES_NAMED], len(files) - _FILES_NAMED
+            listed = join_words([*named, f"{others:,} more"] if others > 0 else named)
+            print(escape_controls(f"Passed over {pluralize(len(files), 'file')} {what}: {listed}"))
+    for file in skipped:
+        if file.reason is SkipReason.FAILED:
+            print(escape_controls(f"Passed over a file: {file.cause}"))

@@ -1,19 +1,21 @@
 """Starting a game and resuming one."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from fourkind_env.games.record_file import RecordFile
 from fourkind_env.games.records import Record, checked_name
+from fourkind_env.games.results import Outcome, result_of
 from fourkind_env.games.series import GameSeries, deal_record, set_opponents
 from fourkind_env.model.cards import CardList, distinct_cards
 from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.text import quoted, shell_line
+from fourkind_env.support.text import escape_controls, quoted, shell_line
 
-from ..bots.loading import load_for_table
-from ..bots.specs import BUILT_IN, LEVELS, brief, pinned
+from ..bots.built_in import LEVELS
+from ..bots.specs import BuiltIn, parse_spec
 from .provider import BOT_PROVIDER, DEFAULT_OPPONENT
 
 Bot = str | os.PathLike[str]
@@ -33,7 +35,7 @@ def open_game(
     resume: File = None,
 ) -> GameSeries:
     """``fourkind play`` without a view. These are its flags, so ``first`` counts from 1."""
-    specs = _specs(opponent, level)
+    specs = _opponent_specs(opponent, level)
     name = None if name is None else checked_name(name)
     file = None
     if resume is None:
@@ -44,6 +46,8 @@ def open_game(
         if (opponents := _resumed_opponents(game, specs, file.path)) != game.opponents:
             set_opponents(game, opponents, BOT_PROVIDER)
             file.is_current = False
+        else:
+            _notice_changed_bots(game)
     if record is not None:
         path = Path(record).expanduser()
         if not path.exists():
@@ -52,18 +56,24 @@ def open_game(
             raise InputError(
                 f"{path} exists already: go on with --resume, or record to another file"
             )
-    return GameSeries(game, BOT_PROVIDER, file)
+    series = GameSeries(game, BOT_PROVIDER, file)
+    series.controller.seat_bots()  # One that cannot be loaded is refused now, not in mid-game.
+    return series
 
 
 def resume_options(record: Record, path: Path) -> str:
-    specs = [brief(spec) for spec in dict.fromkeys(record.opponents) if spec not in BUILT_IN]
-    return shell_line(["--resume", path, *(w for spec in specs for w in ("--opponent", spec))])
+    """The flags with which ``play`` goes on with a saved game."""
+    words: list[str | Path] = ["--resume", path]
+    for spec in dict.fromkeys(record.opponents):
+        if not _is_built_in(spec):
+            words += ["--opponent", parse_spec(spec).name]
+    return shell_line(words)
 
 
-def _specs(opponent: Bot | Sequence[Bot] | None, level: int | None) -> list[str]:
+def _opponent_specs(opponent: Bot | Sequence[Bot] | None, level: int | None) -> list[str]:
     if level is None:
         given = [opponent] if isinstance(opponent, str | os.PathLike) else opponent or []
-        return [pinned(spec) for spec in given]
+        return [parse_spec(spec).text for spec in given]
     if opponent:
         raise InputError("--level chooses the opponents, so leave out either it or --opponent")
     return [LEVELS[whole_number("--level", level, 1, len(LEVELS)) - 1]]
@@ -95,15 +105,15 @@ def _require_same(record: Record, given: dict[str, object], deck: CardList | Non
 
 
 def _resumed_opponents(record: Record, given: list[str], path: Path) -> tuple[str, ...]:
+    """The opponents with which a saved game goes on, given those that the user has named."""
     # Older records have their specs as typed. One counts only once the user has named it too.
-    named = {brief(spec): spec for spec in given}
+    named = {parse_spec(spec).name: spec for spec in given}
     stored = tuple(
-        named.get(spec) or (pinned(spec) if given and spec not in BUILT_IN else spec)
-        for spec in record.opponents
+        named.get(spec) or (parse_spec(spec).text if given else spec) for spec in record.opponents
     )
     if len(given) == len(stored) or not set(given) <= set(stored):
         return _one_for_each_seat(given, record.num_players)
-    if not set(stored) <= {*BUILT_IN, *given}:
+    if not all(spec in given or _is_built_in(spec) for spec in stored):
         raise InputError(
             "a record never loads files or code by itself: if you trust its opponents, "
             f"go on with {resume_options(record, path)}"
@@ -111,10 +121,29 @@ def _resumed_opponents(record: Record, given: list[str], path: Path) -> tuple[st
     return stored
 
 
+def _is_built_in(spec: str) -> bool:
+    return isinstance(parse_spec(spec), BuiltIn)
+
+
+def _notice_changed_bots(record: Record) -> None:
+    """Warn of each opponent that is another bot by now, and let the rest of the game say so."""
+    if not record.fingerprints or result_of(record).outcome is not Outcome.UNFINISHED:
+        return
+    before = dict(zip(record.opponents, record.fingerprints[1:], strict=True))
+    changed = [
+        spec for spec, old in before.items() if old not in ("", parse_spec(spec).fingerprint())
+    ]
+    for spec in changed:
+        name = escape_controls(parse_spec(spec).name)
+        warnings.warn(f"{name} has changed since this game was saved", stacklevel=1)
+    if changed:
+        set_opponents(record, record.opponents, BOT_PROVIDER)
+
+
 def _one_for_each_seat(specs: list[str], players: int) -> tuple[str, ...]:
     if len(specs) == 1:
         if players == 1:  # A misspelt name is an error even with no seat for it.
-            load_for_table(specs[0], players)
+            parse_spec(specs[0]).load(players=players)
         return tuple(specs * (players - 1))
     if len(specs) != players - 1:
         raise InputError(

@@ -44,11 +44,13 @@ class Findings:
     bot: str | None
     opponents: tuple[str, ...]
     rivals: tuple[str, ...]
+    fingerprints: tuple[str, ...]  # for each seat; "" where there is none
+    seed: str
     started: datetime | None
     outcome: Outcome
     rounds: float
     had_help: bool
-    seconds: float | None  # that the person spent
+    seconds: float | None  # that the person spent, unless a move's are not known
     given_up: float  # in winning chance, or alone in turns
     luck: float
     mistakes: tuple[Mistake, ...]
@@ -56,6 +58,11 @@ class Findings:
     @property
     def alone(self) -> bool:
         return not self.opponents
+
+    @property
+    def was_left(self) -> bool:
+        """Whether a person left it unfinished. A bot's game that was cut off is a result."""
+        return self.outcome is Outcome.UNFINISHED and self.bot is None
 
 
 def judge_record(content: bytes, source: str) -> Findings:
@@ -66,9 +73,7 @@ def judge_record(content: bytes, source: str) -> Findings:
 
 def findings_in(review: Review) -> Findings:
     record = review.record
-    times = [
-        move.seconds for move in record.moves if move.seat == PERSON and move.seconds is not None
-    ]
+    times = [move.seconds for move in record.moves if move.seat == PERSON and not move.skipped]
     mistakes = (
         Mistake(
             number=move.number,
@@ -84,11 +89,13 @@ def findings_in(review: Review) -> Findings:
         bot=record.bot,
         opponents=record.opponents,
         rivals=record.rivals or record.opponents,
+        fingerprints=record.fingerprints or ("",) * record.num_players,
+        seed=str(record.seed),
         started=record.started,
         outcome=outcome_of(review.winner, record.tie),
         rounds=review.turns / record.num_players,
         had_help=record.had_help,
-        seconds=round(sum(times), 1) if times else None,
+        seconds=round(sum(filter(None, times)), 1) if times and None not in times else None,
         given_up=review.given_up,
         luck=review.luck,
         mistakes=tuple(mistakes),

@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, as_completed
 from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.games.record_format import parse_record, read_record
+from fourkind_env.games.record_format import NotARecord, parse_record, read_record
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.progress import Progress, ignore_progress
 from fourkind_env.support.workers import WorkerDied, Workers
 
+from .copies import find_copies
 from .findings import Findings, judge_record, load_findings, save_findings
 
 STUDY_FILE = "study.json"  # A study's settings lie above its visitors' folders.
+_NO_TIME = datetime.min.replace(tzinfo=UTC)
 
 
 class JudgedGame(NamedTuple):
@@ -21,18 +24,28 @@ class JudgedGame(NamedTuple):
     findings: Findings
 
     @property
-    def when(self) -> datetime:
-        """When it was started, or else last written."""
-        return self.findings.started or datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+    def deal(self) -> int | None:
+        """The number of its deal, if it is a study's game. The server names the file so."""
+        in_a_study = (self.path.absolute().parent.parent / STUDY_FILE).is_file()
+        return int(self.path.stem) if in_a_study and self.path.stem.isdecimal() else None
+
+
+class SkipReason(StrEnum):
+    NO_RECORD = "no record"
+    COPY = "copy"
+    FAILED = "failed"  # It may well be a record, but could not be read or judged.
 
 
 class SkippedFile(NamedTuple):
+    """A file that does not count, with the keys of the report's JSON."""
+
     file: str
     cause: str
+    reason: SkipReason
 
 
 class JudgedFiles(NamedTuple):
-    games: list[JudgedGame]  # the earliest first
+    games: list[JudgedGame]  # the earliest first, after any that have no time
     skipped: list[SkippedFile]
 
 
@@ -44,29 +57,48 @@ def judge_folder(folder: Path, on_progress: Progress = ignore_progress) -> Judge
 
 
 def judge_files(paths: Iterable[Path], on_progress: Progress = ignore_progress) -> JudgedFiles:
-    """Judge the games in these files. Only those without kept findings go to the coach."""
-    games, skipped = [], []
+    """Judge the games in these files. A game that several of them hold counts once."""
+    found, skipped = _collect_findings(paths, on_progress)
+    for copy, original in find_copies(found).items():
+        del found[copy]
+        skipped.append(SkippedFile(str(copy), f"it is a copy of {original}", SkipReason.COPY))
+    games = [JudgedGame(path, findings) for path, findings in found.items()]
+    games.sort(key=lambda game: (game.findings.started or _NO_TIME, game.path))
+    return JudgedFiles(games, sorted(skipped))
+
+
+def _collect_findings(
+    paths: Iterable[Path], on_progress: Progress
+) -> tuple[dict[Path, Findings], list[SkippedFile]]:
+    """Each file's findings: those that were kept, and otherwise the coach's."""
+    found, skipped = {}, []
     with Workers() as workers:
         pending: dict[Future[Findings], tuple[Path, bytes]] = {}
         for path in paths:
+            content = b""
             try:
                 content = read_record(path)
                 if findings := load_findings(path, content):
-                    games.append(JudgedGame(path, findings))
+                    found[path] = findings
                     continue
                 parse_record(content, path)  # A stray file is not worth starting a worker for.
                 pending[workers.submit(judge_record, content, str(path))] = path, content
             except InputError as error:
-                skipped.append(SkippedFile(str(path), str(error)))
+                # What is too large to be read at all, such as a video, is known only by its name.
+                is_stray = isinstance(error, NotARecord) or not (content or path.suffix == ".json")
+                reason = SkipReason.NO_RECORD if is_stray else SkipReason.FAILED
+                skipped.append(SkippedFile(str(path), str(error), reason))
         for done, future in enumerate(as_completed(pending), start=1):
             path, content = pending[future]
             try:
-                save_findings(path, content, future.result())
-                games.append(JudgedGame(path, future.result()))
+                found[path] = future.result()
+                save_findings(path, content, found[path])
             except WorkerDied as error:
-                skipped.append(SkippedFile(str(path), str(error)))
+                skipped.append(
+                    SkippedFile(str(path), f"cannot judge {path}: {error}", SkipReason.FAILED)
+                )
             on_progress(done, len(pending))
-    return JudgedFiles(sorted(games, key=lambda game: (game.when, game.path)), sorted(skipped))
+    return found, skipped
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

@@ -1,9 +1,9 @@
 """How each player has done in many games."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,16 @@ from fourkind_env.games.advice import Grade
 from fourkind_env.games.results import Outcome
 
 from ..evaluation.intervals import Interval, mean_interval, share_interval
+from .findings import Findings
 from .folders import JudgedGame
+from .identities import distinct_labels, identities_in
 from .trends import means_by_half
 
 FATAL_BLUNDER = 0.5  # what it costs to hand over an even game
 
 
-class GameGroup(NamedTuple):
+@dataclass(frozen=True)
+class PlayerGames:
     """One player's games against the same opponents, either all with help or all without."""
 
     player: str
@@ -27,12 +30,14 @@ class GameGroup(NamedTuple):
     games: list[JudgedGame]  # the earliest first
 
     @property
-    def won(self) -> list[float]:
-        return [float(game.findings.outcome is Outcome.WON) for game in self.games]
+    def results(self) -> list[Findings]:
+        """The games that count. One that a person left is no result."""
+        return [game.findings for game in self.games if not game.findings.was_left]
 
     @property
-    def given_up(self) -> list[float]:
-        return [game.findings.given_up for game in self.games]
+    def timeline(self) -> list[Findings]:
+        """The results that can show a trend: a person's, with the times at which they began."""
+        return [found for found in self.results if found.started and not found.bot]
 
 
 @dataclass(frozen=True)
@@ -45,57 +50,63 @@ class HalfSummary:
 
 @dataclass(frozen=True)
 class PlayerSummary:
-    """A row of the report, with the keys of its JSON. Alone, what is given up is turns."""
+    """A row of the report, with the keys of its JSON. A figure is None if it has too few games."""
 
     name: str
     opponents: tuple[str, ...]
     help: bool  # whether these games had a hint or an undo
-    games: int
-    win: float
-    loss: float
-    win_interval: Interval
-    given_up: float  # in a game
-    given_up_interval: Interval | None  # None from one game
-    earlier: HalfSummary | None
-    later: HalfSummary | None
+    games: int  # that have a result
+    left: int
+    win: float | None = None
+    loss: float | None = None
+    win_interval: Interval | None = None
+    given_up: float | None = None  # in a game: winning chance, or alone turns
+    given_up_interval: Interval | None = None
+    earlier: HalfSummary | None = None
+    later: HalfSummary | None = None
 
 
-def group_games(games: Sequence[JudgedGame]) -> list[GameGroup]:
+def games_by_player(games: Sequence[JudgedGame]) -> list[PlayerGames]:
     """The games of each row of the report, in the order of the players' names."""
+    seats = [identities_in(game.findings, game.path) for game in games]
+    labels = distinct_labels(identity for identities in seats for identity in identities)
     by_row = defaultdict(list)
-    specs_by_name = defaultdict(set)
-    for game in games:
-        found = game.findings
-        by_row[_identity(game), found.opponents, found.had_help].append(game)
-        for rival, spec in zip(found.rivals, found.opponents, strict=True):
-            specs_by_name[rival].add(spec)
-    names, groups = _names(games), []
-    for (identity, specs, had_help), own in by_row.items():
-        pairs = zip(own[0].findings.rivals, specs, strict=True)
-        rivals = tuple(rival if len(specs_by_name[rival]) == 1 else spec for rival, spec in pairs)
-        groups.append(GameGroup(names[identity], rivals, had_help, own))
-    return sorted(
-        groups, key=lambda group: (group.player.casefold(), group.opponents, group.had_help)
-    )
+    for game, identities in zip(games, seats, strict=True):
+        player, *opponents = (labels[identity.key] for identity in identities)
+        by_row[player, tuple(opponents), game.findings.had_help].append(game)
+    rows = [PlayerGames(*key, own) for key, own in by_row.items()]
+    return sorted(rows, key=lambda row: (row.player.casefold(), row.opponents, row.had_help))
 
 
-def summarize_group(group: GameGroup) -> PlayerSummary:
-    won, given_up = np.array(group.won), np.array(group.given_up)
-    wins, costs = means_by_half(group.won), means_by_half(group.given_up)
+def summarize_player(row: PlayerGames) -> PlayerSummary:
+    results = row.results
+    left = len(row.games) - len(results)
+    summary = PlayerSummary(row.player, row.opponents, row.had_help, len(results), left)
+    if not results:
+        return summary
+    won, given_up = np.array(wins_in(results)), np.array(costs_in(results))
+    wins, costs = means_by_half(wins_in(row.timeline)), means_by_half(costs_in(row.timeline))
     earlier, later = map(HalfSummary, wins, costs) if wins and costs else (None, None)
-    return PlayerSummary(
-        name=group.player,
-        opponents=group.opponents,
-        help=group.had_help,
-        games=len(won),
-        win=float(won.mean()),
-        loss=float(np.mean([game.findings.outcome is Outcome.LOST for game in group.games])),
+    return replace(
+        summary,
+        win=fmean(won),
+        loss=fmean(found.outcome is Outcome.LOST for found in results),
         win_interval=share_interval(won),
-        given_up=float(given_up.mean()),
-        given_up_interval=cost_interval(given_up, not group.opponents) if len(won) > 1 else None,
+        given_up=fmean(given_up),
+        given_up_interval=cost_interval(given_up, not row.opponents) if len(won) > 1 else None,
         earlier=earlier,
         later=later,
     )
+
+
+def wins_in(games: Sequence[Findings]) -> list[float]:
+    """1 for each game that was won, and 0 for each other."""
+    return [float(found.outcome is Outcome.WON) for found in games]
+
+
+def costs_in(games: Sequence[Findings]) -> list[float]:
+    """What was given up in each game."""
+    return [found.given_up for found in games]
 
 
 def cost_interval(by_game: NDArray[np.float64], alone: bool) -> Interval:
@@ -106,17 +117,3 @@ def cost_interval(by_game: NDArray[np.float64], alone: bool) -> Interval:
     blunder = Grade.BLUNDER.turns if alone else FATAL_BLUNDER
     low, high = mean_interval(by_game / blunder)
     return max(0.0, low * blunder), high * blunder
-
-
-def _identity(game: JudgedGame) -> tuple[str, str]:
-    found = game.findings
-    return found.name or "Player 1", found.bot or ("" if found.name else str(game.path.parent))
-
-
-def _names(games: Sequence[JudgedGame]) -> dict[tuple[str, str], str]:
-    identities = {_identity(game) for game in games}
-    counts = Counter(name for name, _ in identities)
-    return {
-        (name, whose): f"{name} ({whose})" if whose and counts[name] > 1 else name
-        for name, whose in identities
-    }

@@ -7,6 +7,7 @@ from fourkind_env.games.advice import Grade, Opinion
 from fourkind_env.games.review import GradedMove, Review
 from fourkind_env.presenting import review_text
 from fourkind_env.presenting.display import GraphPoint, Tone
+from fourkind_env.presenting.summary import summarize
 
 _COLOURS = {Tone.INACCURACY: "gold", Tone.MISTAKE: "darkorange", Tone.BLUNDER: "crimson"}
 
@@ -18,7 +19,7 @@ def review_as_document(review: Review, opinions: Mapping[int, Opinion]) -> dict[
         if opinion := opinions.get(move["number"]):
             move["bot"] = opinion._asdict()
     return {
-        "summary": [line.text for line in review_text.summarize(review)],
+        "summary": [line.text for line in summarize(review)],
         "winner": None if review.winner is None else review.winner + 1,
         "luck": review.luck,
         "moves": moves,
@@ -39,6 +40,8 @@ def plot_review(axes: Any, review: Review) -> None:
         if dots := [point for point in graph.points if point.tone is tone]:
             axes.scatter(*coordinates(dots), color=colour, zorder=3, label=str(tone))
             axes.legend(fontsize="small")
+    if graph.even:
+        axes.axhline(scale * graph.even, color="grey", linewidth=0.8, linestyle=":")
     axes.set_ylim(0, None if graph.in_turns else 100)
     axes.set(xlabel="move", ylabel=graph.title if graph.in_turns else f"{graph.title}, %")
 

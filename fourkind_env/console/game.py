@@ -22,11 +22,11 @@ OPENING = (
 
 
 class Console:
-    """Games in the console. ``named`` is whether the person gave a name for the last line."""
+    """Games in the console. ``name`` is the one that the person gave, for the last line."""
 
-    def __init__(self, presenter: Presenter, terminal: Terminal, named: bool) -> None:
+    def __init__(self, presenter: Presenter, terminal: Terminal, name: str | None) -> None:
         self._presenter, self._terminal, self._say = presenter, terminal, terminal.say
-        self._questions, self._named = Questions(presenter, terminal, self._tell), named
+        self._questions, self._name = Questions(presenter, terminal, self._tell), name
         self._explained: tuple[str, ...] = ()
 
     def run(self) -> None:
@@ -89,8 +89,8 @@ class Console:
         if scene.winner == scene.seat:
             if not scene.turns:  # A person who is dealt the win has not seen their cards yet.
                 self._questions.show_hand("Your cards are:", scene, scene.seat)
-            if self._named or len(scene.names) != 2:
-                last_line = scene.status
+            if self._name or len(scene.names) != 2:
+                last_line = f"Player {self._name or 1} wins!"
         elif scene.winner is not None:
             speaker = _speaker(scene.winner, display)
             self._questions.show_hand(f"{speaker}My cards are:", scene, scene.winner)

@@ -5,17 +5,19 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from ..batch.agent import SeatedAgent
 from ..layout import Masks, Observations
 from ..model.game import Game
-from ..model.move import Decision, Kind, SeenMove, play_move, repeat_move, reshuffled_like
+from ..model.move import Decision, SeenMove, play_move, repeat_move, reshuffled_like
 from ..model.scene import Scene
-from ..support.errors import IllegalMove
+from ..support.errors import AgentError, IllegalMove
 from ..support.interrupts import defer_interrupts
 from ..support.seeds import derive_seed
+from ..support.text import escape_controls
 from . import phrases
 from .deadlock import blocked_groups
 from .provider import BotProvider
@@ -24,12 +26,24 @@ from .records import PERSON, Record, TakenBack
 from .results import GameResult, result_of
 from .skipping import is_eventful, skippable_move
 
+# The seconds that a move took, or None if nobody knows. "measure" takes the time since the last
+# change, which is true only where a position is shown at once and stays on show.
+ThinkingTime = float | Literal["measure"] | None
+
 _ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
 
 
 def ask_bot(bot: SeatedAgent, game: Game) -> int:
     """The move of a bot that has one seat at one table."""
     return int(bot.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
+
+
+def dismiss_bot(bot: SeatedAgent) -> None:
+    """Tell a bot that its game is over. If it fails now, no game depends on that."""
+    try:
+        bot.leave()
+    except AgentError as error:
+        warnings.warn(escape_controls(str(error)), stacklevel=1)
 
 
 class Controller:
@@ -46,10 +60,11 @@ class Controller:
         self.coach = provider.coach_against(record.opponents)
         self.names = record.seat_names
         self.save_problem: SaveProblem | None = None  # at the last save
-        self._bots: list[SeatedAgent] = []
+        self._bots: dict[int, SeatedAgent] = {}  # by seat
         self._is_deferring_saves = self._has_deferred_a_save = False
-        self._replay_record()
+        self._game, self._asked_at = record.last_position(), time.monotonic()
         if file and not file.is_current:
+            self.seat_bots()  # A game that cannot be played leaves no file.
             file.save(record)
 
     @property
@@ -84,6 +99,10 @@ class Controller:
         return not self.is_over and self._game.current_player == PERSON
 
     @property
+    def can_undo(self) -> bool:
+        return self.is_tied or next(self.record.choices_made(), None) is not None
+
+    @property
     def result(self) -> GameResult:
         return result_of(self.record, self._game)
 
@@ -91,15 +110,18 @@ class Controller:
         """A copy of the game. This and ``record`` hold the hidden cards, and are not for views."""
         return self._game.copy()
 
-    def play(self, choice: Decision) -> SeenMove:
+    def play(self, choice: Decision, seconds: ThinkingTime = "measure") -> SeenMove:
         """Make the person's move: an action, or one particular card to discard."""
         self._require_turn(of_person=True)
-        return self._make_move(choice, seconds=round(time.monotonic() - self._asked_at, 1))
+        if seconds == "measure":
+            seconds = time.monotonic() - self._asked_at
+        return self._make_move(choice, seconds=None if seconds is None else round(seconds, 1))
 
     def play_computer(self) -> SeenMove:
         """Let the bot whose turn it is make one move."""
         self._require_turn(of_person=False)
-        return self._make_move(self._ask_bot(self._game))
+        self.seat_bots()
+        return self._make_move(ask_bot(self._bots[self._game.current_player], self._game))
 
     def hint(self) -> tuple[int, list[str]]:
         """The coach's move for the person, and what it has to say."""
@@ -111,37 +133,37 @@ class Controller:
         return advice.best, phrases.hint_lines(advice, self.scene.within_reach, self.names)
 
     def undo(self) -> bool:
-        """Take back the person's last choice and all that followed. Return whether there is one."""
-        record = self.record
-        choices = [
-            made
-            for made, (move, before) in enumerate(
-                zip(record.moves, record.positions(), strict=False)
-            )
-            if move.seat == PERSON and (move.kind is Kind.DISCARD or before.action_mask().sum() > 1)
-        ]
-        if choices:
-            with defer_interrupts():
-                record.moves, undone = record.moves[: choices[-1]], record.moves[choices[-1] :]
-                record.taken_back.append(
-                    TakenBack(choices[-1] + 1, undone[0].kind, undone[0].cards)
-                )
-                record.reshuffles_ahead[:0] = [move.reshuffle for move in undone if move.reshuffle]
-                record.tie, record.hint_given = False, undone[0].hinted
-                self._replay_record()
-                self._save()
-        return bool(choices)
+        """Take back a tie, or else the person's last choice and all that followed.
 
-    def skip(self) -> list[SeenMove]:
-        """Draw and throw back useless cards until the person has a choice. Return all the moves."""
+        Return whether there was anything to take back.
+        """
+        if not self.can_undo:
+            return False
+        with defer_interrupts():
+            if self.record.tie:
+                self.record.tie, self.record.tie_taken_back = False, True
+            else:
+                self._take_back_moves(max(self.record.choices_made()))
+            self._save()
+        self._asked_at = time.monotonic()
+        return True
+
+    def can_skip(self, ask_coach: bool = True) -> bool:
+        """Whether ``skip`` would make a move."""
+        return self._skippable_move(ask_coach) is not None
+
+    def skip(self, ask_coach: bool = True) -> list[SeenMove]:
+        """Draw and throw back useless cards until the person has a choice. Return all the moves.
+
+        With ``ask_coach`` it also stops at a card that a rival's hidden hand may well need.
+        """
         made: list[SeenMove] = []
-        while self.persons_turn and not (made and is_eventful(self.record.moves)):
-            decision = skippable_move(self._game, self.record.moves, self.coach)
-            if decision is None:
-                break
+        while (decision := self._skippable_move(ask_coach)) is not None:
             made.append(self._make_move(decision, skipped=True))
             while not (self.persons_turn or self.is_over):
                 made.append(self.play_computer())
+            if is_eventful(self.record.moves):
+                break
         return made
 
     def deadlock(self) -> list[str]:
@@ -177,10 +199,29 @@ class Controller:
             if self._has_deferred_a_save:
                 self._save()
 
+    def seat_bots(self) -> None:
+        """Load the bots unless they are seated. This happens by itself when one is to move.
+
+        They are taken through the record, so that their memory and their chance are as they were.
+        """
+        if self._bots:
+            return
+        record, bots = self.record, {}
+        for seat, spec in enumerate(record.opponents, start=1):
+            seed = derive_seed(record.seed, f"seat {seat}")
+            bots[seat] = SeatedAgent(self._provider.load_bot(spec, record.num_players, seed), 1, 1)
+        game = record.deal()
+        for move in record.moves:
+            if move.seat != PERSON:
+                ask_bot(bots[move.seat], game)
+            repeat_move(game, move)
+        self._bots = bots
+
     def dismiss_bots(self) -> None:
-        """Tell the bots that remember that this game is over for them."""
-        for bot in self._bots:
-            bot.leave()
+        """Let the bots go. Should the game go on, fresh ones are seated."""
+        bots, self._bots = self._bots, {}
+        for bot in bots.values():
+            dismiss_bot(bot)
 
     def _require_turn(self, of_person: bool) -> None:
         if self.is_over:
@@ -205,29 +246,19 @@ class Controller:
             self.dismiss_bots()
         return move.seen_by(PERSON)
 
-    def _replay_record(self) -> None:
-        """Go through the record with fresh bots, so that their memory and chance are as then."""
+    def _take_back_moves(self, kept: int) -> None:
         record = self.record
+        record.moves, undone = record.moves[:kept], record.moves[kept:]
+        record.taken_back.append(TakenBack(kept + 1, undone[0].kind, undone[0].cards))
+        record.reshuffles_ahead[:0] = [move.reshuffle for move in undone if move.reshuffle]
+        record.hint_given = undone[0].hinted
+        self._game = record.last_position()
         self.dismiss_bots()
-        self._bots = [
-            SeatedAgent(
-                self._provider.load_bot(
-                    spec, record.num_players, derive_seed(record.seed, f"seat {seat}")
-                ),
-                1,
-                1,
-            )
-            for seat, spec in enumerate(record.opponents, start=1)
-        ]
-        game = record.deal()
-        for move in record.moves:
-            if move.seat != PERSON:
-                self._ask_bot(game)
-            repeat_move(game, move)
-        self._game, self._asked_at = game, time.monotonic()
 
-    def _ask_bot(self, game: Game) -> int:
-        return ask_bot(self._bots[game.current_player - 1], game)
+    def _skippable_move(self, ask_coach: bool) -> Decision | None:
+        if not self.persons_turn:
+            return None
+        return skippable_move(self._game, self.record.moves, self.coach if ask_coach else None)
 
     def _save(self) -> None:
         """Save the record. A game goes on whatever happens to its file."""

@@ -60,6 +60,16 @@ def cost_in_words(cost: float, alone: bool) -> str:
     return f"{cost:.1f} turns" if alone else pluralize(round(100 * cost), "point")
 
 
+def cost_of_move(advice: Advice, action: int) -> str:
+    """What an action does to the outlook: "takes your chance from 49% to 45%"."""
+    if advice.alone:
+        return f"costs {cost_in_words(advice.cost(action), alone=True)}"
+    before, after = (percent(advice.outlooks[each]) for each in (advice.best, action))
+    if before == after:
+        return f"takes a little off your chance of {before}"
+    return f"takes your chance from {before} to {after}"
+
+
 def outlook_title(alone: bool) -> str:
     return "Turns still needed" if alone else "Your chance of winning"
 

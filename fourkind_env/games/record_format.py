@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -26,6 +27,12 @@ MAX_BYTES = 2 << 20  # about 57,000 moves of bots
 
 Stored = TypeVar("Stored")
 
+_FORMAT_KEY = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
+
+
+class NotARecord(InputError):
+    """A file is plainly something else, rather than a damaged record."""
+
 
 class _StoredRecord(Struct, kw_only=True):
     players: int
@@ -40,6 +47,8 @@ class _StoredRecord(Struct, kw_only=True):
     tie: bool = False
     reshuffles_ahead: tuple[str, ...] = ()
     hint_given: bool = False
+    tie_taken_back: bool = False
+    fingerprints: tuple[str, ...] = ()
     # Moves are converted one by one, so that an error can give a move's number.
     taken_back: tuple[Any, ...] = ()
     moves: tuple[Any, ...]
@@ -86,6 +95,8 @@ def serialize_record(record: Record) -> bytes:
         ],
         reshuffles_ahead=[_codes(cards) for cards in record.reshuffles_ahead],
         hint_given=record.hint_given,
+        tie_taken_back=record.tie_taken_back,
+        fingerprints=record.fingerprints,
     )
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
     moves = ",".join(f"\n    {_serialize_move(move)}" for move in record.moves)
@@ -107,12 +118,23 @@ def read_record(path: Path) -> bytes:
 
 def parse_record(content: bytes, source: object) -> Record:
     """The record in a file's bytes, checked against the rules. Errors call the file ``source``."""
+    if not _may_be_a_record(content):
+        raise NotARecord(
+            f"the file {source} is not a record of a game: you get one from the browser's "
+            "'Download the record', from play --record or from arena --save-games"
+        )
     try:
         return _build_record(
             _convert(open_document(content, FORMAT, FORMAT_VERSION), _StoredRecord)
         )
     except InputError as error:
         raise InputError(f"cannot open the record {source}: {error}") from error
+
+
+def _may_be_a_record(content: bytes) -> bool:
+    """Whether it names its format as a record does, however damaged the rest is."""
+    text = content.replace(b"\0", b"")  # so that UTF-16 and UTF-32 read as ASCII
+    return bool(_FORMAT_KEY.search(text))
 
 
 def _codes(cards: tuple[Card, ...]) -> str:
@@ -165,6 +187,8 @@ def _record_without_moves(stored: _StoredRecord) -> Record:
     for key, listed in {"opponents": stored.opponents, "rivals": rivals}.items():
         if len(listed) != players - 1:
             raise InputError(f"'{key}' must name one bot for each of {players - 1} seats")
+    if len(stored.fingerprints) not in (0, players):
+        raise InputError(f"'fingerprints' must have one for each of {players} seats")
     seed = stored.seed.strip()
     if not (seed.isascii() and seed.isdigit() and len(seed) <= 200):
         raise InputError(f"'seed' must be digits, not {quoted(seed)}")
@@ -188,6 +212,8 @@ def _record_without_moves(stored: _StoredRecord) -> Record:
         tie=stored.tie,
         reshuffles_ahead=reshuffles,
         hint_given=stored.hint_given,
+        tie_taken_back=stored.tie_taken_back,
+        fingerprints=stored.fingerprints,
     )
 
 

@@ -3,6 +3,7 @@
 Specs are kept as text only. Nothing that handles a record imports or loads what it names.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -44,6 +45,8 @@ class Record:
     taken_back: list[TakenBack] = field(default_factory=list)
     reshuffles_ahead: list[tuple[Card, ...]] = field(default_factory=list)  # left over from undo
     hint_given: bool = False  # for the move to come
+    tie_taken_back: bool = False
+    fingerprints: tuple[str, ...] = ()  # of each seat's bot, if they were noted; "" for a person
 
     @classmethod
     def of_deal(cls, game: Game, seed: int, name: str | None, opponents: tuple[str, ...]) -> Self:
@@ -59,7 +62,10 @@ class Record:
     def seat_names(self) -> tuple[str, ...]:
         """What the players are called in a game with a person."""
         others = (f"Player {seat + 1}" for seat in range(1, self.num_players))
-        return f"Player {self.name or 1}", *others
+        name = self.name or "Player 1"
+        if self.name and re.fullmatch(r"(player\s*)?\d+", name, re.IGNORECASE):
+            name = f"Player 1 ({name})"  # A code such as 2 must not pass for another seat.
+        return name, *others
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -74,8 +80,9 @@ class Record:
 
     @property
     def had_help(self) -> bool:
-        """Whether the person had a hint, or took a move back."""
-        return bool(self.taken_back) or self.hint_given or any(move.hinted for move in self.moves)
+        """Whether the person had a hint, or took something back."""
+        had_hint = self.hint_given or any(move.hinted for move in self.moves)
+        return had_hint or bool(self.taken_back) or self.tie_taken_back
 
     def seen_from(self, seat: int) -> Self:
         """The same cards and moves with the seats turned, so that this one is the first."""
@@ -91,6 +98,12 @@ class Record:
     def deal(self) -> Game:
         """The game before its first move."""
         return Game(self.num_players, self.seed, self.deck, self.first_player)
+
+    def choices_made(self) -> Iterator[int]:
+        """The places in ``moves`` of the first seat's moves, but for draws that were forced."""
+        for place, (move, game) in enumerate(zip(self.moves, self.positions(), strict=False)):
+            if move.seat == PERSON and (move.kind is Kind.DISCARD or game.action_mask().sum() > 1):
+                yield place
 
     def last_position(self) -> Game:
         game = self.deal()

@@ -7,7 +7,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from ..model.game import Game
-from ..support.text import join_words
+from ..support.text import join_words, pluralize
 from .records import PERSON, Record
 
 
@@ -43,12 +43,15 @@ def result_of(record: Record, end: Game | None = None) -> GameResult:
 
 
 def describe_results(results: Sequence[GameResult], alone: bool) -> str:
-    """A person's running score. Unfinished games do not count."""
-    return (
-        f"Games won: {_count_lone_wins(results)}."
-        if alone
-        else f"So far you have {_count_outcomes(results)}."
-    )
+    """A person's running score. Games with help are counted apart, and unfinished ones not."""
+    finished = [result for result in results if result.outcome is not Outcome.UNFINISHED]
+    helped = [result for result in finished if result.had_help]
+    unaided = [result for result in finished if not result.had_help]
+    count = _count_lone_wins if alone else _count_outcomes
+    if not helped:
+        return f"So far you have {count(unaided)}."
+    with_help = f"With hints or undo you have {count(helped)}."
+    return f"Without help you have {count(unaided)}. {with_help}" if unaided else with_help
 
 
 def _count_outcomes(results: Sequence[GameResult]) -> str:
@@ -61,4 +64,7 @@ def _count_outcomes(results: Sequence[GameResult]) -> str:
 
 def _count_lone_wins(results: Sequence[GameResult]) -> str:
     turns = [result.turns for result in results if result.outcome is Outcome.WON]
-    return f"{len(turns)}, in {mean(turns):.1f} turns on average" if turns else "0"
+    won = f"won {pluralize(len(turns), 'game')}"
+    if len(turns) > 1:
+        return f"{won}, in {mean(turns):.1f} turns on average"
+    return f"{won}, in {pluralize(turns[0], 'turn')}" if turns else won

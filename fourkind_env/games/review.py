@@ -77,11 +77,19 @@ class Review:
 
     @property
     def curve(self) -> dict[int, float]:
-        """The outlook, by the number of moves that had been made."""
-        outlooks = {move.number - 1: move.outlook_before for move in self.moves}
+        """The outlook, by the number of moves that had been made, in that order.
+
+        Between two moves of one turn there are two estimates. A mistake's own then come first, so
+        that the curve agrees with what is said of it.
+        """
+        outlooks: dict[int, float] = {}
+        for moves in (self.moves, self.mistakes):
+            if not self.alone:  # Alone, the outlook after a move still counts the move's own turn.
+                outlooks |= {move.number: move.outlook_after for move in moves}
+            outlooks |= {move.number - 1: move.outlook_before for move in moves}
         if self.winner is not None:
             outlooks[len(self.record.moves)] = self._last_outlook
-        return outlooks
+        return dict(sorted(outlooks.items()))
 
     @property
     def luck(self) -> float:

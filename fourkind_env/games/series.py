@@ -37,6 +37,8 @@ def set_opponents(record: Record, opponents: tuple[str, ...], provider: BotProvi
     """Write into a record which bots have its other seats."""
     record.opponents = opponents
     record.rivals = tuple(short_name(provider.name_of(spec)) for spec in opponents)
+    first_seat = record.fingerprints[0] if record.fingerprints else ""
+    record.fingerprints = first_seat, *map(provider.fingerprint_of, opponents)
 
 
 class GameSeries:

@@ -70,14 +70,8 @@ _WORDINGS = {
     Command.ANOTHER: _Wording("Next mistake", "N", "go on to the next mistake"),
     Command.LEAVE: _Wording("Done", "Escape", "go back"),
 }
-_REFUSALS = {Command.TIE: "A tie is for the start of a turn at which everybody is blocked."}
 
 
-def offer_of(command: Command, enabled: bool = True) -> Offer:
+def offer_of(command: Command, enabled: bool = True, primary: bool = False) -> Offer:
     """A command's usual button."""
-    return Offer(command, *_WORDINGS[command], enabled)
-
-
-def refusal_of(command: Command) -> str:
-    """The answer to a command that cannot be used now."""
-    return _REFUSALS.get(command, f"'{command}' cannot be used now.")
+    return Offer(command, *_WORDINGS[command], enabled, primary)

@@ -54,6 +54,7 @@ class Line:
 
     text: str
     tone: Tone = Tone.PLAIN
+    go_to: int | None = None  # for ``Presenter.go_to``, if the line is about one move
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Graph:
     moves: int  # in all
     top: float  # the outlook at height 1
     in_turns: bool
+    even: float | None  # the height of an even chance, unless it is in turns
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,7 @@ class Display:
     scene: Scene
     status: str
     number: int = 0  # of moves made
+    length: int = 0  # the moves in all, where ``go_to`` can reach them
     stamp: str = ""  # Where there are choices, it changes whenever they stop applying.
     choices: tuple[Choice, ...] = ()
     marks: tuple[Mark, ...] = ()
@@ -143,6 +146,7 @@ class Display:
     news: tuple[SeenMove, ...] = ()  # the moves that have just been made
     note: tuple[str, ...] = ()  # the answer to the last command
     remark: tuple[str, ...] = ()  # on the position
+    tip: str = ""  # for a newcomer
     trouble: str = ""  # with saving the game
     summary: tuple[Line, ...] = ()
     graph: Graph | None = None

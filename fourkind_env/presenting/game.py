@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..games import phrases
-from ..games.controller import Controller
+from ..games.controller import Controller, ThinkingTime
 from ..games.records import PERSON
 from ..games.review import review_record
 from ..games.series import GameSeries
 from ..model.move import Kind, SeenMove
+from ..model.scene import Scene
 from . import narration
 from .choices import advice_mark, choices_in
 from .commands import Command, Offer
@@ -16,19 +17,23 @@ from .display import Choice, Display, Line, Mark
 from .opponents import OpponentsPage
 from .presenter import Handler, Handlers, Page
 from .review import ReviewPage
+from .tips import tip_for
 
-NOTHING_TO_UNDO = "You have made no choice yet that could be taken back."
-NOTHING_TO_SKIP = "There is a choice to make here, so nothing was skipped."
-UNDONE = "Your last move is taken back."
+_REFUSALS = {
+    Command.SKIP: "There is a choice to make here, so nothing was skipped.",
+    Command.TIE: "A tie is for the start of a turn at which everybody is blocked.",
+    Command.UNDO: "You have made no choice yet that could be taken back.",
+}
 
 
 @dataclass(frozen=True)
 class GameOptions:
     """What a view or a study changes about a game's page."""
 
-    without: Collection[Command] = ()  # Without hints, the coach reads no hands either.
+    without: Collection[Command] = ()  # Without hints, the coach is never asked.
     labels: Mapping[Command, str] = field(default_factory=dict)  # for buttons with other words
     choose_opponents: bool = False  # for a view that can show a display's settings
+    tips: bool = False  # whether the first game teaches the table
 
 
 class GamePage(Page):
@@ -40,6 +45,7 @@ class GamePage(Page):
         if isinstance(options, tuple):
             options = GameOptions(options)
         self.series, self._options = series, options or GameOptions()
+        self._gives_tips = self._options.tips
         self._reset()
 
     def display(self) -> Display:
@@ -57,6 +63,7 @@ class GamePage(Page):
             is_over=over,
             log=tuple(self._log),
             remark=(self.series.score(),) if over else tuple(game.deadlock()),
+            tip=self._tip(scene),
             trouble=phrases.describe_save_problem(game.save_problem) if game.save_problem else "",
         )
 
@@ -68,10 +75,10 @@ class GamePage(Page):
         else:
             handlers[Command.HINT] = self._hint if game.persons_turn else None
             handlers[Command.CARDS] = self._tell_cards
-            handlers[Command.SKIP] = self._skip if game.persons_turn else None
+            handlers[Command.SKIP] = self._skip if game.can_skip(self._has_coach) else None
         if game.deadlock():
             handlers[Command.TIE] = self._tie
-        handlers[Command.UNDO] = self._undo
+        handlers[Command.UNDO] = self._undo if game.can_undo else None
         if self._options.choose_opponents:
             handlers[Command.OPPONENTS] = self._choose_opponents
         return {
@@ -80,13 +87,21 @@ class GamePage(Page):
             if command not in self._options.without
         }
 
+    def primary(self) -> Command | None:
+        return Command.AGAIN if self._game.is_over else Command.TIE
+
+    def refusal(self, command: Command) -> str:
+        if self._game.persons_turn and command not in self._options.without:
+            return _REFUSALS.get(command, super().refusal(command))
+        return super().refusal(command)
+
     def offer(self, command: Command, enabled: bool) -> Offer:
         offer = super().offer(command, enabled)
         return replace(offer, label=self._options.labels.get(command, offer.label))
 
-    def choose(self, choice: Choice) -> None:
+    def choose(self, choice: Choice, seconds: ThinkingTime) -> None:
         card = choice.card if choice.kind is Kind.DISCARD else None
-        self._show_moves([self._game.play(card or choice.action)])
+        self._show_moves([self._game.play(card or choice.action, seconds)])
 
     def advance(self) -> None:
         self._show_moves([self._game.play_computer()])
@@ -97,6 +112,16 @@ class GamePage(Page):
     @property
     def _game(self) -> Controller:
         return self.series.controller
+
+    @property
+    def _has_coach(self) -> bool:
+        return Command.HINT not in self._options.without
+
+    def _tip(self, scene: Scene) -> str:
+        if not (self._gives_tips and self._game.persons_turn):
+            return ""
+        usable = [command for command, handler in self.handlers().items() if handler]
+        return tip_for(scene, self._game.record.moves, usable)
 
     def _reset(self) -> None:
         self._marks: tuple[Mark, ...] = ()
@@ -116,7 +141,7 @@ class GamePage(Page):
 
     def _likely_groups(self) -> list[str]:
         game = self._game
-        if Command.HINT in self._options.without or not game.persons_turn:
+        if not (self._has_coach and game.persons_turn):
             return []
         hands = game.coach.read_hands(game.observation)
         return narration.likely_groups(hands, game.observation, game.names)
@@ -132,15 +157,16 @@ class GamePage(Page):
         self.note = known + self._likely_groups()
 
     def _skip(self) -> None:
-        self._show_moves(self._game.skip())
-        self.note = () if self.news else [NOTHING_TO_SKIP]
+        self._show_moves(self._game.skip(self._has_coach))
 
     def _tie(self) -> None:
         self._game.call_it_a_tie()
         self._show_moves([])
 
     def _undo(self) -> None:
-        self.note = [UNDONE if self._game.undo() else NOTHING_TO_UNDO]
+        before = self._game.moves
+        self._game.undo()
+        self.note = [narration.describe_undo(before[len(self._game.record.moves) :])]
         self._reset()
 
     def _review(self) -> Page:
@@ -149,6 +175,7 @@ class GamePage(Page):
 
     def _play_again(self, opponents: tuple[str, ...] | None = None) -> None:
         self.series.play_again(opponents)
+        self._gives_tips = False
         self._reset()
 
     def _choose_opponents(self) -> Page:

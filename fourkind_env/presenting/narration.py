@@ -32,6 +32,7 @@ RESHUFFLE = "The draw pile is empty, so the discard pile is shuffled to make a n
 TIED = "The game is a tie."
 
 _VERBS = {Kind.DRAW: "drew", Kind.PICK_UP: "picked up", Kind.DISCARD: "discarded"}
+_NOUNS = {Kind.DRAW: "draw", Kind.PICK_UP: "pick-up", Kind.DISCARD: "discard"}
 # A likely group is told from this chance up, by copies. A pair is less news than three of a kind.
 _WORTH_TELLING = {3: 0.25, 2: 0.5}
 
@@ -48,6 +49,17 @@ def log_lines(move: SeenMove, names: Sequence[str]) -> list[Line]:
     if move.reshuffled:
         lines.append(Line(RESHUFFLE, Tone.EVENT))
     return lines
+
+
+def describe_undo(undone: Sequence[SeenMove]) -> str:
+    """What an undo has taken back: these moves, or with none a tie."""
+    if not undone:
+        return "The tie is taken back."
+    first = undone[0]
+    what = f"the {_NOUNS[first.kind]} of {the_cards(first.cards)}"
+    if any(move.seat == PERSON for move in undone[1:]):  # Only a forced draw can have followed.
+        return f"Your last two moves are taken back: {what}, and the draw that you had to make."
+    return f"Your last move is taken back: {what}."
 
 
 def ending(scene: Scene, tie: bool, as_you: bool = False) -> str:

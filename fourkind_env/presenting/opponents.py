@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..games.provider import BotProvider
 from ..games.records import PERSON, Record
-from ..games.series import deal_record
 from ..layout import MAX_PLAYERS
+from ..model.game import Game
 from ..model.scene import Scene
 from .commands import Command, Offer
 from .display import Display, Option, Setting
@@ -24,7 +24,9 @@ class OpponentsPage(Page):
         self._players = last.num_players
 
     def display(self) -> Display:
-        record = deal_record(self._provider, self._opponents, self._name, seed=0, first=PERSON)
+        record = Record.of_deal(
+            Game(self._players, 0, first_player=PERSON), 0, self._name, self._opponents
+        )
         levels = enumerate(self._provider.levels, start=1)
         others = self._provider.others.items()
         sizes = range(1, MAX_PLAYERS + 1)
@@ -44,6 +46,9 @@ class OpponentsPage(Page):
 
     def handlers(self) -> Handlers:
         return {Command.DEAL: self._deal, Command.LEAVE: self.leave}
+
+    def primary(self) -> Command | None:
+        return Command.DEAL
 
     def offer(self, command: Command, enabled: bool) -> Offer:
         offer = super().offer(command, enabled)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..games import phrases
 from ..games.advice import Advice, Grade
+from ..games.controller import ThinkingTime
 from ..games.records import PERSON, Record
 from ..model.scene import Scene
 from . import narration, review_text
@@ -65,7 +66,12 @@ class PracticePage(Page):
             Command.LEAVE: self.leave,
         }
 
-    def choose(self, choice: Choice) -> None:
+    def primary(self) -> Command | None:
+        if not self._is_solved:
+            return None  # What is wanted is a move.
+        return Command.LEAVE if self._is_last else Command.ANOTHER
+
+    def choose(self, choice: Choice, seconds: ThinkingTime) -> None:
         advice = self._puzzle.advice
         if (grade := advice.grade(choice.action)) is Grade.GOOD:
             if not self._marks:
@@ -75,9 +81,8 @@ class PracticePage(Page):
                 f"Right: {phrases.action_in_words(choice.action, self._scene.within_reach)}."
             )
             return
-        cost = phrases.cost_in_words(advice.cost(choice.action), advice.alone)
         self._marks.append(Mark(choice.card, review_text.tone_of(grade), "wrong"))
-        self.note = [f"That costs {cost}{'' if advice.alone else ' of your chance'}. Try again."]
+        self.note = [f"That {phrases.cost_of_move(advice, choice.action)}. Try again."]
 
     @property
     def _puzzle(self) -> Puzzle:
@@ -105,11 +110,11 @@ class PracticePage(Page):
 
     def _solve(self, answer: str) -> None:
         advice, mistake = self._puzzle.advice, self._puzzle.played
-        cost = phrases.cost_in_words(advice.cost(mistake), advice.alone)
+        cost = phrases.cost_of_move(advice, mistake)
         played = phrases.action_in_words(mistake, self._scene.within_reach)
         reason = advice.explanations[mistake].reason(self._scene.names)
         score = f"You found {self._found_at_once} of {len(self._puzzles)} at the first try."
         self._is_solved = True
-        self.note = [answer, f"To {played} cost {cost}. {reason}".rstrip()]
+        self.note = [answer, f"To {played} {cost}. {reason}".rstrip()]
         if self._is_last:
             self.note.append(score)

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from ..games.controller import ThinkingTime
 from ..model.move import SeenMove
 from ..support.errors import IllegalMove
 from ..support.progress import Progress, ignore_progress
-from .commands import Command, Offer, refusal_of
+from .commands import Command, Offer
 from .commands import offer_of as offer_of
 from .display import Choice, Display, Line, Option
 
@@ -32,11 +33,19 @@ class Page(ABC):
     def handlers(self) -> Handlers:
         """The commands on show, with None for those that cannot be used now."""
 
+    def primary(self) -> Command | None:
+        """The command that is likeliest to be wanted now, if one is."""
+        return None
+
     def offer(self, command: Command, enabled: bool) -> Offer:
         """The button for one of its commands."""
-        return offer_of(command, enabled)
+        return offer_of(command, enabled, primary=enabled and command is self.primary())
 
-    def choose(self, choice: Choice) -> None:
+    def refusal(self, command: Command) -> str:
+        """The answer to a command that cannot be used now."""
+        return f"'{command}' cannot be used now."
+
+    def choose(self, choice: Choice, seconds: ThinkingTime) -> None:
         """Carry out one of the display's choices."""
         raise NotImplementedError
 
@@ -90,15 +99,15 @@ class Presenter:
         handler = page.leave if command is Command.LEAVE else page.handlers().get(command)
 
         def refuse() -> None:
-            page.note = [refusal_of(command)]
+            page.note = [page.refusal(command)]
 
         self._change(handler or refuse, on_progress)
 
-    def choose(self, choice: Choice) -> None:
-        """Carry out one of the display's choices."""
+    def choose(self, choice: Choice, seconds: ThinkingTime = "measure") -> None:
+        """Carry out one of the display's choices. A view may say how long the person took."""
         if choice not in self.display.choices:
             raise IllegalMove(f"'{choice.label}' is not among the moves on offer")
-        self._change(lambda: self._pages[-1].choose(choice))
+        self._change(lambda: self._pages[-1].choose(choice, seconds))
 
     def advance(self) -> None:
         """Let the next move of a bot or a running replay happen, if one is due."""

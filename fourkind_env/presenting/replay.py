@@ -34,8 +34,11 @@ class ReplayPage(Page):
         at_end = made == total
         return Display(
             scene,
-            narration.ending(scene, self.record.tie) if at_end else f"Move {made} of {total}",
+            narration.ending(scene, self.record.tie)
+            if at_end
+            else f"Before move {made + 1} of {total}",
             number=made,
+            length=total,
             is_waiting=self._is_running and not at_end,
             is_over=at_end,
             log=tuple(line for lines in self._log[:made] for line in lines),
@@ -50,6 +53,9 @@ class ReplayPage(Page):
             toggle: self._toggle_running if has_more else None,
             Command.NEXT: (lambda: self.go_to(self._made + 1)) if has_more else None,
         }
+
+    def primary(self) -> Command | None:
+        return Command.PLAY
 
     def advance(self) -> None:
         self.go_to(self._made + 1)

@@ -15,6 +15,7 @@ from .insight import insight_of
 from .practice import PracticePage, Puzzle
 from .presenter import Handlers, Page
 from .replay import ReplayPage
+from .summary import summarize
 
 
 class ReviewPage(ReplayPage):
@@ -24,7 +25,7 @@ class ReviewPage(ReplayPage):
         self._review, self._opinions = review, opinions or {}
         self._grades = {move.number: move for move in review.moves}
         self._mistakes = {move.number: move for move in review.mistakes}
-        self._summary, self._graph = review_text.summarize(review), review_text.graph_of(review)
+        self._summary, self._graph = summarize(review), review_text.graph_of(review)
         self._summary_is_open = True
         super().__init__(review.record, open_hands=True, insight_at=self._bots_insight)
 
@@ -49,6 +50,9 @@ class ReviewPage(ReplayPage):
             Command.PRACTISE: self._practise if self._mistakes else None,
             **super().handlers(),
         }
+
+    def primary(self) -> Command | None:
+        return Command.PRACTISE if self._mistakes else Command.PLAY
 
     def advance(self) -> None:
         super().advance()

@@ -27,7 +27,10 @@ def draw_graph(canvas: Canvas, graph: Graph, shown: int) -> None:
     curve = [_place(graph, point.moves, point.height) for point in graph.points]
     feet = [(x, _PLOT.bottom) for x, _ in curve[-1:] + curve[:1]]
     canvas.area(curve + feet, (30, 62, 84))
-    canvas.line([_PLOT.midleft, _PLOT.midright], (58, 68, 82))
+    if graph.even:
+        canvas.line(
+            [_place(graph, 0, graph.even), _place(graph, graph.moves, graph.even)], (58, 68, 82)
+        )
     canvas.line([_place(graph, shown, 0), _place(graph, shown, 1)], MUTED)
     canvas.line(curve, BLUE)
     for point, place in zip(graph.points, curve, strict=True):

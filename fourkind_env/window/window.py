@@ -122,7 +122,9 @@ class Window:
             log.append(Line(display.trouble, Tone.BLUNDER))
         top = graph.BOX.bottom + 12 if display.graph else sidebar.BODY.top
         insight = [display.insight.in_one_line] if display.insight else []
-        text = "\n".join([*(display.note or display.remark), *insight])
+        text = "\n".join(
+            filter(None, [*(display.note or display.remark or [display.tip]), *insight])
+        )
         sidebar.draw_log(canvas, log, text, top, bottom)
         if display.graph:
             graph.draw_graph(canvas, display.graph, display.number)
@@ -185,7 +187,13 @@ class Window:
     def _offer_button(self, offer: Offer) -> Button:
         shows_key = len(offer.key) == 1 or offer.key == "Enter"
         label = f"{offer.label} ({offer.key})" if shows_key else offer.label
-        return Button(label, _key_codes(offer.key), partial(self._do, offer.command), offer.enabled)
+        return Button(
+            label,
+            _key_codes(offer.key),
+            partial(self._do, offer.command),
+            offer.enabled,
+            offer.primary,
+        )
 
     def _option_button(self, option: Option) -> Button:
         select = partial(self.presenter.select, option)

@@ -2,6 +2,7 @@ import itertools
 import re
 
 import numpy as np
+import pytest
 from helpers import SIZES, move_of, recorded
 
 from fourkind_agents import hand_chances, load_agent
@@ -57,6 +58,7 @@ def checks(game, action):
     }
 
 
+@pytest.mark.slow
 def test_every_reason_for_every_move_is_true_of_the_position():
     used, hands = set(), np.tile([1.0, 0, 0, 0], (3, 13, 1))  # It guesses at nothing.
     for players, seed, bot in itertools.product(SIZES, range(3), ["blocker", "random", None]):
@@ -107,8 +109,8 @@ def test_what_a_rival_probably_holds_is_the_reason_only_where_it_explains_the_ga
 def test_a_group_that_a_rival_probably_blocks_is_named_as_clinging():
     *_, game = recorded("9H 9D 9C 2C  KS 3D 4D 5D  7S", "0").positions()
     hands = np.tile([1.0, 0, 0, 0], (3, 13, 1))
-    for chance, habit in [(0.3, "other"), (0.8, "clinging to a blocked rank")]:
+    for chance, kind in [(0.3, "other"), (0.8, "clinging to a blocked rank")]:
         hands[0, 7, :2] = 1 - chance, chance
         explanation = Explainer(game.observation(), hands, None).explain(4 + 7, 4 + 0)
-        assert explanation.kind == habit
+        assert explanation.kind == kind
     assert explanation.reason("AB") == "B probably holds one Nine (80%), which blocks that rank."

@@ -35,7 +35,7 @@ def some_positions(players):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_with_no_hunch_the_chances_are_those_of_uniform_deals(players):
+def test_with_even_odds_the_chances_are_those_of_uniform_deals(players):
     seen = some_positions(players)
     assert players == 2 or rank_rows(np.array(seen))[..., AMONG_RIVALS].any()
     for observation in seen:
@@ -71,6 +71,7 @@ def test_a_hand_that_the_known_cards_rule_out_has_no_chance(players):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rival", ["greedy", "level1"])
 def test_its_forecasts_of_three_of_a_kind_come_true(rival):
     bots, seen, truths = [load_agent("blocker", 0), load_agent(rival, 0)], [], []

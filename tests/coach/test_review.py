@@ -4,15 +4,26 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import NINES, SAMPLES, gave_away_the_nines, played, positions, recorded, reviewed
+from helpers import (
+    NINES,
+    SAMPLES,
+    FirstLegal,
+    gave_away_the_nines,
+    played,
+    positions,
+    recorded,
+    reviewed,
+)
 
 from fourkind_agents import load_agent
 from fourkind_agents.bots.solver import solve
 from fourkind_agents.coach.master_coach import MasterCoach
+from fourkind_agents.coach.opinions import bot_opinions
 from fourkind_env.games.advice import Grade
 from fourkind_env.games.record_format import serialize_record
-from fourkind_env.presenting.review_text import summarize
+from fourkind_env.presenting.summary import summarize
 
 
 def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
@@ -23,7 +34,7 @@ def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():
     assert result == "You lost to Player 2 in 4 rounds."
     assert worst.startswith("Move 14, discard a Nine. Blunder")
     assert "Player 2 is known to hold three Nines" in worst
-    assert "% luck" in luck
+    assert f"you gave up about {100 * review.given_up:.0f} points" in luck
     assert (review.moves[0].cost, review.moves[0].grade) == (0, Grade.GOOD)  # It was forced.
 
 
@@ -58,9 +69,10 @@ def test_alone_a_cost_is_counted_in_turns_by_the_solver():
     first, blunder = review.moves
     assert first.outlook_before == pytest.approx(solve().by_shape["31"])
     assert (blunder.cost > 4, blunder.grade) == (True, Grade.BLUNDER)
-    assert f"{blunder.cost:.1f} more turns" in summarize(review)[2].text
+    assert f"it costs {blunder.cost:.1f} turns" in summarize(review)[2].text
 
 
+@pytest.mark.slow
 def test_the_json_and_the_plot(fourkind):
     Path("game.json").write_bytes(serialize_record(gave_away_the_nines()))
     ran = fourkind("replay", "game.json", "--review", "--json", "--plot", "game.png")
@@ -112,7 +124,7 @@ def test_luck_is_the_result_less_an_even_chance_plus_what_was_given_up():
 
     won = reviewed(recorded("2H 2D 2C 9S  3H 4H 5H 6H  3D 4D 5D 6D  2S", "0 9S", players=3))
     assert won.luck == pytest.approx(1 - 1 / 3)
-    assert summarize(won)[-1].text.startswith("This game was 100% luck")
+    assert summarize(won)[-1].text.startswith("Your moves gave up next to nothing, so luck")
     alone = reviewed(recorded("2H 2D 2C 9S 2S", "0 9S", players=1))
     assert alone.luck == pytest.approx(solve().by_shape["31"] - 1)
 
@@ -151,3 +163,37 @@ def test_the_review_of_an_arena_game_says_how_to_ask_its_bot(fourkind):
     ran = fourkind("replay", min(Path("g").iterdir()), "--review")
     assert "greedy drew" in ran.out
     assert "What blocker thinks" in fourkind(*ran.lines[-1].split()[1:]).out
+
+
+def opinion_on_a_discard(**extras):
+    """That of a bot with these attributes, which holds two Nines and three Kings."""
+    bot = FirstLegal()
+    vars(bot).update(extras)
+    return bot_opinions(gave_away_the_nines(), 0, bot, "odd")[2]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_of_values_and_unmasked_probabilities_are_understood():
+    opinion = opinion_on_a_discard(
+        values=lambda seen: np.full((len(seen), 1), 0.25),
+        probabilities=lambda seen, masks: np.full(masks.shape, 1 / 17),
+    )
+    assert (opinion.value, opinion.probabilities) == (0.25, {4 + 7: 0.5, 4 + 11: 0.5})
+    assert opinion_on_a_discard(values={"a": 1}).value is None
+
+
+@pytest.mark.parametrize(
+    "extras",
+    [
+        {"values": lambda seen: np.zeros((len(seen), 17))},
+        {"values": lambda seen: np.full(len(seen), np.nan)},
+        {"values": {}.values},
+        {"probabilities": lambda seen, masks: np.full(masks.shape, np.nan)},
+        {"probabilities": lambda seen, masks: -masks},
+        {"probabilities": lambda seen, masks: "often"},
+    ],
+)
+def test_values_and_probabilities_that_do_not_fit_are_done_without(extras):
+    with pytest.warns(UserWarning, match="of the bot 'odd' is not used"):
+        opinion = opinion_on_a_discard(**extras)
+    assert (opinion.value, opinion.probabilities) == (None, {4 + 7: 1.0, 4 + 11: 0.0})

@@ -8,7 +8,7 @@ from helpers import SAMPLES, SIZES, gave_away_the_nines
 
 from fourkind_agents.cli import main
 from fourkind_env.games.record_format import load_record, serialize_record
-from fourkind_env.presenting import narration as words
+from fourkind_env.presenting import narration
 
 DECK = "QH 7H 8H 7D AH AD 5C 2S 5S 6D QD 5D KS 9D QS 6S 4C 7S 10D KD 3D 3C 7C"
 EXAMPLE = ["play", "--opponent", "greedy", "--first", 1, "--deck", DECK, "--seed", 1]
@@ -69,7 +69,7 @@ def test_commands_work_at_every_question_and_change_nothing(fourkind):
     ran = fourkind(*EXAMPLE, answers=asking)
     remaining = iter(ran.out.splitlines())
     assert all(line in remaining for line in TRANSCRIPT.splitlines())
-    for start in (words.GOAL, "Your chance of winning", "Buried in"):
+    for start in (narration.GOAL, "Your chance of winning", "Buried in"):
         assert sum(line.startswith(start) for line in ran.lines) == len(ANSWERS)
     assert "Player 2 is known to hold one Five." in ran.lines
     assert "Buried in the discard pile: one Two and one Queen." in ran.lines
@@ -135,11 +135,12 @@ def test_picking_up_several_cards(fourkind, answers):
     assert kept == "Seven of Hearts, Seven of Diamonds, Seven of Clubs, Three of Clubs"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", SIZES)
 def test_no_card_is_named_before_the_table_has_seen_it(fourkind, players):
     options = ["--players", players, "--opponent", "random", "--seed", 3, "--record", "game.json"]
     ran = fourkind("play", *options, answers=["hint", "hint", *["cards", "2"] * 120])
-    assert words.RESHUFFLE in ran.lines
+    assert narration.RESHUFFLE in ran.lines
     record = load_record(Path("game.json"))
     seen = {str(card) for card in record.deck[:4]}
     moves = iter(record.moves)
@@ -175,7 +176,7 @@ def test_a_terminal_gets_an_opening_and_the_suits_it_can_show(
     monkeypatch.setattr("sys.stdout", screen)
     assert main(list(map(str, EXAMPLE))) == 0
     shown = screen.buffer.getvalue().decode(encoding).replace("\r", "")
-    assert words.GOAL in shown
+    assert narration.GOAL in shown
     assert card in shown
     assert ("31m" in shown) == (not no_color)
     assert "--level" in shown

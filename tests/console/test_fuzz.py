@@ -74,6 +74,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz")
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(TEXT)
 def test_cards_and_console_answers(text):
@@ -90,6 +91,7 @@ def test_cards_and_console_answers(text):
         assert 1 <= len(set(answers.read_discards(answer, CHOICES, 3)) & set(hand)) <= 3
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.data(), st.booleans())
 def test_records_and_run_settings(folder, data, as_json):
@@ -106,6 +108,7 @@ def test_records_and_run_settings(folder, data, as_json):
         assert RunFolder(folder).read_config()[0].architecture.shapes()
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.data(), st.sampled_from(["file", "array", "metadata"]))
 def test_policy_files(folder, data, level):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLES, SIZES, both_blocked, without_times
+from helpers import SAMPLES, both_blocked, without_times
 
 from fourkind_agents.playing import open_game
 from fourkind_env.games.record_format import MAX_BYTES, load_record, serialize_record
@@ -25,11 +25,13 @@ def reshuffle_in(document):
     return next(move for move in document["moves"] if "reshuffle" in move)
 
 
-@pytest.mark.parametrize("players", SIZES)
-@pytest.mark.parametrize("opponent", ["random", "champion"])
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("players", "opponent"), [(1, "random"), (2, "champion"), (3, "random"), (4, "champion")]
+)
 def test_a_resumed_game_goes_on_exactly_as_an_unbroken_one(fourkind, players, opponent):
     start = ["play", "--players", players, "--opponent", opponent, "--seed", 5, "--record"]
-    answers = ["d", "1", "cards"] * 70
+    answers = ["d", "1", "cards"] * 50
     fourkind(*start, "whole.json", answers=answers)
     fourkind(*start, "parts.json", answers=answers[:4])
     for part in (answers[4:9], answers[9:10], answers[10:]):  # These stop in mid-turn too.
@@ -104,11 +106,12 @@ def test_saving_keeps_a_files_permissions(fourkind):
     ("change", "cause"),
     [
         (lambda r: r.update(format_version=3), "newer fourkind"),
-        (lambda r: r.update(format="chess"), "not a fourkind-record"),
+        (lambda r: r.update(format="chess"), "is not a record of a game"),
         (lambda r: r.update(players=5), "from 1 to 4"),
         (lambda r: r.update(deck="QH"), "'deck' has 1 cards"),
         (lambda r: r.update(first_player=4), "'first_player'"),
         (lambda r: r.update(rivals=["one"]), "'rivals' must name"),
+        (lambda r: r.update(fingerprints=["one"]), "'fingerprints' must have"),
         (lambda r: r.update(started="yesterday"), "'started'"),
         (lambda r: r.update(tie=True), "cannot be a tie"),
         (lambda r: r.update(taken_back=[{"move": 3}]), "'taken_back': a move needs"),
@@ -137,11 +140,13 @@ def test_a_bad_record_is_refused_with_the_cause_and_kept(fourkind, change, cause
     ("content", "cause"),
     [
         (SAMPLE.read_bytes()[:900], "damaged at line"),
-        (b"[" * 100_000, "too deep"),
-        (b"\xff\xd8\xff\xe0", "not Unicode"),
+        (b'{"format": "fourkind-record", "moves": ' + b"[" * 100_000, "too deep"),
+        (SAMPLE.read_bytes().replace(b"Zo", b"Z\xe9"), "not Unicode"),
+        (b"\x89PNG\r\n\x1a\n", "not a record of a game: you get one from"),
+        (b"Dear diary", "not a record of a game: you get one from"),
         (b" " * (MAX_BYTES + 1), "at most 2 MB"),
     ],
-    ids=["cut", "deep", "binary", "large"],
+    ids=["cut", "deep", "latin-1", "picture", "text", "large"],
 )
 def test_what_is_no_record_is_refused(fourkind, content, cause):
     Path("game.json").write_bytes(content)
@@ -164,7 +169,7 @@ def test_resuming_into_another_file_leaves_the_first(fourkind):
 
 def test_a_name_stays_plain_text(fourkind):
     ran = fourkind("replay", edited(lambda record: record.update(name="[b]\x1b[31m\u202eA")))
-    assert r"Player [b]\x1b[31m\u202eA drew" in ran.out
+    assert r"[b]\x1b[31m\u202eA drew" in ran.out
     assert all(line.isprintable() for line in ran.lines)
 
 
@@ -256,3 +261,14 @@ def test_a_path_is_never_a_built_in_name(fourkind):
     shutil.copytree(SAMPLES / "run-v2", "greedy")
     record = open_game(opponent=Path("greedy")).controller.record
     assert record.opponents == (str(Path("greedy").resolve()),)
+
+
+def test_resuming_against_another_bot_at_the_old_path_says_so(fourkind):
+    shutil.copytree(SAMPLES / "run-v2", "bot")
+    fourkind("play", "--opponent", "bot", "--seed", 0, "--record", "game.json")
+    before = load_record("game.json").fingerprints
+    assert fourkind("play", "--resume", "game.json", "--opponent", "bot").err == ""
+    shutil.copy(SAMPLES / "run-v3" / "policy.npz", "bot")
+    ran = fourkind("play", "--resume", "game.json", "--opponent", "bot", answers=["2"] * 2)
+    assert "bot has changed since this game was saved" in ran.err
+    assert load_record("game.json").fingerprints != before

@@ -5,18 +5,20 @@ import errno
 import os
 import pickle
 import re
+from dataclasses import replace
 
 import pytest
-from helpers import SIZES, both_blocked, move_of, recorded
+from helpers import SIZES, FirstLegal, both_blocked, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
 from fourkind_agents.playing.provider import BOT_PROVIDER
 from fourkind_env import IllegalMove
-from fourkind_env.games.record_format import load_record, serialize_record
+from fourkind_env.games.record_format import load_record, parse_record, serialize_record
+from fourkind_env.games.results import GameResult, Outcome
 from fourkind_env.games.series import GameSeries
 from fourkind_env.presenting.choices import choice_for
-from fourkind_env.presenting.commands import Command
+from fourkind_env.presenting.commands import Command, offer_of
 from fourkind_env.presenting.display import as_json
 from fourkind_env.presenting.game import GameOptions, GamePage
 from fourkind_env.presenting.presenter import Presenter
@@ -24,11 +26,11 @@ from fourkind_env.presenting.presenter import Presenter
 SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
 
 
-def presenting(so_far=None, without=(), **flags):
+def presenting(so_far=None, options=None, **flags):
     series = (
         GameSeries(so_far, BOT_PROVIDER) if so_far else open_game(**{"opponent": "greedy"} | flags)
     )
-    return Presenter(GamePage(series, GameOptions(without)))
+    return Presenter(GamePage(series, options))
 
 
 def make(presenter, *moves):
@@ -128,8 +130,16 @@ def test_when_both_are_blocked_the_person_is_told_and_may_call_it_a_tie():
     presenter.do(Command.TIE)
     assert (presenter.display.status, presenter.display.choices) == ("The game is a tie.", ())
     assert presenter.display.remark == ("So far you have won 0, lost 0 and tied 1.",)
-    presenter.do(Command.UNDO)
+
+
+def test_undo_after_a_tie_takes_back_the_tie_alone_and_counts_as_help(tmp_path):
+    record = both_blocked()
+    presenter, moves = presenting(record), list(record.moves)
+    for command in (Command.TIE, Command.UNDO):
+        presenter.do(command)
+    assert (presenter.display.note, record.moves) == (("The tie is taken back.",), moves)
     assert not presenter.display.is_over
+    assert parse_record(serialize_record(record), "it").had_help
 
 
 def test_a_tie_keeps_its_released_names():
@@ -181,11 +191,11 @@ def test_cards_and_hints_say_what_the_coach_reads_unless_there_are_no_hints():
         assert re.search(
             r"Player 2 probably holds two Nines \(\S+%\)", " ".join(presenter.display.note)
         )
-    strict = presenting(record, without=[Command.HINT, Command.UNDO])
+    strict = presenting(record, GameOptions(without=[Command.HINT, Command.UNDO]))
     for command in (Command.CARDS, Command.HINT, Command.UNDO):
         strict.do(command)
         assert "Nines" not in " ".join(strict.display.note)
-    assert (offered(strict), strict.display.number) == ({Command.CARDS, Command.SKIP}, 5)
+    assert (offered(strict), strict.display.number) == ({Command.CARDS}, 5)
 
 
 @pytest.mark.filterwarnings("ignore:This move could not")
@@ -209,3 +219,122 @@ def test_a_copy_of_a_game_goes_on_alike_and_apart(duplicate):
     moves = [twin.play_computer() for _ in range(4)]
     assert game.moves == []
     assert [game.play_computer() for _ in range(4)] == moves
+
+
+def test_every_command_has_a_button():
+    assert all(offer_of(command).help for command in Command)
+
+
+def test_only_what_would_do_something_is_on_offer():
+    presenter = presenting(deck="7H 7D 7C 2S  AH AD KH KD  7S", first=1)
+    assert offered(presenter) == {Command.HINT, Command.CARDS, Command.SKIP}
+    make(presenter, 0)  # The draw was forced, and its card is no useless one.
+    assert offered(presenter) == {Command.HINT, Command.CARDS}
+    make(presenter, "7S")
+    assert Command.UNDO in offered(presenter)
+
+
+@pytest.mark.parametrize(
+    ("players", "moves", "left", "note"),
+    [
+        (1, [0, "2S"], 1, "Your last move is taken back: the discard of the Two of Spades."),
+        (1, [0, "2S", 0], 1, "Your last two moves are taken back: the discard of the Two of"),
+        (2, [0, "2S", 0], 4, "Your last move is taken back: the draw of the Four of Clubs."),
+        (2, [0, "2S", 1], 4, "Your last move is taken back: the pick-up of the Three of Diamonds."),
+    ],
+)
+def test_undo_says_just_what_it_takes_back(players, moves, left, note):
+    presenter = presenting(deck=SEVENS, first=1, players=players)
+    make(presenter, *moves)
+    presenter.do(Command.UNDO)
+    assert presenter.display.number == left
+    assert presenter.display.note[0].startswith(note)
+
+
+def test_without_hints_nothing_asks_the_coach():
+    provider = replace(BOT_PROVIDER, coach_against=lambda _: object())
+    series = GameSeries(recorded(SEVENS, ""), provider)
+    options = GameOptions(without=[Command.HINT], labels={Command.AGAIN: "Next game"})
+    presenter = Presenter(GamePage(series, options))
+    for command in (Command.SKIP, Command.CARDS, Command.HINT):
+        presenter.do(command)
+    make(presenter, "2S")
+    assert [offer.label for offer in presenter.display.offers if offer.primary] == ["Next game"]
+
+
+def test_the_score_counts_games_with_help_apart_and_follows_games_played_elsewhere():
+    elsewhere = []
+    record = recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 2S")
+    presenter = Presenter(GamePage(GameSeries(record, BOT_PROVIDER, None, lambda: elsewhere)))
+    elsewhere += [
+        GameResult(outcome, 9, 5, False) for outcome in (Outcome.LOST, Outcome.UNFINISHED)
+    ]
+    presenter.do(Command.UNDO)
+    make(presenter, "9S")
+    assert presenter.display.remark == (
+        "Without help you have won 0 and lost 1. With hints or undo you have won 1 and lost 0.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "seat"),
+    [
+        ("Ada", "Ada"),
+        (None, "Player 1"),
+        ("2", "Player 1 (2)"),
+        ("player 2", "Player 1 (player 2)"),
+    ],
+)
+def test_a_seat_goes_by_its_name_and_never_by_anothers(name, seat):
+    assert presenting(name=name).display.scene.names == (seat, "Player 2")
+
+
+def test_a_finished_game_is_shown_without_its_bots():
+    record = recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 9S")
+    record.opponents = ("a/bot/that/is/gone",)
+    assert presenting(record).display.status == "You win!"
+
+
+class FailsToForget(FirstLegal):
+    def act(self, observations, masks, ids):
+        return super().act(observations, masks)
+
+    def forget(self, ids):
+        raise KeyError("no such game")
+
+
+def test_a_game_is_won_even_if_a_bot_then_fails_to_forget_it():
+    provider = replace(BOT_PROVIDER, load_bot=lambda *_: FailsToForget())
+    record = recorded("2H 2D 2C 9S  3H 4H 5H 6H  KS KD 2S", "")
+    presenter = Presenter(GamePage(GameSeries(record, provider)))
+    make(presenter, 0, "KS", 0)
+    with pytest.warns(UserWarning, match="no such game"):
+        make(presenter, "9S")
+    assert presenter.display.status == "You win!"
+
+
+@pytest.mark.parametrize(("told", "kept"), [(4.26, 4.3), (None, None)])
+def test_a_view_may_say_how_long_a_move_took_or_that_it_does_not_know(told, kept):
+    presenter = presenting(record := recorded(SEVENS, ""))
+    presenter.choose(presenter.display.choices[0], seconds=told)
+    assert record.moves[0].seconds == kept
+
+
+def test_a_first_game_teaches_the_table_and_the_next_does_not():
+    deck = "7H 7D 7C 2S  AH AD KH KD  QH QD JH JD  3C 3D 4C 4D 5C 5D 6C 6D 8C 8D 9C 7S"
+    presenter, tips = presenting(options=GameOptions(tips=True), deck=deck, players=3, first=1), []
+    for move in (0, "3C", 0, "4D", 0, "6C", 0, "8D"):
+        tips.append(presenter.display.tip)
+        make(presenter, move)
+    for lesson in ("draw pile", "spare", "cards above it", "Cards tells", "Skip draws", "Hint"):
+        assert any(lesson in tip for tip in tips), lesson
+    make(presenter, 2)
+    assert "discard as many" in presenter.display.tip
+    presenter.do(Command.UNDO)
+    make(presenter, 0)
+    while not presenter.display.is_over:
+        make(presenter, presenter.display.choices[-1].action)
+    presenter.do(Command.AGAIN)
+    while presenter.display.is_waiting:
+        presenter.advance()
+    assert presenter.display.tip == ""

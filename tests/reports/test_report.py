@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing.provider import BOT_PROVIDER
-from fourkind_agents.reports import folders
 from fourkind_agents.reports.players import cost_interval
 from fourkind_env.games.record_format import serialize_record
 from fourkind_env.games.series import deal_record
@@ -26,6 +26,8 @@ from fourkind_env.layout import (
 )
 from fourkind_env.model.move import play_move
 
+pytestmark = pytest.mark.slow  # The coach judges in other processes.
+
 
 def save(path, record, **changes):
     vars(record).update(changes)
@@ -35,6 +37,19 @@ def save(path, record, **changes):
 
 def a_win():
     return recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 9S")
+
+
+def unfinished():
+    """The first seat has thrown away a win."""
+    return recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 2S")
+
+
+def report(fourkind, *words):
+    return json.loads(fourkind("report", *words, "--json").out)
+
+
+def csv_rows(path):
+    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
 
 
 def feeds(rows, usual):
@@ -103,7 +118,7 @@ def test_players_are_told_apart_and_help_and_time_are_shown(fourkind):
     assert (ada["opponents"], ada["games"], ada["win"], helped["games"]) == (["greedy"], 6, 0.5, 1)
     assert ada["win_interval"][0] < 0.25 < 0.75 < ada["win_interval"][1]
     assert (ada["earlier"]["win"], ada["later"]) == (0, {"win": 1, "given_up": 0})
-    rows = list(csv.DictReader(Path("games.csv").read_text("utf-8-sig").splitlines()))
+    rows = csv_rows("games.csv")
     assert (len(rows), rows[0]["player"], rows[0]["result"]) == (10, "'=Ada", "lost")
     assert "=Ada against greedy, with help" in Path("games.svg").read_text("utf-8")
     assert "0 then 100" in fourkind("report", "games").out
@@ -119,30 +134,114 @@ def test_the_interval_of_what_is_given_up_covers_also_where_blunders_are_rare(ga
     assert games < 100 or np.diff(intervals).mean() < 0.2
 
 
-def test_other_files_are_listed_and_a_game_is_judged_again_only_once_it_changes(
-    fourkind, monkeypatch
-):
-    save("games/game.json", a_win())
+def test_a_game_that_a_person_left_is_no_result_but_one_that_was_cut_off_is(fourkind):
+    save("games/won.json", a_win())
+    save("games/left.json", unfinished())
+    save("games/never-began.json", recorded("", ""), name="Bo")
+    save("games/cut-off.json", unfinished(), name="blocker", bot="blocker", started=None)
+    rows = report(fourkind, "games", "--csv", "games.csv")["players"]
+    assert [(row["name"], row["games"], row["left"], row["win"]) for row in rows] == [
+        ("blocker", 1, 0, 0),
+        ("Bo", 0, 1, None),
+        ("Player 1", 1, 1, 1),
+    ]
+    assert rows[2]["given_up"] == 0
+    assert [row["left"] for row in csv_rows("games.csv")] == ["0", "0", "1", "1"]
+    printed = fourkind("report", "games", "--plot", "games.png").out
+    assert "Left: games that a person did not finish" in printed
+    assert "priced for strong play" in printed
+
+
+def test_a_game_counts_once_however_it_was_copied(fourkind):
+    game, arena_game = a_win(), gave_away_the_nines()
+    save("games/ada/1.json", game, name="Ada")
+    save("games/ada/2.json", a_win(), name="Ada")  # the same deal and moves, at another time
+    save("games/game-1.json", game, opponents=("as/downloaded",))
+    save("games/backup/ada/1.json", game, moves=game.moves[:1])
+    for file in ("games/bot.json", "games/bot (1).json"):
+        save(file, arena_game, name="blocker", bot="blocker", started=None)
+    save("games/other-bot.json", arena_game, name="counter", bot="counter")
+    found = report(fourkind, "games")
+    assert [(row["name"], row["games"], row["left"]) for row in found["players"]] == [
+        ("Ada", 2, 0),
+        ("blocker", 1, 0),
+        ("counter", 1, 0),
+    ]
+    originals = [Path(file["cause"].removeprefix("it is a copy of ")) for file in found["skipped"]]
+    assert originals == [Path("games", it) for it in ("ada/1.json", "bot.json", "ada/1.json")]
+    assert "Passed over 3 files with a copy" in fourkind("report", "games").out
+
+
+def test_two_people_of_one_name_are_two_rows_and_a_study_has_its_deals_numbers(fourkind):
+    for file in ("class/a/1.json", "class/a/2.json", "class/b/1.json"):
+        save(file, a_win(), name="Sam")
+    shutil.copy(SAMPLES / "study-v1.json", "class/study.json")
+    found = report(fourkind, "class", "--csv", "class.csv")
+    rows = [(row["name"], row["games"]) for row in found["players"]]
+    assert rows == [(f"Sam ({Path('class/a')})", 2), (f"Sam ({Path('class/b')})", 1)]
+    assert ([row["deal"] for row in csv_rows("class.csv")], found["skipped"]) == (
+        ["1", "2", "1"],
+        [],
+    )
+
+
+def test_a_bot_is_told_by_its_fingerprint_and_not_by_its_path(fourkind):
+    for number, (spec, fingerprint) in enumerate(
+        [("a", "old"), ("a", "new"), ("b", "x"), ("c", "x")]
+    ):
+        changes = {"opponents": (spec,), "rivals": (spec,), "fingerprints": ("", fingerprint)}
+        save(f"games/{number}.json", a_win(), **changes)
+    rows = [(*row["opponents"], row["games"]) for row in report(fourkind, "games")["players"]]
+    assert rows == [("a (new)", 1), ("a (old)", 1), ("b = c", 2)]
+
+
+@pytest.mark.parametrize("changes", [{"started": None}, {"bot": "blocker"}])
+def test_a_trend_needs_a_person_and_real_times(fourkind, changes):
+    for number in range(6):
+        save(f"games/{number}.json", a_win(), seed=number, **changes)
+    [row] = report(fourkind, "games", "--plot", "games.svg")["players"]
+    assert (row["games"], row["earlier"], row["later"]) == (6, None, None)
+    assert "mean of all games" in Path("games.svg").read_text("utf-8")
+
+
+def test_a_games_seconds_are_those_of_all_its_moves_or_none(fourkind):
+    for name, times in {"known": (1.5, 2), "in-part": (None, 2)}.items():
+        record = a_win()
+        moves = [
+            replace(move, seconds=time) for move, time in zip(record.moves, times, strict=True)
+        ]
+        save(f"games/{name}.json", record, moves=moves)
+    report(fourkind, "games", "--csv", "games.csv")
+    assert [row["seconds"] for row in csv_rows("games.csv")] == ["3.5", ""]
+
+
+def test_files_that_are_no_records_share_a_line_and_a_damaged_record_has_its_own(fourkind):
+    Path("games").mkdir()
     Path("games/cut.json").write_bytes(serialize_record(a_win())[:200])
     shutil.copy(SAMPLES / "exploit-v1.json", "games")
-    first = json.loads(fourkind("report", "games", "--json").out)
-    assert [Path(it["file"]).name for it in first["skipped"]] == ["cut.json", "exploit-v1.json"]
-    assert "damaged at line" in first["skipped"][0]["cause"]
+    for name, size in {"a.txt": 9, "b.png": 0, "c.csv": 9, "film.mp4": 3 << 20}.items():
+        Path("games", name).write_bytes(b"x" * size)
+    strays, damaged = fourkind("report", "games").lines
+    assert strays.startswith("Passed over 5 files with no record: ")
+    assert strays.endswith("c.csv and 2 more")
+    assert "cut.json: its JSON is damaged at line" in damaged
 
-    asked, submit = [], folders.Workers.submit
-    monkeypatch.setattr(
-        folders.Workers, "submit", lambda *call: asked.append(call[-1]) or submit(*call)
-    )
-    assert json.loads(fourkind("report", "games", "--json").out) == first
-    assert asked == []
+
+def test_a_game_is_judged_again_only_once_it_has_changed(fourkind):
+    save("games/game.json", a_win())
+    report(fourkind, "games")
+    [kept] = Path("games/.judged").iterdir()
+    kept.write_text(json.dumps(json.loads(kept.read_bytes()) | {"given_up": 0.125}), "utf-8")
+    assert report(fourkind, "games")["players"][0]["given_up"] == 0.125
+    kept.write_text("{", "utf-8")
+    assert report(fourkind, "games")["players"][0]["given_up"] == 0
     save("games/game.json", gave_away_the_nines())
-    assert json.loads(fourkind("report", "games", "--json").out)["players"][0]["win"] == 0
-    assert asked == [str(Path("games/game.json"))]
+    assert report(fourkind, "games")["players"][0]["win"] == 0
 
 
 def test_the_costliest_mistakes_of_a_folder_can_be_practised(fourkind):
     save("games/nines.json", gave_away_the_nines())
-    save("games/missed.json", recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 2S"))
+    save("games/missed.json", unfinished())
     command = next(it for it in fourkind("report", "games").lines if it.endswith("--practise"))
     ran = fourkind(*command.split()[1:], answers=["show", "show", "2H", "9S", "quit"])
     assert ran.status == 0

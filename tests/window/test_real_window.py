@@ -17,9 +17,12 @@ from fourkind_env.presenting.display import Display
 from fourkind_env.window.sidebar import DESIGN
 from fourkind_env.window.targets import targets_in
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+    ),
+]
 
 
 def wait_for(find):

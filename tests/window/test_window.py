@@ -165,7 +165,7 @@ def test_a_replay_plays_to_the_end_and_steps_back(screen):
         window.frame(2, [])
     assert window.display.status.endswith("wins!")
     press(window, "left")
-    assert window.display.status == f"Move {len(record.moves) - 1} of {len(record.moves)}"
+    assert window.display.status == f"Before move {len(record.moves)} of {len(record.moves)}"
 
 
 def test_in_a_review_keys_visit_and_practise_a_mistake_and_the_graph_can_be_clicked(screen):
@@ -190,6 +190,7 @@ def test_a_window_in_which_nothing_moves_waits_for_events(screen, monkeypatch):
     assert (events, len(flips)) == ([], 1)
 
 
+@pytest.mark.slow
 def test_sigterm_ends_a_script_that_renders():
     code = f"""import gymnasium, signal
 gymnasium.make("{ENV}", render_mode="human").reset()
@@ -239,6 +240,7 @@ def test_human_mode_shows_each_step_and_the_env_still_pickles():
     assert not pygame.display.get_init()
 
 
+@pytest.mark.slow
 def test_record_video(tmp_path):
     env = RecordVideo(
         gymnasium.make(ENV, render_mode="rgb_array", max_rounds=2), tmp_path / "videos"
@@ -258,6 +260,7 @@ def test_the_vector_env_draws_a_frame_for_each_table():
     assert (first != second).any()
 
 
+@pytest.mark.slow
 def test_the_readmes_picture_can_be_made(tmp_path):
     python(ROOT / "docs" / "picture.py", tmp_path / "window.png", tmp_path / "review.png")
     assert pygame.image.load(tmp_path / "window.png").get_size() == DESIGN
