@@ -46,11 +46,11 @@ def training_shares() -> dict[str, float]:
     from fourkind_agents.training import train
 
     parts = {
-        "environment": ("league.py", "step"),
+        "environment": ("environment.py", "step"),
         "rest of the rollouts": ("rollout.py", "collect"),
         "gradient updates": ("ppo.py", "update"),
-        "saving and the curve": ("trainer.py", "_save"),
-        "closing evaluation": ("results.py", "evaluate"),
+        "saving and the curve": ("trainer.py", "_save_checkpoint"),
+        "closing evaluation": ("results.py", "evaluate_run"),
     }
     with tempfile.TemporaryDirectory() as folder:
         train(out=Path(folder, "warm"), steps=1)

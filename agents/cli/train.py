@@ -1,4 +1,4 @@
-"""``fourkind train``"""
+"""``fourkind train``: train a run or a group of them."""
 
 import argparse
 import atexit
@@ -10,26 +10,25 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.console.progress import progress_bar
-from fourkind_env.support.interrupts import sigterm_as_interrupt
-from fourkind_env.support.text import escape_controls
+from fourkind_env.support.text import escape_controls, percent, pluralize
 
-from ..bots.specs import pinned
-from ..runs.groups import Group, opened_group
-from ..runs.metrics import Progress
-from ..runs.opening import Run, located, opened_run, steps_made
-from ..runs.results import finished_result
-from ..runs.settings import Settings, as_typed, flag
+from ..bots.specs import parse_spec
+from ..runs.group import Group, open_group
+from ..runs.lifecycle import locate
+from ..runs.metrics import TrainingProgress, steps_made
+from ..runs.results import TrainResult, finished_result
+from ..runs.run import Run, open_run
+from ..runs.settings import Settings, flag, spec_name
 from . import INTERRUPTED
 from .common import command_line, count, given_flags, print_stopped, user_path
 from .formatting import describe_result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--out", type=user_path, metavar="DIR", help="its folder (default: runs/1, runs/2, ...)")
-    add("--resume", action="store_true", help="go on with the run in --out, or the latest in runs/")
-    add("--auto-resume", action="store_true", help="go on if --out holds a run, and else start it")
-    add("--seeds", type=count, metavar="N", help="train a group: N seeds from --seed up")
+    add_location_arguments(parser, "runs/1")
+    parser.add_argument(
+        "--seeds", type=count, metavar="N", help="train a group: N seeds from --seed up"
+    )
     for setting in fields(Settings):
         default = setting.default
         reading: dict[str, Any] = {"type": count if type(default) is int else type(default)}
@@ -38,84 +37,95 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         shown = "" if default == "" else f" (default: {default})"
         metavar = {int: "N", float: "X"}.get(type(default), setting.name.upper())
         help = setting.metadata["help"] + shown
-        add(flag(setting.name), metavar=metavar, help=help, **reading)
+        parser.add_argument(flag(setting.name), metavar=metavar, help=help, **reading)
+
+
+def add_location_arguments(parser: argparse.ArgumentParser, first_folder: str) -> None:
+    """The flags that say where a run, a group or a search is, and whether it goes on."""
+    add = parser.add_argument
+    add("--out", type=user_path, metavar="DIR", help=f"its folder (default: {first_folder}, ...)")
+    add("--resume", action="store_true", help="go on with what is in --out, or the latest in runs/")
+    add("--auto-resume", action="store_true", help="go on if --out has begun, and else start")
 
 
 def run(out: Path | None, resume: bool, auto_resume: bool, seeds: int | None, **flags: Any) -> int:
-    folder, resume = located(out, resume, auto_resume)
-    with sigterm_as_interrupt(), contextlib.ExitStack() as stack:
-        work: Run | Group
-        if seeds is not None or (folder and resume and folder.is_group()):
-            work = stack.enter_context(opened_group(folder, resume, seeds, given_flags(flags)))
-        else:
-            work = stack.enter_context(opened_run(folder, resume, given_flags(flags)))
+    location, flags = locate(out, resume, auto_resume), given_flags(flags)
+    is_group = seeds is not None or (location.resumed and location.resumed.is_group())
+    opened: contextlib.AbstractContextManager[Run | Group] = (
+        open_group(location, seeds, flags) if is_group else open_run(location, flags)
+    )
+    with opened as job:
         try:
-            _train_group(work) if isinstance(work, Group) else _train(work)
+            if isinstance(job, Group):
+                _train_group(job)
+            else:
+                _train_run(job)
         except KeyboardInterrupt:
-            print_stopped("train", "--resume", "--out", work.folder.path)
+            print_stopped("train", "--resume", "--out", job.folder.path)
             return INTERRUPTED
     return 0
 
 
 def print_how_to_play(folder: Path, players: int) -> None:
-    bot = as_typed(pinned(folder))
+    bot = spec_name(parse_spec(folder).text)
     if players == 1:
         print("Measure it with:\n ", command_line("arena", bot, "optimal", "--players", "1"))
     else:
-        table = ["--players", str(players)] * (players != 2)
-        print("Play it with:\n ", command_line("play", *table, "--opponent", bot))
+        print("Play it with:\n ", command_line("play", *_players_flag(players), "--opponent", bot))
 
 
-def _train(run: Run) -> None:
-    from ..training.run import finish
+def _train_run(run: Run) -> None:
+    from ..training.run import finish_run
 
     folder, settings = run.folder, run.settings
-    if result := finished_result(folder, settings):
-        print(
-            escape_controls(f"The run in {folder.path} has finished its {settings.steps:,} steps.")
-        )
+    if result := finished_result(run):
+        _say(f"The run in {folder.path} has finished its {settings.steps:,} steps.")
     else:
         resumed = f", going on from step {made:,}" if (made := steps_made(folder)) else ""
-        print(
-            escape_controls(f"Training for {settings.steps:,} steps in {folder.path}{resumed}."),
-            flush=True,
-        )
-        with _progress(settings) as show:
-            result = finish(run, show)
+        _say(f"Training for {settings.steps:,} steps in {folder.path}{resumed}.")
+        with _show_progress(settings) as show:
+            result = finish_run(run, show)
         atexit.register(gc.freeze)  # Python would spend half a second collecting torch.
     for row in result.results:
-        print(escape_controls(describe_result(row)))
+        _say(describe_result(row))
     print_how_to_play(folder.path, settings.players)
 
 
 def _train_group(group: Group) -> None:
-    from ..training.group import finish_all, require_all
+    from ..training.group import finish_group, require_no_failure
 
     settings, path = group.runs[0].settings, group.folder.path
-    seeds = f"{len(group.runs):,} seed{'s' * (len(group.runs) > 1)}"
-    if all(finished_result(run.folder, run.settings) for run in group.runs):
-        print(escape_controls(f"The group in {path} has finished its {seeds}."))
+    seeds = pluralize(len(group.runs), "seed")
+    if all(map(finished_result, group.runs)):
+        _say(f"The group in {path} has finished its {seeds}.")
     else:
-        print(
-            escape_controls(f"Training {seeds} for {settings.steps:,} steps each in {path}."),
-            flush=True,
-        )
-    with _progress(settings) as show:
-        outcomes = finish_all(group, show)
-    for seed, outcome in outcomes.items():
-        for row in [] if isinstance(outcome, Exception) else outcome.results:
-            print(escape_controls(f"Seed {seed}: {describe_result(row)}"))
-    require_all(outcomes)
+        _say(f"Training {seeds} for {settings.steps:,} steps each in {path}.")
+    with _show_progress(settings) as show:
+        results = finish_group(group, show)
+    for seed, result in results.items():
+        if isinstance(result, TrainResult):
+            for row in result.results:
+                _say(f"Seed {seed}: {describe_result(row)}")
+    require_no_failure(results)
     print("See their mean with:\n ", command_line("compare", path))
 
 
+def _players_flag(players: int) -> list[str]:
+    return [] if players == Settings.players else ["--players", str(players)]
+
+
+def _say(sentence: str) -> None:
+    print(escape_controls(sentence), flush=True)
+
+
 @contextlib.contextmanager
-def _progress(settings: Settings) -> Iterator[Progress]:
-    def note(name: str, score: float) -> str:
-        alone = settings.players == 1
-        return f"{score:.1f} turns" if alone else f"wins {score:.0%} vs {Path(name).name}"
+def _show_progress(settings: Settings) -> Iterator[TrainingProgress]:
+    def describe(opponent: str, value: float) -> str:
+        if settings.players == 1:
+            return f"{value:.1f} turns"
+        return f"wins {percent(value)} vs {Path(opponent).name}"
 
     with progress_bar() as show:
-        yield lambda steps, total, scores: show(
-            steps, total, ", ".join([f"{steps:,} steps", *map(note, scores, scores.values())])
+        yield lambda steps, total, values: show(
+            steps, total, ", ".join([f"{steps:,} steps", *map(describe, values, values.values())])
         )

@@ -1,1 +1,1 @@
-"""A training run's settings, folder and figures. Nothing here needs torch."""
+"""Runs, groups and searches: their settings, folders and results. Nothing here needs torch."""

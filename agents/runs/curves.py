@@ -8,31 +8,34 @@ import numpy as np
 from fourkind_env.support.text import escape_controls
 
 from .metrics import Point
-from .settings import SELF, as_typed
+from .recipes import SELF
+from .settings import spec_name
 
 Curve = Sequence[tuple[int, float]]  # steps, and the score there
 
 
 def curves_in(history: Sequence[Point]) -> dict[str, Curve]:
-    """By opponent, as a legend names it. Self-play is always even, so it yields to other curves."""
+    """A curve for each opponent, under its name in a legend.
+
+    Self-play is always even, so its curve is left out if there is any other.
+    """
     curves: dict[str, list[tuple[int, float]]] = {}
     for point in history:
         for kind, scores in (("", point["scores"]), (", unseen deals", point.get("measured", {}))):
             for spec, score in scores.items():
-                curves.setdefault(as_typed(spec) + kind, []).append((point["steps"], score))
+                curves.setdefault(spec_name(spec) + kind, []).append((point["steps"], score))
     return {name: curves[name] for name in sorted(curves) if name != SELF or len(curves) == 1}
 
 
 def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]], alone: bool) -> None:
-    """A line for each group's mean. One of several curves has a band from its lowest to highest."""
+    """Draw each group's mean as a line, in a band from its lowest curve to its highest."""
     lines = []
     for curves in groups.values():
         steps = np.array([step for step, _ in min(curves, key=lambda curve: curve[-1][0])])
         scores = np.array([np.interp(steps, *np.transpose(curve)) for curve in curves])
         scores *= 1 if alone else 100
-        lines += axes.plot(
-            steps / 1e6, scores.mean(axis=0), linewidth=1.2, marker="." * (len(steps) < 30)
-        )
+        marker = "." if len(steps) < 30 else ""
+        lines += axes.plot(steps / 1e6, scores.mean(axis=0), linewidth=1.2, marker=marker)
         if len(curves) > 1:
             band = scores.min(axis=0), scores.max(axis=0)
             axes.fill_between(steps / 1e6, *band, color=lines[-1].get_color(), alpha=0.25, lw=0)

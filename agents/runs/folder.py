@@ -1,42 +1,58 @@
-"""The folder of a training run. Every file in it is replaced atomically."""
+"""The folder of a run, a group or a search. Every file in it is replaced atomically."""
 
 import contextlib
+import dataclasses
 import itertools
-import json
 import os
 import re
 import shutil
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
+
+import msgspec
 
 from fourkind_env.layout import ENV_ID
-from fourkind_env.support.documents import field, open_document
+from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import read_limited, remove_temp_files, write_atomically
+from fourkind_env.support.locks import lock_folder
+from fourkind_env.support.names import make_free_folder
 
 from ..networks.architecture import RANK
 from ..networks.policy_file import POLICY_NAME
-from .settings import ADAM, Settings, checked_flags
+from .recipes import ADAM
+from .settings import Settings
+
+Document = TypeVar("Document")
 
 FORMAT = "fourkind-run"
-# Version 2 has no optimizer, eval_against or fingerprints. Version 1 has no mixed_share either, and
-# keeps specs as they were typed.
-FORMAT_VERSION = 3
-MAX_JSON_BYTES = 1 << 20
+# Version 3 has no recipe, and no fingerprint of its init. Version 2 has no optimizer, eval_against
+# or fingerprints at all. Version 1 has no mixed_share either, and keeps specs as they were typed.
+FORMAT_VERSION = 4
+MAX_DOCUMENT_BYTES = 1 << 20
 RUNS = Path("runs")
 
 
 class Config(NamedTuple):
+    """What ``config.json`` holds."""
+
     settings: Settings
     command: str  # that started the run
-    fingerprints: Mapping[str, str]  # of the bots that it meets, by spec
+    fingerprints: Mapping[str, str]  # of the files that the run meets or began from, by spec
+
+
+@dataclasses.dataclass(frozen=True)
+class _StoredConfig:
+    format_version: int
+    command: str
+    settings: dict[str, Any]  # Settings checks these, as it checks flags.
+    fingerprints: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 class RunFolder:
-    """It holds one run, a search for an exploiter, or a group of runs."""
+    """The paths in a job's folder, its lock, and the one way to write to it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -46,162 +62,173 @@ class RunFolder:
         self.curve = path / "curve.png"
         self.metrics = path / "metrics.csv"
         self.result = path / "result.json"
-        self.logs = path / "tensorboard"
-        self.pool = path / "pool"
-        self.task = path / "exploit.json"
+        self.tensorboard = path / "tensorboard"
+        self.snapshots = path / "pool"
+        self.search = path / "exploit.json"
+        self.edge = path / "edge.json"
         self.trials = path / "trials"
-        self._lock = path / ".lock"
-        self._claim: os.stat_result | None = None
+        self._documents = self.config, self.result, self.search
+        self._locked: os.stat_result | None = None  # the folder that we hold, whatever its name
 
     @classmethod
-    def unused(cls, prefix: str = "") -> Self:
-        """The first of runs/1, runs/2, ... that does not exist. It is made, to keep it ours."""
-        for number in itertools.count(1):
-            with contextlib.suppress(FileExistsError):
-                (path := RUNS / f"{prefix}{number}").mkdir(parents=True)
-                break
-        return cls(path)
+    def make_next(cls, prefix: str) -> Self:
+        """Make the first of runs/1, runs/2, ... that does not exist."""
+        return cls(make_free_folder(RUNS / f"{prefix}{number}" for number in itertools.count(1)))
 
     @classmethod
-    def latest(cls, exploit: bool = False) -> Self:
-        """Of the runs and groups under runs/, or of the searches, the one trained last."""
+    def latest(cls, is_search: bool) -> Self:
+        """The run or group under runs/ that was trained last, or else the search."""
         folders = (cls(path) for path in sorted(RUNS.glob("*")))
-        times = {f: f._trained_at() for f in folders if f.task.exists() == exploit}
+        times = {each: each._trained_at() for each in folders if each.search.exists() == is_search}
         if not any(times.values()):
             raise InputError(f"there is no run under {RUNS} to resume; name one with --out")
         return max(times, key=lambda folder: times[folder])
 
+    # What it holds.
+
+    def is_run(self) -> bool:
+        return self.config.exists()
+
+    def is_group(self) -> bool:
+        return not self.is_run() and bool(self.members())
+
     def member(self, seed: int) -> "RunFolder":
+        """The place of a group's run with this seed."""
         return RunFolder(self.path / f"seed-{seed}")
 
     def members(self) -> dict[int, "RunFolder"]:
         """A group's runs, by seed."""
         names = (path.parent.name for path in self.path.glob(f"seed-*/{self.config.name}"))
-        seeds = (int(name[5:]) for name in names if re.fullmatch("seed-(0|[1-9][0-9]*)", name))
-        return {seed: self.member(seed) for seed in sorted(seeds)}
+        matches = (re.fullmatch("seed-(0|[1-9][0-9]*)", name) for name in names)
+        return {seed: self.member(seed) for seed in sorted(int(m[1]) for m in matches if m)}
 
-    def is_group(self) -> bool:
-        return bool(self.members()) and not self.config.exists()
+    def all_runs(self) -> list["RunFolder"]:
+        """This folder, and then a group's members or a search's trials."""
+        return [self, *self.members().values(), *map(RunFolder, sorted(self.trials.glob("*/")))]
 
     def has_trained(self) -> bool:
-        """A policy without its checkpoint counts, since starting afresh would overwrite it."""
+        """Whether it holds any weights, which starting afresh would overwrite."""
         return self.model.exists() or self.policy.exists()
 
     def require_unused(self) -> None:
+        """Refuse a folder in which a new job would overwrite anything."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out must be a folder, and {self.path} is a file")
-        files = (self.config, self.model, self.policy, self.curve, self.metrics, self.result)
-        for path in (
-            self.task,
-            *files,
-            self.pool,
-            self.trials,
-            *(m.path for m in self.members().values()),
+        of_a_run = [self.config, self.model, self.policy, self.curve, self.metrics, self.result]
+        of_a_run += [self.snapshots, *(member.path for member in self.members().values())]
+        for command, paths in (
+            ("exploit", [self.search, self.trials, self.edge]),
+            ("train", of_a_run),
         ):
-            if path.exists():
-                command = "exploit" if path in (self.task, self.trials) else "train"
+            if taken := next(filter(Path.exists, paths), None):
                 raise InputError(
-                    f"{self.path} already holds a run ({path.name}): "
+                    f"{self.path} already holds a run ({taken.name}): "
                     f"go on with it by {command} --resume, or choose another --out"
                 )
 
-    @contextlib.contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Keep other trainers out. The system releases the lock if this process is killed."""
-        import filelock
+    def read_config(self) -> Config:
+        if not self.is_run():
+            raise InputError(f"{self.path} holds no run: it has no {self.config.name}")
+        with read_stored(self.config, FORMAT, FORMAT_VERSION, _StoredConfig) as stored:
+            settings = Settings(**{"policy": RANK, "optimizer": ADAM} | stored.settings)
+        return Config(settings, stored.command, stored.fingerprints)
 
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            with filelock.FileLock(self._lock, blocking=False):
-                self._claim = self.path.stat()
+    def config_version(self) -> int:
+        with read_stored(self.config, FORMAT, FORMAT_VERSION, _StoredConfig) as stored:
+            return stored.format_version
+
+    def read_documents(self) -> dict[Path, bytes]:
+        """The files that say what the job is and how it ended, for ``restore_documents``."""
+        return {path: path.read_bytes() for path in self._documents if path.is_file()}
+
+    # Changing it.
+
+    @contextlib.contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep other trainers out, and allow ``write``. Blocks may be nested."""
+        if self._locked:
+            yield
+            return
+        with lock_folder(self.path, f"another process is training in {self.path}"):
+            self._locked = self.path.stat()
+            try:
                 remove_temp_files(self.path)
-                remove_temp_files(self.pool)
+                remove_temp_files(self.snapshots)
                 yield
-        except filelock.Timeout:
-            raise InputError(f"another process is training in {self.path}") from None
+            finally:
+                self._locked = None
 
     def write(self, path: Path, content: bytes) -> None:
-        """Replace a file of a claimed folder. Windows refuses that while a program has it open."""
+        """Replace a file of the locked folder. Windows refuses that while a program has it open."""
         beside = path.with_stem(f"{path.stem}-newer")
         try:
-            self._require_claim()
+            self._require_same_folder()
             path.parent.mkdir(exist_ok=True)
-            write_atomically(path, content, self._require_claim)
+            write_atomically(path, content, self._require_same_folder)
             beside.unlink(missing_ok=True)
         except PermissionError:
-            write_atomically(beside, content, self._require_claim)
+            write_atomically(beside, content, self._require_same_folder)
             warnings.warn(f"{path} is in use, so its update is in {beside.name}", stacklevel=1)
 
-    def write_json(self, path: Path, format_name: str, version: int, **content: Any) -> None:
-        document = {"format": format_name, "format_version": version, **content}
-        self.write(path, (json.dumps(document, indent=2) + "\n").encode())
+    def write_document(self, path: Path, format_name: str, version: int, content: object) -> None:
+        content = msgspec.to_builtins(content, enc_hook=float)  # Some figures are NumPy's floats.
+        self.write(path, serialize_document(format_name, version, content))
 
     def write_config(self, config: Config) -> None:
-        """An unchanged one is left alone, also if it is of an earlier version."""
-        if self.config.exists() and self.read_config() == config:
+        """Store the config. An unchanged one is left alone, also if it is of an earlier version."""
+        if self.is_run() and self.read_config() == config:
             return
-        settings, command, fingerprints = config
-        content = {"command": command, "settings": asdict(settings), "fingerprints": fingerprints}
-        self.write_json(self.config, FORMAT, FORMAT_VERSION, env_id=ENV_ID, **content)
+        content = {
+            "env_id": ENV_ID,
+            "command": config.command,
+            "settings": config.settings,
+            "fingerprints": config.fingerprints,
+        }
+        self.write_document(self.config, FORMAT, FORMAT_VERSION, content)
 
-    def read_config(self) -> Config:
-        if not self.config.exists():
-            raise InputError(f"{self.path} holds no run: it has no {self.config.name}")
-        with reading_json(self.config, FORMAT, FORMAT_VERSION) as document:
-            stored = checked_flags(field(document, "settings", dict))
-            settings = Settings.with_defaults({"policy": RANK, "optimizer": ADAM} | stored)
-            known = field({"fingerprints": {}} | document, "fingerprints", dict)
-            fingerprints = {spec: field(known, spec, str) for spec in known}
-            return Config(settings, field(document, "command", str), fingerprints)
-
-    @contextlib.contextmanager
-    def taken_back_on_failure(self) -> Iterator[None]:
-        """If the block fails before it has written a checkpoint, its settings do not stay."""
-        config = self.config.read_bytes() if self.config.exists() else None
-        checkpoint = _written_at(self.model)
-        try:
-            yield
-        except Exception:
-            with contextlib.suppress(OSError, InputError):
-                if _written_at(self.model) == checkpoint:
-                    self.write(self.config, config) if config else self.clear_untrained()
-            raise
-
-    def clear_untrained(self) -> None:
-        """Delete what a run writes before its first checkpoint."""
-        self._require_claim()
-        self.config.unlink()
-        shutil.rmtree(self.pool, ignore_errors=True)
+    def restore_documents(self, documents: Mapping[Path, bytes]) -> None:
+        """Go back to what ``read_documents`` gave, and drop what belongs to a start since then."""
+        present = self.read_documents()
+        if present == documents:
+            return
+        with self.lock():
+            self._require_same_folder()
+            for path, content in documents.items():
+                self.write(path, content)
+            dependents = {self.config: self.snapshots, self.search: self.trials}
+            for path in present.keys() - documents.keys():
+                path.unlink()
+                if path in dependents:
+                    shutil.rmtree(dependents[path], ignore_errors=True)
 
     def _trained_at(self) -> int:
-        """By the trainer's own files: a note or a plot in the folder must not count."""
-        own = _written_at(self.model) or _written_at(self.config)
-        inner = [*self.members().values(), *map(RunFolder, self.trials.glob("*"))]
-        is_ours = self.config.exists() or self.task.exists() or inner
-        times = [own, _written_at(self.task), *(folder._trained_at() for folder in inner)]
-        return max(times) if is_ours else 0
+        """When a trainer last wrote here, or 0. A user's note or plot must not count."""
+        times = [_written_at(self.search)]
+        for run in filter(RunFolder.is_run, self.all_runs()):
+            times.append(_written_at(run.model) or _written_at(run.config))
+        return max(times)
 
-    def _require_claim(self) -> None:
+    def _require_same_folder(self) -> None:
         """A folder that has taken our folder's name is somebody else's."""
-        ours = (
-            self._claim and self.path.exists() and os.path.samestat(self._claim, self.path.stat())
-        )
-        if not ours:
+        assert self._locked, "only a locked folder is written to"
+        if not (self.path.exists() and os.path.samestat(self._locked, self.path.stat())):
             raise InputError(
                 f"{self.path} was moved or deleted during training: to go on from its last "
                 "checkpoint, pass --resume and its new place as --out"
             )
 
 
-def _written_at(path: Path) -> int:
-    return path.stat().st_mtime_ns if path.exists() else 0
-
-
 @contextlib.contextmanager
-def reading_json(path: Path, format_name: str, newest_version: int) -> Iterator[dict[str, Any]]:
-    """One of a run's documents. An error in the block names the file."""
-    content = read_limited(path, "run's file", MAX_JSON_BYTES)
+def read_stored(
+    path: Path, format_name: str, newest_version: int, declared: type[Document]
+) -> Iterator[Document]:
+    """One of a job's documents, as its declared type. An error in the block names the file too."""
+    content = read_limited(path, "run's file", MAX_DOCUMENT_BYTES)
     try:
-        yield open_document(content, format_name, newest_version)
+        yield read_document(content, format_name, newest_version, declared)
     except InputError as error:
         raise InputError(f"cannot use {path}: {error}") from error
+
+
+def _written_at(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0

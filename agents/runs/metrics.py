@@ -1,46 +1,63 @@
-"""A run's course: a hundred points, kept in its checkpoint and written out as ``metrics.csv``."""
+"""A run's history: a hundred points, kept in its checkpoint and written out as ``metrics.csv``."""
 
 import csv
 import io
 import json
 import zipfile
 from collections.abc import Callable
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
+from fourkind_env.support.documents import convert
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import escape_controls
 
 from .folder import RunFolder
 
 MAX_BYTES = 16 << 20
-_WINS, _TURNS = "win_rate/", "mean_turns"
 
-Progress = Callable[[int, int, dict[str, float]], None]  # steps made, steps in all, and the scores
+# Gets the steps made, the steps in all, and the recent share of wins against each opponent.
+TrainingProgress = Callable[[int, int, dict[str, float]], None]
 
 
 class Point(TypedDict):
+    """One moment of a run. Checkpoints store these keys."""
+
     steps: int
-    scores: dict[str, float]  # by opponent, over the games since the last point
+    scores: dict[
+        str, float
+    ]  # the share of wins since the last point, by opponent; alone, the turns
     metrics: NotRequired[dict[str, float]]  # of the last update; version 1 runs have none
-    measured: NotRequired[dict[str, float]]  # the share of wins against each yardstick
+    measured: NotRequired[dict[str, float]]  # the share of wins on unseen deals, by opponent
 
 
-def score_name(opponent: str, players: int) -> str:
-    return _TURNS if players == 1 else _WINS + escape_controls(opponent)
+class SavedProgress(NamedTuple):
+    steps: int
+    history: list[Point]
 
 
-def measure_name(yardstick: str) -> str:
-    return f"eval/{_WINS}{escape_controls(yardstick)}"
+class _ModelData(TypedDict):
+    num_timesteps: int
+    fourkind_history: list[Point]
 
 
-def as_csv(history: list[Point], players: int) -> bytes:
-    rows = [
-        {"steps": point["steps"]}
-        | {score_name(name, players): f"{score:.6g}" for name, score in point["scores"].items()}
-        | {measure_name(name): f"{win:.6g}" for name, win in point.get("measured", {}).items()}
-        | {name: f"{value:.6g}" for name, value in point.get("metrics", {}).items()}
-        for point in history
-    ]
+def training_tag(opponent: str, players: int) -> str:
+    """The name of one of a point's ``scores`` in the logs."""
+    return "mean_turns" if players == 1 else f"win_rate/{escape_controls(opponent)}"
+
+
+def evaluation_tag(opponent: str) -> str:
+    """The name of one of a point's ``measured`` shares in the logs."""
+    return f"eval/win_rate/{escape_controls(opponent)}"
+
+
+def serialize_history(history: list[Point], players: int) -> bytes:
+    """The content of ``metrics.csv``."""
+    rows = []
+    for point in history:
+        values = {training_tag(name, players): value for name, value in point["scores"].items()}
+        values |= {evaluation_tag(name): value for name, value in point.get("measured", {}).items()}
+        values |= point.get("metrics", {})
+        rows.append({"steps": point["steps"]} | {tag: f"{values[tag]:.6g}" for tag in values})
     text = io.StringIO()
     writer = csv.DictWriter(text, list({name: None for row in rows for name in row}) or ["steps"])
     writer.writeheader()
@@ -48,21 +65,20 @@ def as_csv(history: list[Point], players: int) -> bytes:
     return text.getvalue().encode()
 
 
-def read_progress(folder: RunFolder) -> tuple[int, list[Point]]:
+def read_progress(folder: RunFolder) -> SavedProgress:
     """The steps and the points in a run's checkpoint. It unpickles nothing."""
     try:
         with zipfile.ZipFile(folder.model) as archive, archive.open("data") as file:
-            stored = json.loads(file.read(MAX_BYTES))
-        history = [
-            Point(
-                steps=int(point["steps"]),
-                scores={name: float(score) for name, score in point["scores"].items()},
-                metrics=point.get("metrics", {}),
-                measured={name: float(win) for name, win in point.get("measured", {}).items()},
-            )
-            for point in stored["fourkind_history"]
-        ]
-        return int(stored["num_timesteps"]), history
+            data = convert(json.loads(file.read(MAX_BYTES)), _ModelData)
     except Exception as error:  # zipfile, zlib and json each raise errors of their own.
         problem = "is missing" if isinstance(error, FileNotFoundError) else "is damaged"
         raise InputError(f"{folder.model} {problem}") from error
+    return SavedProgress(data["num_timesteps"], data["fourkind_history"])
+
+
+def steps_made(folder: RunFolder) -> int:
+    """The steps in a run's checkpoint, or 0. The trainer names a damaged one, so no group stops."""
+    try:
+        return read_progress(folder).steps
+    except InputError:
+        return 0

@@ -1,22 +1,26 @@
 """A run's closing evaluation, and ``result.json``."""
 
 import contextlib
-from dataclasses import asdict, dataclass, replace
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fourkind_env.support.documents import convert
+from fourkind_env.model.rewards import lone_reward, mean_reward
 from fourkind_env.support.errors import InputError
 
-from ..bots.loading import Spec
+from ..bots.specs import SpecLike, parse_spec
 from ..bots.stochastic import NetworkAgent
 from ..evaluation.arena import ArenaResult, run_arena
 from ..networks.policy_file import Policy, load_policy
-from .folder import RunFolder, reading_json
-from .settings import YARDSTICK, Settings, as_typed
+from .fingerprints import require_unchanged
+from .folder import RunFolder, read_stored
+from .run import Run, read_run
+from .settings import DEFAULT_OPPONENT, Settings, spec_name
 
 FORMAT = "fourkind-result"
-FORMAT_VERSION = 1
-YARDSTICK_GAMES = 400  # few, since they are played again and again
+FORMAT_VERSION = 2  # Version 1 has no fingerprints.
+PERIODIC_GAMES = 400  # against an eval opponent: few, since they are played again and again
+_LAST_CONFIG_WITH_VERSION_1 = 3
 
 
 @dataclass(frozen=True)
@@ -32,62 +36,115 @@ class TrainResult:
 class _StoredResult:
     steps: int
     results: list[ArenaResult]
+    policy_fingerprint: str | None = None
+    opponent_fingerprints: list[str] | None = None  # one for each result
 
 
 def closing_games(settings: Settings) -> dict[str, int]:
-    """By opponent: the run's rivals, or ``greedy`` after pure self-play, then its yardsticks."""
-    rivals = [YARDSTICK] if settings.players == 1 else settings.rivals or [YARDSTICK]
-    others = [spec for spec in settings.yardsticks if spec not in rivals]
-    few = min(settings.eval_games, YARDSTICK_GAMES)
+    """The games by opponent: the run's rivals, or else ``greedy``, and then its eval opponents."""
+    rivals = settings.rivals if settings.rivals and settings.players > 1 else [DEFAULT_OPPONENT]
+    others = [spec for spec in settings.eval_opponents if spec not in rivals]
+    few = min(settings.eval_games, PERIODIC_GAMES)
     return dict.fromkeys(rivals, settings.eval_games) | dict.fromkeys(others, few)
 
 
-def measure(
-    policy: Policy, name: str, rival: Spec, players: int, games: int, seed: int
+def evaluate_policy(
+    policy: Policy, name: str, opponent: SpecLike, players: int, games: int, seed: int
 ) -> ArenaResult:
-    """On deals that the seed fixes, and that training never sees. Alone, no rival plays."""
+    """Play on deals that the seed fixes, and that training never sees. Alone, no opponent plays."""
     bot = NetworkAgent(policy, name, seed)
-    [result] = run_arena([bot] if players == 1 else [bot, rival], players, games, seed)
-    named = players > 1 and isinstance(rival, str)
-    return replace(result, opponent=as_typed(rival)) if named else result
+    [result] = run_arena([bot] if players == 1 else [bot, opponent], players, games, seed)
+    return _name_opponent(result, opponent) if isinstance(opponent, str) else result
 
 
-def evaluate(policy: Policy, name: str, settings: Settings) -> list[ArenaResult]:
-    return [
-        measure(policy, name, rival, settings.players, games, settings.seed)
-        for rival, games in closing_games(settings).items()
+def evaluate_run(run: Run, policy: Policy) -> TrainResult:
+    """Play the closing games of the policy that the run has just saved, and store the result."""
+    folder, settings = run.folder, run.settings
+    require_unchanged(settings.all_opponents, run.config.fingerprints)
+    games_by_spec = closing_games(settings)
+    results = [
+        evaluate_policy(policy, str(folder.path), spec, settings.players, games, settings.seed)
+        for spec, games in games_by_spec.items()
     ]
+    opponents = [run.fingerprint_of(spec) for spec in games_by_spec]
+    stored = _StoredResult(policy.steps, results, _policy_fingerprint(run), opponents)
+    folder.write_document(folder.result, FORMAT, FORMAT_VERSION, stored)
+    return TrainResult(folder.path, results, policy.steps)
 
 
-def current_result(folder: RunFolder, settings: Settings) -> TrainResult | None:
-    """What ``result.json`` says, if that is of this policy and as these settings would measure."""
+def current_results(run: Run) -> dict[str, ArenaResult]:
+    """By spec, the stored results that still hold for the run's policy and closing games."""
+    folder, players = run.folder, run.settings.players
     if not (folder.result.exists() and folder.policy.exists()):
-        return None
-    stored, wanted = read_result(folder), closing_games(settings)
-    if stored.steps != load_policy(folder.policy).steps or len(stored.results) != len(wanted):
-        return None
-    for row, (spec, games) in zip(stored.results, wanted.items(), strict=True):
-        # A name is stored as it was typed, and games are rounded up to two or more whole deals.
-        is_it = spec in settings.rivals or Path(row.opponent or spec).name == Path(spec).name
-        if not is_it or not games <= row.games < games + 2 * settings.players:
-            return None
-    return stored
+        return {}
+    with read_stored(folder.result, FORMAT, FORMAT_VERSION, _StoredResult) as stored:
+        is_current = stored.policy_fingerprint in (None, _policy_fingerprint(run))
+    if not is_current or stored.steps != load_policy(folder.policy).steps:
+        return {}
+    opponents = stored.opponent_fingerprints or _infer_opponents(run, stored.results)
+    return {
+        spec: _with_reward(_name_opponent(result, spec), players)
+        for spec, games in closing_games(run.settings).items()
+        for opponent, result in zip(opponents, stored.results, strict=False)
+        # The arena rounds games up to two or more whole deals.
+        if opponent == _identity(run, spec) and games <= result.games < games + 2 * players
+    }
 
 
-def finished_result(folder: RunFolder, settings: Settings) -> TrainResult | None:
+def finished_result(run: Run) -> TrainResult | None:
     """The result of a run that has nothing left to do. A damaged one is simply made again."""
     with contextlib.suppress(InputError):
-        if (result := current_result(folder, settings)) and result.steps >= settings.steps:
-            return result
+        results = current_results(run)
+        if results.keys() == closing_games(run.settings).keys():
+            steps = load_policy(run.folder.policy).steps
+            if steps >= run.settings.steps:
+                return TrainResult(run.folder.path, list(results.values()), steps)
     return None
 
 
-def write_result(folder: RunFolder, result: TrainResult) -> None:
-    rows = [asdict(row) for row in result.results]
-    folder.write_json(folder.result, FORMAT, FORMAT_VERSION, steps=result.steps, results=rows)
+def _policy_fingerprint(run: Run) -> str:
+    return parse_spec(run.folder.policy).fingerprint()
 
 
-def read_result(folder: RunFolder) -> TrainResult:
-    with reading_json(folder.result, FORMAT, FORMAT_VERSION) as document:
-        stored = convert(document, _StoredResult)
-    return TrainResult(folder.path, stored.results, stored.steps)
+def _identity(run: Run, spec: str) -> str:
+    """A bot's fingerprint. Where an early run has none, its place must do."""
+    return run.fingerprint_of(spec) or spec
+
+
+def _infer_opponents(run: Run, results: list[ArenaResult]) -> list[str]:
+    """Whom each result of version 1 was against, or "" where that is not certain.
+
+    A run's rivals never change, but its eval opponents may have. A result names them only as they
+    were typed, which settles it as long as the config is still the one that it was stored with.
+    """
+    config_is_as_old = run.folder.config_version() <= _LAST_CONFIG_WITH_VERSION_1
+    opponents = []
+    for spec, result in zip(closing_games(run.settings), results, strict=False):
+        typed = os.path.normpath(result.opponent or spec)
+        is_certain = spec in run.settings.rivals or typed == os.path.normpath(spec)
+        is_likely = config_is_as_old and spec.endswith(os.sep + typed)
+        opponents.append(_identity(run, spec) if is_certain or is_likely else "")
+    return opponents
+
+
+def _name_opponent(result: ArenaResult, spec: str) -> ArenaResult:
+    return result if result.opponent is None else replace(result, opponent=spec_name(spec))
+
+
+def _with_reward(result: ArenaResult, players: int) -> ArenaResult:
+    """Results of version 1 have no reward. It follows from their shares, but its interval not."""
+    if result.reward is not None:
+        return result
+    if players == 1:
+        return replace(result, reward=float(lone_reward(result.win, result.mean_rounds)))
+    return replace(result, reward=float(mean_reward(result.win, result.loss, players)))
+
+
+# The earlier interface, until compare has moved.
+measure = evaluate_policy
+
+
+def current_result(folder: RunFolder, settings: Settings) -> TrainResult | None:
+    results = current_results(read_run(folder))
+    is_whole = results.keys() == closing_games(settings).keys()
+    return TrainResult(folder.path, list(results.values()), 0) if is_whole else None

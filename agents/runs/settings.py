@@ -2,60 +2,49 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from numbers import Real
 from typing import Any
 
 from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.text import quoted
+from fourkind_env.support.text import join_words, quoted
 
-from ..bots.specs import brief, pinned
-from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, MLP, RANK, Architecture
+from ..bots.specs import parse_spec
+from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, MLP, Architecture
+from .recipes import ADAM, MUON, QUICK, RECIPES, SELF, defaults_for
 
-SELF = "self"
-YARDSTICK = "greedy"  # for a run that has no other opponent than itself
-OPTIMIZERS = MUON, ADAM = ("muon", "adam")
+DEFAULT_OPPONENT = "greedy"
+MAX_STEPS = 10**13
 MAX_ROLLOUT = 2**21  # steps; their observations take up to 4 GB
+AUTOMATIC_THREADS = 4  # the most that --threads 0 takes
+SPEC_SETTINGS = ("opponent", "eval_against", "init")
 # What may differ when a run is resumed.
 ADJUSTABLE = ("steps", "eval_against", "eval_games", "device", "threads")
-_CHOICES = {"policy": KINDS, "optimizer": OPTIMIZERS}
-
-# The defaults below are for Muon and a new compact policy at a table of two. These replace them.
-_ADAM = {
-    "steps": 3_500_000,
-    "n_steps": 8,
-    "batch_size": 1024,
-    "learning_rate": 4e-3,
-}
-_RAW_VIEW = {"steps": 2_900_000, "n_steps": 32, "gamma": 0.999, "gae_lambda": 0.9, "ent_coef": 0.02}
-_CROWDED = {"n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
-_TABLE_DEFAULTS: dict[tuple[str, int], dict[str, Any]] = {
-    (MUON, 3): _CROWDED | {"steps": 3_400_000, "learning_rate": 0.014},
-    (MUON, 4): _CROWDED | {"steps": 3_600_000, "learning_rate": 8e-3},
-    (ADAM, 3): _CROWDED | {"steps": 6_000_000},
-    (ADAM, 4): _CROWDED | {"steps": 6_000_000},
-}
-_POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
-    RANK: _RAW_VIEW | {"width": 32, "depth": 1, "barrier": 0.4},
-    MLP: _RAW_VIEW | {"barrier": 0.0},
-}
-# A network that plays well already is only nudged.
-_GENTLE = {"n_steps": 32, "gae_lambda": 0.9, "batch_size": 2048, "ent_coef": 0.004, "barrier": 0.4}
-_GENTLE_RATE = 5e-4
+_CHOICES = {"recipe": tuple(RECIPES), "policy": KINDS, "optimizer": (MUON, ADAM)}
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float | None = None) -> Any:
     return field(default=default, metadata={"help": help, "low": low, "high": high})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Settings:
+    """All of a run's settings, from any of them as keywords.
+
+    The defaults below are those of the quick recipe at a table of two. ``recipes.py`` has the ones
+    that other recipes, tables, policies, optimisers and starts bring.
+    """
+
+    recipe: str = _setting(QUICK, f"a named set of defaults: {join_words(list(RECIPES), 'or')}")
     players: int = _setting(2, "seats at the table", 1, MAX_PLAYERS)
     opponent: tuple[str, ...] = _setting(
-        ("greedy",), "a spec, or 'self' for self-play; repeat it to share the tables among several"
+        (DEFAULT_OPPONENT,),
+        "a spec, or 'self' for self-play; repeat it to share the tables among several",
     )
-    steps: int = _setting(2_400_000, "moves to learn from, rounded up to whole rollouts", 1, 10**13)
+    steps: int = _setting(
+        2_400_000, "moves to learn from, rounded up to whole rollouts", 1, MAX_STEPS
+    )
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
         "", "start from this run, policy file, .zip, 'champion' or 'master'; --width may grow"
@@ -91,9 +80,18 @@ class Settings:
     device: str = _setting("cpu", "where torch computes, such as 'cuda'")
     threads: int = _setting(1, "threads for torch; 0 takes up to 4", 0, 256)
 
-    def __post_init__(self) -> None:
-        for name, value in checked_flags(vars(self)).items():
-            object.__setattr__(self, name, value)
+    def __init__(self, /, **flags: Any) -> None:
+        flags = checked_flags(flags)
+        given: dict[str, Any] = {setting.name: setting.default for setting in fields(self)}
+        given |= flags
+        optimizer = flags.get("optimizer", MUON if given["policy"] == COMPACT else ADAM)
+        defaults = defaults_for(
+            given["recipe"], given["players"], given["policy"], optimizer, bool(given["init"])
+        )
+        vars(self).update(given | checked_flags(defaults) | flags, optimizer=optimizer)
+        self._require_consistent()
+
+    def _require_consistent(self) -> None:
         if self.barrier and self.policy == MLP:
             raise InputError("--barrier does not work with --policy mlp")
         if self.eval_against and self.players == 1:
@@ -108,19 +106,6 @@ class Settings:
             raise InputError(
                 "this --batch-size leaves a minibatch of one step, which PPO cannot use"
             )
-
-    @classmethod
-    def with_defaults(cls, flags: Mapping[str, Any]) -> "Settings":
-        """The flags, and for the rest what suits their policy, optimiser, table and start."""
-        policy = flags.get("policy", cls.policy)
-        optimizer = flags.get("optimizer", MUON if policy == COMPACT else ADAM)
-        defaults: dict[str, Any] = {"optimizer": optimizer} | (_ADAM if optimizer == ADAM else {})
-        for_table = _TABLE_DEFAULTS.get((optimizer, flags.get("players", cls.players)), {})
-        defaults |= _POLICY_DEFAULTS.get(policy, for_table)
-        if flags.get("init"):
-            defaults |= _GENTLE | {"learning_rate": _GENTLE_RATE}
-            defaults |= {"barrier": 0.0} if policy == MLP else {}
-        return cls(**defaults | dict(flags))
 
     @property
     def architecture(self) -> Architecture:
@@ -137,69 +122,76 @@ class Settings:
         return [spec for spec in dict.fromkeys(self.opponent) if spec != SELF]
 
     @property
-    def yardsticks(self) -> list[str]:
+    def eval_opponents(self) -> list[str]:
         """The bots that it is measured against as it trains."""
-        usual = [] if self.rivals or self.players == 1 else [YARDSTICK]
-        return list(dict.fromkeys(self.eval_against)) or usual
+        only_self_play = not self.rivals and self.players > 1
+        return list(dict.fromkeys(self.eval_against)) or (
+            [DEFAULT_OPPONENT] if only_self_play else []
+        )
 
     @property
-    def bots(self) -> list[str]:
-        """All that it meets."""
-        return list(dict.fromkeys([*self.rivals, *self.yardsticks]))
+    def all_opponents(self) -> list[str]:
+        """The distinct bots that it trains against or is measured against."""
+        return list(dict.fromkeys([*self.rivals, *self.eval_opponents]))
 
 
 def flag(name: str) -> str:
+    """A setting's name on the command line."""
     return "--" + name.replace("_", "-")
 
 
-def as_typed(spec: str) -> str:
-    """As ``brief``, and never a folder's name that would be taken for self-play."""
-    short = brief(spec)
-    return f"{os.curdir}{os.sep}{short}" if short != spec and short.lower() == SELF else short
+def spec_name(text: str) -> str:
+    """As ``Spec.name``, except that no folder's name can be taken for self-play."""
+    if text == SELF:
+        return text
+    name = parse_spec(text).name
+    return f"{os.curdir}{os.sep}{name}" if name.lower() == SELF else name
 
 
 def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     """Some settings, each within its limits and in its own type."""
     known = {setting.name: setting for setting in fields(Settings)}
-    for name in flags.keys() - known.keys():
-        raise InputError(f"the setting {quoted(name)} is unknown")
-    return {
-        name: _checked(name, value, known[name].default, known[name].metadata)
-        for name, value in flags.items()
-    }
+    if unknown := flags.keys() - known.keys():
+        raise InputError(f"the setting {quoted(min(unknown))} is unknown")
+    return {name: _checked_value(known[name], value) for name, value in flags.items()}
 
 
-def _checked(name: str, value: Any, default: Any, limits: Mapping[str, Any]) -> Any:
-    low, high = limits["low"], limits["high"]
-    if isinstance(default, int):
+def checked_count(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """A flag's whole number, which may be written as in ``steps=2e6``."""
+    is_whole_float = isinstance(value, float) and value.is_integer()
+    return whole_number(flag(name), int(value) if is_whole_float else value, low, high)
+
+
+def checked_text(what: str, value: Any) -> str:
+    """A flag's text. A path is spelled out in full, so that it is never a built-in name."""
+    if isinstance(value, os.PathLike):
+        return parse_spec(value).text
+    if not isinstance(value, str):
+        raise InputError(f"{what} must be text, which a run can store, not {quoted(value)}")
+    return value
+
+
+def _checked_value(setting: Field[Any], value: Any) -> Any:
+    name, low, high = setting.name, setting.metadata["low"], setting.metadata["high"]
+    if isinstance(setting.default, int):
         return checked_count(name, value, low, high)
-    if isinstance(default, float):
+    if isinstance(setting.default, float):
         if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
             raise InputError(f"{flag(name)} must be from {low} to {high}, not {quoted(value)}")
         return float(value)
-    if isinstance(default, tuple):
+    if isinstance(setting.default, tuple):
         specs = value if isinstance(value, list | tuple) else [value]
-        if default and not specs:
+        if setting.default and not specs:
             raise InputError(f"{flag(name)} must be one or more specs")
-        return tuple(_checked(name, spec, "", limits) for spec in specs)
+        return tuple(checked_text(flag(name), spec) for spec in specs)
     text = checked_text(flag(name), value)
     if name not in _CHOICES:
         return text
     if (choice := text.strip().lower()) not in _CHOICES[name]:
-        *some, last = _CHOICES[name]
-        raise InputError(f"{flag(name)} must be {', '.join(some)} or {last}, not {quoted(value)}")
+        choices = join_words(_CHOICES[name], "or")
+        raise InputError(f"{flag(name)} must be {choices}, not {quoted(value)}")
     return choice
 
 
-def checked_count(name: str, value: Any, low: int, high: int | None = None) -> int:
-    whole = isinstance(value, float) and value.is_integer()  # as in steps=2e6
-    return whole_number(flag(name), int(value) if whole else value, low, high)
-
-
-def checked_text(what: str, value: Any) -> str:
-    """A path is spelled out in full, so that it is never taken for a built-in name."""
-    if isinstance(value, os.PathLike):
-        return pinned(value)
-    if not isinstance(value, str):
-        raise InputError(f"{what} must be text, which a run can store, not {quoted(value)}")
-    return value
+# The earlier names, until compare has moved.
+YARDSTICK, as_typed = DEFAULT_OPPONENT, spec_name

@@ -7,18 +7,18 @@ from statistics import fmean
 from typing import Any
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.interrupts import sigterm_as_interrupt
 from fourkind_env.support.workers import Workers, usable_cores
 
-from ..runs.groups import Group, Seeds, opened_group
-from ..runs.metrics import Progress
-from ..runs.opening import Out, located, steps_made
+from ..runs.group import Group, Seeds, open_group
+from ..runs.lifecycle import Out, locate
+from ..runs.metrics import TrainingProgress, steps_made
 from ..runs.results import TrainResult, finished_result
+from ..runs.settings import AUTOMATIC_THREADS
 from .run import train
 
 _REFRESH_SECONDS = 0.1
 
-Outcomes = dict[int, TrainResult | Exception]  # by seed
+ResultsBySeed = dict[int, TrainResult | BaseException]  # with the error of each run that failed
 
 
 def train_seeds(
@@ -26,7 +26,7 @@ def train_seeds(
     *,
     out: Out = None,
     resume: bool = False,
-    on_progress: Progress | None = None,
+    on_progress: TrainingProgress | None = None,
     auto_resume: bool = False,
     **flags: Any,
 ) -> list[TrainResult]:
@@ -34,57 +34,58 @@ def train_seeds(
 
     ``seeds`` is their number, from the flag ``seed`` up, or a list of them. ``None`` resumes all
     that a group has. The rest is as for ``train``, and ``on_progress`` gets the steps of all the
-    runs together and their mean scores. If some fail, the others finish before that is raised.
+    runs together and their mean shares. If some fail, the others finish before that is raised.
     """
-    folder, resume = located(out, resume, auto_resume)
-    with sigterm_as_interrupt(), opened_group(folder, resume, seeds, flags) as group:
-        return require_all(finish_all(group, on_progress))
+    with open_group(locate(out, resume, auto_resume), seeds, flags) as group:
+        return require_no_failure(finish_group(group, on_progress))
 
 
-def finish_all(group: Group, on_progress: Progress | None) -> Outcomes:
+def finish_group(group: Group, on_progress: TrainingProgress | None) -> ResultsBySeed:
+    """Do what is left of each run in a worker process. One that fails stops no other."""
     runs = {run.settings.seed: run for run in group.runs}
-    finished = {seed: finished_result(run.folder, run.settings) for seed, run in runs.items()}
+    finished = {seed: finished_result(run) for seed, run in runs.items()}
     steps = {seed: steps_made(run.folder) for seed, run in runs.items()}
-    scores: dict[int, dict[str, float]] = {seed: {} for seed in runs}
+    win_shares: dict[int, dict[str, float]] = {seed: {} for seed in runs}
 
-    def note(seed: int, made: int, _: int, latest: dict[str, float]) -> None:
-        steps[seed], scores[seed] = made, latest
+    def note_progress(seed: int, made: int, _: int, latest: dict[str, float]) -> None:
+        steps[seed], win_shares[seed] = made, latest
 
-    threads = group.runs[0].settings.threads or 4
+    threads = group.runs[0].settings.threads or AUTOMATIC_THREADS
     with Workers(max(1, usable_cores() // threads)) as workers:
-        calls = {
-            seed: workers.submit(_resume, run.folder.path, on_progress=partial(note, seed))
+        futures = {
+            seed: workers.submit(_resume, run.folder.path, on_progress=partial(note_progress, seed))
             for seed, run in runs.items()
             if not finished[seed]
         }
-        waiting = set(calls.values())
+        waiting = set(futures.values())
         while waiting:
             waiting = wait(waiting, _REFRESH_SECONDS).not_done
             if on_progress:
                 total = sum(run.settings.steps for run in group.runs)
                 made = sum(min(steps[seed], run.settings.steps) for seed, run in runs.items())
-                on_progress(made, total, _means(list(scores.values())))
-    ends: dict[int, Any] = {seed: call.exception() or call.result() for seed, call in calls.items()}
-    return {seed: finished[seed] or ends[seed] for seed in runs}
+                on_progress(made, total, _means_by_name(list(win_shares.values())))
+    return {
+        seed: finished[seed] or futures[seed].exception() or futures[seed].result() for seed in runs
+    }
 
 
-def require_all(outcomes: Outcomes) -> list[TrainResult]:
+def require_no_failure(results: ResultsBySeed) -> list[TrainResult]:
     """The results, or an error that names each seed that failed, and why."""
+    errors = {seed: error for seed, error in results.items() if isinstance(error, BaseException)}
+    if not errors:
+        return [result for result in results.values() if isinstance(result, TrainResult)]
     seeds_by_cause: dict[str, list[str]] = {}
-    errors = {seed: end for seed, end in outcomes.items() if isinstance(end, Exception)}
     for seed, error in errors.items():
         seeds_by_cause.setdefault(str(error) or repr(error), []).append(str(seed))
-    if errors:
-        causes = (f"seed {', '.join(seeds)}: {cause}" for cause, seeds in seeds_by_cause.items())
-        message = f"{len(errors)} of {len(outcomes)} runs failed; {'; '.join(causes)}"
-        raise InputError(message) from next(iter(errors.values()))
-    return [end for end in outcomes.values() if isinstance(end, TrainResult)]
+    causes = (f"seed {', '.join(seeds)}: {cause}" for cause, seeds in seeds_by_cause.items())
+    message = f"{len(errors)} of {len(results)} runs failed; {'; '.join(causes)}"
+    raise InputError(message) from next(iter(errors.values()))
 
 
-def _resume(folder: Path, on_progress: Progress) -> TrainResult:
+def _resume(folder: Path, on_progress: TrainingProgress) -> TrainResult:
     return train(out=folder, resume=True, on_progress=on_progress)
 
 
-def _means(scores: list[dict[str, float]]) -> dict[str, float]:
-    names = {name: None for each in scores for name in each}
-    return {name: fmean(each[name] for each in scores if name in each) for name in names}
+def _means_by_name(rows: list[dict[str, float]]) -> dict[str, float]:
+    names = {name: None for row in rows for name in row}
+    return {name: fmean(row[name] for row in rows if name in row) for name in names}

@@ -13,12 +13,13 @@ from ..networks.kernels import Floats
 kernel = kernel_decorator([Path(__file__)])
 
 LOSSES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
+_POLICY, _VALUE, _ENTROPY, _KL, _CLIPPED = range(len(LOSSES))
 VALUE_WEIGHT = 0.5  # SB3's vf_coef
 
 
 @kernel
 def seat_advantages(
-    actors: NDArray[np.int8],
+    seats: NDArray[np.int8],
     values: Floats,
     rewards: Floats,
     ended: NDArray[np.bool_],
@@ -28,23 +29,23 @@ def seat_advantages(
 ) -> None:
     """Generalised advantage estimates, linking each move to the same seat's next one.
 
-    ``actors`` and ``values`` have a row more than the steps, for the position after the last. A
-    waiting seat's last move has no sequel. It gets 0, and is the bootstrap for the moves before it.
+    ``seats`` and ``values`` have a row more than the steps, for the position after the last. A
+    waiting seat's last move has no next one. It gets 0, and the moves before it bootstrap from it.
     """
-    steps, tables, seats = rewards.shape
+    steps, tables, players = rewards.shape
     for table in range(tables):
-        for seat in range(seats):
-            has_sequel, next_value = actors[steps, table] == seat, values[steps, table] + 0.0
+        for seat in range(players):
+            has_next, next_value = seats[steps, table] == seat, values[steps, table] + 0.0
             earned = advantage = 0.0
             for step in range(steps - 1, -1, -1):
                 if ended[step, table]:
-                    has_sequel, next_value, earned, advantage = True, 0.0, 0.0, 0.0
+                    has_next, next_value, earned, advantage = True, 0.0, 0.0, 0.0
                 earned += rewards[step, table, seat]
-                if actors[step, table] == seat:
-                    surprise = earned + gamma * next_value - values[step, table]
-                    advantage = surprise + gamma * gae_lambda * advantage if has_sequel else 0.0
+                if seats[step, table] == seat:
+                    td_error = earned + gamma * next_value - values[step, table]
+                    advantage = td_error + gamma * gae_lambda * advantage if has_next else 0.0
                     advantages[step, table] = advantage
-                    has_sequel, next_value, earned = True, values[step, table] + 0.0, 0.0
+                    has_next, next_value, earned = True, values[step, table] + 0.0, 0.0
 
 
 @kernel
@@ -67,35 +68,36 @@ def ppo_gradients(
     """
     rows, choices = masks.shape
     for row in range(rows):
-        logits, mask, slope = outputs[row], masks[row], gradients[row]
+        logits, mask, gradient = outputs[row], masks[row], gradients[row]
         highest = np.float32(-np.inf)
         for choice in range(choices):
             highest = max(highest, logits[choice] if mask[choice] else highest)
-        total = weighted = plain = legal = 0.0
+        total = weighted_sum = logit_sum = legal = 0.0
         for choice in range(choices):
-            slope[choice] = 0
+            gradient[choice] = 0
             if mask[choice]:
                 shifted = logits[choice] - highest
-                slope[choice] = odds = np.exp(shifted)
-                total, weighted = total + odds, weighted + odds * shifted
-                plain, legal = plain + shifted, legal + 1
+                gradient[choice] = odds = np.exp(shifted)  # until the total is known
+                total, weighted_sum = total + odds, weighted_sum + odds * shifted
+                logit_sum, legal = logit_sum + shifted, legal + 1
         log_total = np.log(total)
-        entropy, mean_log = log_total - weighted / total, plain / legal - log_total
+        entropy, mean_log = log_total - weighted_sum / total, logit_sum / legal - log_total
 
-        ratio, advantage = slope[actions[row]] / total / old_probabilities[row], advantages[row]
+        ratio = gradient[actions[row]] / total / old_probabilities[row]
+        advantage = advantages[row]
         clipped = min(max(ratio, 1 - clip_range), 1 + clip_range)
-        push = advantage * ratio if advantage * ratio <= advantage * clipped else 0.0
+        unclipped = advantage * ratio if advantage * ratio <= advantage * clipped else 0.0
         for choice in range(choices):
             if mask[choice]:
-                probability, log = slope[choice] / total, logits[choice] - highest - log_total
+                probability, log = gradient[choice] / total, logits[choice] - highest - log_total
                 bonus = barrier * (1 / legal - probability) - probability * (log + entropy)
-                surrogate = push * ((choice == actions[row]) - probability)
-                slope[choice] = -(surrogate + ent_coef * bonus) / rows
+                surrogate = unclipped * ((choice == actions[row]) - probability)
+                gradient[choice] = -(surrogate + ent_coef * bonus) / rows
         error = outputs[row, choices] - returns[row]
-        slope[choices] = 2 * VALUE_WEIGHT * error / rows
+        gradient[choices] = 2 * VALUE_WEIGHT * error / rows
 
-        losses[0] -= min(advantage * ratio, advantage * clipped) / rows
-        losses[1] += error * error / rows
-        losses[2] -= (entropy + barrier * mean_log) / rows
-        losses[3] += (ratio - 1 - np.log(ratio)) / rows
-        losses[4] += (ratio != clipped) / rows
+        losses[_POLICY] -= min(advantage * ratio, advantage * clipped) / rows
+        losses[_VALUE] += error * error / rows
+        losses[_ENTROPY] -= (entropy + barrier * mean_log) / rows
+        losses[_KL] += (ratio - 1 - np.log(ratio)) / rows
+        losses[_CLIPPED] += (ratio != clipped) / rows

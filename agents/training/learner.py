@@ -14,37 +14,35 @@ from ..networks.architecture import COMPACT, MLP, RANK
 from ..networks.from_sb3 import weights_of
 from ..networks.policy_file import Policy, is_within_bounds
 from ..runs.metrics import Point
-from ..runs.opening import Run
-from ..runs.settings import MUON
+from ..runs.recipes import MUON
+from ..runs.run import Run
+from ..runs.settings import Settings
 from .muon import Muon
 from .passes import passes_for
 from .policy import CompactPolicy, RankPolicy
-from .rollout import Diverged
+from .rollout import DivergenceError
 from .vec_env import FourKindVecEnv
 
 _HEADS = {COMPACT: 1, RANK: 3, MLP: 2}  # the layers that give logits or values
 
 
 class Learner:
+    """The network, its optimiser, and the two files that store them.
+
+    Attributes:
+        network: The model's policy, whose weights the trainer changes in place.
+        passes: The quickest way forward and back through it.
+    """
+
     def __init__(self, run: Run, seed: int) -> None:
         self._run, settings = run, run.settings
         self._device = _checked_device(settings.device)
-        size: dict[str, Any] = {"width": settings.width, "depth": settings.depth}
-        size["barrier"] = settings.barrier
-        kind: Any = RankPolicy
-        if settings.policy == COMPACT:
-            kind, size = CompactPolicy, size | {"players": settings.players}
-        elif settings.policy == MLP:
-            kind, size = "MlpPolicy", {"net_arch": [settings.width] * settings.depth}
-        optimizer: dict[str, Any] = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
-        if settings.optimizer == MUON:
-            heads = {"heads": _HEADS[settings.policy]}
-            optimizer = {"optimizer_class": Muon, "optimizer_kwargs": heads}
+        policy_class, policy_kwargs = _policy_for(settings)
         # The model collects no rollouts, so one table does, whatever SB3 thinks of its size.
         with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self._model = MaskablePPO(
-                kind,
+                policy_class,
                 FourKindVecEnv(1, settings.players),
                 learning_rate=settings.learning_rate,
                 n_steps=settings.n_steps,
@@ -53,25 +51,27 @@ class Learner:
                 gamma=settings.gamma,
                 gae_lambda=settings.gae_lambda,
                 clip_range=settings.clip_range,
-                policy_kwargs=size | optimizer,
+                policy_kwargs=policy_kwargs | _optimizer_for(settings),
                 device=self._device,
             )
         self.network = self._model.policy
         self.passes = passes_for(self.network)
 
     def set_rates(self, learning_rate: float, ent_coef: float) -> None:
-        """The model keeps them too, so that SB3 would go on with it from where it is."""
+        """Set the schedules' values. The model keeps them, so that SB3 can go on from there."""
         self._model.learning_rate, self._model.ent_coef = learning_rate, ent_coef
         for group in self.network.optimizer.param_groups:
             group["lr"] = learning_rate
 
-    def policy(self, steps: int) -> Policy:
+    def export_policy(self, steps: int) -> Policy:
+        """A copy of the weights, as ``policy.npz`` holds them."""
         settings, weights = self._run.settings, weights_of(self.network)
         if not all(map(is_within_bounds, weights.values())):
-            raise Diverged
-        return Policy(settings.architecture, weights, (settings.players,), self._run.command, steps)
+            raise DivergenceError
+        command = self._run.config.command
+        return Policy(settings.architecture, weights, (settings.players,), command, steps)
 
-    def checkpoint(self, steps: int, history: list[Point]) -> bytes:
+    def serialize_checkpoint(self, steps: int, history: list[Point]) -> bytes:
         """``model.zip``: the weights, the optimiser, the step count and the curve."""
         settings, content = self._run.settings, io.BytesIO()
         self._model.num_timesteps = steps
@@ -87,6 +87,23 @@ class Learner:
             self._model.set_parameters(str(path), device=self._device)
         except Exception as error:  # zipfile and torch each raise errors of their own.
             raise InputError(f"{path} is damaged or does not fit config.json") from error
+
+
+def _policy_for(settings: Settings) -> tuple[Any, dict[str, Any]]:
+    """The policy's class or name in SB3, and the ``policy_kwargs`` that size it."""
+    if settings.policy == MLP:
+        return "MlpPolicy", {"net_arch": [settings.width] * settings.depth}
+    size = {"width": settings.width, "depth": settings.depth, "barrier": settings.barrier}
+    if settings.policy == RANK:
+        return RankPolicy, size
+    return CompactPolicy, size | {"players": settings.players}
+
+
+def _optimizer_for(settings: Settings) -> dict[str, Any]:
+    """The ``policy_kwargs`` that choose the optimiser."""
+    if settings.optimizer == MUON:
+        return {"optimizer_class": Muon, "optimizer_kwargs": {"heads": _HEADS[settings.policy]}}
+    return {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
 
 
 def _checked_device(name: str) -> torch.device:

@@ -10,12 +10,14 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from fourkind_env.layout import MAX_PLAYERS, OBSERVATION_SIZE
 from fourkind_env.support.errors import InputError, whole_number
 
 from ..networks.architecture import COMPACT, MAX_DEPTH, MAX_WIDTH, RANK, Architecture
 from ..networks.slots import through_compact_view
+from .muon import Muon
 
 _FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action
 _STOCK_OPTIONS = {
@@ -89,6 +91,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
             layer.get_parameter("weight").data[_LOGIT_ROWS.get(name, slice(0))] *= _LOGIT_GAIN
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
+        self.optimizer.register_load_state_dict_pre_hook(_keep_state_unless_same_kind)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         size = {"width": self.architecture.width, "depth": self.architecture.depth}
@@ -119,7 +122,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         )
 
     def _log_probabilities(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
-        """With the values. Building a distribution object would take as long as the network."""
+        """The log-probabilities and the values. A distribution object would double the time."""
         logits, values = self._evaluate(obs)
         if masks is not None:
             legal = torch.as_tensor(masks, device=logits.device).reshape(logits.shape) != 0
@@ -133,10 +136,10 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         action_masks: np.ndarray[Any, Any] | None = None,
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_probs, values = self._log_probabilities(obs, action_masks)
-        scores = log_probs
-        if not deterministic:  # The best score under Gumbel noise is a sample.
-            scores = scores - (-torch.rand_like(scores).clamp_(min=1e-20).log()).log()
-        actions = scores.argmax(dim=1, keepdim=True)
+        ranked = log_probs
+        if not deterministic:  # The likeliest move under Gumbel noise is a sample.
+            ranked = ranked - (-torch.rand_like(ranked).clamp_(min=1e-20).log()).log()
+        actions = ranked.argmax(dim=1, keepdim=True)
         return actions[:, 0], values, log_probs.gather(1, actions)[:, 0]
 
     def evaluate_actions(
@@ -158,6 +161,12 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
         return self._evaluate(obs)[1]
+
+
+def _keep_state_unless_same_kind(optimizer: Optimizer, stored: dict[str, Any]) -> dict[str, Any]:
+    """The state to load. SB3's ``set_parameters`` would also give Muon's state to Adam."""
+    is_muons = "heads" in stored["param_groups"][0]
+    return stored if is_muons == isinstance(optimizer, Muon) else optimizer.state_dict()
 
 
 class CompactPolicy(NetworkPolicy):

@@ -10,16 +10,16 @@ from ..networks.kernels import Floats
 from ..networks.softmax import probabilities_of, sample_actions
 from ..runs.settings import Settings
 from . import kernels
-from .league import League
+from .environment import TrainingEnv
 from .passes import Forward
 
 
-class Diverged(ArithmeticError):
+class DivergenceError(ArithmeticError):
     """The network's numbers have grown beyond all use."""
 
 
 class Rollout(NamedTuple):
-    """One row for each move."""
+    """What PPO learns from, with a row for each move."""
 
     observations: Observations
     masks: Masks
@@ -29,36 +29,51 @@ class Rollout(NamedTuple):
     returns: Floats
 
 
-class Collector:
-    """It keeps its storage, so a rollout lasts until the next is collected."""
+class RolloutCollector:
+    """Plays rollouts. It reuses its arrays, so a rollout lasts until the next is collected."""
 
-    def __init__(self, league: League, settings: Settings, rng: np.random.Generator) -> None:
-        self._league, self._settings, self._rng = league, settings, rng
+    def __init__(self, env: TrainingEnv, settings: Settings, rng: np.random.Generator) -> None:
+        self._env, self._settings, self._rng = env, settings, rng
         shape = (settings.n_steps, settings.num_envs)
-        self._observations = np.empty((*shape, league.observations.shape[1]), dtype=np.float32)
-        self._masks = np.empty((*shape, league.masks.shape[1]), dtype=np.int8)
+        self._observations = np.empty((*shape, env.observations.shape[1]), dtype=np.float32)
+        self._masks = np.empty((*shape, env.masks.shape[1]), dtype=np.int8)
+        self._actions = np.empty(shape, dtype=np.int64)
+        self._probabilities = np.empty(shape, dtype=np.float32)
+        self._rewards = np.empty((*shape, settings.players), dtype=np.float32)
+        self._ended = np.empty(shape, dtype=np.bool_)
+        # These two have a row more, for the position after the last move.
+        self._seats = np.empty((settings.n_steps + 1, settings.num_envs), dtype=np.int8)
+        self._values = np.empty(self._seats.shape, dtype=np.float32)
 
     def collect(self, forward: Forward) -> Rollout:
-        league, settings = self._league, self._settings
-        actors, values, moves = [], [], []
-        for step in range(settings.n_steps + 1):
-            outputs = forward(league.observations)
-            if not np.isfinite(outputs).all():
-                raise Diverged
-            actors.append(league.actors)
-            values.append(outputs[:, -1])
-            if step < settings.n_steps:  # The position after the last move only gives a value.
-                self._observations[step], self._masks[step] = league.observations, league.masks
-                chances = probabilities_of(outputs, league.masks)
-                chosen = sample_actions(chances, self._rng)
-                moves.append(
-                    (chosen, chances[np.arange(len(chosen)), chosen], *league.step(chosen))
-                )
+        """Play ``n_steps`` moves at each table. The rows are in the order of play."""
+        env, settings = self._env, self._settings
+        tables = np.arange(settings.num_envs)
+        for step in range(settings.n_steps):
+            outputs = self._evaluate(forward, step)
+            self._observations[step], self._masks[step] = env.observations, env.masks
+            probabilities = probabilities_of(outputs, env.masks)
+            self._actions[step] = actions = sample_actions(probabilities, self._rng)
+            self._probabilities[step] = probabilities[tables, actions]
+            self._rewards[step], self._ended[step] = env.step(actions)
+        self._evaluate(forward, settings.n_steps)
 
-        actions, probabilities, rewards, ended = map(np.array, zip(*moves, strict=True))
-        advantages = np.empty(actions.shape, dtype=np.float32)
-        course = np.array(actors), np.array(values), rewards.astype(np.float32), ended
-        kernels.seat_advantages(*course, settings.gamma, settings.gae_lambda, advantages)
-        returns = advantages + course[1][:-1]
-        columns = self._observations, self._masks, actions, probabilities, advantages, returns
-        return Rollout._make(column.reshape(-1, *column.shape[2:]) for column in columns)
+        advantages = np.empty(self._actions.shape, dtype=np.float32)
+        trajectories = self._seats, self._values, self._rewards, self._ended
+        kernels.seat_advantages(*trajectories, settings.gamma, settings.gae_lambda, advantages)
+        return Rollout(
+            observations=self._observations.reshape(settings.rollout_size, -1),
+            masks=self._masks.reshape(settings.rollout_size, -1),
+            actions=self._actions.ravel(),
+            probabilities=self._probabilities.ravel(),
+            advantages=advantages.ravel(),
+            returns=(advantages + self._values[:-1]).ravel(),
+        )
+
+    def _evaluate(self, forward: Forward, step: int) -> Floats:
+        """The network's outputs for the current positions, whose seats and values it notes."""
+        outputs = forward(self._env.observations)
+        if not np.isfinite(outputs).all():
+            raise DivergenceError
+        self._seats[step], self._values[step] = self._env.seats, outputs[:, -1]
+        return outputs

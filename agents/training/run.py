@@ -5,19 +5,19 @@ import gc
 from collections.abc import Iterator
 from typing import Any
 
-from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
+from fourkind_env.support.interrupts import defer_interrupts
 
-from ..runs.fingerprints import require_unchanged
-from ..runs.metrics import Progress
-from ..runs.opening import Out, Run, located, opened_run
-from ..runs.results import TrainResult, evaluate, finished_result, write_result
+from ..runs.lifecycle import Out, locate
+from ..runs.metrics import TrainingProgress
+from ..runs.results import TrainResult, evaluate_run, finished_result
+from ..runs.run import Run, open_run
 
 
 def train(
     *,
     out: Out = None,
     resume: bool = False,
-    on_progress: Progress | None = None,
+    on_progress: TrainingProgress | None = None,
     auto_resume: bool = False,
     **flags: Any,
 ) -> TrainResult:
@@ -29,29 +29,24 @@ def train(
         auto_resume: Whether to go on with the run in ``out`` if there is one, and else start it.
         on_progress: Called after each rollout with the steps made, the steps in all, and the recent
             share of wins against each opponent.
-        **flags: Those of ``fourkind train``, such as ``players=3`` or ``opponent=["self"]``.
+        **flags: Those of ``fourkind train``, such as ``recipe="strong"`` or ``players=3``.
     """
-    with sigterm_as_interrupt(), opened_run(*located(out, resume, auto_resume), flags) as run:
-        return finish(run, on_progress)
+    with open_run(locate(out, resume, auto_resume), flags) as run:
+        return finish_run(run, on_progress)
 
 
-def finish(run: Run, on_progress: Progress | None) -> TrainResult:
-    """Do what is left of a run, which may be nothing."""
-    if result := finished_result(run.folder, run.settings):
+def finish_run(run: Run, on_progress: TrainingProgress | None) -> TrainResult:
+    """Do what is left of a locked run, which may be nothing."""
+    if result := finished_result(run):
         return result
-    with _collector_paused(), defer_interrupts():  # An interrupted import of torch can abort.
+    with _pause_garbage_collection(), defer_interrupts():  # An interrupted import can abort torch.
         from .trainer import Trainer
 
-    policy = Trainer(run).train(on_progress)
-    require_unchanged(run.fingerprints)
-    results = evaluate(policy, str(run.folder.path), run.settings)
-    result = TrainResult(run.folder.path, results, policy.steps)
-    write_result(run.folder, result)
-    return result
+    return evaluate_run(run, Trainer(run).train(on_progress))
 
 
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
+def _pause_garbage_collection() -> Iterator[None]:
     """Looking for garbage among torch's modules takes a fifth of their import."""
     was_on = gc.isenabled()
     gc.disable()

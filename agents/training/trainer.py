@@ -13,133 +13,149 @@ from fourkind_env.support.interrupts import defer_interrupts
 from fourkind_env.support.plots import render_plot
 from fourkind_env.support.seeds import derive_seed
 
-from ..bots.loading import policy_of
+from ..bots.specs import parse_spec
 from ..networks.from_sb3 import load_weights_into
 from ..networks.policy_file import Policy, serialize_policy
 from ..runs import curves
-from ..runs.metrics import Point, Progress, as_csv, measure_name, read_progress, score_name
-from ..runs.opening import Run
-from ..runs.settings import as_typed
-from ..runs.yardsticks import Yardsticks
+from ..runs.fingerprints import require_unchanged
+from ..runs.metrics import (
+    Point,
+    TrainingProgress,
+    evaluation_tag,
+    read_progress,
+    serialize_history,
+    training_tag,
+)
+from ..runs.run import Run
+from ..runs.settings import AUTOMATIC_THREADS, spec_name
 from . import ppo
-from .league import League
+from .environment import TrainingEnv
+from .evaluation import PeriodicEvaluator
 from .learner import Learner
-from .logs import TensorBoardFile
-from .pool import Pool
-from .rollout import Collector, Diverged
+from .rollout import DivergenceError, RolloutCollector
+from .snapshots import Snapshots
+from .tensorboard_log import TensorBoardLog
 
 CHECKPOINT_SECONDS = 10
 CURVE_POINTS = 100
-FINAL_RATE_SHARE = 1 / 50
+FINAL_RATE_SHARE = 1 / 50  # of the first learning rate
 
 
 class Trainer:
+    """The training loop, with its schedules, logs and checkpoints."""
+
     def __init__(self, run: Run) -> None:
         self._run, self._settings, self._folder = run, run.settings, run.folder
-        self.steps = 0
+        self._steps = 0
         self._history: list[Point] = []
         self._saved_at = -float("inf")
         if resumes := self._folder.has_trained():
-            with self._resuming():
-                self.steps, self._history = read_progress(self._folder)
-        self._seed = derive_seed(run.settings.seed, f"from step {self.steps}")  # for new deals
-        with _threads(1), self._naming_failures():
+            with self._explain_failed_resume():
+                self._steps, self._history = read_progress(self._folder)
+        self._seed = derive_seed(run.settings.seed, f"from step {self._steps}")  # for new deals
+        with _limit_threads(1), self._explain_numeric_failures():
             self._learner = Learner(run, self._seed)
         if resumes:
-            with self._resuming():
+            with self._explain_failed_resume():
                 self._learner.restore()
-        elif run.settings.init:
-            load_weights_into(
-                policy_of(run.settings.init, run.settings.players), self._learner.network
-            )
+        elif init := run.settings.init:
+            require_unchanged([init], run.config.fingerprints)  # A group's later seeds start late.
+            load_weights_into(parse_spec(init).policy(run.settings.players), self._learner.network)
 
-    def train(self, on_progress: Progress | None = None) -> Policy:
+    def train(self, on_progress: TrainingProgress | None = None) -> Policy:
         """Train to the end, and return the bot. Ctrl-C saves before it stops."""
-        # Numbers that overflow are reported once, as a run that has diverged.
-        with _threads(self._settings.threads), self._naming_failures(), np.errstate(all="ignore"):
+        with (
+            _limit_threads(self._settings.threads),
+            self._explain_numeric_failures(),
+            np.errstate(all="ignore"),  # Overflows are reported once, as a run that has diverged.
+        ):
             try:
                 self._learn(on_progress)
             except KeyboardInterrupt:
-                self._save(with_curve=True)
+                self._save_checkpoint()
+                self._save_curve()
                 raise
-            return self._save(with_curve=True)
+            policy = self._save_checkpoint()
+            self._save_curve()
+            return policy
 
-    def _learn(self, on_progress: Progress | None) -> None:
+    def _learn(self, on_progress: TrainingProgress | None) -> None:
         settings, learner = self._settings, self._learner
         rng = np.random.default_rng(self._seed)
-        pool = Pool(self._run, learner.policy(self.steps), rng)
-        league = League(settings, pool.past, self._seed)
-        collector = Collector(league, settings, rng)
-        yardsticks = Yardsticks(settings)
-        logs = TensorBoardFile(self._folder.logs, self.steps)
-        with contextlib.closing(logs), contextlib.closing(league):
-            while self.steps < settings.steps:
-                began, rates = time.perf_counter(), self._rates()
+        snapshots = Snapshots(self._run, learner.export_policy(self._steps), rng)
+        env = TrainingEnv(settings, snapshots.bot, self._seed)
+        collector = RolloutCollector(env, settings, rng)
+        evaluator = PeriodicEvaluator(settings)
+        log = TensorBoardLog(self._folder.tensorboard, self._steps)
+        with contextlib.closing(log), contextlib.closing(env):
+            while self._steps < settings.steps:
+                began, rates = time.perf_counter(), self._scheduled_rates()
                 learner.set_rates(**rates)
-                pool.before_rollout(self.steps, learner.policy)
+                snapshots.prepare_rollout(self._steps, learner.export_policy)
 
                 rollout = collector.collect(learner.passes.for_play())
                 optimizer = learner.network.optimizer
                 losses = ppo.update(
                     learner.passes, optimizer, rollout, settings, rates["ent_coef"], rng
                 )
-                self.steps += settings.rollout_size
+                self._steps += settings.rollout_size
 
                 fps = settings.rollout_size / (time.perf_counter() - began)
-                if self._point_is_due():
+                if self._is_point_due():
                     metrics = losses | rates | {"fps": fps}
-                    point = Point(steps=self.steps, scores=league.take_scores(), metrics=metrics)
-                    if yardsticks.are_due() or self.steps >= settings.steps:
-                        point["measured"] = yardsticks.measure(learner.policy(self.steps))
-                    self._add_point(point, logs)
+                    point = Point(steps=self._steps, scores=env.take_means(), metrics=metrics)
+                    if evaluator.is_due() or self._steps >= settings.steps:
+                        point["measured"] = evaluator.evaluate(learner.export_policy(self._steps))
+                    self._add_point(point, log)
                 if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
-                    self._save(with_curve=False)
+                    self._save_checkpoint()
                 if on_progress:
-                    scores = self._history[-1]["scores"] if self._history else {}
-                    on_progress(self.steps, settings.steps, yardsticks.latest | scores)
+                    recent = self._history[-1]["scores"] if self._history else {}
+                    on_progress(self._steps, settings.steps, evaluator.latest | recent)
 
-    def _rates(self) -> dict[str, float]:
-        settings, done = self._settings, self.steps / self._settings.steps
+    def _scheduled_rates(self) -> dict[str, float]:
+        settings, done = self._settings, self._steps / self._settings.steps
         return {
             "learning_rate": settings.learning_rate * (1 - done + done * FINAL_RATE_SHARE),
             "ent_coef": (1 - done) * settings.ent_coef + done * settings.final_ent_coef,
         }
 
-    def _point_is_due(self) -> bool:
+    def _is_point_due(self) -> bool:
         last = self._history[-1]["steps"] if self._history else 0
-        return self.steps >= min(last + self._settings.steps / CURVE_POINTS, self._settings.steps)
+        return self._steps >= min(last + self._settings.steps / CURVE_POINTS, self._settings.steps)
 
-    def _add_point(self, point: Point, logs: TensorBoardFile) -> None:
+    def _add_point(self, point: Point, log: TensorBoardLog) -> None:
         self._history.append(point)
-        players, scores = self._settings.players, point["scores"].items()
         metrics = point["metrics"] | {"clip_range": self._settings.clip_range}
-        tags = {"time/fps": metrics.pop("fps")}
-        tags |= {f"train/{name}": value for name, value in metrics.items()}
-        tags |= {f"rollout/{score_name(as_typed(spec), players)}": s for spec, s in scores}
-        tags |= {measure_name(as_typed(spec)): s for spec, s in point.get("measured", {}).items()}
-        logs.add(self.steps, tags)
+        values = {"time/fps": metrics.pop("fps")}
+        values |= {f"train/{name}": value for name, value in metrics.items()}
+        for spec, value in point["scores"].items():
+            values[f"rollout/{training_tag(spec_name(spec), self._settings.players)}"] = value
+        for spec, value in point.get("measured", {}).items():
+            values[evaluation_tag(spec_name(spec))] = value
+        log.add(self._steps, values)
 
-    def _save(self, with_curve: bool) -> Policy:
-        folder, players = self._folder, self._settings.players
+    def _save_checkpoint(self) -> Policy:
+        folder, learner = self._folder, self._learner
         with defer_interrupts():
-            policy = self._learner.policy(self.steps)
-            folder.write(folder.model, self._learner.checkpoint(self.steps, self._history))
+            policy = learner.export_policy(self._steps)
+            folder.write(folder.model, learner.serialize_checkpoint(self._steps, self._history))
             folder.write(folder.policy, serialize_policy(policy))
-            folder.write(folder.metrics, as_csv(self._history, players))
-        if with_curve:
-            lines = {
-                "alone" if players == 1 else f"against {name}": [curve]
-                for name, curve in curves.curves_in(self._history).items()
-            }
-            folder.write(
-                folder.curve,
-                render_plot(lambda axes: curves.plot_curves(axes, lines, players == 1)),
-            )
+            folder.write(folder.metrics, serialize_history(self._history, self._settings.players))
         self._saved_at = time.monotonic()
         return policy
 
+    def _save_curve(self) -> None:
+        alone = self._settings.players == 1
+        lines = {
+            "alone" if alone else f"against {name}": [curve]
+            for name, curve in curves.curves_in(self._history).items()
+        }
+        picture = render_plot(lambda axes: curves.plot_curves(axes, lines, alone))
+        self._folder.write(self._folder.curve, picture)
+
     @contextlib.contextmanager
-    def _resuming(self) -> Iterator[None]:
+    def _explain_failed_resume(self) -> Iterator[None]:
         try:
             yield
         except InputError as error:
@@ -149,12 +165,12 @@ class Trainer:
             ) from error
 
     @contextlib.contextmanager
-    def _naming_failures(self) -> Iterator[None]:
+    def _explain_numeric_failures(self) -> Iterator[None]:
         try:
             yield
-        except Diverged:
+        except DivergenceError:
             raise InputError(
-                f"training diverged by step {self.steps:,}: the network's numbers are no longer "
+                f"training diverged by step {self._steps:,}: the network's numbers are no longer "
                 "finite; start a new run with a lower --learning-rate"
             ) from None
         except (MemoryError, RuntimeError) as error:
@@ -168,10 +184,10 @@ class Trainer:
 
 
 @contextlib.contextmanager
-def _threads(count: int) -> Iterator[None]:
+def _limit_threads(count: int) -> Iterator[None]:
     """Set torch's threads, and keep NumPy's from competing with them, for the block alone."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count or min(4, before))
+    torch.set_num_threads(count or min(AUTOMATIC_THREADS, before))
     try:
         with threadpool_limits(1, user_api="blas"):
             yield

@@ -1,4 +1,4 @@
-"""Groups of seeds, yardsticks, and jobs that a scheduler stops and starts."""
+"""Groups of seeds, eval opponents, and jobs that a scheduler stops and starts."""
 
 import csv
 import json
@@ -15,10 +15,11 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from fourkind_agents.networks.policy_file import load_policy
-from fourkind_agents.runs import yardsticks
 from fourkind_agents.runs.folder import RunFolder
-from fourkind_agents.training import FourKindVecEnv, group, train, train_seeds
+from fourkind_agents.training import FourKindVecEnv, evaluation, group, train, train_seeds
 from fourkind_env import InputError
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_each_run_of_a_group_is_the_one_that_its_seed_gives_alone(fourkind, one_
 
 def test_a_run_that_fails_stops_no_other_and_a_group_can_grow(fourkind, one_worker):
     shutil.copytree(SAMPLES / "run-v3", "g/seed-0")
-    with RunFolder(Path("g/seed-0")).claimed():
+    with RunFolder(Path("g/seed-0")).lock():
         fourkind("train", "--resume", "--out", "g").assert_mistake("another process")
     Path("g/seed-0/model.zip").write_bytes(b"PK")
     ran = fourkind("train", "--resume", "--out", "g", "--seeds", 2, "--steps", 1024)
@@ -105,8 +106,8 @@ def test_one_command_line_serves_a_job_that_sigterm_stops(fourkind):
     fourkind("train", "--auto-resume").assert_mistake("needs --out")
 
 
-def test_a_yardstick_is_logged_and_changes_nothing_in_the_learning(fourkind, monkeypatch):
-    monkeypatch.setattr(yardsticks, "TIME_SHARE", 1)
+def test_an_eval_opponent_is_logged_and_changes_nothing_in_the_learning(fourkind, monkeypatch):
+    monkeypatch.setattr(evaluation, "TIME_SHARE", 1)
     measured = train(out="a", steps=1024, eval_against=["random", "greedy"], **TINY)
     train(out="b", steps=1024, **TINY)
     weights = [load_policy(Path(run, "policy.npz")).weights["outputs.weight"] for run in "ab"]
@@ -122,7 +123,7 @@ def test_a_yardstick_is_logged_and_changes_nothing_in_the_learning(fourkind, mon
 
 
 def test_self_play_is_measured_on_the_same_deals_each_time(fourkind, monkeypatch):
-    monkeypatch.setattr(yardsticks, "TIME_SHARE", 1)
+    monkeypatch.setattr(evaluation, "TIME_SHARE", 1)
     train(out="a", steps=768, opponent="self", init="master", learning_rate=0, **TINY)
     rows = csv.DictReader(Path("a/metrics.csv").read_text("utf-8").splitlines())
     [win] = {float(row["eval/win_rate/greedy"]) for row in rows}

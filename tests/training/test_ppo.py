@@ -11,10 +11,10 @@ from stable_baselines3.common.logger import configure
 
 from fourkind_agents.runs.settings import Settings
 from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy, ppo
-from fourkind_agents.training.league import League
+from fourkind_agents.training.environment import TrainingEnv
 from fourkind_agents.training.muon import Muon
 from fourkind_agents.training.passes import CompactPasses, TorchPasses
-from fourkind_agents.training.rollout import Collector
+from fourkind_agents.training.rollout import RolloutCollector
 from fourkind_env import compact
 
 STEPS, TABLES = 96, 8
@@ -39,11 +39,11 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
     ours, start = copy.deepcopy(theirs.policy), theirs.policy.parameters_to_vector()
     passes = by(ours)
 
-    # A twin league in FourKind-v0's view plays along, and fills SB3's buffer.
+    # A twin env in FourKind-v0's view plays along, and fills SB3's buffer.
     settings = Settings(policy=name, num_envs=TABLES, barrier=barrier, **SHARED)
-    twin = League(Settings(policy="rank", num_envs=TABLES), FirstLegal(), seed=0)
+    twin = TrainingEnv(Settings(policy="rank", num_envs=TABLES), FirstLegal(), seed=0)
     rng = np.random.default_rng(0)
-    rollout = Collector(League(settings, FirstLegal(), seed=0), settings, rng).collect(
+    rollout = RolloutCollector(TrainingEnv(settings, FirstLegal(), seed=0), settings, rng).collect(
         passes.for_play()
     )
     buffer, ended = theirs.rollout_buffer, np.ones(TABLES)
@@ -54,11 +54,11 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
                 actions = compact.encode(seen, masks)[2][range(TABLES), actions]
             batch = map(torch.tensor, (seen, actions, masks))
             values, logs, _ = theirs.policy.evaluate_actions(*batch)
-            outcome = twin.step(actions)
+            feedback = twin.step(actions)
             buffer.add(
-                seen, actions, outcome.rewards[:, 0], ended, values, logs, action_masks=masks
+                seen, actions, feedback.rewards[:, 0], ended, values, logs, action_masks=masks
             )
-            ended = outcome.ended
+            ended = feedback.ended
         last = theirs.policy.predict_values(torch.tensor(twin.observations))
     buffer.compute_returns_and_advantage(last, ended)
     assert buffer.rewards.any()
@@ -74,38 +74,3 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
     assert (
         np.abs(ours.parameters_to_vector() - expected).sum() < np.abs(expected - start).sum() / 200
     )
-
-
-@pytest.mark.parametrize("inputs", [5, 40])
-def test_muon_moves_hidden_layers_as_torchs_muon_does_and_the_head_as_adam_does(inputs):
-    torch.manual_seed(0)
-    layers = torch.nn.Linear(inputs, 12), torch.nn.Linear(12, 3)
-    ours = Muon(torch.nn.Sequential(*layers).parameters(), lr=0.01)
-
-    def joined():
-        return [torch.cat([each.weight, each.bias[:, None]], dim=1).detach() for each in layers]
-
-    hidden, head = (matrix.requires_grad_() for matrix in joined())
-    options = {"weight_decay": 0, "momentum": 0.9, "adjust_lr_fn": "match_rms_adamw"}
-    theirs = torch.optim.Muon([hidden], 0.01, **options), torch.optim.Adam([head], 0.01, eps=1e-5)
-    for _ in range(5):
-        for layer, matrix, optimizer in zip(layers, (hidden, head), theirs, strict=True):
-            matrix.grad = torch.randn_like(matrix)
-            layer.weight.grad, layer.bias.grad = (
-                matrix.grad[:, :-1].clone(),
-                matrix.grad[:, -1].clone(),
-            )
-            optimizer.step()
-        ours.step()
-    np.testing.assert_allclose(joined()[0], hidden.detach(), atol=5e-4)  # torch's is in bfloat16.
-    np.testing.assert_allclose(joined()[1], head.detach(), atol=1e-6)
-
-
-def test_a_dead_units_momentum_fades_to_zero_and_not_to_subnormal_numbers():
-    layers = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.Linear(3, 2))
-    optimizer = Muon(layers.parameters(), lr=0.01)
-    for step in range(300):
-        for parameter in layers.parameters():
-            parameter.grad = torch.full_like(parameter, step == 0)
-        optimizer.step()
-    assert [state["mean"].any() for state in optimizer.state.values()] == [False, False]

@@ -10,12 +10,19 @@ from pathlib import Path
 import pytest
 from helpers import SAMPLES, TINY, TINY_FLAGS, contents
 
+from fourkind_agents.networks.weights import shipped_file
 from fourkind_agents.training import exploit, train
 from fourkind_env import InputError
+
+pytestmark = pytest.mark.slow
 
 
 def settings_in(folder):
     return json.loads(Path(folder, "config.json").read_bytes())["settings"]
+
+
+def rewrite(path, **changes):
+    Path(path).write_text(json.dumps(json.loads(Path(path).read_bytes()) | changes))
 
 
 def test_the_latest_run_is_the_one_trained_last_whatever_is_put_into_others(fourkind):
@@ -57,10 +64,73 @@ def test_edited_code_gets_a_warning(fourkind):
     assert (ran.status, "has changed" in ran.err) == (0, True)
 
 
-def test_a_failed_resume_leaves_the_settings(fourkind):
+def test_a_copy_of_its_opponent_is_the_same_bot(fourkind):
+    shutil.copy(SAMPLES / "run-v2/policy.npz", "rival.npz")
+    first = train(out="run", steps=256, opponent="rival.npz", **TINY)
+    shutil.copy("rival.npz", "copy.npz")
+    ran = fourkind("train", "--resume", "--out", "run", "--opponent", "copy.npz")
+    assert ("has finished" in ran.out, "Against copy.npz" in ran.out) == (True, True)
+    assert train(out="run", resume=True).results[0].mean_rounds == first.results[0].mean_rounds
+
+
+@pytest.mark.parametrize("as_released", [False, True])
+def test_a_result_against_one_bot_is_not_kept_for_another_of_its_name(
+    fourkind, monkeypatch, as_released
+):
+    shutil.copytree(SAMPLES / "run-v2", "weak/bot")
+    Path("strong/bot").mkdir(parents=True)
+    shutil.copy(shipped_file("master", 2), "strong/bot/policy.npz")
+    monkeypatch.chdir("weak")
+    flags = {"init": "master", "learning_rate": 0, "steps": 256, **TINY}
+    assert train(out="../run", eval_against="bot", **flags).results[1].win > 0.9
+    monkeypatch.chdir("..")
+    if as_released:
+        rewrite("run/config.json", format_version=3)
+        rewrite("run/result.json", format_version=1, opponent_fingerprints=None)
+    assert "has finished" in fourkind("train", "--resume", "--out", "run").out
+    assert train(out="run", resume=True, eval_against="strong/bot").results[1].win < 0.8
+
+
+def test_a_result_is_not_kept_for_another_policy_of_as_many_steps(fourkind):
+    train(out="run", steps=512, init="master", **TINY)
+    shutil.copy(SAMPLES / "run-v3/policy.npz", "run")
+    [run] = json.loads(fourkind("compare", "run", "--json").out)["runs"]
+    assert run["results"][0]["win"] < 0.2
+
+
+def test_a_run_that_has_not_begun_needs_the_very_start_that_it_stored(fourkind):
+    shutil.copy(SAMPLES / "run-v2/policy.npz", "start.npz")
+    train(out="run", init="start.npz", steps=256, **TINY)
+    shutil.copy(shipped_file("master", 2), "start.npz")
+    assert train(out="run", resume=True, steps=512).steps == 512
+    Path("unbegun").mkdir()
+    shutil.copy("run/config.json", "unbegun")
+    fourkind("train", "--resume", "--out", "unbegun").assert_mistake("now holds another bot")
+
+
+def test_a_file_is_taken_for_a_lost_one_without_a_fingerprint_and_it_says_so(fourkind):
     shutil.copytree(SAMPLES / "run-v2", "run")
-    fourkind("train", "--resume", "--out", "run", "--steps", "1M", "--device", "abacus")
-    assert settings_in("run") == settings_in(SAMPLES / "run-v2")
+    rewrite("run/config.json", settings=settings_in("run") | {"opponent": ["/lost/rival"]})
+    resume = ["train", "--resume", "--out", "run", "--opponent"]
+    fourkind(*resume, "greedy").assert_mistake("--opponent cannot change")
+    ran = fourkind(*resume, SAMPLES / "run-v3")
+    assert (ran.status, "is taken for" in ran.err) == (0, True)
+
+
+@pytest.mark.parametrize("run", ["job", "job/seed-0"])
+def test_a_failed_resume_leaves_a_run_and_a_group_as_they_were(fourkind, run):
+    shutil.copytree(SAMPLES / "run-v3", run)
+    before, more_seeds = contents("job"), [] if run == "job" else ["--seeds", 2]
+    failing = ["--steps", "1M", "--device", "abacus", *more_seeds]
+    fourkind("train", "--resume", "--out", "job", *failing).assert_mistake("abacus")
+    assert {path: data for path, data in contents("job").items() if data} == before
+
+
+def test_a_search_that_fails_at_its_start_leaves_nothing_in_the_way(fourkind):
+    Path("broken.py").write_text("class Bot:\n    def act(self, *_):\n        raise KeyError\n")
+    fourkind("exploit", "broken:Bot", "--out", "job").assert_mistake("KeyError")
+    assert not any(contents("job").values())
+    assert fourkind("exploit", "greedy", "--steps", 8, "--games", 4, "--out", "job").status == 0
 
 
 @pytest.mark.parametrize("name", ["self", "master", "-x"])

@@ -17,6 +17,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMoni
 from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy
 from fourkind_env import InputError, layout
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"n_steps": 32, "batch_size": 32, "n_epochs": 1, "seed": 0}
 
 

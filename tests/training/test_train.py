@@ -17,9 +17,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.networks.policy_file import load_policy
 from fourkind_agents.runs.folder import RunFolder
-from fourkind_agents.runs.settings import Settings
-from fourkind_agents.training import FourKindVecEnv, train, trainer
+from fourkind_agents.training import CompactPolicy, FourKindVecEnv, train, trainer
+from fourkind_agents.training.muon import Muon
 from fourkind_env import InputError, compact
+
+pytestmark = pytest.mark.slow
 
 
 def logged(folder, tag):
@@ -64,18 +66,18 @@ def test_a_seed_repeats_a_run(fourkind):
     assert (first["hidden0.weight"] != other["hidden0.weight"]).any()
 
 
-def test_ctrl_c_saves_and_resume_keeps_the_schedule_and_the_pool(fourkind):
+def test_ctrl_c_saves_and_resume_keeps_the_schedule_and_the_snapshots(fourkind):
     flags = {"steps": 2048, "opponent": ["self", "greedy"], **TINY}
     train(out="whole", **flags)
     with pytest.raises(KeyboardInterrupt):
         train(**flags, on_progress=at_step(1024, lambda: signal.raise_signal(signal.SIGINT)))
     assert load_policy(Path("runs/1/policy.npz")).steps == 1024
-    early_pool = contents("runs/1/pool")
+    early_snapshots = contents("runs/1/pool")
 
     assert "going on from step 1,024" in fourkind("train", "--resume").out
     for tag in ("train/ent_coef", "train/learning_rate"):
         assert logged("runs/1", tag) == logged("whole", tag)
-    assert early_pool.items() < contents("runs/1/pool").items()
+    assert early_snapshots.items() < contents("runs/1/pool").items()
     assert len(contents("runs/1/pool")) == len(contents("whole/pool"))
     models = [MaskablePPO.load(f"{run}/model.zip") for run in ("runs/1", "whole")]
     assert [model.policy.optimizer.state_dict()["state"][0]["step"] for model in models] == [16, 16]
@@ -113,7 +115,7 @@ def test_a_checkpoint_that_windows_cannot_replace_does_not_end_the_run(fourkind,
     assert MaskablePPO.load("runs/1/model-newer.zip").num_timesteps == 1024
 
 
-def test_a_renamed_run_leaves_its_namesake_alone(fourkind):
+def test_a_renamed_run_leaves_a_new_folder_of_its_old_name_alone(fourkind):
     def rename():
         Path("run").rename("moved")
         shutil.copytree(SAMPLES / "run-v1", "run")
@@ -161,8 +163,10 @@ def test_train_returns_what_it_stores(fourkind):
     assert losses == pytest.approx(logged("a", "train/value_loss"), rel=1e-4)
 
 
-def test_self_play_improves_on_its_own_snapshots(fourkind):
-    train(out="run", steps=500_000, opponent="self", eval_games=2)
+def test_self_play_meets_snapshots_of_all_ages_and_improves_on_them(fourkind):
+    train(out="run", steps=600_000, opponent="self", past_share=1, n_steps=64, eval_games=2)
+    late_shares = list(logged("run", "rollout/win_rate/self").values())[-10:]
+    assert max(late_shares) - min(late_shares) > 0.2  # Old ones are beaten, and recent ones not.
     snapshots = sorted(Path("run/pool").iterdir())
     [result] = run_arena(["run", snapshots[len(snapshots) // 4]], games=1000, seed=0)
     assert result.win > 2 * result.loss
@@ -195,19 +199,25 @@ def test_going_on_from_a_good_bot_keeps_it_good(fourkind):
     assert result.win - result.loss > -0.04
 
 
-def test_adam_brings_its_own_defaults():
-    adam, crowded = (Settings.with_defaults({"optimizer": "adam", "players": n}) for n in (2, 3))
-    assert (adam.steps, adam.learning_rate, adam.n_steps, adam.barrier) == (3_500_000, 4e-3, 8, 3)
-    assert (crowded.steps, crowded.ent_coef, crowded.n_steps) == (6_000_000, 0.015, 16)
-    assert Settings.with_defaults({"policy": "rank"}).optimizer == "adam"
-
-
 @pytest.mark.parametrize("policy", ["rank", "mlp"])
 def test_muon_trains_the_other_policies_too(fourkind, policy):
-    train(out="run", policy=policy, optimizer="Muon", steps=256, **TINY)
-    states = MaskablePPO.load("run/model.zip").policy.optimizer.state_dict()["state"].values()
-    by_adam = [len(state["square"]) for state in states if state["square"].any()]
-    assert by_adam == {"rank": [4, 1, 1], "mlp": [17, 1]}[policy]
+    flags = {"policy": policy, "optimizer": "Muon", "steps": 512, **TINY}
+    train(out="still", learning_rate=0, **flags)
+    train(out="run", **flags)
+    before, after = (load_policy(Path(run, "policy.npz")).weights for run in ("still", "run"))
+    assert [name for name in before if (before[name] == after[name]).all()] == []
+
+
+@pytest.mark.parametrize("run", ["run-v2", "run-v3"])
+@pytest.mark.parametrize("optimizer", [torch.optim.Adam, Muon])
+def test_a_runs_weights_load_into_a_model_with_any_optimizer(run, optimizer):
+    stored = MaskablePPO.load(SAMPLES / run / "model.zip").policy
+    options = {"width": 8, "depth": stored.architecture.depth, "players": 2}
+    options["optimizer_class"] = optimizer
+    own = MaskablePPO(CompactPolicy, FourKindVecEnv(8), n_steps=8, policy_kwargs=options)
+    own.set_parameters(str(SAMPLES / run / "model.zip"))
+    assert (own.policy.parameters_to_vector() == stored.parameters_to_vector()).all()
+    assert (own.learn(64).policy.parameters_to_vector() != stored.parameters_to_vector()).any()
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -287,5 +297,5 @@ def test_a_policy_without_its_checkpoint_is_not_trained_over(fourkind):
 
 def test_two_trainers_cannot_share_a_folder(fourkind):
     shutil.copytree(SAMPLES / "run-v1", "old")
-    with RunFolder(Path("old")).claimed():
+    with RunFolder(Path("old")).lock():
         fourkind("train", "--resume", "--out", "old").assert_mistake("another process")

@@ -1,4 +1,4 @@
-"""The tables at which ``fourkind train`` learns: a mix of opponents, and self-play."""
+"""The environment in which ``fourkind train`` learns: a mix of opponents, and self-play."""
 
 from typing import Any, NamedTuple
 
@@ -11,14 +11,15 @@ from fourkind_env.layout import Actions, Observations
 from fourkind_env.selfplay import SelfPlayEnv
 from fourkind_env.support.seeds import derive_seed
 
-from ..bots.loading import load_for_table
+from ..bots.specs import parse_spec
 from ..networks.architecture import COMPACT
-from ..runs.settings import SELF, Settings
+from ..runs.recipes import SELF
+from ..runs.settings import Settings
 
-MIXED = "mixed tables"
+MIXED = "mixed tables"  # their name in the logs
 
 
-class Outcome(NamedTuple):
+class Feedback(NamedTuple):
     rewards: NDArray[np.float64]  # by table and seat
     ended: NDArray[np.bool_]
 
@@ -32,15 +33,18 @@ class _WithBots(SelfPlayEnv):
         return {}  # No game that has ended is valued, and these would take a sixth of a step.
 
 
-class League:
-    """Shares its tables equally among the run's opponents.
+class TrainingEnv:
+    """A ``SelfPlayEnv`` whose tables are shared equally among the run's opponents.
 
     The learner plays, and learns from, every ``self`` seat: a step is the move of whichever of its
-    seats is next. Some ``self`` tables face ``past`` instead. At a mixed table, each rival seat
+    seats is next. Some ``self`` tables face ``snapshot`` instead. At a mixed table, each rival seat
     draws its own opponent. A game that is cut off counts as over: nearly all are deadlocks.
+
+    Attributes:
+        observations, masks, seats: What the seat to move sees at each table, and which seat it is.
     """
 
-    def __init__(self, settings: Settings, past: Agent, seed: int) -> None:
+    def __init__(self, settings: Settings, snapshot: Agent, seed: int) -> None:
         self._settings = settings
         self._env = _WithBots(
             settings.num_envs,
@@ -48,52 +52,56 @@ class League:
             settings.max_rounds,
             compact=settings.policy == COMPACT,
         )
-        self._seat(past, seed)
-        self._games = np.zeros(settings.num_envs)  # at each table, since the last scores
-        self._points = np.zeros(settings.num_envs)
-        self._show(*self._env.reset(seed=derive_seed(seed, "training tables")))
+        self._seat_opponents(snapshot, seed)
+        # At each table since the last ``take_means``: the games, and their wins or, alone, turns.
+        self._games = np.zeros(settings.num_envs)
+        self._totals = np.zeros(settings.num_envs)
+        self._observe(*self._env.reset(seed=derive_seed(seed, "training tables")))
 
-    def step(self, actions: Actions) -> Outcome:
+    def step(self, actions: Actions) -> Feedback:
         """Make the moves. Where a game ends, the next has begun when this returns."""
         observations, rewards, terminated, truncated, info = self._env.step(actions)
-        self._show(observations, info)
+        self._observe(observations, info)
         ended = terminated | truncated
         if final := info.get("final_info"):
             alone = self._settings.players == 1
             self._games += ended
-            self._points += final["turns"] if alone else final["winner"] == LEARNER
+            self._totals += final["turns"] if alone else final["winner"] == LEARNER
             rewards[truncated] -= self._settings.unfinished_cost
-        return Outcome(rewards, ended)
+        return Feedback(rewards, ended)
 
     def close(self) -> None:
         self._env.close()
 
-    def take_scores(self) -> dict[str, float]:
+    def take_means(self) -> dict[str, float]:
         """Seat 0's share of wins against each opponent since the last call; alone, its turns."""
-        scores = {
-            label: float(self._points[self._labels == label].sum() / games)
-            for label in dict.fromkeys(self._labels.tolist())
-            if (games := self._games[self._labels == label].sum())
+        means = {
+            label: float(self._totals[tables].sum() / games)
+            for label, tables in self._tables_by_label.items()
+            if (games := self._games[tables].sum())
         }
-        self._games[:] = self._points[:] = 0
-        return scores
+        self._games[:] = self._totals[:] = 0
+        return means
 
-    def _show(self, observations: Observations, info: dict[str, Any]) -> None:
+    def _observe(self, observations: Observations, info: dict[str, Any]) -> None:
         self.observations, self.masks = observations, info["action_mask"]
-        self.actors = info["seat"].astype(np.int8)  # the seat that is to move at each table
+        self.seats = info["seat"].astype(np.int8)
 
-    def _seat(self, past: Agent, seed: int) -> None:
+    def _seat_opponents(self, snapshot: Agent, seed: int) -> None:
         settings, rng = self._settings, np.random.default_rng(seed)
-        self._labels = np.resize(np.array(settings.opponent, dtype=object), settings.num_envs)
-        seats = np.repeat(self._labels[:, None], settings.players, axis=1)
+        labels = np.resize(np.array(settings.opponent, dtype=object), settings.num_envs)
+        seats = np.repeat(labels[:, None], settings.players, axis=1)
         mixed = slice(settings.num_envs - round(settings.mixed_share * settings.num_envs), None)
         seats[mixed] = rng.choice(settings.opponent, seats[mixed].shape)
-        self._labels[mixed] = MIXED
+        labels[mixed] = MIXED
+        self._tables_by_label = {
+            label: np.flatnonzero(labels == label) for label in dict.fromkeys(labels.tolist())
+        }
         for spec in settings.rivals:
-            bot = load_for_table(spec, settings.players, seed)
+            bot = parse_spec(spec).load(seed, players=settings.players)
             for seat in range(1, settings.players):
                 self._env.seat(bot, seat, np.flatnonzero(seats[:, seat] == spec), spec)
-        own = np.flatnonzero(self._labels == SELF)
-        if facing_past := round(settings.past_share * len(own)):
+        own = np.flatnonzero(labels == SELF)
+        if facing_snapshot := round(settings.past_share * len(own)):
             for seat in range(1, settings.players):
-                self._env.seat(past, seat, own[:facing_past])
+                self._env.seat(snapshot, seat, own[:facing_snapshot])

@@ -1,25 +1,23 @@
 import numpy as np
 import pytest
-from helpers import TINY, FirstLegal
+from helpers import FirstLegal
 
-from fourkind_agents.networks.network import Network
 from fourkind_agents.runs.settings import Settings
-from fourkind_agents.training import train
+from fourkind_agents.training.environment import TrainingEnv
 from fourkind_agents.training.kernels import seat_advantages
-from fourkind_agents.training.league import League
 
 
 def advantages(steps, last_actor, last_value, gamma=0.5, gae_lambda=1.0):
     """For one table of two. A step is (actor, value, rewards, ending)."""
-    actors, values, rewards, endings = zip(*steps, strict=True)
-    course = (
-        np.int8([*actors, last_actor])[:, None],
+    seats, values, rewards, endings = zip(*steps, strict=True)
+    trajectories = (
+        np.int8([*seats, last_actor])[:, None],
         np.float32([*values, last_value])[:, None],
         np.float32(rewards).reshape(-1, 1, 2),
         np.array(endings)[:, None] == "won",
     )
     seat_advantages(
-        *map(np.ascontiguousarray, course),
+        *map(np.ascontiguousarray, trajectories),
         gamma,
         gae_lambda,
         out := np.empty((len(steps), 1), np.float32),
@@ -44,33 +42,33 @@ def test_a_waiting_seat_bootstraps_from_its_own_last_move():
 
 def test_with_one_learning_seat_it_is_plain_gae():
     steps = [(0, 1, (2, 0), ""), (0, 3, (0, 0), "")]
-    last_surprise = 0.5 * 8 - 3
-    expected = [2 + 0.5 * 3 - 1 + 0.5 * 0.8 * last_surprise, last_surprise]
+    last_error = 0.5 * 8 - 3
+    expected = [2 + 0.5 * 3 - 1 + 0.5 * 0.8 * last_error, last_error]
     assert advantages(steps, 0, 8, gae_lambda=0.8) == pytest.approx(expected)
 
 
 def play(settings, steps, past=None):
-    """Who was to move, and each step's outcome."""
-    league, actors, outcomes = League(settings, past or FirstLegal(), seed=0), [], []
+    """Who was to move, and each step's feedback."""
+    env, seats, feedbacks = TrainingEnv(settings, past or FirstLegal(), seed=0), [], []
     for _ in range(steps):
-        actors.append(league.actors)
-        outcomes.append(league.step(league.masks.argmax(axis=1)))
-    return np.array(actors), outcomes
+        seats.append(env.seats)
+        feedbacks.append(env.step(env.masks.argmax(axis=1)))
+    return np.array(seats), feedbacks
 
 
 def test_the_learner_has_every_seat_at_self_tables_and_seat_0_elsewhere():
     settings = Settings(players=3, opponent=("self", "greedy"), num_envs=8, past_share=0.5)
-    actors, outcomes = play(settings, 60, past := FirstLegal())
-    assert [len(set(column)) for column in actors.T] == [1, 1, 1, 1, 3, 1, 3, 1]
+    seats, feedbacks = play(settings, 60, past := FirstLegal())
+    assert [len(set(column)) for column in seats.T] == [1, 1, 1, 1, 3, 1, 3, 1]
     assert max(past.batches) == 2
-    assert all(outcome.rewards.sum(axis=1) == pytest.approx(0) for outcome in outcomes)
+    assert all(feedback.rewards.sum(axis=1) == pytest.approx(0) for feedback in feedbacks)
 
 
 def test_at_mixed_tables_different_rivals_sit_side_by_side():
-    actors, _ = play(
+    seats, _ = play(
         Settings(players=3, opponent=("self", "greedy"), num_envs=64, mixed_share=1), 20
     )
-    assert {tuple(sorted(set(column))) for column in actors.T.tolist()} == {
+    assert {tuple(sorted(set(column))) for column in seats.T.tolist()} == {
         (0,),
         (0, 1),
         (0, 2),
@@ -79,19 +77,9 @@ def test_at_mixed_tables_different_rivals_sit_side_by_side():
 
 
 def test_every_seat_pays_for_a_game_that_is_cut_off():
-    _, outcomes = play(
+    _, feedbacks = play(
         Settings(num_envs=4, opponent=("random",), max_rounds=2, unfinished_cost=0.25), 8
     )
-    assert [outcome.rewards.tolist() for outcome in outcomes] == (
+    assert [feedback.rewards.tolist() for feedback in feedbacks] == (
         [[[0, 0]] * 4] * 3 + [[[-0.25, -0.25]] * 4]
     ) * 2
-
-
-def test_snapshots_of_several_ages_take_their_seats(monkeypatch, tmp_path):
-    ages, logits = set(), Network.logits_from
-    monkeypatch.setattr(
-        Network, "logits_from", lambda n, *v: ages.add(n.policy.steps) or logits(n, *v)
-    )
-    train(out=tmp_path, steps=4096, opponent="self", **TINY)
-    assert len(ages - {4096}) > 4
-    assert ages - {4096} <= {int(path.stem) for path in (tmp_path / "pool").iterdir()}

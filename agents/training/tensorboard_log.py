@@ -15,7 +15,9 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from fourkind_env.support.files import name_file_in_errors
 
 
-class TensorBoardFile:
+class TensorBoardLog:
+    """A new event file in the folder, for a run that goes on from ``first_step``."""
+
     def __init__(self, folder: Path, first_step: int) -> None:
         folder.mkdir(exist_ok=True)
         self._path = folder / f"events.out.tfevents.{time.time_ns()}"

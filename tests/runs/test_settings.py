@@ -1,0 +1,30 @@
+from dataclasses import asdict, replace
+
+import pytest
+
+from fourkind_agents.runs.settings import Settings
+from fourkind_env import InputError
+
+
+def test_a_table_size_brings_its_own_defaults_and_a_flag_overrides_them():
+    assert (Settings().steps, Settings(players=3).steps) == (2_400_000, 3_400_000)
+    assert Settings(players=3, steps=5).steps == 5
+
+
+def test_adam_brings_its_own_defaults():
+    two, three = (Settings(optimizer="adam", players=players) for players in (2, 3))
+    assert (two.steps, two.learning_rate, two.n_steps, two.barrier) == (3_500_000, 4e-3, 8, 3)
+    assert (three.steps, three.ent_coef, three.n_steps) == (6_000_000, 0.015, 16)
+    assert Settings(policy="rank").optimizer == "adam"
+
+
+def test_settings_that_are_all_given_owe_nothing_to_defaults():
+    stored = Settings(players=4, init="master")
+    assert Settings(**asdict(stored)) == stored
+    assert replace(stored, players=2).steps == stored.steps
+
+
+@pytest.mark.parametrize("name", ["self", "step"])
+def test_an_unknown_setting_is_named(name):
+    with pytest.raises(InputError, match=f"'{name}' is unknown"):
+        Settings(**{name: 1})
