@@ -2,18 +2,17 @@
 
 import argparse
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fourkind_env.support.plots import plot_format, save_plot
 from fourkind_env.support.text import escape_controls
 
-from ..runs.comparing import differing, plot_settings, settings_of, shown
-from ..runs.summaries import Summary, summaries_of
-from ..runs.verdicts import Difference, Mean, judged
+from ..evaluation.run_statistics import describe_verdict
+from ..runs.comparing import Comparison, Difference, Mean
+from ..runs.summaries import Summary, read_summaries
 from .common import print_json, user_path
-from .formatting import difference_cells, mean_cells, print_table, result_cells
+from .formatting import points, print_table, result_cells, share_cell, with_interval
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,35 +25,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(folders: list[Path], plot: Path | None, json: bool) -> None:
     if plot:
         plot_format(plot)
-    runs = summaries_of(folders)
-    names, settings = differing(runs), settings_of(runs)
-    means, differences = judged(settings)
+    comparison = Comparison(read_summaries(folders))
     if plot:
-        save_plot(partial(plot_settings, settings=settings), plot)
+        save_plot(comparison.plot, plot)
     if json:
-        verdicts = {"groups": [*map(asdict, means)], "differences": [*map(asdict, differences)]}
-        print_json({"differing": names, "runs": [*map(_entry, runs)]} | verdicts)
+        print_json(
+            {
+                "differing": comparison.differing,
+                "runs": [_as_json(summary) for summary in comparison.summaries],
+                "groups": [asdict(mean) for mean in comparison.means],
+                "differences": [asdict(difference) for difference in comparison.differences],
+            }
+        )
         return
-    _print_runs(runs, names)
-    if any(mean.runs > 1 for mean in means):
-        _print_means(means, differences)
-    if len(settings) > 1 and any(mean.runs == 1 for mean in means):
+    _print_settings(comparison)
+    _print_results(comparison)
+    if any(mean.runs > 1 for mean in comparison.means):
+        _print_means(comparison.means, comparison.differences)
+    if len(comparison.run_sets) > 1 and any(mean.runs == 1 for mean in comparison.means):
         print("A single run gets no verdict: train several with --seeds.")
 
 
-def _print_runs(runs: list[Summary], names: list[str]) -> None:
-    steps = [f"{run.steps:,}" if run.steps or run.settings else "" for run in runs]
-    print_table(
-        [
-            {"run": run.name, "steps made": made} | shown(run, names)
-            for run, made in zip(runs, steps, strict=True)
-        ]
-    )
-    if rows := [
-        {"run": run.name, "games": f"{result.games:,}"} | result_cells(result)
-        for run in runs
-        for result in run.results.values()
-    ]:
+def _print_settings(comparison: Comparison) -> None:
+    rows = []
+    for summary in comparison.summaries:
+        steps = f"{summary.steps:,}" if summary.steps or summary.run else ""
+        settings = comparison.describe_settings(summary, comparison.differing)
+        rows.append({"run": summary.name, "steps made": steps} | settings)
+    print_table(rows)
+
+
+def _print_results(comparison: Comparison) -> None:
+    rows = []
+    for summary in comparison.summaries:
+        for identity, result in summary.results.items():
+            row = {"run": summary.name, "games": f"{result.games:,}"} | result_cells(result)
+            if result.opponent:
+                row["opponent"] = comparison.bot_names[identity]
+            rows.append(row)
+    if rows:
         print()
         print_table(rows)
         print("On deals unseen in training; 95% intervals in brackets.")
@@ -62,21 +71,35 @@ def _print_runs(runs: list[Summary], names: list[str]) -> None:
 
 def _print_means(means: list[Mean], differences: list[Difference]) -> None:
     print()
-    print_table([mean_cells(mean) for mean in means])
+    print_table([_mean_cells(mean) for mean in means])
     if differences:
         print()
-        print_table([difference_cells(difference) for difference in differences])
-    print(
-        "These 95% intervals are over the runs.",
-        *(escape_controls(d.sentence) for d in differences),
-        sep="\n",
-    )
+        print_table([_difference_cells(difference) for difference in differences])
+    print("These 95% intervals are over the runs.")
+    for each in differences:
+        lead = f"Against {each.opponent}" if each.opponent else "Alone"
+        print(escape_controls(f"{lead}, {describe_verdict(each.first, each.second, each.verdict)}."))
 
 
-def _entry(run: Summary) -> dict[str, Any]:
+def _mean_cells(mean: Mean) -> dict[str, str]:
+    row = {"setting": mean.name, "runs": str(mean.runs)}
+    if mean.opponent is None:
+        return row | {"turns": with_interval(mean.mean_rounds, mean.mean_rounds_interval, ".2f")}
+    return row | {"opponent": mean.opponent, "win %": share_cell(mean.win, mean.win_interval)}
+
+
+def _difference_cells(each: Difference) -> dict[str, str]:
+    row = {"first": each.first, "second": each.second}
+    figures = each.difference, each.difference_interval
+    if each.opponent is None:
+        return row | {"difference in turns": with_interval(*figures, "+.2f")}
+    return row | {"opponent": each.opponent, "difference in points": points(*figures)}
+
+
+def _as_json(summary: Summary) -> dict[str, Any]:
     return {
-        "run": run.name,
-        "steps": run.steps,
-        "settings": run.settings and asdict(run.settings),
-        "results": [asdict(result) for result in run.results.values()],
+        "run": summary.name,
+        "steps": summary.steps,
+        "settings": asdict(summary.run.settings) if summary.run else None,
+        "results": [asdict(result) for result in summary.results.values()],
     }

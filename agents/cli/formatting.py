@@ -1,7 +1,6 @@
 """Results as tables and sentences."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -13,65 +12,72 @@ from fourkind_env.support.text import escape_controls
 from ..evaluation.arena import ArenaResult
 from ..evaluation.intervals import Interval
 
-if TYPE_CHECKING:
-    from ..runs.verdicts import Difference, Mean
-
 REGRET_NOTE = "Regret is the turns beyond best play's: a lower bound if games are unfinished."
 
 
 def print_table(rows: Sequence[Mapping[str, str]]) -> None:
-    """Each row has its cells under their headings."""
+    """Print rows that each have their cells by heading. A row may leave some out."""
     headings = list({heading: None for row in rows for heading in row})
+    print_cells(headings, [[row.get(heading, "") for heading in headings] for row in rows])
+
+
+def print_cells(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print a table whose headings may be users' names, and so need not differ."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in headings:
         table.add_column(Text(escape_controls(heading)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(escape_controls(row.get(heading, ""))) for heading in headings))
+        table.add_row(*(Text(escape_controls(cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 1_000  # A file has no edge to fold at.
     console.print(table)
 
 
+def with_interval(value: float, interval: Interval | None, style: str) -> str:
+    """A figure such as "3.1 (2.9 to 3.3)", with each number in this format."""
+    if interval is None:
+        return f"{value:{style}}"
+    low, high = interval
+    return f"{value:{style}} ({low:{style}} to {high:{style}})"
+
+
+def points(value: float, interval: Interval | None = None) -> str:
+    """A reward, or a difference of shares, in hundredths and with its sign."""
+    if interval is None:
+        return f"{100 * value:+.1f}"
+    low, high = interval
+    return with_interval(100 * value, (100 * low, 100 * high), "+.1f")
+
+
+def share_cell(share: float, interval: Interval | None) -> str:
+    """A share in per cent, such as "81.7 (81.0-82.4)"."""
+    if interval is None:
+        return f"{100 * share:.1f}"
+    low, high = interval
+    return f"{100 * share:.1f} ({100 * low:.1f}-{100 * high:.1f})"
+
+
 def result_cells(result: ArenaResult) -> dict[str, str]:
-    unfinished = _percent(result.unfinished, result.unfinished_interval)
-    if result.regret is None or result.regret_interval is None:
+    """A match as a table's row, without its first bot's name."""
+    unfinished = share_cell(result.unfinished, result.unfinished_interval)
+    if result.regret is None:
         return {
             "opponent": str(result.opponent),
-            "win %": _percent(result.win, result.win_interval),
-            "loss %": _percent(result.loss, result.loss_interval),
+            "win %": share_cell(result.win, result.win_interval),
+            "loss %": share_cell(result.loss, result.loss_interval),
             "unfinished %": unfinished,
             "rounds": f"{result.mean_rounds:.1f}",
         }
     return {
         "turns": f"{result.mean_rounds:.2f}",
-        "regret": "{:+.2f} ({:+.2f} to {:+.2f})".format(result.regret, *result.regret_interval),
+        "regret": with_interval(result.regret, result.regret_interval, "+.2f"),
         "unfinished %": unfinished,
     }
 
 
-def mean_cells(mean: "Mean") -> dict[str, str]:
-    row = {"setting": mean.name, "runs": str(mean.runs)}
-    if mean.opponent is None:
-        spread = mean.mean_rounds_interval
-        reach = " ({:.2f} to {:.2f})".format(*spread) if spread else ""
-        return row | {"turns": f"{mean.mean_rounds:.2f}{reach}"}
-    win = _percent(mean.win, mean.win_interval) if mean.win_interval else f"{100 * mean.win:.1f}"
-    return row | {"opponent": mean.opponent, "win %": win}
-
-
-def difference_cells(gap: "Difference") -> dict[str, str]:
-    row, figures = (
-        {"first": gap.first, "second": gap.second},
-        (gap.difference, *gap.difference_interval),
-    )
-    if gap.opponent is None:
-        return row | {"difference in turns": "{:+.2f} ({:+.2f} to {:+.2f})".format(*figures)}
-    points = "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * figure for figure in figures))
-    return row | {"opponent": gap.opponent, "difference in points": points}
-
-
 def describe_result(result: ArenaResult) -> str:
+    """A trained bot's match as a sentence or two."""
     games = f"{result.games:,} unseen games"
     if result.regret is None:
         low, high = result.win_interval
@@ -80,12 +86,10 @@ def describe_result(result: ArenaResult) -> str:
             f"(95% interval {low:.1%} to {high:.1%}; {result.unfinished:.1%} unfinished)."
         )
     low, high = result.mean_rounds_interval
-    cut_off = round(result.unfinished * result.games)
-    return (
-        f"Alone it takes {'at least ' * bool(cut_off)}{result.mean_rounds:.2f} turns in {games} "
+    turns = (
+        f"{result.mean_rounds:.2f} turns in {games} "
         f"(95% interval {low:.2f} to {high:.2f}), {result.regret:+.2f} beside best play."
-    ) + f" {cut_off:,} of them were cut off unfinished." * bool(cut_off)
-
-
-def _percent(share: float, interval: Interval) -> str:
-    return f"{100 * share:.1f} ({100 * interval[0]:.1f}-{100 * interval[1]:.1f})"
+    )
+    if cut_off := round(result.unfinished * result.games):
+        return f"Alone it takes at least {turns} {cut_off:,} of them were cut off unfinished."
+    return f"Alone it takes {turns}"

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +12,12 @@ from fourkind_agents.training import train
 DOCUMENTS = "config.json", "result.json"
 
 
+def texts_in(picture):
+    """matplotlib draws an SVG's texts as paths, and puts each into a comment."""
+    return re.findall("<!-- (.*) -->", Path(picture).read_text("utf-8"))
+
+
+@pytest.mark.slow
 def test_it_shows_what_differs_with_the_results_and_seeds_as_one_band(fourkind):
     runs = [
         train(steps=4096, width=width, seed=seed, **TINY)
@@ -18,13 +25,13 @@ def test_it_shows_what_differs_with_the_results_and_seeds_as_one_band(fourkind):
     ]
     ran = fourkind("compare", "runs/1", "runs/2", "runs/3", "--plot", "curves.svg")
     assert ran.lines[0].split() == ["run", "steps", "made", "seed", "width"]
-    assert f"{100 * runs[2].results[0].win:.1f} (" in ran.lines[10]
+    [row] = [line for line in ran.lines if line.startswith("runs/3") and "greedy" in line]
+    assert f"{100 * runs[2].results[0].win:.1f} (" in row
     assert "A single run gets no verdict" in ran.out
-    picture = Path("curves.svg").read_text("utf-8")
-    assert "width 8 (2 seeds)" in picture
-    assert "width 9 -" in picture  # the end of matplotlib's comment with the label
+    assert {"width 8 (2 seeds)", "width 9"} <= set(texts_in("curves.svg"))
 
 
+@pytest.mark.slow
 def test_a_version_1_run_is_measured_without_writing_or_running_its_code(fourkind):
     config = Path(shutil.copytree(SAMPLES / "run-v1", "old"), "config.json")
     config.write_text(config.read_text("utf-8").replace('"self",', '"stranger:bot",'), "utf-8")
@@ -37,11 +44,12 @@ def test_a_version_1_run_is_measured_without_writing_or_running_its_code(fourkin
     assert ("stranger" in sys.modules, contents(".")) == (False, before)
 
 
-def forged(folder, seed, figure, **settings):
+def forged(folder, seed, figure, fingerprints=None, **settings):
     """A finished run with this share of wins, or alone with so many turns."""
     shutil.copytree(SAMPLES / "run-v3", folder)
     config, result = (json.loads(Path(folder, name).read_bytes()) for name in DOCUMENTS)
     config["settings"] |= {"seed": seed, "eval_against": []} | settings
+    config["fingerprints"] = fingerprints or {}
     del result["results"][1:]
     result["results"][0]["mean_rounds" if settings.get("players") == 1 else "win"] = figure
     for name, document in zip(DOCUMENTS, (config, result), strict=True):
@@ -88,22 +96,39 @@ def test_a_seed_counts_once_and_an_unfinished_run_not_at_all(fourkind):
 
 
 def test_two_bots_that_had_one_place_are_two_opponents(fourkind):
-    for name, barrier in (("a", 0), ("b", 1)):
-        forged_group(name, [0.5, 0.6], opponent=["/rival"], barrier=barrier)
-        for config in Path(name).glob("*/config.json"):
-            document = json.loads(config.read_bytes()) | {"fingerprints": {"/rival": name}}
-            config.write_text(json.dumps(document))
-    report = json.loads(fourkind("compare", "a", "b", "--json").out)
-    assert (len(report["groups"]), report["differences"]) == (2, [])
+    for name in ("aaaaaa", "bbbbbb"):
+        forged_group(name, [0.5, 0.6], opponent=["/rival"], fingerprints={"/rival": name})
+    report = json.loads(fourkind("compare", "aaaaaa", "bbbbbb", "--json").out)
+    assert (report["differing"], report["differences"]) == (["opponent", "seed"], [])
+    assert [group["opponent"] for group in report["groups"]] == ["/rival #aaaaaa", "/rival #bbbbbb"]
 
 
+def test_one_bot_in_two_places_is_one_opponent(fourkind):
+    for seed, place in enumerate(["/here", "/there"]):
+        forged(f"low/seed-{seed}", seed, 0.5 + seed / 100, {place: "same"}, opponent=[place])
+    rival = {"opponent": ["/elsewhere"], "fingerprints": {"/elsewhere": "same"}}
+    forged_group("high", [0.8, 0.81], barrier=0, **rival)
+    assert fourkind("compare", "high", "low").lines[-1].endswith("high is better than low.")
+
+
+@pytest.mark.parametrize(("second_start", "runs"), [("one", [2]), ("other", [1, 1])])
+def test_runs_are_of_one_setting_if_they_began_from_one_bot(fourkind, second_start, runs):
+    place = "/moved" if second_start == "one" else "/start"
+    forged("a", 0, 0.5, {"/start": "one"}, init="/start")
+    forged("b", 1, 0.6, {place: second_start}, init=place)
+    groups = json.loads(fourkind("compare", "a", "b", "--json").out)["groups"]
+    assert [group["runs"] for group in groups] == runs
+
+
+@pytest.mark.slow
 def test_a_line_has_a_label_where_init_is_empty(fourkind):
     forged("a", 0, 0.5)
     forged("b", 0, 0.5, init="master")
     fourkind("compare", "a", "b", "--plot", "curves.svg")
-    assert "init none" in Path("curves.svg").read_text("utf-8")
+    assert any(text.startswith("init none") for text in texts_in("curves.svg"))
 
 
+@pytest.mark.slow
 def test_a_policy_file_meets_the_opponents_of_the_runs_beside_it(fourkind):
     shutil.copy(SAMPLES / "run-v2/policy.npz", "mine.npz")
     _, file = json.loads(fourkind("compare", "mine.npz", SAMPLES / "run-v3", "--json").out)["runs"]
