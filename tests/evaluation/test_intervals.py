@@ -1,13 +1,11 @@
 """Every interval that we print, held to its 95% by seeded simulation."""
 
 import functools
-import itertools
 from math import comb
 
 import numpy as np
 import pytest
 
-from fourkind_agents import run_tournament
 from fourkind_agents.evaluation.arena import Arena
 from fourkind_agents.evaluation.intervals import (
     difference_interval,
@@ -16,7 +14,8 @@ from fourkind_agents.evaluation.intervals import (
     share_interval,
     t_quantile,
 )
-from fourkind_agents.evaluation.ranking import Match, rated
+from fourkind_agents.evaluation.run_statistics import NOT_SETTLED, Measurements, contrast
+from fourkind_agents.evaluation.scores import estimate_reward
 
 
 def coverage(intervals, truth):
@@ -27,11 +26,9 @@ def coverage(intervals, truth):
 
 @functools.cache
 def real_deals(first, second, players):
-    """Shares won, lost and unfinished, and rounds. Samples are drawn from these, as the truth."""
+    """Samples are drawn from these deals, whose means are the truth."""
     arena = Arena(players, 10_000 * players, seed=1)
-    return np.concatenate(list(arena.play(arena.enter(first, 0), arena.enter(second, 1))), axis=1)[
-        :4
-    ]
+    return arena.play_match(arena.enter(first, 0), arena.enter(second, 1))
 
 
 @pytest.mark.parametrize(
@@ -53,7 +50,8 @@ def test_students_points_are_those_of_the_tables(freedom, point):
 )
 def test_shares_and_lengths_of_real_games(match, deals):
     """The exploiter's edge and the regret are these intervals, shifted or scaled."""
-    *shares, rounds = real_deals(*match)
+    results = real_deals(*match)
+    shares, rounds = (results.won, results.lost, results.unfinished), results.rounds
     picks = np.random.default_rng(0).integers(len(rounds), size=(500, deals))
     for share in shares:
         assert coverage(map(share_interval, share[picks]), share.mean()) > 0.91
@@ -97,42 +95,38 @@ def test_equal_results_leave_room_for_doubt():
     assert difference_interval(same, same, 1e-4)[1] > 0.01
 
 
-@pytest.mark.parametrize("games", [4, 100, 2_000])
+def rewards_of_a_method(rng, runs, luck_of_deals, spread_of_runs):
+    """Rewards from -1 to 1 whose true mean is 0. All the runs meet the same deals."""
+    strengths = rng.uniform(-spread_of_runs, spread_of_runs, (runs, 1))
+    chances = (1 + strengths + luck_of_deals) / 2
+    return rng.binomial(14, chances) / 7 - 1  # two seats against seven rivals
+
+
 @pytest.mark.parametrize(
-    ("truth", "players"), [([-25, 25], 2), ([-700, 300, 400], 2), ([-420, -400, 400, 420], 4)]
+    ("runs", "deals", "spread"),
+    [(1, 20, 0), (1, 400, 0), (2, 400, 0.1), (5, 400, 0.1), (5, 400, 0), (20, 100, 0.01)],
 )
-def test_ratings(truth, players, games):
-    rng, held = np.random.default_rng(0), []
-    for _ in range(60):
-        matches = []
-        for first, second in itertools.combinations(range(len(truth)), 2):
-            chance = 1 / (1 + (players - 1) * 10 ** ((truth[second] - truth[first]) / 400))
-            matches.append(Match(first, second, games, rng.binomial(games, chance) / games))
-        for entry in rated(truth, matches, players):  # Each is named by its true rating.
-            assert entry.rating_interval[0] < entry.rating < entry.rating_interval[1]
-            held.append(coverage([entry.rating_interval], entry.agent))
-    assert np.mean(held) > 0.89
-
-
-def test_ratings_of_a_crowd_that_met_only_three_yardsticks():
+def test_a_score_over_runs_that_share_their_deals(runs, deals, spread):
+    """Where the runs hardly differ, Student's interval alone would hold far less often."""
     rng = np.random.default_rng(0)
-    truth = np.array([-1_000, 0, 150, *rng.normal(0, 200, 297)])
-    truth -= truth.mean()
-    matches = [
-        Match(
-            entry, stick, 100, rng.binomial(100, 1 / (1 + 10 ** ((truth[stick] - own) / 400))) / 100
+    samples = (
+        rewards_of_a_method(rng, runs, rng.uniform(-0.5, 0.5, deals), spread) for _ in range(600)
+    )
+    assert 0.93 < coverage((estimate_reward(each, 2)[1] for each in samples), 0) < 0.99
+
+
+@pytest.mark.parametrize(
+    ("runs", "others", "spread"), [(1, 1, 0), (1, 5, 0), (2, 10, 0.1), (5, 5, 0.1), (5, 5, 0)]
+)
+def test_verdicts_on_equal_methods_that_like_different_deals(runs, others, spread):
+    rng, false_verdicts = np.random.default_rng(0), 0
+    for _ in range(600):
+        shared = rng.uniform(-0.4, 0.4, 200)
+        first, second = (
+            Measurements.on_same_deals(
+                rewards_of_a_method(rng, count, shared + rng.uniform(-0.3, 0.3, 200), spread)
+            )
+            for count in (runs, others)
         )
-        for entry, own in enumerate(truth[3:], 3)
-        for stick in range(3)
-    ]
-    ranking = rated(truth.tolist(), matches, 2)
-    assert 0.9 < np.mean([coverage([e.rating_interval], e.agent) for e in ranking]) < 0.99
-
-
-def test_ratings_of_real_tournaments_whose_matches_share_their_deals():
-    bots = ["random", "greedy", "counter", "blocker"]
-    truth = {e.agent: e.rating for e in run_tournament(bots, games=20_000, seed=0).ranking}
-    rankings = [run_tournament(bots, games=40, seed=seed).ranking for seed in range(1, 41)]
-    for bot in bots:
-        intervals = (e.rating_interval for each in rankings for e in each if e.agent == bot)
-        assert coverage(intervals, truth[bot]) >= 0.85
+        false_verdicts += contrast(first, second).verdict != NOT_SETTLED
+    assert 0.005 < false_verdicts / 600 < 0.07

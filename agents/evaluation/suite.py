@@ -1,0 +1,84 @@
+"""Suite 1: the rivals and the deals on which every score rests. It never changes."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, wait
+from functools import partial
+from typing import NamedTuple
+
+from fourkind_env.layout import MAX_PLAYERS
+from fourkind_env.support.errors import AgentError, whole_number
+from fourkind_env.support.progress import Progress
+from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
+
+from ..bots.specs import Spec
+from .arena import Arena, Values
+
+SUITE = 1
+PRACTICE = ("greedy", "counter", "blocker", "style:any")  # A method may train against these.
+UNMET = ("style:hider", "style:clinger", "style:picker", "level2", "level3", "champion", "master")
+RIVALS = (*PRACTICE, *UNMET)
+SEED = 1_000_001  # far from the seeds with which people train, and so from their closing games
+MAX_ROUNDS = 100
+DEFAULT_GAMES = 4_000  # against each rival
+MAX_GAMES = 1_000_000  # Every deal's reward is kept.
+
+_REFRESH_SECONDS = 0.1
+
+Rewards = dict[str, Values]  # by rival, a bot's mean reward in each deal
+
+
+class _Match(NamedTuple):
+    bot: int  # its place among the bots
+    rival: str
+
+
+def suite_arena(players: int, games: int, seed: int | None) -> Arena:
+    """The arena with the suite's own deals, unless a seed asks for others."""
+    players = whole_number("the number of players", players, 2, MAX_PLAYERS)
+    games = whole_number("the number of games", games, 1, MAX_GAMES)
+    return Arena(players, games, SEED if seed is None else seed, MAX_ROUNDS)
+
+
+def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> list[Rewards]:
+    """Play each bot against each rival, on every core.
+
+    Both sides are loaded anew for each match, so a result depends neither on the other bots nor on
+    the number of cores. The matches go rival by rival, so that a broken bot shows at once.
+    """
+    matches = [_Match(bot, rival) for rival in RIVALS for bot in range(len(bots))]
+    played = dict.fromkeys(matches, 0)
+    rewards: dict[_Match, Values] = {}
+
+    def count(match: _Match, more: int) -> None:
+        played[match] += more
+
+    def report() -> None:
+        on_progress(sum(played.values()), len(matches) * arena.games)
+
+    here = [match for match in matches if bots[match.bot].is_live or usable_cores() == 1]
+    with Workers() as workers:
+        calls = {
+            match: workers.submit(
+                _play_match, arena, bots[match.bot], match.rival, on_progress=partial(count, match)
+            )
+            for match in matches
+            if match not in here
+        }
+        for match in here:
+            rewards[match] = _play_match(arena, bots[match.bot], match.rival, partial(count, match))
+            report()
+        while calls:
+            done, _ = wait(calls.values(), _REFRESH_SECONDS, FIRST_EXCEPTION)
+            for match in [match for match, call in calls.items() if call in done]:
+                try:
+                    rewards[match] = calls.pop(match).result()
+                except WorkerDied as error:
+                    name = bots[match.bot].given
+                    raise AgentError(f"{name} failed against {match.rival}: {error}") from error
+            report()
+    return [{rival: rewards[_Match(bot, rival)] for rival in RIVALS} for bot in range(len(bots))]
+
+
+def _play_match(arena: Arena, bot: Spec, rival: str, on_progress: Callable[[int], None]) -> Values:
+    deals = arena.play_match(arena.enter(bot, 0), arena.enter(rival, 1), on_progress)
+    return deals.rewards(arena.players)
