@@ -8,7 +8,7 @@ from typing import Any
 from fourkind_env.support.plots import plot_format, save_plot
 from fourkind_env.support.text import escape_controls
 
-from ..evaluation.run_statistics import describe_verdict
+from ..evaluation.run_statistics import NOT_SETTLED, describe_verdict
 from ..runs.comparing import Comparison, Difference, Mean
 from ..runs.summaries import Summary, read_summaries
 from .common import print_json, user_path
@@ -78,7 +78,9 @@ def _print_means(means: list[Mean], differences: list[Difference]) -> None:
     print("These 95% intervals are over the runs.")
     for each in differences:
         lead = f"Against {each.opponent}" if each.opponent else "Alone"
-        print(escape_controls(f"{lead}, {describe_verdict(each.first, each.second, each.verdict)}."))
+        verdict = describe_verdict(each.first, each.second, each.verdict)
+        ending = " by so few seeds." if each.verdict == NOT_SETTLED else "."
+        print(escape_controls(f"{lead}, {verdict}{ending}"))
 
 
 def _mean_cells(mean: Mean) -> dict[str, str]:

@@ -46,7 +46,7 @@ class MemberScore:
 
 @dataclass(frozen=True)
 class BotScore:
-    """A method's results. Intervals are 95%: over the games, and over its runs if it has several."""
+    """A method's results. Its 95% intervals are over the games and, with several, the runs."""
 
     name: str
     runs: int

@@ -117,7 +117,9 @@ class Comparison:
             twin = by_seed.setdefault(run.settings.seed, summary)
             if twin is not summary:
                 both = f"{twin.name} and {summary.name}"
-                warnings.warn(f"{both} have the same settings and seed, so count once", stacklevel=1)
+                warnings.warn(
+                    f"{both} have the same settings and seed, so count once", stacklevel=1
+                )
                 by_seed[run.settings.seed] = max(twin, summary, key=lambda each: each.steps)
         sets = [list(by_seed.values()) for by_seed in by_setting.values()]
         names = [self._name_set(runs, telling) for runs in sets]

@@ -115,6 +115,7 @@ def test_a_score_over_runs_that_share_their_deals(runs, deals, spread):
     assert 0.93 < coverage((estimate_reward(each, 2)[1] for each in samples), 0) < 0.99
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runs", "others", "spread"), [(1, 1, 0), (1, 5, 0), (2, 10, 0.1), (5, 5, 0.1), (5, 5, 0)]
 )
