@@ -38,7 +38,7 @@ def share_interval(by_deal: Sample) -> Interval:
     """
     deals, share = len(by_deal), float(by_deal.mean())
     widest = share * (1 - share)
-    spread = (deals * by_deal.var() + widest) / deals
+    spread = (deals * float(by_deal.var()) + widest) / deals
     size = max(deals, deals * widest / spread) if widest else deals
     return _lower_bound(share, size), 1 - _lower_bound(1 - share, size)
 
