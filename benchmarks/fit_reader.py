@@ -3,13 +3,13 @@
 It maximises the exact likelihood of the rivals' whole hands, and takes ten minutes on one core.
 """
 
-import sys
 from typing import NamedTuple
 
 import gymnasium
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from timing import benchmark_parser
 
 from fourkind_agents import load_agent
 from fourkind_agents.coach.reading import KNOWN_BOTS, features_of, run_network
@@ -27,7 +27,7 @@ WIDTH, BATCH, EPOCHS, RATE = 48, 256, 4, 6e-3
 class Examples(NamedTuple):
     observations: Observations
     hands: NDArray[np.int8]  # by position, rival and rank
-    styles: NDArray[np.int64]  # by position and rival
+    bots: NDArray[np.int64]  # by position and rival, as places in KNOWN_BOTS
 
 
 def real_hands(
@@ -52,23 +52,21 @@ def real_hands(
     return np.concatenate(seen), np.concatenate(hands)
 
 
-def examples_for(players: int, rng: np.random.Generator) -> Examples:
-    line_ups = [[style] * (players - 1) for style in range(1, len(KNOWN_BOTS))]
+def examples_for(players: int, tables: int, rng: np.random.Generator) -> Examples:
+    line_ups = [[bot] * (players - 1) for bot in range(1, len(KNOWN_BOTS))]
     if players > 2:
         line_ups += rng.integers(1, len(KNOWN_BOTS), (MIXED_LINE_UPS, players - 1)).tolist()
     parts = []
-    for styles in line_ups:
+    for bots in line_ups:
         for observer in OBSERVERS:
-            seen, hands = real_hands(
-                observer, [KNOWN_BOTS[n] for n in styles], TABLES[players], rng
-            )
-            parts.append((seen, hands, np.tile(styles, (len(seen), 1))))
+            seen, hands = real_hands(observer, [KNOWN_BOTS[bot] for bot in bots], tables, rng)
+            parts.append((seen, hands, np.tile(bots, (len(seen), 1))))
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def fitted(data: dict[int, Examples], rng: np.random.Generator) -> dict[str, torch.Tensor]:
-    clues = features_of(data[2].observations[:1], 2).shape[-1]
-    rows = {"clues": clues, "styles": len(KNOWN_BOTS), "own": WIDTH, "hand": WIDTH, "bias": 1}
+def fit(data: dict[int, Examples], rng: np.random.Generator) -> dict[str, torch.Tensor]:
+    features = features_of(data[2].observations[:1], 2).shape[-1]
+    rows = {"clues": features, "styles": len(KNOWN_BOTS), "own": WIDTH, "hand": WIDTH, "bias": 1}
     weights = {name: torch.randn(size, WIDTH) / WIDTH**0.5 for name, size in rows.items()}
     weights["odds"] = torch.zeros(WIDTH, HAND_SIZE - 1)
     optimizer = torch.optim.Adam([w.requires_grad_() for w in weights.values()], RATE, fused=True)
@@ -77,16 +75,16 @@ def fitted(data: dict[int, Examples], rng: np.random.Generator) -> dict[str, tor
             (players, rows)
             for players, examples in data.items()
             for rows in np.array_split(
-                rng.permutation(len(examples.hands)), len(examples.hands) // BATCH
+                rng.permutation(len(examples.hands)), max(1, len(examples.hands) // BATCH)
             )
         ]
         errors = []
         for step, place in enumerate(rng.permutation(len(batches))):
             optimizer.param_groups[0]["lr"] = RATE * (1 - (epoch + step / len(batches)) / EPOCHS)
             players, chosen = batches[place]
-            seen, hands, styles = (column[chosen] for column in data[players])
-            styles = styles * (rng.random(styles.shape) > NAME_HIDDEN)
-            odds = run_network(weights, torch.from_numpy(features_of(seen, players)), styles)
+            seen, hands, bots = (column[chosen] for column in data[players])
+            bots = bots * (rng.random(bots.shape) > NAME_HIDDEN)
+            odds = run_network(weights, torch.from_numpy(features_of(seen, players)), bots)
             log_odds = np.zeros((len(seen), MAX_REACH, NUM_RANKS, HAND_SIZE))
             log_odds[:, : players - 1, :, 1:] = odds.detach()
             # The gradient of the likelihood is the forecast minus the truth.
@@ -101,11 +99,19 @@ def fitted(data: dict[int, Examples], rng: np.random.Generator) -> dict[str, tor
 
 
 def main() -> None:
+    parser = benchmark_parser(__doc__)
+    parser.add_argument("file", nargs="?", help="for the weights; without it, they are not kept")
+    arguments = parser.parse_args()
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    weights = fitted({players: examples_for(players, rng) for players in TABLES}, rng)
-    np.savez(sys.argv[1], allow_pickle=False, **{k: w.detach().numpy() for k, w in weights.items()})
+    sizes = {2: 2} if arguments.quick else TABLES
+    weights = fit(
+        {players: examples_for(players, tables, rng) for players, tables in sizes.items()}, rng
+    )
+    if arguments.file and not arguments.quick:
+        arrays = {name: weight.detach().numpy() for name, weight in weights.items()}
+        np.savez(arguments.file, allow_pickle=False, **arrays)
 
 
 if __name__ == "__main__":

@@ -1,60 +1,41 @@
-"""Times ``fourkind report`` on 100 games of 20 rounds, and counts hints that say nothing."""
+"""Times ``fourkind report`` on 100 two-player games of 20 rounds, at first and a second time."""
 
-import subprocess
+import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
 from coaching import long_game
-from habits import positions_of
-from report import print_table
+from timing import Target, benchmark_parser, in_turns, judge, run_fourkind
 
-from fourkind_agents.coach import simulation
-from fourkind_agents.coach.master_coach import MasterCoach
+from fourkind_agents.reports.findings import CACHE_FOLDER
 from fourkind_env.games.record_format import serialize_record
 
-GAMES, ROUNDS, POSITIONS = 100, 20, 150
+GAMES, GAME_ROUNDS = 100, 20
+MAX_SECONDS = 120
 
 
-def report_seconds() -> list[float]:
-    """The first time, and the second."""
+def time_reports(folder: Path) -> tuple[float, float]:
+    """The seconds of a report with no findings kept, and of the next one."""
+    shutil.rmtree(folder / CACHE_FOLDER, ignore_errors=True)
+    return run_fourkind("report", folder).seconds, run_fourkind("report", folder).seconds
+
+
+def main() -> int:
+    quick = benchmark_parser(__doc__).parse_args().quick
+    games, game_rounds, rounds = (1, 2, 1) if quick else (GAMES, GAME_ROUNDS, 3)
     with tempfile.TemporaryDirectory() as folder:
-        for number in range(GAMES):
-            Path(folder, f"{number}.json").write_bytes(
-                serialize_record(long_game(2, ROUNDS, 1_000 * number))
-            )
-        moments = [time.perf_counter()]
-        for _ in range(2):
-            command = [sys.executable, "-m", "fourkind_agents", "report", folder]
-            subprocess.run(command, check=True, capture_output=True)
-            moments.append(time.perf_counter())
-    return list(np.diff(moments))
-
-
-def hardly_matters(players: int) -> list[str]:
-    """The share of choices with no clearly worse move: with few games, as it is, and with many."""
-    observations, masks = positions_of("level3", players, "level3", 30)
-    chosen = np.random.default_rng(0).choice(np.flatnonzero(masks.sum(axis=1) > 1), POSITIONS)
-    coach, usual, shares = (
-        MasterCoach(("level3",) * (players - 1)),
-        simulation.MOST_GAMES[players],
-        [],
-    )
-    for most in (0, usual, 10 * usual):
-        simulation.MOST_GAMES[players] = most
-        worse = [coach.advise(observations[row], masks[row]).clearly_worse for row in chosen]
-        shares.append(f"{np.mean([not actions for actions in worse]):.0%}")
-    return [str(players), *shares]
-
-
-def main() -> None:
-    first, again = report_seconds()
-    print_table(["report", "seconds"], [("at first", f"{first:.0f}"), ("again", f"{again:.1f}")])
-    heading = ["players", "first games only", "as it is", "ten times as many"]
-    print_table(heading, map(hardly_matters, (2, 3, 4)))
+        for number in range(games):
+            record = long_game(2, game_rounds, seed=1_000 * number)
+            Path(folder, f"{number}.json").write_bytes(serialize_record(record))
+        samples = in_turns({"report": lambda: time_reports(Path(folder))}, rounds, warm_up=False)
+    first, second = zip(*samples["report"], strict=True)
+    targets = [
+        Target("first report, s", first, at_most=MAX_SECONDS),
+        Target("next report, s", second),
+    ]
+    return judge(targets, quick)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
