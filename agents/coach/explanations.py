@@ -152,7 +152,8 @@ class Explainer:
             )
         if buried := self._buried[rank]:
             cards = f"{so_many(buried, rank)} {'is' if buried == 1 else 'are'} buried"
-            yield MistakeKind.CLINGING, f"{cards}, so that rank must wait for the reshuffle"
+            wanted = so_many(HAND_SIZE, rank)
+            yield MistakeKind.CLINGING, f"{cards}, so you cannot get {wanted} before the reshuffle"
 
     def _out_of_play(self, rank: int) -> int:
         return int(self._buried[rank] + self._shown[rank].sum() + self._counts[rank, AMONG_RIVALS])

@@ -12,7 +12,7 @@ import numpy as np
 from ..batch.agent import SeatedAgent
 from ..layout import Masks, Observations
 from ..model.game import Game
-from ..model.move import Decision, SeenMove, play_move, repeat_move, reshuffled_like
+from ..model.move import Decision, Kind, SeenMove, play_move, repeat_move, reshuffled_like
 from ..model.scene import Scene
 from ..support.errors import AgentError, IllegalMove
 from ..support.interrupts import defer_interrupts
@@ -100,7 +100,10 @@ class Controller:
 
     @property
     def can_undo(self) -> bool:
-        return self.is_tied or next(self.record.choices_made(), None) is not None
+        moves = self.record.moves
+        if self.is_tied or any(move.seat == PERSON and move.kind is Kind.DISCARD for move in moves):
+            return True  # This spares each display a replay.
+        return bool(self.record.choices_made())
 
     @property
     def result(self) -> GameResult:
@@ -143,7 +146,7 @@ class Controller:
             if self.record.tie:
                 self.record.tie, self.record.tie_taken_back = False, True
             else:
-                self._take_back_moves(max(self.record.choices_made()))
+                self._take_back_moves(self.record.choices_made()[-1])
             self._save()
         self._asked_at = time.monotonic()
         return True

@@ -99,11 +99,13 @@ class Record:
         """The game before its first move."""
         return Game(self.num_players, self.seed, self.deck, self.first_player)
 
-    def choices_made(self) -> Iterator[int]:
+    def choices_made(self) -> list[int]:
         """The places in ``moves`` of the first seat's moves, but for draws that were forced."""
-        for place, (move, game) in enumerate(zip(self.moves, self.positions(), strict=False)):
-            if move.seat == PERSON and (move.kind is Kind.DISCARD or game.action_mask().sum() > 1):
-                yield place
+        return [
+            place
+            for place, (move, game) in enumerate(zip(self.moves, self.positions(), strict=False))
+            if move.seat == PERSON and (move.kind is Kind.DISCARD or game.action_mask().sum() > 1)
+        ]
 
     def last_position(self) -> Game:
         game = self.deal()

@@ -5,7 +5,7 @@ import itertools
 from ..games import phrases
 from ..games.advice import Grade
 from ..games.records import PERSON
-from ..games.results import Outcome, result_of
+from ..games.results import result_of
 from ..games.review import GradedMove, Review
 from ..layout import AMONG_RIVALS, SHOWN, rank_rows
 from ..model.cards import rank_name
@@ -15,7 +15,7 @@ from .display import Line, Tone
 from .review_text import describe_mistake, tone_of
 
 MISTAKES_LISTED = 3
-_LUCK = "luck (the cards, and what the others did)"
+_LUCK = "luck (the cards, and the others' moves)"
 
 
 def summarize(review: Review) -> tuple[Line, ...]:
@@ -27,9 +27,7 @@ def summarize(review: Review) -> tuple[Line, ...]:
     if not listed:
         lines.append(Line("None of your moves was a clear mistake."))
     else:
-        lines.append(
-            Line("Your costliest moves:" if len(listed) > 1 else "Your one clear mistake:")
-        )
+        lines.append(Line("Your costliest moves:" if len(listed) > 1 else "Your costliest move:"))
     for move in listed:
         lines.append(Line(describe_mistake(move, names), tone_of(move.grade), move.number - 1))
     if fatal := _fatal_discard(review):
@@ -77,34 +75,40 @@ def _describe_fatal_discard(review: Review, discard: GradedMove) -> str:
     fact = f"{winner} won with the {card}, which {who} at move {discard.number}."
     if not had_shown:
         known = "known" if discard.grade is Grade.GOOD else "known for sure"
-        return f"{fact} You could not have {known}: it had shown no {rank_name(card.rank)}."
+        return (
+            f"{fact} You could not have {known}: that player had shown no {rank_name(card.rank)}."
+        )
     if discard.grade is Grade.GOOD and not discard.move.skipped:
         return f"{fact} No other discard was clearly better."
     return fact
 
 
 def _describe_luck(review: Review) -> str:
-    """What the moves gave up, and how that compares with luck."""
-    outcome, even = result_of(review.record).outcome, 1 / review.record.num_players
-    is_decided = outcome in (Outcome.WON, Outcome.LOST)
-    if review.given_up < 0.005:
-        luck = f"so {_LUCK} decided" if is_decided else f"and {_LUCK} brought no winner"
-        return f"Your moves gave up next to nothing, {luck}."
+    """What the moves gave up and, if somebody won, what part luck had in that."""
+    is_next_to_nothing = review.given_up < 0.005
     total = phrases.cost_in_words(review.given_up, alone=False)
-    costs = f"Counting small slips too, you gave up about {total} of winning chance"
-    if review.given_up > 1:
-        costs += ", which can pass 100 because your chance came back in between"
-    if outcome is Outcome.WON:
-        luck = f"{_LUCK} made up for it"
-    elif not is_decided:
-        luck = f"{_LUCK} was {'with' if review.luck > 0 else 'against'} you"
-    elif review.luck >= 0:
-        luck = f"you began with only {percent(even)}, so {_LUCK} is not to blame"
-    elif -review.luck > review.given_up:
-        luck = f"bad {_LUCK} cost you more than that"
+    if is_next_to_nothing:
+        costs = "You gave up next to nothing."
+    elif not review.mistakes:
+        costs = f"In small slips you gave up about {total} of winning chance."
     else:
-        luck = f"bad {_LUCK} did the rest"
-    return f"{costs}. {phrases.sentence(luck)}"
+        costs = f"In all you gave up about {total} of winning chance."
+    if review.given_up > 1:
+        costs += " That can pass 100, because your chance came back in between."
+    if review.winner is None:
+        return costs
+    if review.winner == PERSON:
+        luck = f"{_LUCK} {'did the rest' if is_next_to_nothing else 'made up for it'}"
+    elif is_next_to_nothing:
+        luck = f"you lost by bad {_LUCK}"
+    elif -review.luck > review.given_up:
+        luck = f"bad {_LUCK} cost you more"
+    elif review.luck < 0:
+        luck = f"that counted for more than bad {_LUCK}"
+    else:
+        even = percent(1 / review.record.num_players)
+        luck = f"you began with a chance of {even}, so you did not lose by bad {_LUCK}"
+    return f"{costs} {phrases.sentence(luck)}"
 
 
 def _describe_lone_luck(review: Review) -> str:

@@ -11,7 +11,7 @@ _TURNS_WITH_TIPS = 6
 _HOW_TO_TAKE = (  # by the cards within reach
     "Collect four cards of one rank. Choose the draw pile to take a card.",
     "Choose the draw pile to draw unseen, or the top discard to pick it up.",
-    "You may pick up a deeper discard too. It brings the cards above it, and you discard as many.",
+    "Draw, or pick up a discard. A deeper one brings the cards above it, and you discard as many.",
 )
 _HOW_TO_DISCARD = "Keep cards of the same rank, and choose one that you can spare."
 _SEVERAL_DISCARDS = "You took several cards, so discard as many. The last one ends on top."

@@ -124,7 +124,7 @@ def test_luck_is_the_result_less_an_even_chance_plus_what_was_given_up():
 
     won = reviewed(recorded("2H 2D 2C 9S  3H 4H 5H 6H  3D 4D 5D 6D  2S", "0 9S", players=3))
     assert won.luck == pytest.approx(1 - 1 / 3)
-    assert summarize(won)[-1].text.startswith("Your moves gave up next to nothing, so luck")
+    assert summarize(won)[-1].text.startswith("You gave up next to nothing. Luck")
     alone = reviewed(recorded("2H 2D 2C 9S 2S", "0 9S", players=1))
     assert alone.luck == pytest.approx(solve().by_shape["31"] - 1)
 

@@ -100,7 +100,7 @@ def test_the_line_for_even_lies_at_an_even_chance(players, even):
         (
             lambda: recorded("9H KS KD KC  9S 9D 9C 5D  2C", "0 9H 1 5D"),
             "Player 2 won with the Nine of Hearts, which you discarded at move 2. "
-            "You could not have known: it had shown no Nine.",
+            "You could not have known: that player had shown no Nine.",
         ),
         (
             gave_away_the_nines,
