@@ -56,10 +56,13 @@ def judge_folder(folder: Path, on_progress: Progress = ignore_progress) -> Judge
     return judge_files(_files_in(folder) if folder.is_dir() else [folder], on_progress)
 
 
-def judge_files(paths: Iterable[Path], on_progress: Progress = ignore_progress) -> JudgedFiles:
-    """Judge the games in these files. A game that several of them hold counts once."""
+def judge_files(
+    paths: Iterable[Path], on_progress: Progress = ignore_progress, keep_copies: bool = False
+) -> JudgedFiles:
+    """Judge the games in these files. Unless ``keep_copies``, each game counts only once."""
     found, skipped = _collect_findings(paths, on_progress)
-    for copy, original in find_copies(found).items():
+    copies = {} if keep_copies else find_copies(found)
+    for copy, original in copies.items():
         del found[copy]
         skipped.append(SkippedFile(str(copy), f"it is a copy of {original}", SkipReason.COPY))
     games = [JudgedGame(path, findings) for path, findings in found.items()]
