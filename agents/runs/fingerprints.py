@@ -63,12 +63,3 @@ def _is_file(spec: Spec) -> bool:
 
 def _function_of(spec: Spec) -> tuple[str, str] | None:
     return (spec.module, spec.function) if isinstance(spec, Factory) else None
-
-
-# The earlier interface, until compare has moved.
-def fingerprint(spec: str) -> str:
-    return fingerprints_of([spec]).get(spec, "")
-
-
-def has_changed(spec: str, known: Fingerprints) -> bool:
-    return spec in known and fingerprint(spec) != known[spec]

@@ -13,8 +13,8 @@ from ..bots.stochastic import NetworkAgent
 from ..evaluation.arena import ArenaResult, run_arena
 from ..networks.policy_file import Policy, load_policy
 from .fingerprints import require_unchanged
-from .folder import RunFolder, read_stored
-from .run import Run, read_run
+from .folder import read_stored
+from .run import Run
 from .settings import DEFAULT_OPPONENT, Settings, spec_name
 
 FORMAT = "fourkind-result"
@@ -138,13 +138,3 @@ def _with_reward(result: ArenaResult, players: int) -> ArenaResult:
     if players == 1:
         return replace(result, reward=float(lone_reward(result.win, result.mean_rounds)))
     return replace(result, reward=float(mean_reward(result.win, result.loss, players)))
-
-
-# The earlier interface, until compare has moved.
-measure = evaluate_policy
-
-
-def current_result(folder: RunFolder, settings: Settings) -> TrainResult | None:
-    results = current_results(read_run(folder))
-    is_whole = results.keys() == closing_games(settings).keys()
-    return TrainResult(folder.path, list(results.values()), 0) if is_whole else None

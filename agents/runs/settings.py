@@ -191,7 +191,3 @@ def _checked_value(setting: Field[Any], value: Any) -> Any:
         choices = join_words(_CHOICES[name], "or")
         raise InputError(f"{flag(name)} must be {choices}, not {quoted(value)}")
     return choice
-
-
-# The earlier names, until compare has moved.
-YARDSTICK, as_typed = DEFAULT_OPPONENT, spec_name
