@@ -3,6 +3,8 @@
 That makes it a few times faster than NumPy's matrix products, and it starts no threads.
 """
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,18 +35,29 @@ class SparseNetwork:
     """ReLU layers, each given as its weights and its bias. Its outputs are filled up to 16."""
 
     def __init__(self, layers: list[tuple[Floats, Floats]]) -> None:
-        self._width = -(-len(layers[0][1]) // WIDE) * WIDE
-        blocks = [
-            _in_blocks(weights, bias, self._width if number else weights.shape[1], size)
-            for number, ((weights, bias), size) in enumerate(
-                zip(layers, [WIDE] * (len(layers) - 1) + [NARROW], strict=True)
-            )
+        self._depth, blocks = len(layers) - 1, -(-len(layers[0][1]) // WIDE)
+        self._width = blocks * WIDE
+        inputs = [layers[0][0].shape[1]] + [self._width] * (self._depth - 1)
+        self._shapes = [(blocks, size + 1, WIDE) for size in inputs] + [
+            (1, self._width + 1, NARROW)
         ]
-        self._depth = len(layers) - 1
-        self._weights = _aligned(np.concatenate(blocks))
+        self._weights = aligned_zeros(sum(map(math.prod, self._shapes)))
+        for layer, (weights, bias) in zip(self.layers, layers, strict=True):
+            for in_block, in_torch in corresponding_parts(layer, weights, bias):
+                in_block[...] = in_torch
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _weights=_aligned(state["_weights"]))
+        vars(self).update(state, _weights=aligned_zeros(len(state["_weights"])))
+        self._weights[:] = state["_weights"]
+
+    @property
+    def layers(self) -> list[Floats]:
+        """Each layer as blocks of outputs, with a row for the bias and then one for each input."""
+        layers, start = [], 0
+        for shape in self._shapes:
+            layers.append(self._weights[start:][: math.prod(shape)].reshape(shape))
+            start += math.prod(shape)
+        return layers
 
     def __call__(self, inputs: Floats) -> Floats:
         return self._run(inputs, ROWS)[0]
@@ -62,19 +75,21 @@ class SparseNetwork:
         return outputs, units
 
 
-def _in_blocks(weights: Floats, bias: Floats, inputs: int, size: int) -> Floats:
-    """For each block of outputs: a row for the bias, and then one for each input."""
-    rows = np.zeros((inputs + 1, -(-len(bias) // size) * size), dtype=np.float32)
-    rows[: weights.shape[1] + 1, : len(bias)] = np.vstack([bias, weights.T])
-    return rows.reshape(inputs + 1, -1, size).swapaxes(0, 1).ravel()
+def corresponding_parts(
+    layer: Floats, weights: Floats, bias: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """Pairs of views of the same numbers: in a layer's blocks, and in torch's shapes."""
+    size, inputs = layer.shape[2], weights.shape[1]
+    for block, first in zip(layer, range(0, len(bias), size), strict=True):
+        outputs = min(size, len(bias) - first)
+        yield block[0, :outputs], bias[first : first + size]
+        yield block[1 : inputs + 1, :outputs], weights[first : first + size].T
 
 
-def _aligned(numbers: Floats) -> Floats:
-    """A copy that starts on a cache line, so that no load straddles two."""
-    room = np.empty(len(numbers) + NARROW, dtype=np.float32)
-    aligned = room[-room.ctypes.data // room.itemsize % NARROW :][: len(numbers)]
-    aligned[:] = numbers
-    return aligned
+def aligned_zeros(count: int) -> Floats:
+    """An array that starts on a cache line, so that no load straddles two."""
+    room = np.zeros(count + NARROW, dtype=np.float32)
+    return room[-room.ctypes.data // room.itemsize % NARROW :][:count]
 
 
 @kernel
@@ -92,7 +107,7 @@ def _forward(
         for layer in range(depth):
             sums = units[layer][start % units.shape[1] :][: len(values)]
             for row in range(len(values)):
-                counts[row] = _list_active(values[row], active[row])
+                counts[row] = list_active(values[row], active[row])
             for first in range(0, sums.shape[1], WIDE):
                 for row in range(len(values)):
                     places, out = active[row][: counts[row]], sums[row][first:]
@@ -100,12 +115,12 @@ def _forward(
                 at += (values.shape[1] + 1) * WIDE
             values = sums
         for row in range(len(values)):
-            places = active[row][: _list_active(values[row], active[row])]
+            places = active[row][: list_active(values[row], active[row])]
             _weighted_sum(weights[at:], places, values[row], outputs[start + row], NARROW)
 
 
 @inlined
-def _list_active(values: Floats, active: Places) -> int:
+def list_active(values: Floats, active: Places) -> int:
     """List the places of the values above 0, which is ReLU. Return how many they are."""
     count, in_groups = 0, len(values) // LANES * LANES
     for first in range(0, in_groups, LANES):

@@ -1,4 +1,4 @@
-"""The passes through the network in training: by torch for any, and by hand for a compact one."""
+"""The passes through the network in training: by torch for any, and compiled for a compact one."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -9,7 +9,8 @@ import torch
 from fourkind_env.layout import Observations
 
 from ..networks.kernels import Floats
-from ..networks.sparse import SparseNetwork
+from ..networks.sparse import SparseNetwork, corresponding_parts
+from .backprop import backpropagate
 from .policy import CompactPolicy, NetworkPolicy
 
 MAX_GRADIENT_NORM = 0.5  # SB3's max_grad_norm
@@ -21,15 +22,16 @@ class Passes(Protocol):
     def for_play(self) -> Forward:
         """A forward pass that holds until the weights change."""
 
-    def forward(self, inputs: Observations) -> Floats: ...
+    def forward(self, inputs: Observations) -> Floats:
+        """A forward pass that keeps what ``backward`` needs."""
 
     def backward(self, gradients: Floats) -> None:
         """From the gradient by the last ``forward``'s outputs, set the parameters', clipped."""
 
 
 def passes_for(network: Any) -> Passes:
-    by_hand = isinstance(network, CompactPolicy) and network.device.type == "cpu"
-    return CompactPasses(network) if by_hand else TorchPasses(network)
+    is_compiled = isinstance(network, CompactPolicy) and network.device.type == "cpu"
+    return CompactPasses(network) if is_compiled else TorchPasses(network)
 
 
 class TorchPasses:
@@ -58,7 +60,7 @@ class TorchPasses:
 
 
 class CompactPasses:
-    """NumPy on the parameters' own memory. At this size, autograd costs as much as the products."""
+    """Our kernels, on the parameters' own memory. They take a fraction of autograd's time."""
 
     def __init__(self, network: CompactPolicy) -> None:
         parameters = list(network.parameters())
@@ -66,32 +68,30 @@ class CompactPasses:
         flat = torch.zeros(sum(sizes))
         for parameter, part in zip(parameters, flat.split_with_sizes(sizes), strict=True):
             parameter.grad = part.view_as(parameter)
-        self._gradient = flat.numpy()
-        self._layers = _in_pairs(parameters)
-        self._slopes = _in_pairs([parameter.grad for parameter in parameters])
+        self._flat_gradient = flat.numpy()
+        self._layers = _as_layers(parameters)
+        self._gradients = _as_layers([parameter.grad for parameter in parameters])
+        self._num_outputs = sizes[-1]
 
     def for_play(self) -> Forward:
-        network, outputs = SparseNetwork(self._layers), len(self._layers[-1][1])
-        return lambda inputs: network(inputs)[:, :outputs]
+        network = SparseNetwork(self._layers)
+        return lambda inputs: network(inputs)[:, : self._num_outputs]
 
     def forward(self, inputs: Observations) -> Floats:
-        outputs, sums = SparseNetwork(self._layers).with_sums(inputs)
-        units = np.maximum(sums, 0, out=sums)[..., : len(self._layers[0][1])]
-        self._inputs = [inputs, *units]
-        return np.ascontiguousarray(outputs[:, : len(self._layers[-1][1])])
+        self._network, self._inputs = SparseNetwork(self._layers), inputs
+        outputs, self._sums = self._network.with_sums(inputs)
+        return np.ascontiguousarray(outputs[:, : self._num_outputs])
 
     def backward(self, gradients: Floats) -> None:
-        ones = np.ones(len(gradients), dtype=np.float32)  # A product is quicker than a sum.
-        for layer in reversed(range(len(self._layers))):
-            inputs, (by_weight, by_bias) = self._inputs[layer], self._slopes[layer]
-            np.matmul(gradients.T, inputs, out=by_weight)
-            np.matmul(ones, gradients, out=by_bias)
-            if layer:
-                gradients = gradients @ self._layers[layer][0]
-                gradients *= inputs > 0
-        self._gradient *= min(1, MAX_GRADIENT_NORM / (np.linalg.norm(self._gradient) + 1e-6))
+        layers = backpropagate(self._network, self._inputs, self._sums, gradients)
+        for layer, (by_weight, by_bias) in zip(layers, self._gradients, strict=True):
+            for in_block, in_torch in corresponding_parts(layer, by_weight, by_bias):
+                in_torch[...] = in_block
+        norm = np.linalg.norm(self._flat_gradient)
+        self._flat_gradient *= min(1, MAX_GRADIENT_NORM / (norm + 1e-6))
 
 
-def _in_pairs(tensors: list[Any]) -> list[tuple[Floats, Floats]]:
+def _as_layers(tensors: list[Any]) -> list[tuple[Floats, Floats]]:
+    """Each layer's weight and bias, in NumPy."""
     arrays = [tensor.detach().numpy() for tensor in tensors]
     return list(zip(arrays[::2], arrays[1::2], strict=True))

@@ -19,11 +19,12 @@ def update(
 ) -> dict[str, float]:
     """Learn from a rollout, and return how that went."""
     losses, minibatches = np.zeros(len(kernels.LOSSES)), 0
-    for _ in range(settings.n_epochs):
-        order = rng.permutation(len(rollout.actions))
-        for start in range(0, len(order), settings.batch_size):
-            rows = order[start : start + settings.batch_size]
-            batch = Rollout._make(column.take(rows, axis=0) for column in rollout)
+    for epoch in range(settings.n_epochs):
+        if epoch:  # The first has the random order in which the rollout comes.
+            order = rng.permutation(len(rollout.actions))
+            rollout = Rollout._make(column[order] for column in rollout)
+        for start in range(0, len(rollout.actions), settings.batch_size):
+            batch = Rollout._make(column[start : start + settings.batch_size] for column in rollout)
             advantages = batch.advantages - batch.advantages.mean()
             advantages /= advantages.std(ddof=1) + 1e-8
 

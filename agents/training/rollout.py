@@ -19,7 +19,7 @@ class DivergenceError(ArithmeticError):
 
 
 class Rollout(NamedTuple):
-    """What PPO learns from, with a row for each move."""
+    """What PPO learns from, with a row for each move, in random order."""
 
     observations: Observations
     masks: Masks
@@ -30,12 +30,17 @@ class Rollout(NamedTuple):
 
 
 class RolloutCollector:
-    """Plays rollouts. It reuses its arrays, so a rollout lasts until the next is collected."""
+    """Plays rollouts. It reuses its arrays, so a rollout lasts until the next is collected.
+
+    Attributes:
+        rows: By step and table, the row of the last rollout that has that move.
+    """
 
     def __init__(self, env: TrainingEnv, settings: Settings, rng: np.random.Generator) -> None:
         self._env, self._settings, self._rng = env, settings, rng
         shape = (settings.n_steps, settings.num_envs)
-        self._observations = np.empty((*shape, env.observations.shape[1]), dtype=np.float32)
+        features = env.observations.shape[1]
+        self._observations = np.empty((settings.rollout_size, features), dtype=np.float32)
         self._masks = np.empty((*shape, env.masks.shape[1]), dtype=np.int8)
         self._actions = np.empty(shape, dtype=np.int64)
         self._probabilities = np.empty(shape, dtype=np.float32)
@@ -46,12 +51,16 @@ class RolloutCollector:
         self._values = np.empty(self._seats.shape, dtype=np.float32)
 
     def collect(self, forward: Forward) -> Rollout:
-        """Play ``n_steps`` moves at each table. The rows are in the order of play."""
+        """Play ``n_steps`` moves at each table."""
         env, settings = self._env, self._settings
         tables = np.arange(settings.num_envs)
+        # Observations go straight to their rows, since they are the bulk of all the copying.
+        order = self._rng.permutation(settings.rollout_size)
+        self.rows = np.empty(self._actions.shape, dtype=np.int64)
+        self.rows.put(order, np.arange(len(order)))
         for step in range(settings.n_steps):
             outputs = self._evaluate(forward, step)
-            self._observations[step], self._masks[step] = env.observations, env.masks
+            self._observations[self.rows[step]], self._masks[step] = env.observations, env.masks
             probabilities = probabilities_of(outputs, env.masks)
             self._actions[step] = actions = sample_actions(probabilities, self._rng)
             self._probabilities[step] = probabilities[tables, actions]
@@ -62,12 +71,12 @@ class RolloutCollector:
         trajectories = self._seats, self._values, self._rewards, self._ended
         kernels.seat_advantages(*trajectories, settings.gamma, settings.gae_lambda, advantages)
         return Rollout(
-            observations=self._observations.reshape(settings.rollout_size, -1),
-            masks=self._masks.reshape(settings.rollout_size, -1),
-            actions=self._actions.ravel(),
-            probabilities=self._probabilities.ravel(),
-            advantages=advantages.ravel(),
-            returns=(advantages + self._values[:-1]).ravel(),
+            observations=self._observations,
+            masks=self._masks.reshape(settings.rollout_size, -1).take(order, axis=0),
+            actions=self._actions.take(order),
+            probabilities=self._probabilities.take(order),
+            advantages=advantages.take(order),
+            returns=(advantages + self._values[:-1]).take(order),
         )
 
     def _evaluate(self, forward: Forward, step: int) -> Floats:

@@ -40,6 +40,8 @@ def finish_run(run: Run, on_progress: TrainingProgress | None) -> TrainResult:
     if result := finished_result(run):
         return result
     with _pause_garbage_collection(), defer_interrupts():  # An interrupted import can abort torch.
+        import matplotlib.figure  # noqa: F401 (for the curve)
+
         from .trainer import Trainer
 
     return evaluate_run(run, Trainer(run).train(on_progress))
@@ -47,11 +49,14 @@ def finish_run(run: Run, on_progress: TrainingProgress | None) -> TrainResult:
 
 @contextlib.contextmanager
 def _pause_garbage_collection() -> Iterator[None]:
-    """Looking for garbage among torch's modules takes a fifth of their import."""
+    """Spare the block's new objects the collector's visits, which take a fifth of an import."""
     was_on = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # These two make all objects old, and look at none.
+            gc.freeze()
+            gc.unfreeze()
         if was_on:
             gc.enable()

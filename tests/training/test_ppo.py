@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 import torch
-from helpers import FirstLegal
+from helpers import FirstLegal, batch_of_positions
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
 
@@ -43,12 +43,11 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
     settings = Settings(policy=name, num_envs=TABLES, barrier=barrier, **SHARED)
     twin = TrainingEnv(Settings(policy="rank", num_envs=TABLES), FirstLegal(), seed=0)
     rng = np.random.default_rng(0)
-    rollout = RolloutCollector(TrainingEnv(settings, FirstLegal(), seed=0), settings, rng).collect(
-        passes.for_play()
-    )
+    collector = RolloutCollector(TrainingEnv(settings, FirstLegal(), seed=0), settings, rng)
+    rollout = collector.collect(passes.for_play())
     buffer, ended = theirs.rollout_buffer, np.ones(TABLES)
     with torch.no_grad():
-        for actions in rollout.actions.reshape(STEPS, TABLES):
+        for actions in rollout.actions[collector.rows]:
             seen, masks = twin.observations, twin.masks
             if kind is CompactPolicy:
                 actions = compact.encode(seen, masks)[2][range(TABLES), actions]
@@ -62,7 +61,7 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
         last = theirs.policy.predict_values(torch.tensor(twin.observations))
     buffer.compute_returns_and_advantage(last, ended)
     assert buffer.rewards.any()
-    np.testing.assert_allclose(rollout.advantages, buffer.advantages.ravel(), atol=1e-5)
+    np.testing.assert_allclose(rollout.advantages[collector.rows], buffer.advantages, atol=1e-5)
 
     theirs.set_logger(configure(None, []))
     theirs.train()
@@ -74,3 +73,20 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
     assert (
         np.abs(ours.parameters_to_vector() - expected).sum() < np.abs(expected - start).sum() / 200
     )
+
+
+@pytest.mark.parametrize(("width", "depth", "players"), [(5, 1, 1), (64, 2, 2), (130, 3, 4)])
+def test_the_compiled_gradient_is_autograds(width, depth, players):
+    torch.manual_seed(0)
+    env, size = FourKindVecEnv(1), {"width": width, "depth": depth, "players": players}
+    ours = CompactPolicy(env.observation_space, env.action_space, lambda _: 0, **size)
+    for parameter in ours.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    theirs = copy.deepcopy(ours)
+    inputs = compact.encode(*batch_of_positions(players, 4))[0][:150]
+    for passes in CompactPasses(ours), TorchPasses(theirs):
+        outputs = passes.forward(inputs)
+        passes.backward(np.random.default_rng(0).standard_normal(outputs.shape, np.float32))
+    for one, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+        assert other.grad.any()
+        np.testing.assert_allclose(one.grad, other.grad, atol=1e-6)
