@@ -111,7 +111,7 @@ class Insight:
 
 @dataclass(frozen=True)
 class Option:
-    """One of the values that a setting can have, as a button."""
+    """One of several values to choose from, as a button."""
 
     value: str | int
     label: str
@@ -121,8 +121,8 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Setting:
-    """A row of options."""
+class OptionRow:
+    """Options that are shown side by side."""
 
     caption: str
     options: tuple[Option, ...]
@@ -151,7 +151,7 @@ class Display:
     summary: tuple[Line, ...] = ()
     graph: Graph | None = None
     insight: Insight | None = None
-    settings: tuple[Setting, ...] = ()
+    option_rows: tuple[OptionRow, ...] = ()
 
 
 def as_json(value: object) -> str:

@@ -32,7 +32,7 @@ class GameOptions:
 
     without: Collection[Command] = ()  # Without hints, the coach is never asked.
     labels: Mapping[Command, str] = field(default_factory=dict)  # for buttons with other words
-    choose_opponents: bool = False  # for a view that can show a display's settings
+    choose_opponents: bool = False  # for a view that can show a display's options
     tips: bool = False  # whether the first game teaches the table
 
 

@@ -9,7 +9,7 @@ from ..layout import MAX_PLAYERS
 from ..model.game import Game
 from ..model.scene import Scene
 from .commands import Command, Offer
-from .display import Display, Option, Setting
+from .display import Display, Option, OptionRow
 from .presenter import Handlers, Page
 
 
@@ -34,13 +34,13 @@ class OpponentsPage(Page):
             Scene.of(record.deal(), PERSON, record.seat_names),
             "Choose your opponents",
             remark=("A new deal ends the game in play.",),
-            settings=(
-                Setting(
+            option_rows=(
+                OptionRow(
                     "Level, from the weakest",
                     tuple(self._bot_option(str(number), spec) for number, spec in levels),
                 ),
-                Setting("", tuple(self._bot_option(label, spec) for label, spec in others)),
-                Setting("Players", tuple(map(self._size_option, sizes))),
+                OptionRow("", tuple(self._bot_option(label, spec) for label, spec in others)),
+                OptionRow("Players", tuple(map(self._size_option, sizes))),
             ),
         )
 

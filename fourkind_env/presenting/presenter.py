@@ -58,7 +58,7 @@ class Page(ABC):
         raise IllegalMove("there is nothing to step through here")
 
     def select(self, option: Option) -> None:
-        """Choose an option of one of the display's settings."""
+        """Choose one of the display's options."""
         raise NotImplementedError
 
     def transcript(self) -> list[Line]:
@@ -119,7 +119,7 @@ class Presenter:
         self._change(lambda: self._pages[-1].go_to(number))
 
     def select(self, option: Option) -> None:
-        """Choose an option of one of the display's settings."""
+        """Choose one of the display's options."""
         self._change(lambda: self._pages[-1].select(option))
 
     def transcript(self) -> list[Line]:

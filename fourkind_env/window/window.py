@@ -27,7 +27,7 @@ _STEPS = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1, pygame.K_TAB: 1}
 _CONFIRM = (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE)
 _CHOOSING_HELP = "Click a lit card or press its key; the arrows and Enter work too. Esc leaves."
 _STEPPING_HELP = "The arrows step, and Space plays or pauses. Esc leaves."
-_SETTINGS_HELP = "Numbers and letters choose the opponent, the arrows the players. Esc goes back."
+_OPTIONS_HELP = "Numbers and letters choose the opponent, the arrows the players. Esc goes back."
 
 
 class Abandoned(Exception):
@@ -88,12 +88,12 @@ class Window:
 
     def rows(self) -> list[Row]:
         """The side panel's buttons."""
-        settings = [
-            Row([self._option_button(option) for option in setting.options], setting.caption)
-            for setting in self.display.settings
+        options = [
+            Row([self._option_button(option) for option in row.options], row.caption)
+            for row in self.display.option_rows
         ]
         offers = [self._offer_button(offer) for offer in self.display.offers]
-        return [*settings, Row(offers)] if settings else sidebar.in_rows(offers)
+        return [*options, Row(offers)] if options else sidebar.in_rows(offers)
 
     def highlights(self) -> dict[Card | None, Highlight]:
         """The rims on the cards that can be chosen, or that the coach points out."""
@@ -171,7 +171,9 @@ class Window:
     def _point_or_choose(self, event: pygame.Event, key: int | None, is_click: bool) -> None:
         targets = targets_in(self.display)
         if event.type == pygame.MOUSEMOTION or is_click:
-            hits = [n for n, (_, box) in enumerate(targets) if box.collidepoint(self._pointer)]
+            hits = [
+                place for place, (_, box) in enumerate(targets) if box.collidepoint(self._pointer)
+            ]
             self._focus = hits[-1] if hits else None
         if key in _STEPS:
             start = self._focus if self._focus is not None else min(0, -_STEPS[key])
@@ -202,8 +204,8 @@ class Window:
         )
 
     def _key_help(self) -> str:
-        if self.display.settings:
-            return _SETTINGS_HELP
+        if self.display.option_rows:
+            return _OPTIONS_HELP
         return _CHOOSING_HELP if self.display.stamp else _STEPPING_HELP
 
     def _do(self, command: Command) -> None:

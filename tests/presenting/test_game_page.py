@@ -251,6 +251,17 @@ def test_undo_says_just_what_it_takes_back(players, moves, left, note):
     assert presenter.display.note[0].startswith(note)
 
 
+def test_while_the_rivals_play_undo_works_and_a_hint_is_not_on_offer():
+    presenter = presenting(players=4, first=1, seed=0)
+    make(presenter, 0)
+    before = presenter.display.scene
+    presenter.choose(presenter.display.choices[0])
+    presenter.advance()
+    assert offered(presenter) == {Command.CARDS, Command.UNDO}
+    presenter.do(Command.UNDO)
+    assert presenter.display.scene == before
+
+
 def test_without_hints_nothing_asks_the_coach():
     provider = replace(BOT_PROVIDER, coach_against=lambda _: object())
     series = GameSeries(recorded(SEVENS, ""), provider)
