@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from fourkind_env.batch.agent import Agent
+from fourkind_env.batch.agent import is_agent
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import join_words, quoted
 from fourkind_env.support.user_code import is_fourkind_module, is_library_file
@@ -35,7 +35,7 @@ class MadeEntry(NamedTuple):
 def make_entry(file: Path, seed: int | None) -> MadeEntry:
     """Import a Python file in its own folder, which must be on ``sys.path``, and make its bot."""
     with import_as_main(file) as module:
-        return make_bot(module, seed)
+        return make_module_bot(module, seed)
 
 
 @contextlib.contextmanager
@@ -72,7 +72,7 @@ def import_as_main(file: Path) -> Iterator[ModuleType]:
             del sys.modules[submodule]
 
 
-def make_bot(module: ModuleType, seed: int | None) -> MadeEntry:
+def make_module_bot(module: ModuleType, seed: int | None) -> MadeEntry:
     """Call a module's ``make``, or else its one class with ``act``."""
     file_name = Path(module.__file__ or "").name
     make: Callable[..., object] | None = getattr(module, "make", None)
@@ -80,7 +80,7 @@ def make_bot(module: ModuleType, seed: int | None) -> MadeEntry:
     if not callable(make) or (inspect.isroutine(make) and _is_from_a_library(make)):
         make, others = _choose_class(module, file_name)
     bot = call_factory(make, seed)
-    if not is_sb3_model(bot) and (not isinstance(bot, Agent) or isinstance(bot, type)):
+    if not is_sb3_model(bot) and not is_agent(bot):
         raise NoBot(f"make() in {file_name} returned {quoted(bot)}, which is no object with act()")
     return MadeEntry(bot, type(bot).__name__, others)
 
@@ -96,7 +96,7 @@ def _choose_class(module: ModuleType, file_name: str) -> tuple[type, list[str]]:
     own = {it for it in with_act if it.__module__ == module.__name__}
     found = own | {it for it in with_act if not _is_from_a_library(it)}
     if not found:
-        raise NoBot(f"{file_name} {NO_BOT_IN_CODE}: add one, as in the starter")
+        raise NoBot(f"{file_name} {NO_BOT_IN_CODE}")
     classes = {it for it in found if not _is_the_starters(it)} or found
     classes = classes & own or classes
     bases = {base for it in classes for base in it.__mro__[1:]}

@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from fourkind_env.support.text import join_words
 
 MAIN_FILE = "bot.py"
 STARTER = Path(__file__).with_name("entry_starter.py")  # examples/starter.py, as it is installed
-NO_BOT_IN_CODE = "has neither a function make() nor a class with act()"
+NO_WORK = f"it has no Python file, policy or model: hand in a {MAIN_FILE}"
+NO_BOT_IN_CODE = "has neither a function make() nor a class with act(): add one, as in the starter"
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".rar", ".7z")
 LEFTOVER_FOLDERS = frozenset({"old", "backup", "backups", "test", "tests", "examples"})
 
@@ -27,9 +28,10 @@ _DEFINES_A_BOT = re.compile(
     r"^[ \t]*def\s+(?:make|act)\b|^make\s*=|^class\s+\w+\s*\([^)\n]*Bot\b", re.MULTILINE
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(.+)", re.MULTILINE)
-_PART_OF_A_PATH = re.compile(r"""(?<=["'/\\])[^"'/\\\n]+(?=["'/\\])""")
+_PART_OF_A_PATH = re.compile(r"""(?<=["'/\\])[^"'/\\\n:]+(?=["'/\\])""")
 _MAX_SOURCE = 1 << 20  # characters that are searched
 _MAX_NAMED = 5  # files in a message
+_MAX_USED_DEPTH = 5  # of folders; a link may lead in a circle
 
 
 class FileKind(IntEnum):
@@ -85,19 +87,16 @@ def choose_bot_file(folder: Path) -> BotFile:
     if errors and not bots:
         return BotFile(None, [], f"cannot read {errors[0].filename}: {errors[0].strerror}")
     if not candidates:
-        return BotFile(None, [], f"it has no Python file, policy or model: hand in a {MAIN_FILE}")
+        return BotFile(None, [], NO_WORK)
     best = candidates[0]
     tied = [it.file for it in candidates if it.rank == best.rank or _outweighs_name(it, best)]
     if best.kind is FileKind.UNPLAYABLE:
         causes = (f"{relative_name(file, folder)} {describe_unplayable(file)}" for file in tied)
         return BotFile(None, bots, "; ".join(list(causes)[:_MAX_NAMED]))
     if len(tied) > 1:
-        return BotFile(
-            None,
-            bots,
-            f"cannot tell whether {list_files(tied, folder, 'or')} is the bot: keep one, or put it "
-            f"at the top of the folder as {MAIN_FILE}",
-        )
+        names = shorten_list([relative_name(file, folder) for file in tied], last_word="or")
+        advice = f"keep one, or put it at the top of the folder as {MAIN_FILE}"
+        return BotFile(None, bots, f"cannot tell whether {names} is the bot: {advice}")
     return BotFile(best.file, bots[1:])
 
 
@@ -143,11 +142,13 @@ def describe_unplayable(file: Path) -> str:
     """The rest of a sentence about a file that is no bot: what it is, and what to do."""
     suffix = file.suffix.lower()
     if suffix == ".py":
-        return f"{NO_BOT_IN_CODE}: add one, as in the starter"
+        return NO_BOT_IN_CODE
     if suffix == ".ipynb":
         return f"is a notebook: hand in its bot as a Python file, {MAIN_FILE}"
+    if suffix == ".zip" and not zip_members(file):
+        return "is damaged or empty: hand it in again"
     if suffix in ARCHIVE_SUFFIXES:
-        return "is an archive, or a damaged model: unpack it, or hand the model in again"
+        return "is an archive, not a model: unpack it"
     if suffix in (".npz", ".npy", ".pt", ".pth", ".pkl", ".onnx", ".safetensors"):
         return f"is neither a fourkind policy nor a model: hand in a {MAIN_FILE} that loads it"
     if file.stem.lower().endswith(".py"):
@@ -195,23 +196,22 @@ def names_used_by(file: Path) -> set[str]:
 def files_used_by(file: Path) -> list[Path]:
     """The file, and those in or below its folder that it imports or names, directly or not."""
     used, names = [file], set[str]()
-    unsearched = [file] if file.suffix.lower() == ".py" else []
-    while unsearched:
-        names.update(*map(names_used_by, unsearched))
-        new = sorted(set(_files_named(file.parent, names | {"__init__.py"})) - set(used))
-        used += new
-        unsearched = [path for path in new if path.suffix.lower() == ".py"]
+    new = used
+    while code := [path for path in new if path.suffix.lower() == ".py"]:
+        names.update(*map(names_used_by, code))
+        new = sorted(set(_files_named(file.parent, names, _MAX_USED_DEPTH)) - set(used))
+        used = used + new
     return used
 
 
-def _files_named(top: Path, names: set[str]) -> Iterator[Path]:
-    for place, folders, files in os.walk(top):
-        folders[:] = names.intersection(folders)
-        # A run's folder stands for its policy, and SB3 lets a model's .zip be left out.
-        wanted = names if Path(place) == top else names | {"policy.npz"}
-        for name in files:
-            if {name, name.removesuffix(".zip")} & wanted and Path(place, name).is_file():
-                yield Path(place, name)
+def _files_named(folder: Path, names: set[str], depth: int) -> Iterator[Path]:
+    """The files that a path of these names leads to. A class's large folder is not listed."""
+    for name in names - {os.curdir, os.pardir}:
+        # As in SB3, a model's .zip may be left out.
+        yield from filter(os.path.isfile, [folder / name, folder / f"{name}.zip"])
+        if depth and os.path.isdir(folder / name):  # noqa: PTH112 (pathlib's raises on a long name)
+            implied = {"__init__.py", "policy.npz"}  # by a package and by a run
+            yield from _files_named(folder / name, names | implied, depth - 1)
 
 
 def zip_members(file: Path) -> list[str]:
@@ -227,12 +227,10 @@ def relative_name(file: Path, folder: Path) -> str:
     return file.relative_to(folder).as_posix()
 
 
-def list_files(files: list[Path], folder: Path, last_word: str = "and") -> str:
-    """The first few of a folder's files, as a list in a sentence."""
-    names = [relative_name(file, folder) for file in files[:_MAX_NAMED]]
-    if len(files) > _MAX_NAMED:
-        names.append(f"{len(files) - _MAX_NAMED:,} more")
-    return join_words(names, last_word)
+def shorten_list(names: Sequence[str], most: int = _MAX_NAMED, last_word: str = "and") -> str:
+    """The first few names as a list in a sentence, with the number of the rest."""
+    rest = [f"{len(names) - most:,} more"] if len(names) > most else []
+    return join_words([*names[:most], *rest], last_word)
 
 
 def _read_source(file: Path) -> str:

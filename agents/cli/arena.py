@@ -13,7 +13,7 @@ from ..evaluation.arena import DEFAULT_GAMES, ArenaResult, Tournament, run_tourn
 from ..evaluation.ranking import Rating
 from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
 from .common import SPEC_HELP, command_line, count, print_json, user_path
-from .formatting import REGRET_NOTE, print_table, result_cells
+from .formatting import REGRET_NOTE, points, print_table, result_cells, with_interval
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -89,10 +89,9 @@ def _print_results(tournament: Tournament) -> None:
 def _result_row(result: ArenaResult) -> dict[str, str]:
     row = {"agent": result.agent} | result_cells(result)
     if result.opponent is not None and result.reward is not None and result.reward_interval:
-        points = (100 * reward for reward in (result.reward, *result.reward_interval))
-        row["won minus lost"] = "{:+.1f} ({:+.1f} to {:+.1f})".format(*points)
+        row["won minus lost"] = points(result.reward, result.reward_interval)
     return row
 
 
 def rating_in_words(rating: Rating) -> str:
-    return "{:+.0f} ({:+.0f} to {:+.0f})".format(rating.rating, *rating.rating_interval)
+    return with_interval(rating.rating, rating.rating_interval, "+.0f")

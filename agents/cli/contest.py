@@ -8,52 +8,52 @@ from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
 from fourkind_env.support.text import escape_controls
 
+from ..bots.entry_files import shorten_list
+from ..contest.marks import ContestSettings, Marks, Standing
 from ..contest.marks_folder import (
-    Standing,
+    NOTE_FILE,
+    add_mistakes_to_notes,
     as_document,
-    best_first,
-    claimed_folder,
-    write_reports,
+    claim_folder,
+    entry_folders,
+    write_marks,
 )
-from ..contest.running import Contest, ContestSettings, Marks
+from ..contest.running import Contest
 from .arena import rating_in_words
 from .common import SPEC_HELP, count, given_flags, print_json, user_path
 from .formatting import REGRET_NOTE, print_table, result_cells
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("path", type=user_path, metavar="DIR", help="the folder of entries, or one entry to check")
+    add, usual = parser.add_argument, ContestSettings()
+    add("path", type=user_path, metavar="PATH", help="the folder of entries, or one entry to check")
+    add("--single", action="store_true", help="the folder is one student's")
     add(
         "--against",
         action="append",
         metavar="SPEC",
         help=f"a bot that every entry meets: {SPEC_HELP} (default: a round robin)",
     )
-    add(
-        "--players",
-        type=count,
-        metavar="N",
-        help=f"seats at the table (default: {ContestSettings.players})",
-    )
-    add(
-        "--games",
-        type=count,
-        metavar="N",
-        help=f"in each match (default: {ContestSettings.games:,})",
-    )
+    add("--players", type=count, metavar="N", help=f"seats at the table (default: {usual.players})")
+    add("--games", type=count, metavar="N", help=f"in each match (default: {usual.games:,})")
     add("--seed", type=count, metavar="S", help="makes the whole contest repeat")
     add(
         "--time-limit",
         type=float,
         metavar="SECONDS",
-        help=f"an entry's thinking time for one match (default: {ContestSettings.time_limit})",
+        help=f"an entry's thinking time for one match (default: {usual.time_limit})",
     )
     add(
         "--memory-limit",
         type=count,
         metavar="MB",
-        help=f"for an entry and its children (default: {ContestSettings.memory_limit:,})",
+        help=f"for an entry and its children (default: {usual.memory_limit:,})",
+    )
+    add(
+        "--save-games",
+        type=count,
+        metavar="N",
+        help="keep so many games of each entry, and name its costliest mistakes in its note",
     )
     add("--out", type=user_path, metavar="DIR", help="for the results (default: contests/1, ...)")
     add("--json", action="store_true", help="print JSON instead of tables")
@@ -61,45 +61,81 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
     contest = Contest(path, ContestSettings(**given_flags(flags)))
-    for file, cause in contest.left_out:
-        print(f"Left out {file}: {cause}.", flush=True)
-    with sigterm_as_interrupt(), claimed_folder(out) as folder:
+    with sigterm_as_interrupt(), claim_folder(out) as folder:
+        _say(contest.contents.reading)
+        for item in contest.contents.left_out:
+            _say(f"Left out {item.file}: {item.cause}.")
+        marks = _play(contest)
+        notes: dict[str, Path] = {}
+        try:
+            with defer_interrupts():
+                write_marks(marks, folder)
+            notes = {name: own / NOTE_FILE for name, own in entry_folders(marks, folder).items()}
+        finally:  # Even on a full disk, the marks are shown.
+            if json:
+                print_json(as_document(marks))
+            else:
+                _print_marks(marks, notes)
+        if marks.settings.save_games:
+            with progress_bar() as show:
+                add_mistakes_to_notes(
+                    marks, folder, lambda done, total: show(done, total, f"{done:,} games judged")
+                )
+    _say(f"The results and a note for each entry are in {folder}.")
+
+
+def _play(contest: Contest) -> Marks:
+    """Run the contest. If it is cut short, show the entries that it has finished."""
+    try:
         with progress_bar() as show:
-            outcome = contest.run(lambda done, total: show(done, total, f"{done:,} games"))
-        with defer_interrupts():
-            notes = write_reports(outcome, folder)
-    if json:
-        print_json(as_document(outcome))
-    else:
-        _print_outcome(outcome, notes)
-    print(escape_controls(f"The results and a note for each entry are in {folder}."))
+            contest.run(lambda done, total: show(done, total, f"{done:,} games"))
+    except (KeyboardInterrupt, OSError, MemoryError):
+        marks = contest.marks()
+        if marks.standings:
+            _print_marks(marks, notes={})
+        _say(f"The contest was cut short. With --seed {marks.settings.seed} it has the same deals.")
+        raise
+    return contest.marks()
 
 
-def _print_outcome(outcome: Marks, notes: dict[str, Path]) -> None:
-    entries, rules = best_first(outcome), outcome.rules
-    rows = [_row(entry, by_opponent=bool(rules.against)) for entry in entries]
-    for row, entry in zip(rows, entries, strict=True):
-        if entry.rating and len(entries) > 1:
-            row["rating"] = rating_in_words(entry.rating)
-    print_table(rows)
-    games = outcome.results[0].games
-    print(f"{games:,} games in each match, with --seed {rules.seed}; 95% intervals in brackets.")
-    if rules.players == 1:
+def _print_marks(marks: Marks, notes: dict[str, Path]) -> None:
+    standings, settings = marks.best_first, marks.settings
+    print()
+    print_table([_table_row(standing, bool(settings.against)) for standing in standings])
+    games = standings[0].results[0].games
+    print(f"{games:,} games in each match, with --seed {settings.seed}; 95% intervals in brackets.")
+    if settings.players == 1:
         print(REGRET_NOTE)
-    for entry in entries:
-        if entry.message:
-            print(
-                f"\n{entry.name}: {entry.message}\n  See {escape_controls(str(notes[entry.name]))}"
+    if settings.against:
+        anchors = [it for it in marks.ranking if it.agent in settings.against]
+        scale = ", ".join(f"{rating.agent} is {rating.rating:+.0f}" for rating in anchors)
+        _say(f"Ratings are on the Elo scale, where {scale}.")
+    for standing in standings:
+        if standing.message or standing.remarks:
+            print()
+            _say(
+                f"{standing.name}: {'; '.join(filter(None, [standing.message, *standing.remarks]))}"
             )
+            if standing.message and notes:
+                _say(f"  See {notes[standing.name]}")
     print()
 
 
-def _row(entry: Standing, by_opponent: bool) -> dict[str, str]:
-    row = {"entry": entry.name, "status": entry.status.value}
-    if entry.results[0].opponent is None:
-        row |= result_cells(entry.results[0])
+def _table_row(standing: Standing, by_opponent: bool) -> dict[str, str]:
+    row = {"entry": standing.name, "status": standing.status.value, "played": standing.played}
+    if standing.passed_over:
+        row["played"] += f", not {shorten_list(standing.passed_over, 3, 'or')}"
+    if standing.results[0].opponent is None:
+        row |= result_cells(standing.results[0])
     elif by_opponent:
-        row |= {f"win % vs {r.opponent}": result_cells(r)["win %"] for r in entry.results}
+        row |= {f"win % vs {it.opponent}": result_cells(it)["win %"] for it in standing.results}
     else:
-        row["win %"] = f"{100 * entry.mean('win'):.1f}"
-    return row | {"forfeited %": f"{100 * entry.mean('forfeited'):.1f}"}
+        row["win %"] = f"{100 * standing.mean('win'):.1f}"
+    row["forfeited %"] = f"{100 * standing.mean('forfeited'):.1f}"
+    if standing.rating:
+        row["rating"] = rating_in_words(standing.rating)
+    return row
+
+
+def _say(line: str) -> None:
+    print(escape_controls(line), flush=True)

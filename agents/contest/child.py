@@ -1,109 +1,136 @@
-"""The process of one entry. It loads the bot and answers questions, and knows nothing else."""
+"""The program of a bot's process. It loads the bot and answers questions, and knows no more."""
 
+import collections
 import contextlib
 import faulthandler
 import functools
+import itertools
 import json
 import os
-import random
 import sys
 import traceback
 from collections.abc import Callable
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
-import fourkind_env
-from fourkind_env.batch.agent import Agent, act_location, describe_wrong_shape, takes_ids
+from fourkind_env.batch.agent import act_location, describe_wrong_shape, is_agent, takes_ids
 from fourkind_env.layout import Actions, Observations
 from fourkind_env.support.errors import InputError, MissingExtra
-from fourkind_env.support.text import quoted
-from fourkind_env.support.user_code import describe_error
+from fourkind_env.support.user_code import describe_error, is_library_file
 
-from ..bots.compat.factories import call_factory, is_sb3_model
+from ..bots.entry_code import MadeEntry, import_as_main, make_module_bot
+from .crash_dumps import is_our_file
 from .faults import Fault, Status
-from .offers import NoBot, imported, maker_in
-from .protocol import Question, Ready, Reply, board_at, next_question, send_reply
-
-# For every entry and contest. One that followed from the contest's seed would give the deals away.
-BOTS_SEED = 4
-_MAX_FRAMES, _MAX_TRACE = 20, 8_000
-OUR_FILES = (
-    "<frozen",
-    *(p + os.sep for p in (*fourkind_env.__path__, str(Path(__file__).parents[1]))),
+from .protocol import (
+    GREETING,
+    ImportingLibrary,
+    Loaded,
+    LoadRequest,
+    OpenedNpz,
+    Question,
+    Reply,
+    map_observations,
+    read_question,
+    send_reply,
 )
+from .seeding import BOTS_SEED, seed_this_process
+
+_MAX_FRAMES, _MAX_TRACE = 20, 8_000
 
 
-class LoadRequest(NamedTuple):
-    """All that the process is told."""
+def main() -> None:
+    request_json, dump_file, observations_file = sys.argv[1:]
+    request = LoadRequest(*json.loads(request_json))
+    questions, replies = _take_over_pipes()
+    observations = map_observations(Path(observations_file))
+    _prepare_process(request, dump_file)
+    npz_watch = _NpzWatch()
 
-    source: str  # a Python file, or any spec
-    folder: str  # to work in
-    has_own_folder: bool
-    players: int
+    def reply_with(reply: Reply) -> None:
+        while npz_watch.unreported:
+            send_reply(replies, OpenedNpz(npz_watch.unreported.popleft()))
+        send_reply(replies, reply)
+
+    library_watch = _LibraryWatch(request.folder, lambda: reply_with(ImportingLibrary()))
+    replies.write(GREETING)
+    replies.flush()
+    with contextlib.suppress(EOFError), contextlib.ExitStack() as while_playing:
+        try:
+            made = _load(request, while_playing)
+            player = _Player(made.bot)
+        except BaseException as error:
+            reply_with(_describe_fault(error, Status.NOT_LOADED, f" ({request.source})"))
+            return
+        library_watch.is_on = False
+        reply_with(Loaded(player.takes_ids, player.location, made.class_name, made.other_classes))
+        while True:
+            reply_with(player.answer(read_question(questions), observations))
 
 
-class _Seat:
+class _Player:
+    """The loaded bot, and the games that it has been shown."""
+
     def __init__(self, bot: Any) -> None:
-        self._bot, self._remembers = bot, takes_ids(bot)
-        self.ready = Ready(self._remembers, act_location(bot))
-        self._known: set[int] = set()  # After a restart it must not be told to forget others.
+        self._bot, self.takes_ids, self.location = bot, takes_ids(bot), act_location(bot)
+        self._known_ids: set[int] = set()  # After a restart it must not be told to forget others.
 
-    def answer(self, question: Question, board: Observations) -> Actions | Fault:
-        ended, ids, masks = question
-        observations, shown = board[: len(masks)].copy(), ids.tolist()
-        if over := [game for game in ended.tolist() if game in self._known]:
-            self._known.difference_update(over)
-            if hasattr(self._bot, "forget"):
-                self._bot.forget(np.array(over, dtype=np.int64))
-        keywords = {"ids": ids} if self._remembers else {}
-        actions = np.asarray(self._bot.act(observations, masks, **keywords))
-        self._known.update(shown)
-        if fault := describe_wrong_shape(actions, len(observations)):
-            return Fault(Status.ILLEGAL_MOVE, f"act {fault}{act_location(self._bot)}", "its form")
+    def answer(self, question: Question, observations: Observations) -> Actions | Fault:
+        rows, shown_ids = len(question.masks), question.ids.tolist()
+        keywords = {"ids": question.ids} if self.takes_ids else {}
+        try:
+            self._forget([game for game in question.ended.tolist() if game in self._known_ids])
+            actions = np.asarray(
+                self._bot.act(observations[:rows].copy(), question.masks, **keywords)
+            )
+        except BaseException as error:  # exit() among them
+            return _describe_fault(error, Status.CRASHED, self.location)
+        self._known_ids.update(shown_ids)
+        if wrong_shape := describe_wrong_shape(actions, rows):
+            return Fault(Status.ILLEGAL_MOVE, f"act {wrong_shape}{self.location}", "its shape")
         return actions
 
+    def _forget(self, ids: list[int]) -> None:
+        self._known_ids.difference_update(ids)
+        if ids and hasattr(self._bot, "forget"):
+            self._bot.forget(np.array(ids, dtype=np.int64))
 
-class _LibraryAlarm:
-    """An importer that finds nothing, and says when the first library is wanted."""
 
-    def __init__(self, folder: str, ring: Callable[[], None]) -> None:
-        self._folder, self._ring, self.is_set = folder, ring, True
+class _LibraryWatch:
+    """An import hook that finds nothing, and calls back when the first library is wanted."""
+
+    def __init__(self, own_folder: str, on_library: Callable[[], None]) -> None:
+        self._own_folder, self._on_library, self.is_on = own_folder, on_library, True
+        sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
-        is_new = self.is_set and path is None and name not in sys.stdlib_module_names
-        if is_new and not PathFinder.find_spec(name, [self._folder]) and PathFinder.find_spec(name):
-            self.is_set = False
-            self._ring()
+        if not self.is_on or path is not None or name in sys.stdlib_module_names:
+            return
+        if not PathFinder.find_spec(name, [self._own_folder]) and PathFinder.find_spec(name):
+            self.is_on = False
+            self._on_library()
 
 
-def main(orders: LoadRequest, crash_dump: str, board_file: str) -> None:
-    (questions, replies), board = _private_pipes(), board_at(Path(board_file))
-    _prepare(orders, crash_dump)
-    send_reply(replies, Reply.STARTED)
-    alarm = _LibraryAlarm(orders.folder, lambda: send_reply(replies, Reply.NEEDS_A_LIBRARY))
-    sys.meta_path.insert(0, alarm)
-    try:
-        seat = _Seat(_loaded(orders))
-    except BaseException as error:
-        send_reply(replies, _fault_of(error, Status.NOT_LOADED))
-        return
-    alarm.is_set = False
-    send_reply(replies, seat.ready)
-    with contextlib.suppress(EOFError):
-        while True:
-            question = next_question(questions)
-            try:
-                reply = seat.answer(question, board)
-            except BaseException as error:  # exit() among them
-                reply = _fault_of(error, Status.CRASHED)
-            send_reply(replies, reply)
+class _NpzWatch:
+    """An audit hook that notes each .npz file which this process opens, by any means."""
+
+    def __init__(self) -> None:
+        self.unreported: collections.deque[str] = collections.deque()
+        self._seen: set[str] = set()
+        sys.addaudithook(self._note)
+
+    def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and str(arguments[0]).lower().endswith(".npz"):
+            path = str(Path(arguments[0]).absolute())
+            if path not in self._seen:
+                self._seen.add(path)
+                self.unreported.append(path)
 
 
-def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
-    """Move them off the standard streams, so that the bot reads nothing and prints to its log."""
+def _take_over_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes off the standard streams. The bot then reads nothing, and prints to a log."""
     questions, replies = os.dup(0), os.dup(1)
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
@@ -114,57 +141,46 @@ def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return os.fdopen(questions, "rb"), os.fdopen(replies, "wb")
 
 
-def _prepare(orders: LoadRequest, crash_dump: str) -> None:
-    faulthandler.enable(os.open(crash_dump, os.O_WRONLY))
+def _prepare_process(request: LoadRequest, dump_file: str) -> None:
+    faulthandler.enable(os.open(dump_file, os.O_WRONLY))
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.path[:] = map(os.path.abspath, sys.path)
-    os.chdir(orders.folder)
-    sys.argv, sys.dont_write_bytecode = [orders.source], True
-    _make_chance_repeat()
+    os.chdir(request.folder)
+    sys.argv, sys.dont_write_bytecode = [request.source], True
+    seed_this_process()
 
 
-def _make_chance_repeat() -> None:
-    random.seed(BOTS_SEED)
-    np.random.seed(BOTS_SEED)  # noqa: NPY002
-    fresh, default_rng = random.Random(BOTS_SEED), np.random.default_rng
-    np.random.default_rng = lambda seed=None: default_rng(
-        fresh.getrandbits(64) if seed is None else seed
-    )
+def _load(request: LoadRequest, while_playing: contextlib.ExitStack) -> MadeEntry:
+    made = MadeEntry(request.source, "", [])
+    if request.is_entry_code:
+        # In a folder that it shares, a classmate's random.py must not stand in for Python's.
+        sys.path.insert(0 if request.has_own_folder else len(sys.path), request.folder)
+        module = while_playing.enter_context(import_as_main(Path(request.source)))
+        made = make_module_bot(module, BOTS_SEED)
+    if not is_agent(made.bot):
+        from ..bots.specs import parse_spec  # It brings numba, which plain code can do without.
 
-
-def _loaded(orders: LoadRequest) -> object:
-    made: object = orders.source
-    if orders.source.lower().endswith(".py"):
-        file = Path(orders.source)
-        module = imported(file, orders.has_own_folder)
-        if "torch" in sys.modules:
-            sys.modules["torch"].manual_seed(BOTS_SEED)
-        made = call_factory(maker_in(module, file), BOTS_SEED)
-        if not is_sb3_model(made) and (not isinstance(made, Agent) or isinstance(made, type)):
-            raise NoBot(f"make() in {file} returned {quoted(made)}, which is no object with act()")
-    if not isinstance(made, Agent):
-        from ..bots.loading import load_for_table
-
-        made = load_for_table(made, orders.players, BOTS_SEED)
-    if hasattr(made, "reseed"):
-        made.reseed(BOTS_SEED)
+        made = made._replace(bot=parse_spec(made.bot).load(BOTS_SEED, players=request.players))
+    if hasattr(made.bot, "reseed"):
+        made.bot.reseed(BOTS_SEED)
     return made
 
 
-def _fault_of(error: BaseException, status: Status) -> Fault:
-    frames = traceback.extract_tb(error.__traceback__, limit=-_MAX_FRAMES)
-    theirs = [frame for frame in frames if not frame.filename.startswith(OUR_FILES)]
-    if isinstance(error, NoBot | InputError | MissingExtra) and not theirs:
+def _describe_fault(error: BaseException, status: Status, usual_place: str) -> Fault:
+    """An error as a fault. ``usual_place`` ends the message if no line of the bot's is to blame."""
+    frames = traceback.extract_tb(error.__traceback__)
+    others = (frame for frame in frames if not is_our_file(frame.filename))
+    bots_frames = list(itertools.dropwhile(lambda frame: is_library_file(frame.filename), others))
+    if isinstance(error, InputError | MissingExtra) and not bots_frames:
         return Fault(status, str(error)[:_MAX_TRACE])
-    lines = traceback.format_list(theirs)
+    message, lines = describe_error(error), traceback.format_list(bots_frames[-_MAX_FRAMES:])
     if isinstance(error, SyntaxError):
         lines += traceback.format_exception_only(error)[:-1]
-    status = Status.OUT_OF_MEMORY if isinstance(error, MemoryError) else status
-    return Fault(status, describe_error(error), "".join(lines)[-_MAX_TRACE:] + type(error).__name__)
-
-
-if __name__ == "__main__":
-    main(LoadRequest(*json.loads(sys.argv[1])), *sys.argv[2:])
+    if not lines:
+        message += usual_place
+    if isinstance(error, MemoryError):
+        status = Status.OUT_OF_MEMORY
+    return Fault(status, message, "".join(lines)[-_MAX_TRACE:] + type(error).__name__)

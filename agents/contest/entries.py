@@ -1,220 +1,265 @@
-"""Finding the entries in a folder, as people hand them in. Nothing here runs any of them."""
+"""Reading a folder as a class's entries, or as one student's. Nothing here runs any of them."""
 
 import collections
 import re
 import unicodedata
-import zipfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from fourkind_env.support.errors import InputError
+from fourkind_env.support.names import numbered
 from fourkind_env.support.text import escape_controls
 
-MAIN_FILES = ("bot.py", "policy.npz", "model.zip")  # of a folder, the first that it has
-_KINDS = (".py", ".npz", ".zip")
-_MARKS = {".npz": "metadata.npy", ".zip": "policy.pth"}  # what a policy and a model have inside
-_LITTER = re.compile(r"\..*|__.*|~\$.*|thumbs\.db|desktop\.ini|venv", re.IGNORECASE | re.DOTALL)
-_OFFERS_A_BOT = re.compile(r"\bdef\s+(?:make|act)\b|^make\s*=", re.MULTILINE)
-_IMPORTS = re.compile(r"^\s*(?:from\s+\.?(\w+)|(?:from\s+\.\s+)?import\s+(.+))", re.MULTILINE)
-_MAX_DEPTH = 3  # of folders that only hold another
-_MAX_SOURCE = 1 << 20  # characters that are searched
+from ..bots.entry_files import (
+    ARCHIVE_SUFFIXES,
+    LEFTOVER_FOLDERS,
+    MAIN_FILE,
+    MAIN_FILES,
+    NO_WORK,
+    FileKind,
+    choose_bot_file,
+    describe_unplayable,
+    is_ignored,
+    is_starter,
+    kind_of,
+    names_used_by,
+    zip_members,
+)
+
+MARKS_FILE = "marks.csv"
+# Folders that are parts of a project. No student has such a name.
+_PROJECT_FOLDERS = LEFTOVER_FOLDERS | {
+    *("src", "runs", "pool", "snapshots", "checkpoints", "logs", "models", "weights", "data")
+}
+# Canvas and Moodle begin the name of whatever a student uploads with the student's name and number.
+_STUDENT_PREFIX = re.compile(r"(.+?_\d+)_(?:\d+|assignsubmission)_")
 
 
 class Entry(NamedTuple):
+    """What one student has handed in."""
+
     name: str
-    file: Path  # a Python file, a policy or a model
+    path: Path  # the file or the folder
+    file: Path | None  # that plays: a Python file, a policy or a model
+    other_files: list[Path]  # that could have
+    problem: str  # why nothing plays, and what to do
     has_own_folder: bool
-    problem: str = ""  # why it cannot be loaded, where the files alone tell
+    holds_bot: bool  # whether any file of it looks like a bot
+
+    @property
+    def folder(self) -> Path:
+        """The folder from which its files are named for its author."""
+        return self.path if self.path.is_dir() else self.path.parent
 
 
 class LeftOut(NamedTuple):
+    """A file or folder that is nobody's entry."""
+
     file: str
     cause: str
 
 
-class Found(NamedTuple):
+class FolderContents(NamedTuple):
     entries: list[Entry]
     left_out: list[LeftOut]
+    reading: str  # sentences that say how the path was understood
 
 
-def find_entries(path: Path, taken: Collection[str] = ()) -> Found:
-    """Those in a folder, or the one that the path itself is. None gets a name that is ``taken``."""
+def find_entries(path: Path, single: bool = False) -> FolderContents:
+    """The entries in a folder, or the one that the path itself is."""
     try:
-        found = _in_folder(path) if path.is_dir() else Found([_named_file(path)], [])
+        if not path.is_dir():
+            return FolderContents([_named_file_entry(path)], [], f"Read {path} as one entry.")
+        if single:
+            return FolderContents([_folder_entry(path)], [], f"Read {path} as one student's work.")
+        contents = _read_folder(path)
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
-    if not found.entries:
+    if not contents.entries:
         raise InputError(
             f"there is no entry in {path}: one is NAME.py, NAME.npz, NAME.zip, or a folder with "
-            "a bot.py, a policy.npz or a model"
+            f"a {MAIN_FILE}, a policy.npz or a model"
         )
-    return found._replace(entries=_told_apart(found.entries, taken))
+    return contents
 
 
-def _named_file(file: Path) -> Entry:
-    file.stat()
-    if not file.is_file() or _kind(file) not in _KINDS:
-        raise InputError(f"{file} is neither a folder nor a .py, .npz or .zip file")
-    if file.name.lower() in MAIN_FILES:
-        return Entry(_name(file.resolve().parent.name), file, has_own_folder=True)
-    return _file_entry(file)
+def with_distinct_names(entries: list[Entry], taken: Collection[str]) -> list[Entry]:
+    """The entries, of which those that share a name, or have a taken one, keep their suffixes."""
+    counts = collections.Counter([*taken, *(entry.name for entry in entries)])
+    used, renamed = set(counts), []
+    for entry in entries:
+        name = entry.name
+        if counts[name] > 1:
+            name += "/" if entry.has_own_folder else _display_name(entry.path.suffix)
+            name = next(free for free in numbered(name, "{} ({})") if free not in used)
+            used.add(name)
+        renamed.append(entry._replace(name=name))
+    return renamed
 
 
-def _in_folder(folder: Path, depth: int = 0) -> Found:
-    items, left_out = _items(folder), []
-    if (main := _main_file(items)) and not _has_other_entries(items):
-        return Found([Entry(_name(folder.resolve().name), main, has_own_folder=True)], [])
-    sources, entries = _Sources(items), []
-    for item in sorted(folder.iterdir()):
-        verdict = _judged(item, items, sources)
-        if isinstance(verdict, Entry):
-            entries.append(verdict)
-        else:
-            left_out.append(LeftOut(escape_controls(str(item)), verdict))
-    if len(entries) == 1 and depth < _MAX_DEPTH:  # The whole class may lie one level down.
-        top = folder / entries[0].file.relative_to(folder).parts[0]
-        if top.is_dir() and len((inner := _in_folder(top, depth + 1)).entries) > 1:
-            return Found(inner.entries, left_out + inner.left_out)
-    return Found(entries, left_out)
+def _read_folder(folder: Path) -> FolderContents:
+    entries, left_out, used = _read_as_class(folder)
+    if _is_one_students(entries, used):
+        reading = (
+            f"Read {folder} as one student's work, since it is laid out as one project. If it is "
+            "a class's, put each student's files into a folder of their own."
+        )
+        return FolderContents([_folder_entry(folder)], [], reading)
+    with_work = [it for it in entries if it.problem != NO_WORK and not _is_project_part(it)]
+    if len(with_work) == 1 and with_work[0].has_own_folder:  # The class may lie a level down.
+        inner = _read_folder(with_work[0].path)
+        bots = [it for it in inner.entries if it.holds_bot and not _is_project_part(it)]
+        if len(inner.entries) > 1 and len(bots) != 1 and not _use_one_another(bots):
+            beside = [entry for entry in entries if entry is not with_work[0]]
+            return FolderContents(inner.entries + beside, left_out + inner.left_out, inner.reading)
+    count = "1 entry" if len(entries) == 1 else f"{len(entries):,} entries"
+    reading = (
+        f"Read {folder} as a class's work: {count}, one for each file or folder in it. If it is "
+        "one student's, add --single, since the marking plays only one bot from a folder."
+    )
+    return FolderContents(entries, left_out, reading)
 
 
-class _Sources:
-    """What the Python files of one folder refer to."""
-
-    def __init__(self, items: Collection[Path]) -> None:
-        self._text = "\n".join(_source(item) for item in items if _kind(item) == ".py")
-        statements = " ".join(map(" ".join, _IMPORTS.findall(self._text)))
-        self._imported = set(re.findall(r"\w+", statements))
-
-    def use(self, item: Path) -> bool:
-        if _kind(item) == ".py":
-            return item.stem in self._imported
-        mention = rf"[\"'/\\]{re.escape(item.name)}[\"'/\\]"
-        return item.name in self._imported or re.search(mention, self._text) is not None
-
-
-def _judged(item: Path, items: Collection[Path], sources: _Sources) -> Entry | str:
-    """The entry that a file or folder is, or why it is none."""
-    if _LITTER.fullmatch(item.name):
-        return "it is hidden, or was left by a program"
-    try:
-        if item.is_dir():
-            return _folder_entry(item) or "it has no bot.py, policy.npz or model"
-    except OSError as error:
-        return Entry(_name(item.name), item, True, f"cannot read it: {error.strerror}")
-    if not item.is_file() or _kind(item) not in _KINDS:
-        return "it is not a .py, .npz or .zip file"
-    if not _is_a_bot(item) and sources.use(item):
-        return "it is no bot, and an entry uses it"
-    if _is_an_archive(item) and any(
-        _bots_in(other) for other in items if other.is_dir() and _is_from(other, item)
-    ):
-        return "it is an archive that has been unpacked"
-    return _file_entry(item)
+def _read_as_class(folder: Path) -> tuple[list[Entry], list[LeftOut], set[str]]:
+    """An entry for each item that may be a student's, the rest, and the names that code uses."""
+    items = sorted(folder.iterdir())
+    causes = {item: "it is hidden, or was left by a program" for item in items if is_ignored(item)}
+    entries = {
+        item: _folder_entry(item) if item.is_dir() else _file_entry(item)
+        for item in items
+        if item not in causes
+    }
+    used = _names_used_by(entries.values())
+    causes |= _further_uploads(entries.values()) | _unpacked_archives(entries)
+    for item, entry in entries.items():
+        if not entry.holds_bot and item.name in used:
+            causes[item] = "it is no bot, and an entry uses it"
+        elif entry.problem == NO_WORK and not _STUDENT_PREFIX.match(item.name):
+            if not entry.has_own_folder:
+                causes[item] = "it is no code, policy, model or archive"
+            elif any(item.glob(MARKS_FILE)) or any(item.glob(f"*/{MARKS_FILE}")):
+                causes[item] = "it holds the marks of a contest"
+    return (
+        [entry for item, entry in entries.items() if item not in causes],
+        [LeftOut(escape_controls(str(item)), causes[item]) for item in sorted(causes)],
+        used,
+    )
 
 
-def _is_from(folder: Path, archive: Path) -> bool:
-    return folder.name == archive.stem or any(
-        name.startswith(f"{folder.name}/") for name in _members(archive)
+def _is_one_students(entries: list[Entry], used: set[str]) -> bool:
+    """Whether the items of a folder are the parts of one project, with no sign of a classmate."""
+    parts = [entry for entry in entries if entry.holds_bot and _is_project_part(entry)]
+    rest = [entry for entry in entries if not _is_project_part(entry)]
+    mains = [entry for entry in parts if entry.path.name.lower() in (*MAIN_FILES, "src")]
+    if not mains:
+        return bool(parts) and len(rest) <= 1 and not any(it.has_own_folder for it in rest)
+    bots = [entry.path for entry in rest if entry.holds_bot and entry.path.name not in used]
+    if any(name.lower().endswith((".npz", ".zip")) for name in _names_used_by(mains)):
+        # Code that loads a network has its other checkpoints beside it.
+        bots = [path for path in bots if kind_of(path) not in (FileKind.POLICY, FileKind.MODEL)]
+    return not bots
+
+
+def _is_project_part(entry: Entry) -> bool:
+    names = _PROJECT_FOLDERS if entry.has_own_folder else (*MAIN_FILES, "starter.py")
+    return entry.path.name.lower() in names
+
+
+def _use_one_another(bots: list[Entry]) -> bool:
+    """Whether all but one of these bots are only parts of another."""
+    used = _names_used_by(bots)
+    return sum(entry.path.name not in used for entry in bots) == 1
+
+
+def _names_used_by(entries: Collection[Entry]) -> set[str]:
+    """The names that the loose Python files among some entries import or open."""
+    code = (entry.path for entry in entries if entry.file and entry.path.suffix.lower() == ".py")
+    return {name for file in code for name in names_used_by(file) if name != file.name}
+
+
+def _unpacked_archives(entries: dict[Path, Entry]) -> dict[Path, str]:
+    """The archives that lie beside a folder of their name, or one that only they contain."""
+    folders = {item.name for item, it in entries.items() if it.has_own_folder and it.holds_bot}
+    archives = [
+        item
+        for item, entry in entries.items()
+        if item.suffix.lower() in ARCHIVE_SUFFIXES and item.is_file() and not entry.holds_bot
+    ]
+    tops = {item: {name.partition("/")[0] for name in zip_members(item)} for item in archives}
+    claims = collections.Counter(top for item in archives for top in tops[item])
+    return {
+        item: "it is an archive that has been unpacked"
+        for item in archives
+        if item.stem.removesuffix(".tar") in folders
+        or any(top in folders and claims[top] == 1 for top in tops[item])
+    }
+
+
+def _further_uploads(entries: Collection[Entry]) -> dict[Path, str]:
+    """The items whose student, by a course site's prefix, has uploaded a likelier entry."""
+    by_student = collections.defaultdict(list)
+    for entry in entries:
+        if prefix := _STUDENT_PREFIX.match(entry.path.name):
+            by_student[prefix[1]].append(entry)
+    causes = {}
+    for uploads in by_student.values():
+        best, *others = sorted(uploads, key=_upload_rank)
+        for entry in others:
+            if not entry.holds_bot or _upload_rank(entry) > _upload_rank(best):
+                causes[entry.path] = (
+                    f"it was uploaded with {best.name}; if that needs it, put both into a folder "
+                    "under their own names"
+                )
+    return causes
+
+
+def _upload_rank(entry: Entry) -> tuple[bool, ...]:
+    """The lowest of a student's uploads is the entry. The order is that within a folder."""
+    is_unchanged = entry.file is not None and is_starter(entry.file)
+    is_main = entry.path.name.lower().endswith(f"_{MAIN_FILE}")
+    return entry.problem == NO_WORK, is_unchanged, not is_main, not entry.holds_bot
+
+
+def _folder_entry(folder: Path) -> Entry:
+    chosen = choose_bot_file(folder)
+    return Entry(
+        name=_display_name(folder.resolve().name if folder.name in ("", "..") else folder.name),
+        path=folder,
+        file=chosen.file,
+        other_files=chosen.others,
+        problem=chosen.problem,
+        has_own_folder=True,
+        holds_bot=bool(chosen.file or chosen.others),
     )
 
 
 def _file_entry(file: Path) -> Entry:
-    problem = f"{file.name} is an archive, not a model: unpack it" if _is_an_archive(file) else ""
-    return Entry(_name(file.stem), file, False, problem)
-
-
-def _folder_entry(folder: Path) -> Entry | None:
-    bots = _bots_in(folder)
-    if len(bots) > 1:
-        names = ", ".join(str(bot.relative_to(folder)) for bot in bots[:3])
-        problem = f"cannot tell which is the bot, among {names}: leave one, as {MAIN_FILES[0]}"
-        return Entry(_name(folder.name), folder, True, problem)
-    return Entry(_name(folder.name), bots[0], True) if bots else None
-
-
-def _bots_in(folder: Path, depth: int = 1) -> list[Path]:
-    """The best candidates: by their name, else by their content, else from the folders below."""
-    items = _items(folder)
-    if main := _main_file(items):
-        return [main]
-    for kind in _KINDS:
-        if bots := [item for item in items if _kind(item) == kind and _is_a_bot(item)]:
-            return bots
-    below = [item for item in items if item.is_dir() and depth < _MAX_DEPTH]
-    return [bot for item in below for bot in _bots_in(item, depth + 1)]
-
-
-def _has_other_entries(items: Collection[Path]) -> bool:
-    """Whether this is a class's folder in which somebody has handed in a plain ``bot.py``."""
-    sources = _Sources(items)
-    return any(
-        _main_file(_items(item)) if item.is_dir() else _is_a_bot(item)
-        for item in items
-        if item.name.lower() not in MAIN_FILES and not sources.use(item)
+    kind, problem = kind_of(file), ""
+    if kind is None:
+        problem = NO_WORK
+    elif kind is FileKind.UNPLAYABLE and file.suffix.lower() != ".py":  # Only running code tells.
+        problem = f"{file.name} {describe_unplayable(file)}"
+    return Entry(
+        name=_display_name(file.stem),
+        path=file,
+        file=None if problem else file,
+        other_files=[],
+        problem=problem,
+        has_own_folder=False,
+        holds_bot=kind not in (None, FileKind.UNPLAYABLE),
     )
 
 
-def _main_file(items: Collection[Path]) -> Path | None:
-    files = {item.name.lower(): item for item in items if item.is_file()}
-    return next((files[name] for name in MAIN_FILES if name in files), None)
+def _named_file_entry(file: Path) -> Entry:
+    file.stat()
+    if kind_of(file) is None:
+        raise InputError(f"{file} is neither a folder nor a .py, .npz or .zip file")
+    if file.name.lower() in MAIN_FILES:
+        name = _display_name(file.resolve().parent.name)
+        return _file_entry(file)._replace(name=name, has_own_folder=True)
+    return _file_entry(file)
 
 
-def _items(folder: Path) -> list[Path]:
-    return sorted(item for item in folder.iterdir() if not _LITTER.fullmatch(item.name))
-
-
-def _kind(file: Path) -> str:
-    return file.suffix.lower()
-
-
-def _is_a_bot(file: Path) -> bool:
-    if _kind(file) == ".py":
-        return _OFFERS_A_BOT.search(_source(file)) is not None
-    return _kind(file) in _MARKS and _MARKS[_kind(file)] in _members(file)
-
-
-def _is_an_archive(file: Path) -> bool:
-    members = _members(file) if _kind(file) == ".zip" else []
-    return bool(members) and set(_MARKS.values()).isdisjoint(members)
-
-
-def _source(file: Path) -> str:
-    try:
-        if file.is_file():
-            with file.open(encoding="utf-8-sig", errors="replace") as source:
-                return source.read(_MAX_SOURCE)
-    except OSError:  # Loading it will tell its author why.
-        pass
-    return ""
-
-
-def _members(file: Path) -> list[str]:
-    try:
-        if file.is_file():
-            with zipfile.ZipFile(file) as archive:
-                return archive.namelist()
-    except (OSError, zipfile.BadZipFile, ValueError, NotImplementedError):
-        pass
-    return []
-
-
-def _name(text: str) -> str:
+def _display_name(text: str) -> str:
     return escape_controls(unicodedata.normalize("NFC", text))  # macOS stores accents apart.
-
-
-def _told_apart(entries: list[Entry], taken: Collection[str]) -> list[Entry]:
-    """Namesakes keep their suffixes, or get a number."""
-    counts = collections.Counter([*taken, *(entry.name for entry in entries)])
-    used, named = set(counts), []
-    for entry in entries:
-        name = entry.name
-        if counts[name] > 1:
-            name += "/" if entry.has_own_folder else entry.file.suffix
-            stem, number = name, 1
-            while name in used:
-                name = f"{stem} ({(number := number + 1)})"
-            used.add(name)
-        named.append(entry._replace(name=name))
-    return named

@@ -1,7 +1,8 @@
 """What can go wrong with an entry."""
 
 from enum import StrEnum
-from typing import NamedTuple
+
+import msgspec
 
 
 class Status(StrEnum):
@@ -13,12 +14,18 @@ class Status(StrEnum):
     OUT_OF_MEMORY = "out-of-memory"
 
 
-class Fault(NamedTuple):
+class Fault(msgspec.Struct, frozen=True, tag=True):
+    """One failure of a bot. Its process may send this as a reply."""
+
     status: Status
     message: str  # one line, with the entry's own file and line where they are known
     trace: str = ""  # the calls that led to it
 
+    def __post_init__(self) -> None:
+        if self.status is Status.OK:
+            raise ValueError("a fault cannot be ok")
+
     @property
     def kind(self) -> tuple[Status, str]:
-        """The same for all the faults that one mistake causes."""
+        """A key that is the same for all the faults that one mistake causes."""
         return self.status, self.trace

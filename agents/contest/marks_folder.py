@@ -1,194 +1,187 @@
-"""What a contest leaves behind: the marks for the teacher, and a note for each author."""
+"""The folder that a contest leaves: the marks, all that repeats them, and each author's note."""
 
 import collections
 import contextlib
 import itertools
 import re
-import statistics
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from fourkind_env.games.record_format import serialize_record
+from fourkind_env.support.documents import serialize_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
+from fourkind_env.support.locks import LOCK_NAME, lock_folder
+from fourkind_env.support.names import distinct_names, make_free_folder
+from fourkind_env.support.progress import Progress
 from fourkind_env.support.spreadsheets import as_csv
-from fourkind_env.support.text import escape_controls, shell_line
 
-from ..evaluation.ranking import Rating
-from .entry_log import MAX_OUTPUT, EntryLog, Incident
-from .faults import Status
+from ..bots.entry_files import relative_name
+from ..evaluation.versions import installed_versions
+from ..reports.folders import judge_files
+from ..reports.mistakes import totals_by_kind
+from .entries import MARKS_FILE
+from .entry_log import MAX_INCIDENTS
+from .marks import Marks, Standing
 from .matches import MatchResult
-from .process_agent import MAX_RECORDS
-from .running import Marks
+from .notes import GAMES_FOLDER, fault_file_name, note_text, output_text
 
-USUAL_PARENT = Path("contests")
-ENTRIES = "entries"  # the folder with a folder for each
-_NOT_FOR_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-
-
-class Standing(NamedTuple):
-    """One entry, over all its matches."""
-
-    name: str
-    status: Status
-    message: str
-    results: list[MatchResult]
-    rating: Rating | None
-
-    def mean(self, measure: str) -> float:
-        return statistics.fmean(getattr(result, measure) for result in self.results)
-
-
-def standings(outcome: Marks) -> list[Standing]:
-    """In the order of their files."""
-    ratings, results = {r.agent: r for r in outcome.ranking}, collections.defaultdict(list)
-    for result in outcome.results:
-        results[result.agent].append(result)
-    return [
-        Standing(name, *_verdict(conduct), results[name], ratings.get(name))
-        for name, conduct in outcome.conducts.items()
-    ]
-
-
-def best_first(outcome: Marks) -> list[Standing]:
-    """In the ranking's order, or alone by their turns."""
-    places = {rating.agent: place for place, rating in enumerate(outcome.ranking)}
-    return sorted(standings(outcome), key=lambda s: places.get(s.name, s.mean("mean_rounds")))
-
-
-def as_document(outcome: Marks) -> dict[str, Any]:
-    return {
-        "entries": [
-            {"name": s.name, "status": s.status, "message": s.message} for s in standings(outcome)
-        ],
-        "results": [asdict(result) for result in outcome.results],
-        "ranking": [asdict(rating) for rating in outcome.ranking],
-        "left_out": [item._asdict() for item in outcome.left_out],
-        "seed": outcome.rules.seed,
-    }
-
-
-def _verdict(conduct: EntryLog) -> tuple[Status, str]:
-    for incident in conduct.costliest_first[:1]:
-        return incident.fault.status, escape_controls(incident.fault.message)
-    return Status.OK, ""
+FORMAT, FORMAT_VERSION = "fourkind-contest", 1
+NOTE_FILE = "note.txt"
+_USUAL_PARENT = Path("contests")
+_RESERVED_BY_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 @contextlib.contextmanager
-def claimed_folder(out: Path | None) -> Iterator[Path]:
-    """A folder that holds no earlier results. If the block writes nothing, it is given back."""
-    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+def claim_folder(out: Path | None) -> Iterator[Path]:
+    """Lock a folder that holds no results. One that is made here and stays empty is removed."""
+    is_new = not (out and out.exists())
+    folder = out or make_free_folder(_USUAL_PARENT / str(number) for number in itertools.count(1))
+    if not is_new and (not folder.is_dir() or _holds_files(folder)):
         raise InputError(f"{out} is not an empty folder, and results are never overwritten")
-    was_there = bool(out and out.exists())
-    numbered = (USUAL_PARENT / str(number) for number in itertools.count(1))
-    for folder in [out] if out else (path for path in numbered if not path.exists()):
-        with contextlib.suppress(FileExistsError):  # Another contest was quicker.
-            (folder / ENTRIES).mkdir(parents=True)
-            break
-    else:
-        raise InputError(f"another contest is writing in {out}")
-    try:
-        yield folder
-    except BaseException:
-        with contextlib.suppress(OSError):
-            (folder / ENTRIES).rmdir()
-            if not was_there:
-                folder.rmdir()
-        raise
+    with lock_folder(folder, f"another contest is writing in {folder}"):
+        try:
+            yield folder
+        finally:
+            with contextlib.suppress(OSError):  # Each step fails on a folder that is in use.
+                (folder / LOCK_NAME).unlink(missing_ok=True)
+                if is_new:
+                    folder.rmdir()
+                if not out:
+                    _USUAL_PARENT.rmdir()
 
 
-def write_reports(outcome: Marks, folder: Path) -> dict[str, Path]:
-    """Return where each entry's note is."""
-    entries = standings(outcome)
-    for name, rows in [
-        ("results.csv", [_result_row(entry, r) for entry in entries for r in entry.results]),
-        ("marks.csv", [_marks_row(entry) for entry in best_first(outcome)]),
-    ]:
-        write_atomically(folder / name, as_csv(list(rows[0]), rows))
-    notes = {}
-    for entry in entries:
-        own, conduct = _new_folder(folder / ENTRIES, entry.name), outcome.conducts[entry.name]
-        notes[entry.name] = own / "note.txt"
-        write_atomically(notes[entry.name], _note(entry, conduct, outcome).encode())
-        write_atomically(own / "output.txt", _printed(conduct).encode())
-        for number, incident in enumerate(conduct.costliest_first[:MAX_RECORDS], start=1):
+def entry_folders(marks: Marks, folder: Path) -> dict[str, Path]:
+    """Each entry's own folder, under a name that every system takes, in any letter case."""
+    names = [standing.name for standing in marks.standings]
+    safe_names = distinct_names(map(_safe_folder_name, names), "{} ({})")
+    return {name: folder / "entries" / safe for name, safe in zip(names, safe_names, strict=True)}
+
+
+def write_marks(marks: Marks, folder: Path) -> None:
+    """Write the whole folder, the most important files first."""
+    document = serialize_document(FORMAT, FORMAT_VERSION, as_document(marks))
+    write_atomically(folder / "contest.json", document)
+    _write_csv(folder / MARKS_FILE, [_marks_row(marks, it) for it in marks.best_first])
+    results = [_result_row(it, result) for it in marks.standings for result in it.results]
+    _write_csv(folder / "results.csv", results)
+    folders = entry_folders(marks, folder)
+    for standing in marks.standings:
+        own, log = folders[standing.name], standing.log
+        own.mkdir(parents=True, exist_ok=True)
+        write_atomically(own / NOTE_FILE, note_text(standing, marks.settings, None).encode())
+        write_atomically(own / "output.txt", output_text(log).encode())
+        for number, incident in enumerate(log.costliest_first[:MAX_INCIDENTS], start=1):
             if incident.record:
-                write_atomically(own / f"fault-{number}.json", serialize_record(incident.record))
-    return notes
+                write_atomically(own / fault_file_name(number), serialize_record(incident.record))
+        for file, content in zip(_game_files(standing, own), log.saved_games, strict=True):
+            file.parent.mkdir(exist_ok=True)
+            write_atomically(file, content)
 
 
-def _result_row(entry: Standing, result: MatchResult) -> dict[str, object]:
-    measures = ("win", "loss", "unfinished", "forfeited", "mean_rounds", "regret")
-    return (
-        {"entry": entry.name, "opponent": result.opponent, "status": entry.status.value}
-        | {"games": result.games}
-        | {name: getattr(result, name) for name in measures}
-        | dict(zip(("win_low", "win_high"), result.win_interval, strict=True))
-    )
+def add_mistakes_to_notes(marks: Marks, folder: Path, on_progress: Progress) -> None:
+    """Have the coach judge the saved games, and write each entry's note again with its findings."""
+    folders = entry_folders(marks, folder)
+    files = [file for it in marks.standings for file in _game_files(it, folders[it.name])]
+    games_by_folder = collections.defaultdict(list)
+    for game in judge_files(files, on_progress, keep_copies=True).games:
+        games_by_folder[game.path.parent].append(game)
+    for standing in marks.standings:
+        own = folders[standing.name]
+        if games := games_by_folder[own / GAMES_FOLDER]:
+            mistakes = totals_by_kind(games, alone=marks.settings.players == 1)
+            write_atomically(
+                own / NOTE_FILE, note_text(standing, marks.settings, mistakes).encode()
+            )
 
 
-def _marks_row(entry: Standing) -> dict[str, object]:
-    rating = (entry.rating.rating, *entry.rating.rating_interval) if entry.rating else [None] * 3
-    return (
-        {"entry": entry.name, "status": entry.status.value}
-        | {name: entry.mean(name) for name in ("win", "unfinished", "forfeited", "mean_rounds")}
-        | dict(zip(("rating", "rating_low", "rating_high"), rating, strict=True))
-        | {"message": entry.message}
-    )
+def as_document(marks: Marks) -> dict[str, Any]:
+    """What ``--json`` prints, and contest.json holds."""
+    flags = asdict(marks.settings)
+    return {
+        "seed": flags.pop("seed"),
+        "path": str(marks.path.absolute()),
+        "flags": flags,
+        "versions": installed_versions(),
+        "opponents": [
+            {"name": bot.name, "spec": bot.spec, "fingerprint": bot.fingerprint}
+            for bot in marks.opponents
+        ],
+        "entries": [_entry_document(marks, standing) for standing in marks.standings],
+        "results": [asdict(result) for it in marks.standings for result in it.results],
+        "ranking": [asdict(rating) for rating in marks.ranking],
+        "left_out": [item._asdict() for item in marks.left_out],
+    }
 
 
-def _new_folder(parent: Path, name: str) -> Path:
-    """Under a name that every system takes, also one that ignores letter case."""
-    stem = re.sub(r'[<>:"/\\|?*]', "_", name)[:60].strip(" .") or "_"
-    stem = "_" * bool(_NOT_FOR_WINDOWS.fullmatch(stem)) + stem
-    names = itertools.chain([stem], (f"{stem} ({number})" for number in itertools.count(2)))
-    folder = next(path for name in names if not (path := parent / name).exists())
-    folder.mkdir()
-    return folder
+def _entry_document(marks: Marks, standing: Standing) -> dict[str, Any]:
+    return {
+        "name": standing.name,
+        "status": standing.status.value,
+        "message": standing.message,
+        "file": _file_name(marks, standing.entry.file),
+        "class": standing.class_name or None,
+        "passed_over": standing.passed_over,
+        "remarks": standing.remarks,
+        "fingerprint": standing.fingerprint,
+        "sha256": {_file_name(marks, file): it for file, it in standing.file_digests.items()},
+    }
 
 
-def _printed(conduct: EntryLog) -> str:
-    text = _harmless(conduct.output[:MAX_OUTPUT].decode(errors="replace"))
-    is_cut = max(len(conduct.output), len(text)) > MAX_OUTPUT
-    return text[:MAX_OUTPUT] + f"\n[cut at {MAX_OUTPUT >> 10} KB]\n" * is_cut
+def _marks_row(marks: Marks, standing: Standing) -> dict[str, object]:
+    rating = standing.rating
+    low, high = rating.rating_interval if rating else (None, None)
+    return {
+        "entry": standing.name,
+        "status": standing.status.value,
+        **{name: standing.mean(name) for name in ("win", "unfinished", "forfeited", "mean_rounds")},
+        "rating": rating.rating if rating else None,
+        "rating_low": low,
+        "rating_high": high,
+        "message": standing.message,
+        "file": _file_name(marks, standing.entry.file),
+        "class": standing.class_name,
+        "passed_over": ", ".join(standing.passed_over),
+        "remarks": "; ".join(standing.remarks),
+    }
 
 
-def _harmless(text: str) -> str:
-    return "\n".join(map(escape_controls, text.expandtabs().replace("\r\n", "\n").split("\n")))
+def _result_row(standing: Standing, result: MatchResult) -> dict[str, object]:
+    measures = ("games", "win", "loss", "unfinished", "forfeited", "mean_rounds", "regret")
+    low, high = result.win_interval
+    return {
+        "entry": standing.name,
+        "opponent": result.opponent,
+        "status": standing.status.value,
+        **{name: getattr(result, name) for name in measures},
+        "win_low": low,
+        "win_high": high,
+        "reward": result.reward,
+    }
 
 
-def _note(entry: Standing, conduct: EntryLog, outcome: Marks) -> str:
-    lines = [f"{entry.name}: {entry.status}", ""]
-    if conduct.why_out:
-        lines += [f"It was taken out and forfeited its matches, since {conduct.why_out}.", ""]
-    for number, incident in enumerate(conduct.costliest_first[:MAX_RECORDS], start=1):
-        lines += [*_account(number, incident), ""]
-    lines += map(_result_in_words, entry.results)
-    rules = outcome.rules
-    limits = f"{rules.time_limit:g} s of thinking for each match, and {rules.memory_limit:,} MB"
-    lines += ["", f"The limits were {limits}. What it printed is in output.txt.", ""]
-    return _harmless("\n".join(lines))
+def _file_name(marks: Marks, file: Path | None) -> str | None:
+    """A file's path from the contest's folder."""
+    top = marks.path if marks.path.is_dir() else marks.path.parent
+    return relative_name(file, top) if file else None
 
 
-def _account(number: int, incident: Incident) -> Iterator[str]:
-    cost = f"{incident.games:,} game{'s' * (incident.games != 1)}"
-    cost = cost if incident.games else "only games of the trial"
-    yield f"Fault {number}, which cost {cost}: {incident.fault.message}"
-    yield from (line for line in incident.fault.trace.splitlines() if line.startswith(" "))
-    if incident.record:
-        against = f" against {incident.opponent}" if incident.opponent else ""
-        yield (
-            f"It happened in the last position of this game{against}:"
-            if incident.is_the_position
-            else f"No single position could be blamed. This is one of the games it cost{against}:"
-        )
-        yield "  " + shell_line(["fourkind", "replay", f"fault-{number}.json"])
+def _game_files(standing: Standing, own_folder: Path) -> list[Path]:
+    numbers = range(1, len(standing.log.saved_games) + 1)
+    return [own_folder / GAMES_FOLDER / f"game-{number}.json" for number in numbers]
 
 
-def _result_in_words(result: MatchResult) -> str:
-    forfeited = f"forfeited {result.forfeited:.1%} of {result.games:,} games"
-    if result.opponent is None:
-        return f"Alone it took {result.mean_rounds:.2f} turns, and {forfeited}."
-    return f"Against {result.opponent} it won {result.win:.1%}, and {forfeited}."
+def _write_csv(path: Path, rows: list[dict[str, object]]) -> None:
+    write_atomically(path, as_csv(list(rows[0]), rows))
+
+
+def _holds_files(folder: Path) -> bool:
+    """Whether it has more than a contest that was killed leaves behind."""
+    return any(not path.is_dir() and path.name != LOCK_NAME for path in folder.rglob("*"))
+
+
+def _safe_folder_name(name: str) -> str:
+    safe = re.sub(r'[<>:"/\\|?*]', "_", name)[:60].strip(" .") or "_"
+    return f"_{safe}" if _RESERVED_BY_WINDOWS.fullmatch(safe) else safe

@@ -1,6 +1,6 @@
-"""An entry in its seat: which games each of its faults costs."""
+"""A bot that plays from a process of its own, and which games each of its faults costs."""
 
-import time
+import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,24 +8,23 @@ from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import ForfeitingAgent, Ids, describe_illegal_action, illegal_rows
 from fourkind_env.layout import Actions, Masks, Observations
+from fourkind_env.support.seeds import derive_seed
 
 from ..evaluation.arena import PlayedBatch
 from ..evaluation.saving import record_game
-from .child import LoadRequest
-from .entry_log import EntryLog, Incident
+from .entry_log import MAX_INCIDENTS, EntryLog, Incident
 from .faults import Fault, Status
-from .processes import Process, Supervisor
-from .protocol import Question
+from .processes import BotProcess, Supervisor
+from .protocol import LoadRequest, Question
 
 # Past any of these it gives up the match.
 MAX_RESTARTS, MAX_RESTART_SECONDS, MAX_DEATHS_IN_A_ROW = 100, 120, 6
-MAX_RECORDS = 10  # kinds of fault whose game is kept
 
 Rows = NDArray[np.intp]
 
 
-class _Turn(NamedTuple):
-    """The positions that wait for it, and its moves so far."""
+class _Positions(NamedTuple):
+    """The positions that wait for the bot, and its moves in them so far."""
 
     observations: Observations
     masks: Masks
@@ -34,33 +33,47 @@ class _Turn(NamedTuple):
     actions: Actions
 
     def forfeit(self, rows: Rows) -> None:
+        """Make a masked move in these positions, which loses their games."""
         self.actions[rows] = self.masks[rows].argmin(axis=1)
 
 
 class ProcessAgent(ForfeitingAgent):
-    """It starts its process when it needs one, and again after that has died."""
+    """The arena's stand-in for such a bot. It starts the process, and again after that has died.
 
-    def __init__(self, name: str, orders: LoadRequest, supervisor: Supervisor) -> None:
-        self.name, self.conduct = name, EntryLog()
-        self.is_loaded = False
-        self._orders, self._supervisor = orders, supervisor
-        self._process: Process | None = None
-        self._ended: list[Ids] = []
+    Attributes:
+        gave_up: The fault for which it forfeits the rest of this match, if any.
+        was_slow: Whether it ran out of time over many moves, and not in one.
+        is_loaded: Whether its last start got as far as making the bot.
+    """
+
+    def __init__(self, request: LoadRequest, supervisor: Supervisor, log: EntryLog) -> None:
+        self._request, self._supervisor, self._log = request, supervisor, log
+        self._process: BotProcess | None = None
+        self._ended_ids: list[Ids] = []
+        self._matches = 0
+        self._act_location = ""
+        self.is_loaded = self.remembers = False
 
     @property
-    def memory(self) -> int:
-        return self._process.memory if self._process else 0
+    def resident_bytes(self) -> int:
+        return self._process.resident_bytes if self._process else 0
 
-    def begin_match(self, opponent: str | None, seed: int, counts: bool) -> None:
+    @property
+    def moves_digest(self) -> str:
+        """A digest of all its moves in this match."""
+        return self._moves.hexdigest()
+
+    def begin_match(self, opponent: str | None, seed: int, is_trial: bool) -> None:
         self.gave_up: Fault | None = None
-        self.was_slow = False  # whether its time went in many moves, rather than in one
-        self._opponent, self._counts = opponent, counts
-        self._rng = np.random.default_rng(seed)
+        self.was_slow = False
+        self._opponent, self._is_trial = opponent, is_trial
+        self._matches += 1
+        self._rng = np.random.default_rng(derive_seed(seed, f"rows and ids {self._matches}"))
+        self._moves = hashlib.sha256()
         self._seconds_left = self._supervisor.time_limit
         self._starts, self._start_seconds, self._deaths_in_a_row = 0, 0.0, 0
-        self._hunted: Fault | None = None  # whose position is being looked for
-        self._start()
-        self.remembers = bool(self._process and self._process.remembers)
+        self._fault_being_located: Fault | None = None
+        self._start_if_dead()
 
     def close(self) -> None:
         if self._process:
@@ -70,50 +83,56 @@ class ProcessAgent(ForfeitingAgent):
         return self._rng.integers(1, 2**63, count)
 
     def forget(self, ids: Ids) -> None:
-        self._ended.append(np.sort(ids))
+        self._ended_ids.append(np.sort(ids))
 
     def answer(
         self, observations: Observations, masks: Masks, ids: Ids, tables: NDArray[Any]
     ) -> Actions:
-        turn = _Turn(observations, masks, ids, tables, np.empty(len(masks), dtype=np.int64))
-        # In their order, neighbouring rows would show one deal from both sides.
-        self._settle(turn, self._rng.permutation(len(masks)))
-        self._hunted = None
-        return turn.actions
+        positions = _Positions(observations, masks, ids, tables, np.empty(len(masks), np.int64))
+        # In their own order, neighbouring rows would show one deal from both sides.
+        self._move_or_forfeit(positions, self._rng.permutation(len(masks)))
+        self._fault_being_located = None
+        self._moves.update(positions.actions.tobytes())
+        return positions.actions
 
-    def keep_records(self, batch: PlayedBatch) -> None:
-        for number, incident in enumerate(self.conduct.incidents.values()):
-            if incident.table is not None and number < MAX_RECORDS:
+    def record_incidents(self, batch: PlayedBatch) -> None:
+        """Keep the games of this batch in which new kinds of fault happened."""
+        for number, incident in enumerate(self._log.incidents.values()):
+            if incident.table is not None and number < MAX_INCIDENTS:
                 incident.record = record_game(batch, incident.table)
             incident.table = None
 
-    def _settle(self, turn: _Turn, rows: Rows) -> bool:
+    def _move_or_forfeit(self, positions: _Positions, rows: Rows) -> bool:
         """Get a move or a forfeit for each of the rows. Return whether asking failed."""
-        fault = self.gave_up or self._ask(turn, rows)
+        fault = self.gave_up or self._ask(positions, rows)
         if fault is None:
             return False
         if self.gave_up or len(rows) == 1:
-            self._charge(fault, turn, rows, is_the_position=len(rows) == 1)
+            self._charge(fault, positions, rows, is_the_position=len(rows) == 1)
             return True
-        self._hunted = fault
+        self._fault_being_located = fault
         # Halving finds the position in few questions, and row by row in few restarts.
         survived = self._process is not None and self._process.alive
         parts = np.array_split(rows, 2 if survived else len(rows))
-        if not sum(self._settle(turn, part) for part in parts):
-            self._charge(fault, turn, rows[:1], is_the_position=False)  # No fault is free.
+        failures = [self._move_or_forfeit(positions, part) for part in parts]
+        if not any(failures):
+            self._charge(fault, positions, rows[:1], is_the_position=False)  # No fault is free.
         return True
 
-    def _ask(self, turn: _Turn, rows: Rows) -> Fault | None:
-        self._start()
+    def _ask(self, positions: _Positions, rows: Rows) -> Fault | None:
+        """Ask the process once. Illegal moves are charged here; any other fault is returned."""
+        self._start_if_dead()
         if self.gave_up or not self._process:
             return self.gave_up
-        ended, self._ended = np.concatenate([turn.ids[:0], *self._ended]), []
-        question = Question(ended, turn.ids[rows if self.remembers else rows[:0]], turn.masks[rows])
-        # NumPy's usual mode would copy everything once more.
-        turn.observations.take(rows, axis=0, out=self._process.board[: len(rows)], mode="clip")
-        began = time.monotonic()
+        no_ids = positions.ids[:0]
+        ended, self._ended_ids = np.concatenate([no_ids, *self._ended_ids]), []
+        ids = positions.ids[rows] if len(positions.ids) else no_ids
+        question = Question(ended, ids, positions.masks[rows])
+        shared = self._process.observations[: len(rows)]
+        positions.observations.take(rows, axis=0, out=shared, mode="clip")  # "raise" copies twice.
+        began = self._supervisor.clock()
         reply = self._process.ask(question, self._seconds_left)
-        seconds = time.monotonic() - began
+        seconds = self._supervisor.clock() - began
         self._seconds_left -= seconds
         self._deaths_in_a_row = 0 if self._process.alive else self._deaths_in_a_row + 1
         if isinstance(reply, Fault):
@@ -122,27 +141,32 @@ class ProcessAgent(ForfeitingAgent):
             elif not self._process.alive and not self._may_restart():
                 self.gave_up = reply
             return self.gave_up or reply
-        turn.actions[rows] = reply
+        positions.actions[rows] = reply
         if len(illegal := illegal_rows(reply, question.masks)):
             choice = describe_illegal_action(reply[illegal[0]], question.masks[illegal[0]])
-            fault = Fault(Status.ILLEGAL_MOVE, f"act {choice}{self._process.place_of_act}")
-            self._charge(fault, turn, rows[illegal], is_the_position=True)
+            fault = Fault(Status.ILLEGAL_MOVE, f"act {choice}{self._act_location}")
+            self._charge(fault, positions, rows[illegal], is_the_position=True)
         return None
 
     def _run_out_of_time(self, fault: Fault, was_stuck: bool) -> None:
-        """Time that went into looking for another fault's position is that fault's doing."""
-        self.gave_up = fault if was_stuck else self._hunted or fault
-        self.was_slow = not was_stuck and self._hunted is None
+        """Give up. Time that went into locating another fault is that fault's doing."""
+        self.gave_up = fault if was_stuck else self._fault_being_located or fault
+        self.was_slow = not was_stuck and self._fault_being_located is None
 
-    def _start(self) -> None:
+    def _start_if_dead(self) -> None:
         if self._process and self._process.alive:
             return
-        began = time.monotonic()
-        self._process = self._supervisor.start(self._orders, self.conduct.hear)
-        self.gave_up = self._process.load()
-        self.is_loaded = self.gave_up is None
+        began = self._supervisor.clock()
+        self._process = self._supervisor.start(self._request, self._log)
+        loaded = self._process.load()
         self._starts += 1
-        self._start_seconds += time.monotonic() - began
+        self._start_seconds += self._supervisor.clock() - began
+        self.is_loaded = not isinstance(loaded, Fault)
+        if isinstance(loaded, Fault):
+            self.gave_up = loaded
+        else:
+            self._log.loaded = loaded
+            self.remembers, self._act_location = loaded.takes_ids, loaded.act_location
 
     def _may_restart(self) -> bool:
         return (
@@ -151,8 +175,16 @@ class ProcessAgent(ForfeitingAgent):
             and self._deaths_in_a_row < MAX_DEATHS_IN_A_ROW
         )
 
-    def _charge(self, fault: Fault, turn: _Turn, rows: Rows, is_the_position: bool) -> None:
-        turn.forfeit(rows)
-        games = len(rows) * self._counts
-        table = int(turn.tables[rows[0]]) if self.is_loaded else None
-        self.conduct.add(Incident(fault, self._opponent, games, table, None, is_the_position))
+    def _charge(
+        self, fault: Fault, positions: _Positions, rows: Rows, is_the_position: bool
+    ) -> None:
+        positions.forfeit(rows)
+        self._log.add_incident(
+            Incident(
+                fault,
+                self._opponent,
+                games=0 if self._is_trial else len(rows),
+                table=int(positions.tables[rows[0]]) if self.is_loaded else None,
+                is_the_position=is_the_position,
+            )
+        )

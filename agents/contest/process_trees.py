@@ -1,6 +1,6 @@
-"""Finding and ending all the processes that an entry has started.
+"""Finding, measuring and killing all the processes that a bot has started.
 
-Run as a program, this is the janitor: it waits for the contest to end in any way, and clears up.
+Run as a program, this waits for the contest to end in any way, and then cleans up after it.
 """
 
 import contextlib
@@ -8,87 +8,98 @@ import shutil
 import sys
 import threading
 import time
+from typing import NamedTuple
 
 import psutil
 
-MARK = "FOURKIND_ENTRY"  # in the environment, which a process keeps when it leaves its parent
-_PATIENCE = 5  # seconds for the killed to go
+TAG_VARIABLE = "FOURKIND_ENTRY"  # A process keeps its environment when it leaves its parent.
+_KILL_SECONDS = 5  # for the killed to go
+
+
+class _Member(NamedTuple):
+    tag: str
+    process: psutil.Process
 
 
 class ProcessTrees:
-    """A family is the processes whose mark is the same, and their children."""
+    """A contest's processes. A tree is those that have one tag, with their descendants."""
 
-    def __init__(self, prefix: str) -> None:
-        self._prefix, self._since = prefix, psutil.Process().create_time()
+    def __init__(self, tag_prefix: str) -> None:
+        self._tag_prefix, self._since = tag_prefix, psutil.Process().create_time()
         self._seen: set[int] = set()
-        self._members: dict[int, tuple[str, psutil.Process]] = {}
+        self._members: dict[int, _Member] = {}
         self._lock = threading.Lock()
 
-    def adopt(self, pid: int, mark: str) -> None:
+    def add_root(self, pid: int, tag: str) -> None:
         with self._lock, contextlib.suppress(psutil.Error):
-            self._members[pid] = mark, psutil.Process(pid)
+            self._members[pid] = _Member(tag, psutil.Process(pid))
 
-    def look_around(self) -> None:
+    def refresh(self) -> None:
+        """Drop the processes that have ended, and add the new ones that belong to a tree."""
         with self._lock:
             pids = set(psutil.pids())
-            self._members = {pid: it for pid, it in self._members.items() if pid in pids}
+            self._members = {pid: member for pid, member in self._members.items() if pid in pids}
             for pid in sorted(pids - self._seen - self._members.keys()):
                 with contextlib.suppress(psutil.Error, OSError):
-                    self._consider(psutil.Process(pid))
+                    self._add_if_ours(psutil.Process(pid))
             self._seen = pids
 
-    def members(self, mark: str | None) -> list[psutil.Process]:
-        with self._lock:
-            return [process for its, process in self._members.values() if mark in (None, its)]
+    def resident_bytes(self, tag: str) -> int:
+        return sum(map(_resident_bytes, self._processes(tag)))
 
-    def resident(self, mark: str) -> int:
-        return sum(map(_resident, self.members(mark)))
-
-    def uses_over(self, mark: str, limit: int) -> bool:
-        """Memory that is resident, where shared pages count once."""
+    def uses_over(self, tag: str, limit: int) -> bool:
+        """Whether a tree has more resident bytes than this, with shared pages counted once."""
         # The exact figure takes a walk through all the pages, so the quick bound goes first.
-        return self.resident(mark) > limit and sum(map(_own_share, self.members(mark))) > limit
+        if self.resident_bytes(tag) <= limit:
+            return False
+        return sum(map(_unshared_bytes, self._processes(tag))) > limit
 
-    def end(self, mark: str | None) -> None:
-        """One family, or all."""
-        deadline = time.monotonic() + _PATIENCE
+    def kill(self, tag: str | None = None) -> None:
+        """Kill one tree, or all, and wait until it is gone."""
+        deadline = time.monotonic() + _KILL_SECONDS
         while time.monotonic() < deadline:
-            self.look_around()
-            if not any([_killed(process) for process in self.members(mark)]):  # noqa: C419
+            self.refresh()
+            were_running = [_kill(process) for process in self._processes(tag)]
+            if not any(were_running):
                 return
             time.sleep(0.002)
 
-    def _consider(self, process: psutil.Process) -> None:
+    def _processes(self, tag: str | None) -> list[psutil.Process]:
+        with self._lock:
+            return [it.process for it in self._members.values() if tag in (None, it.tag)]
+
+    def _add_if_ours(self, process: psutil.Process) -> None:
         if process.create_time() >= self._since:
             parent = self._members.get(process.ppid())
-            mark = parent[0] if parent else process.environ().get(MARK, "")
-            if mark.startswith(self._prefix):
-                self._members[process.pid] = mark, process
+            tag = parent.tag if parent else process.environ().get(TAG_VARIABLE, "")
+            if tag.startswith(self._tag_prefix):
+                self._members[process.pid] = _Member(tag, process)
 
 
-def _killed(process: psutil.Process) -> bool:
-    """Return whether it was still there."""
+def _kill(process: psutil.Process) -> bool:
+    """Kill a process, and return whether it is still running."""
     with contextlib.suppress(psutil.Error):
         process.kill()
         return bool(process.status() != psutil.STATUS_ZOMBIE)
     return False
 
 
-def _resident(process: psutil.Process) -> int:
+def _resident_bytes(process: psutil.Process) -> int:
     with contextlib.suppress(psutil.Error):
         return int(process.memory_info().rss)
     return 0
 
 
-def _own_share(process: psutil.Process) -> int:
+def _unshared_bytes(process: psutil.Process) -> int:
     with contextlib.suppress(psutil.Error):
         memory = process.memory_full_info()
         return int(getattr(memory, "pss", memory.uss))  # Only Linux tells the first.
-    return _resident(process)
+    return _resident_bytes(process)
 
 
 if __name__ == "__main__":
-    families = ProcessTrees(sys.argv[1])
+    tag_prefix, scratch_folder = sys.argv[1:]
+    trees = ProcessTrees(tag_prefix)
     sys.stdin.buffer.read()
-    families.end(None)
-    shutil.rmtree(sys.argv[2], ignore_errors=True)
+    trees.kill()
+    shutil.rmtree(scratch_folder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""The entries' processes as the contest sees them: started, timed, measured and ended."""
+"""The bots' processes as the contest sees them: started, timed, measured and ended."""
 
 import contextlib
 import itertools
@@ -14,223 +14,253 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, Self, TypeVar
 
 import numpy as np
 
 from fourkind_env.layout import Actions
+from fourkind_env.support.files import name_file_in_errors
 from fourkind_env.support.interrupts import defer_interrupts
 
 from ..evaluation.arena import BATCH
 from . import child, process_trees
-from .crash_dumps import place_in
+from .crash_dumps import locate_crash
+from .entry_log import EntryLog
 from .faults import Fault, Status
-from .protocol import Message, Question, Ready, Reply, new_board, next_reply, send_question
+from .protocol import (
+    ImportingLibrary,
+    Loaded,
+    LoadRequest,
+    OpenedNpz,
+    Question,
+    Reply,
+    create_observations,
+    read_greeting,
+    read_reply,
+    send_question,
+)
+
+Answer = TypeVar("Answer")
 
 MIN_LOAD_SECONDS = 3
 LIBRARY_SECONDS = 60  # for Python to start, and again for the libraries that an entry imports
-_TICK = 0.05  # seconds between two looks at clocks and memory
-_DUMP_TICKS = 10
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")  # since every core has an entry
-_APART: dict[str, Any] = {  # from the terminal, whose Ctrl-C is ours to handle
+_TICK = 0.05  # seconds between two checks of time and memory
+_LONGEST_TICK = 0.25  # The rest of a longer one is a pause, as after Ctrl-Z, and is not counted.
+_TICKS_FOR_A_DUMP = 10  # that a process past a limit gets to say where it is
+_SINGLE_THREADED = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")  # since every core has an entry
+_DETACHED: dict[str, Any] = {  # from the terminal, whose Ctrl-C is ours to handle
     "start_new_session": True,
     "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
 }
 
 
-class Stopped(Exception):
-    """The contest is over before its end."""
+class ContestStopped(Exception):
+    """The contest was stopped before its end."""
 
 
 class Supervisor:
-    """Watches all the processes from one thread. None outlives its ``with`` block, or us."""
+    """Starts the processes and checks them from one thread. None outlives its ``with`` block."""
 
     def __init__(self, time_limit: float, memory_limit: int) -> None:
         self.time_limit, self.memory_limit = time_limit, memory_limit
-        self._prefix, self._numbers = secrets.token_hex(8), itertools.count()
-        self.families = process_trees.ProcessTrees(self._prefix)
-        self._running: set[Process] = set()
-        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._tag_prefix, self._numbers = secrets.token_hex(8), itertools.count()
+        self.trees = process_trees.ProcessTrees(self._tag_prefix)
+        self._running: set[BotProcess] = set()
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._clock_lock, self._seconds, self._last_read = threading.Lock(), 0.0, time.monotonic()
 
     def __enter__(self) -> Self:
         self._scratch = tempfile.mkdtemp(prefix="fourkind-")
-        self._janitor = subprocess.Popen(
-            [sys.executable, "-P", "-m", process_trees.__name__, self._prefix, self._scratch],
+        self._cleaner = subprocess.Popen(  # It does its work even if this process is killed.
+            [sys.executable, "-P", "-m", process_trees.__name__, self._tag_prefix, self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env=_environment(),
-            **_APART,
+            env=_child_environment(),
+            **_DETACHED,
         )
-        self._watcher = threading.Thread(target=self._watch, daemon=True)
-        self._watcher.start()
+        self._checker = threading.Thread(target=self._check_until_stopped, daemon=True)
+        self._checker.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         with defer_interrupts():
             self.stop()
-            self._watcher.join()
-            self._janitor.communicate()
+            self._checker.join()
+            self._cleaner.communicate()
+
+    def clock(self) -> float:
+        """The seconds for which the contest has run. They stand still while it is paused."""
+        with self._clock_lock:
+            now = time.monotonic()
+            self._seconds += min(now - self._last_read, _LONGEST_TICK)
+            self._last_read = now
+            return self._seconds
 
     def stop(self) -> None:
-        """End every process, so that whoever waits for one gets ``Stopped``."""
+        """End every process, so that whoever waits for one gets ``ContestStopped``."""
         with self._lock:
-            self._closed.set()
-        self.families.end(None)
+            self._stopped.set()
+        self.trees.kill()
 
     def require_running(self) -> None:
-        if self._closed.is_set():
-            raise Stopped
+        if self._stopped.is_set():
+            raise ContestStopped
 
-    def start(self, orders: child.LoadRequest, on_output: Callable[[bytes], None]) -> "Process":
+    def start(self, request: LoadRequest, log: EntryLog) -> "BotProcess":
         with self._lock:
             self.require_running()
-            mark = f"{self._prefix}-{next(self._numbers)}"
-            process = Process(self, orders, mark, Path(self._scratch, mark), on_output)
+            tag = f"{self._tag_prefix}-{next(self._numbers)}"
+            process = BotProcess(self, request, log, tag, Path(self._scratch))
             self._running.add(process)
         return process
 
-    def release(self, process: "Process") -> None:
+    def release(self, process: "BotProcess") -> None:
         with self._lock:
             self._running.discard(process)
 
-    def _watch(self) -> None:
-        while not self._closed.wait(_TICK):
-            self.families.look_around()
+    def _check_until_stopped(self) -> None:
+        while not self._stopped.wait(_TICK):
+            now = self.clock()
+            self.trees.refresh()
             with self._lock:
                 running = list(self._running)
             for process in running:
-                process.check()
+                process.check_limits(now)
 
 
-class Process:
-    """One start of an entry. After a fault that leaves it not ``alive``, it is of no more use."""
+class BotProcess:
+    """One start of a bot. After a fault that leaves it not ``alive``, it is of no more use."""
 
     def __init__(
-        self,
-        supervisor: Supervisor,
-        orders: child.LoadRequest,
-        mark: str,
-        crash_dump: Path,
-        on_output: Callable[[bytes], None],
+        self, supervisor: Supervisor, request: LoadRequest, log: EntryLog, tag: str, scratch: Path
     ) -> None:
-        self.alive, self.remembers, self.place_of_act = True, False, ""
-        self._supervisor, self._mark, self._crash_dump = supervisor, mark, crash_dump
-        self._inside = orders.folder + os.sep  # Files are named as their author knows them.
-        self._deadline, self._ticks_left = math.inf, _DUMP_TICKS
-        self._verdict: Status | None = None
+        self.alive = True
+        self._supervisor, self._log, self._tag = supervisor, log, tag
+        self._own_folder = request.folder + os.sep
+        self._deadline, self._ticks_left = math.inf, _TICKS_FOR_A_DUMP
+        self._exceeded: Status | None = None  # the limit that it has passed
         self._lock = threading.Lock()
-        crash_dump.touch()
-        self._board_file = crash_dump.with_suffix(".board")
-        self.board = new_board(self._board_file, BATCH)  # for the observations of a question
+        self._dump_file, self._observations_file = scratch / f"{tag}.dump", scratch / f"{tag}.data"
+        self._dump_file.touch()
+        with name_file_in_errors(self._observations_file):
+            self.observations = create_observations(self._observations_file, BATCH)
         # Not multiprocessing, which would hand over our arguments, and with them the seed.
-        command = [sys.executable, "-P", "-u", "-m", child.__name__]
+        command = [sys.executable, "-P", "-u", "-c", f"from {child.__name__} import main; main()"]
         self._child = subprocess.Popen(
-            [*command, json.dumps(orders), crash_dump, self._board_file],
+            [*command, json.dumps(request), self._dump_file, self._observations_file],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=_environment() | {process_trees.MARK: mark},
-            **_APART,
+            env=_child_environment() | {process_trees.TAG_VARIABLE: tag},
+            **_DETACHED,
         )
-        supervisor.families.adopt(self._child.pid, mark)
+        supervisor.trees.add_root(self._child.pid, tag)
         assert self._child.stdin is not None
         assert self._child.stdout is not None
         self._questions, self._replies = self._child.stdin, self._child.stdout
-        self._drain = threading.Thread(
-            target=_drain, args=(self._child.stderr, on_output), daemon=True
+        self._output_reader = threading.Thread(
+            target=_read_output, args=(self._child.stderr, log), daemon=True
         )
-        self._drain.start()
+        self._output_reader.start()
 
     @property
-    def memory(self) -> int:
-        return self._supervisor.families.resident(self._mark)
+    def resident_bytes(self) -> int:
+        return self._supervisor.trees.resident_bytes(self._tag)
 
-    def load(self) -> Fault | None:
-        own = max(self._supervisor.time_limit, MIN_LOAD_SECONDS)
-        reply = self._exchange(None, LIBRARY_SECONDS)
-        for expected, seconds in (
-            (Reply.STARTED, own),
-            (Reply.NEEDS_A_LIBRARY, own + LIBRARY_SECONDS),
-        ):
-            if reply is expected:
-                reply = self._exchange(None, seconds)
-        if isinstance(reply, Ready):
-            self.remembers = reply.remembers
-            self.place_of_act = reply.place_of_act.replace(self._inside, "")
-            return None
-        fault = reply if isinstance(reply, Fault) else self._ended(garbled=True)
+    def load(self) -> Loaded | Fault:
+        """Wait until the bot is made. If that fails, the process is ended."""
+        seconds = max(self._supervisor.time_limit, MIN_LOAD_SECONDS)
+        reply: Reply | None = self._within(LIBRARY_SECONDS, lambda: read_greeting(self._replies))
+        if reply is None:
+            reply = self._within(seconds, self._read_reply)
+        if isinstance(reply, ImportingLibrary):
+            reply = self._within(seconds + LIBRARY_SECONDS, self._read_reply)
+        if isinstance(reply, Loaded):
+            reply.act_location = reply.act_location.replace(self._own_folder, "")
+            return reply
+        fault = reply if isinstance(reply, Fault) else self._end_with_fault(garbled=True)
         self.end()
         status = Status.NOT_LOADED if fault.status is Status.CRASHED else fault.status
         return Fault(status, f"while loading: {fault.message}", fault.trace)
 
     def ask(self, question: Question, seconds: float) -> Actions | Fault:
-        reply = self._exchange(question, seconds)
+        """The bot's moves. The question's observations must be in ``observations`` already."""
+
+        def exchange() -> Reply:
+            send_question(self._questions, question)
+            return self._read_reply()
+
+        reply = self._within(seconds, exchange)
         if isinstance(reply, np.ndarray) and len(reply) == len(question.masks):
             return reply
-        return reply if isinstance(reply, Fault) else self._ended(garbled=True)
+        return reply if isinstance(reply, Fault) else self._end_with_fault(garbled=True)
 
-    def check(self) -> None:
-        """The supervisor's look. Past a limit, it is first made to say where it is."""
-        limit, ours = self._supervisor.memory_limit << 20, self._supervisor.families
-        too_large = self._verdict is None and ours.uses_over(self._mark, limit)
+    def check_limits(self, now: float) -> None:
+        """Past a limit, have the process say where it is, and kill it a few checks later."""
+        limit, trees = self._supervisor.memory_limit << 20, self._supervisor.trees
+        too_large = self._exceeded is None and trees.uses_over(self._tag, limit)
         with self._lock:
             if not self.alive:
                 return
-            if self._verdict is None and (too_large or time.monotonic() > self._deadline):
-                self._verdict = Status.OUT_OF_MEMORY if too_large else Status.OUT_OF_TIME
+            if self._exceeded is None and (too_large or now > self._deadline):
+                self._exceeded = Status.OUT_OF_MEMORY if too_large else Status.OUT_OF_TIME
                 self._child.send_signal(signal.SIGTERM if os.name == "nt" else signal.SIGABRT)
-            self._ticks_left -= self._verdict is not None
+            if self._exceeded:
+                self._ticks_left -= 1
         if self._ticks_left == 0:
-            ours.end(self._mark)
+            trees.kill(self._tag)
 
     def end(self) -> None:
+        """Kill the process and all that it has started."""
         with self._lock:
             was_alive, self.alive = self.alive, False
         if not was_alive:
             return
         self._supervisor.release(self)
-        self._supervisor.families.look_around()  # while its children still have their parent
+        self._supervisor.trees.refresh()  # while its children still have their parent
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.killpg(self._child.pid, signal.SIGKILL)
-        self._supervisor.families.end(self._mark)
+        self._supervisor.trees.kill(self._tag)
         self._child.kill()
         self._child.wait()
-        self._drain.join(timeout=1)
+        self._output_reader.join(timeout=1)
         for pipe in (self._questions, self._replies):
             with contextlib.suppress(OSError):
                 pipe.close()
-        self.board = np.empty(0, dtype=np.float32)  # Windows deletes no file that is mapped.
+        self.observations = np.empty(0, dtype=np.float32)  # Windows deletes no mapped file.
         with contextlib.suppress(OSError):
-            self._board_file.unlink()
+            self._observations_file.unlink()
 
-    def _exchange(self, question: Question | None, seconds: float) -> Message:
-        self._deadline = time.monotonic() + seconds
+    def _read_reply(self) -> Reply:
+        while isinstance(reply := read_reply(self._replies), OpenedNpz):
+            self._log.add_npz_file(reply.path)
+        return self._with_short_paths(reply) if isinstance(reply, Fault) else reply
+
+    def _within(self, seconds: float, use_pipes: Callable[[], Answer]) -> Answer | Fault:
+        """Use the pipes under a deadline. If that fails, end the process and say why."""
+        self._deadline = self._supervisor.clock() + seconds
         try:
-            if question is not None:
-                send_question(self._questions, question)
-            reply = next_reply(self._replies)
+            answer = use_pipes()
         except (EOFError, OSError):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(timeout=1)  # for its own exit status
-            return self._ended()
-        except (ValueError, RecursionError):
-            return self._ended(garbled=True)
+            return self._end_with_fault()
+        except ValueError:
+            return self._end_with_fault(garbled=True)
         with self._lock:
-            if self._verdict is None and time.monotonic() > self._deadline:
-                self._verdict = Status.OUT_OF_TIME
+            if self._exceeded is None and self._supervisor.clock() > self._deadline:
+                self._exceeded = Status.OUT_OF_TIME
             self._deadline = math.inf
-        if self._verdict:
-            return self._ended()
-        return self._local(reply) if isinstance(reply, Fault) else reply
+        return self._end_with_fault() if self._exceeded else answer
 
-    def _ended(self, garbled: bool = False) -> Fault:
+    def _end_with_fault(self, garbled: bool = False) -> Fault:
         self.end()
         self._supervisor.require_running()
-        if self._verdict is Status.OUT_OF_TIME:
+        if self._exceeded is Status.OUT_OF_TIME:
             cause = f"it took over the time limit of {self._supervisor.time_limit:g} s"
-        elif self._verdict:
+        elif self._exceeded:
             cause = f"it used over the memory limit of {self._supervisor.memory_limit:,} MB"
         elif garbled:
             cause = "it wrote into the pipe for its answers"
@@ -239,25 +269,30 @@ class Process:
         else:
             cause = f"its process ended with exit status {code}"
         dump = ""
-        with contextlib.suppress(OSError), self._crash_dump.open("rb") as file:
+        with contextlib.suppress(OSError), self._dump_file.open("rb") as file:
             dump = file.read(1 << 20).decode("ascii", "replace")
-        place, trace = place_in(dump, child.OUR_FILES)
-        return self._local(Fault(self._verdict or Status.CRASHED, cause + place, trace))
+        place, trace = locate_crash(dump)
+        return self._with_short_paths(Fault(self._exceeded or Status.CRASHED, cause + place, trace))
 
-    def _local(self, fault: Fault) -> Fault:
-        message, trace = (text.replace(self._inside, "") for text in fault[1:])
-        return Fault(fault.status, " ".join(message.split()), trace)
+    def _with_short_paths(self, fault: Fault) -> Fault:
+        """The fault, with the bot's files named as their author knows them."""
+        message = " ".join(fault.message.replace(self._own_folder, "").split())
+        return Fault(fault.status, message, fault.trace.replace(self._own_folder, ""))
 
 
-def _environment() -> dict[str, str]:
-    """Ours, without what may tell the seed."""
-    kept = {k: v for k, v in os.environ.items() if "SEED" not in k.upper() and "--seed" not in v}
-    threads = {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
+def _child_environment() -> dict[str, str]:
+    """This process's environment, without what may tell the seed."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if "SEED" not in name.upper() and "--seed" not in value
+    }
+    threads = {f"{library}_NUM_THREADS": "1" for library in _SINGLE_THREADED}
     return kept | threads | {"PYTHONHASHSEED": "0", "PYTHONIOENCODING": "utf-8:backslashreplace"}
 
 
-def _drain(pipe: IO[bytes], on_output: Callable[[bytes], None]) -> None:
+def _read_output(pipe: IO[bytes], log: EntryLog) -> None:
     with pipe:
         while chunk := os.read(pipe.fileno(), 1 << 16):
-            on_output(chunk)
+            log.add_output(chunk)
             time.sleep(0.001)  # A flood then costs the time of its source, and not ours.

@@ -208,7 +208,7 @@ class Arena:
     ) -> DealResults:
         """Play every deal from every seat. ``on_games`` hears how many more games are over."""
         batches = []
-        for batch in self.play(agent, opponent, observer):
+        for batch in self._play_batches(agent, opponent, observer):
             batches.append(batch)
             if on_games:
                 on_games(len(batch.won) * self.players)
@@ -251,8 +251,8 @@ class Arena:
             reward_interval=reward_interval(rewards, self.players),
         )
 
-    def play(
-        self, agent: Competitor, opponent: Competitor, observer: MatchObserver | None = None
+    def _play_batches(
+        self, agent: Competitor, opponent: Competitor, observer: MatchObserver | None
     ) -> Iterator[DealResults]:
         """Play a match, and yield the results of each batch of its deals."""
         players, per_batch = self.players, min(self.deals, BATCH // self.players)

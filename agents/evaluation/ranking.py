@@ -74,9 +74,6 @@ def fit_ratings(
     return sorted(ratings, key=lambda rating: -rating.rating)
 
 
-rated = fit_ratings
-
-
 class _Model:
     """Who met whom. It finds the strengths, in log odds, that make given results likeliest."""
 

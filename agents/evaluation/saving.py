@@ -35,6 +35,7 @@ def record_game(batch: PlayedBatch, table: int, seat: int | None = None) -> Reco
     record = Record.of_deal(deal, table, short_name(player.name), opponents)
     record.moves, record.bot = moves, player.spec
     record.rivals = tuple(short_name(rival.name) for rival in rivals)
+    record.fingerprints = tuple(bot.fingerprint for bot in (player, *rivals))
     return record.seen_from(seat)
 
 

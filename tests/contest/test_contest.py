@@ -1,9 +1,11 @@
 """Whole contests, with real processes."""
 
 import csv
+import errno
+import hashlib
 import json
 import os
-import shutil
+import re
 import signal
 import subprocess
 import sys
@@ -15,12 +17,16 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
+from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
 from helpers import ROOT, SAMPLES, contents, python
 
 from fourkind_agents import run_arena
-from fourkind_agents.contest import running
+from fourkind_agents.contest import process_agent, processes, running
+from fourkind_agents.contest.seeding import BOTS_SEED
 from fourkind_env import load_record
 from fourkind_env.layout import HELD, rank_rows
+
+pytestmark = pytest.mark.slow
 
 SEED = 918273645
 ACT_LINE = 10  # where an entry's own lines begin
@@ -45,14 +51,22 @@ LEAVES_A_CHILD = (
 
 def bot(in_act="pass", at_import="", ids=False):
     in_act = textwrap.indent(in_act, " " * 8)
-    return TEMPLATE.format(at_import=at_import, in_act=in_act, ids=", ids" * ids)
+    return TEMPLATE.format(at_import=at_import, in_act=in_act, ids=", ids" if ids else "")
 
 
 def hand_in(folder, entries):
-    for name, source in entries.items():
-        file = Path(folder, name if name.endswith(".py") else f"{name}.py")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(source, "utf-8")
+    lay_out(folder, {name.removesuffix(".py") + ".py": code for name, code in entries.items()})
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def wait_for(path, contest):
+    while not (path.exists() and path.read_text()):
+        assert contest.poll() is None
+        time.sleep(0.02)
 
 
 def report_of(text):
@@ -81,11 +95,18 @@ while frame := frame.f_back:
     found.append(repr(frame.f_locals.keys()))
 assert '{SEED}' not in ''.join(found) and 'tables' not in ''.join(found[2:])
 assert 'numba' not in sys.modules"""
+USES_A_POOL = """import multiprocessing
+def square(x): return x * x
+def use_a_pool(self):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(square, [3]) == [9]"""
 BROKEN = {  # its source, its status, and a part of its message
     "syntax": ("def make(:\n", "not-loaded", "SyntaxError"),
     "missing": (bot(at_import="import nowhere"), "not-loaded", "'nowhere' (missing.py, line 4)"),
     "nothing": ("x = 1", "not-loaded", "neither a function make() nor a class"),
     "loops first": (bot(at_import="while True: pass"), "out-of-time", "(loops first.py, line 4)"),
+    "needs more": (bot() + "    def __init__(self, x): ...", "not-loaded", "'x' (needs more.py)"),
+    "takes less": (bot().replace(", masks)", ")", 1), "crashed", "given (takes less.py, line 6)"),
     "raises": (bot("1 / 0"), "crashed", f"division by zero (raises.py, line {ACT_LINE})"),
     "exits": (bot("sys.exit()"), "crashed", f"exit() (exits.py, line {ACT_LINE})"),
     "asks": (bot("input()"), "crashed", "EOFError"),
@@ -95,7 +116,7 @@ BROKEN = {  # its source, its status, and a part of its message
         "out-of-time",
         f"(l\xf6\xf6ps.py, line {ACT_LINE})",
     ),
-    "eats": (bot("self.x = np.ones(20_000_000); time.sleep(9)"), "out-of-memory", "100 MB"),
+    "eats": (bot("self.x = np.ones(20_000_000); time.sleep(99)"), "out-of-memory", "100 MB"),
 }
 SOMETIMES = {  # each with three Aces in its hand
     "raises sometimes": (bot("assert not bad.any()"), "crashed"),
@@ -107,6 +128,7 @@ SOUND = {
     "random": bot(),  # must not stand in for Python's
     "floods": bot("print('\\x1b[2J' * 50_000); os.write(2, b'\\xff')"),
     "peeks": bot(PEEK),
+    "has a pool v1.2": bot(at_import=USES_A_POOL) + "    __init__ = use_a_pool",
     "parent/bot.py": bot(at_import=LEAVES_A_CHILD),
     "ann/unpacked/bot.py": "from helper import Bot\nassert open('data.txt').read() == 'ann'",
     "ann/unpacked/helper.py": bot(),
@@ -116,13 +138,15 @@ GAMES = 40
 
 @pytest.fixture(scope="module")
 def marked(tmp_path_factory):
-    """A class in which everything goes wrong, against two yardsticks."""
+    """A class in which everything goes wrong, against two opponents, on a Python that greets."""
     top = tmp_path_factory.mktemp("contest")
     hand_in(top / "class", SOUND | {name: it[0] for name, it in (BROKEN | SOMETIMES).items()})
-    (top / "class/ann/unpacked/data.txt").write_text("ann")
+    lay_out(top, {"class/ann/unpacked/data.txt": "ann", "class/colab/bot.ipynb": "{}"})
+    lay_out(top, {"site/sitecustomize.py": "import sys\nif '-c' in sys.orig_argv: print('Hello')"})
     words = f"""-m fourkind_agents contest class --against greedy --against level1 --games {GAMES}
-        --seed {SEED} --time-limit 2 --memory-limit 100 --out out --json"""
-    ran = python(*words.split(), cwd=top, env=os.environ | {"MY_SEED": str(SEED)})
+        --seed {SEED} --time-limit 4 --memory-limit 100 --out out --json"""
+    variables = {"MY_SEED": str(SEED), "PYTHONPATH": str(top / "site")}
+    ran = python(*words.split(), cwd=top, env=os.environ | variables)
     report = report_of(ran.stdout)
     report.top, report.notes = top, top / "out" / "entries"
     return report
@@ -130,11 +154,11 @@ def marked(tmp_path_factory):
 
 def test_sound_entries_get_the_arenas_results_whatever_the_others_do(marked):
     exec(bot(), made := {})
-    for yardstick in ("greedy", "level1"):
-        [alone] = run_arena([made["Bot"](), yardstick], games=GAMES, seed=SEED)
-        for name in ("=sound", "random", "floods", "peeks", "parent", "ann"):
-            assert marked.entries[name] == {"name": name, "status": "ok", "message": ""}
-            result = marked.results[name, yardstick]
+    for opponent in ("greedy", "level1"):
+        [alone] = run_arena([made["Bot"](), opponent], games=GAMES, seed=SEED)
+        for name in ("=sound", "random", "floods", "peeks", "parent", "ann", "has a pool v1.2"):
+            assert (marked.entries[name]["status"], marked.entries[name]["message"]) == ("ok", "")
+            result = marked.results[name, opponent]
             assert (result["win"], result["mean_rounds"]) == (alone.win, alone.mean_rounds)
             assert result["forfeited"] == 0
 
@@ -143,19 +167,22 @@ def test_a_broken_entry_loses_every_game_and_is_told_why(marked):
     for name, (_, status, cause) in BROKEN.items():
         assert marked.entries[name]["status"] == status, name
         assert cause in marked.entries[name]["message"]
-        assert cause in (marked.notes / name / "note.txt").read_text("utf-8")
-        for yardstick in ("greedy", "level1"):
-            result = marked.results[name, yardstick]
+        note = (marked.notes / name / "note.txt").read_text("utf-8")
+        assert cause in note
+        assert set(re.findall(r'File "(.*?)"', note)) <= {f"{name}.py"}
+        for opponent in ("greedy", "level1"):
+            result = marked.results[name, opponent]
             assert (result["loss"], result["forfeited"], result["games"]) == (1, 1, GAMES)
     assert (marked.notes / "l\xf6\xf6ps" / "output.txt").read_text() == "1\n"  # It was tried once.
-    assert set(marked.ranking[-len(BROKEN) :]) == set(BROKEN)
+    assert set(marked.ranking[-len(BROKEN) - 1 :]) == {*BROKEN, "colab"}
+    assert "bot.ipynb is a notebook" in (marked.notes / "colab" / "note.txt").read_text()
     low, high = marked.ratings["=sound"]["rating_interval"]
     assert high - low < 400
 
 
 def test_a_bad_position_costs_its_game_and_comes_back_as_a_record(marked):
-    for yardstick in ("greedy", "level1"):
-        results = [marked.results[name, yardstick] | {"agent": ""} for name in SOMETIMES]
+    for opponent in ("greedy", "level1"):
+        results = [marked.results[name, opponent] | {"agent": ""} for name in SOMETIMES]
         assert all(result == results[0] for result in results)
         assert 0 < results[0]["forfeited"] < 0.3
         assert results[0]["win"] > 0
@@ -171,8 +198,7 @@ def test_a_bad_position_costs_its_game_and_comes_back_as_a_record(marked):
 
 
 def test_what_is_left_on_disk_is_small_and_harmless_and_nothing_runs_on(marked):
-    with (marked.top / "out" / "results.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = read_csv(marked.top / "out" / "results.csv")
     assert len(rows) == len(marked.results) == 2 * len(marked.entries)
     [row] = [row for row in rows if (row["entry"], row["opponent"]) == ("'=sound", "greedy")]
     assert float(row["win"]) == marked.results["=sound", "greedy"]["win"]
@@ -190,11 +216,46 @@ def test_a_student_sees_the_same_message(marked, fourkind):
     assert Path("contests/1/entries/raises/note.txt").exists()
 
 
+def test_a_mark_does_not_depend_on_who_else_entered(marked, fourkind):
+    words = ["--against", "greedy", "--against", "level1", "--games", GAMES, "--seed", SEED]
+    fourkind("contest", marked.top / "class" / "illegal sometimes.py", *words, "--out", "late")
+    [late] = read_csv("late/marks.csv")
+    rows = read_csv(marked.top / "out" / "marks.csv")
+    assert late | {"remarks": ""} in [row | {"remarks": ""} for row in rows]
+    ratings = [float(row["rating"]) for row in rows]
+    assert ratings == sorted(ratings, reverse=True)
+    assert marked.ratings["greedy"]["rating"] == pytest.approx(-marked.ratings["level1"]["rating"])
+
+
+def test_the_folder_has_all_that_repeats_the_marking(marked):
+    stored = json.loads((marked.top / "out" / "contest.json").read_bytes())
+    assert (stored["format"], stored["format_version"]) == ("fourkind-contest", 1)
+    assert (stored["seed"], stored["flags"]["against"]) == (SEED, ["greedy", "level1"])
+    assert stored["versions"]["numpy"] == np.__version__
+    assert stored["entries"] == list(marked.entries.values())
+    ann, files = marked.entries["ann"], ["bot.py", "helper.py", "data.txt"]
+    assert (ann["file"], ann["class"]) == ("ann/unpacked/bot.py", "Bot")
+    assert ann["sha256"] == {
+        file: hashlib.sha256((marked.top / "class" / file).read_bytes()).hexdigest()
+        for file in (f"ann/unpacked/{name}" for name in files)
+    }
+
+
+def test_what_version_1_stored_is_still_stored(marked):
+    sample = json.loads((SAMPLES / "contest-v1.json").read_bytes())
+    stored = json.loads((marked.top / "out" / "contest.json").read_bytes())
+    assert sample.keys() <= stored.keys()
+    assert sample["flags"].keys() <= stored["flags"].keys()
+    for part in ("opponents", "entries", "results", "ranking"):
+        assert sample[part][0].keys() <= stored[part][0].keys()
+
+
 def test_a_round_robin_repeats_on_any_number_of_cores(fourkind, monkeypatch):
-    by_chance = (
-        "moves = np.where(rng.random(len(ids)) + ids % 7 / 70 < 0.1, masks.argmax(1), moves)"
-    )
-    chancy = bot(by_chance, "rng = np.random.default_rng()", ids=True)
+    by_chance = """
+luck = sum(rng.random() for rng in unseeded) % 1 + ids % 7 / 70
+moves = np.where(luck < 0.1, masks.argmax(1), moves)"""
+    generators = "random, random.Random(), np.random.default_rng(), np.random.RandomState()"
+    chancy = bot(by_chance, f"unseeded = {generators}", ids=True)
     hand_in("class", {"a": chancy, "b": bot(), "out": "1 / 0", "out too": bot("1 / 0")})
     words = ["contest", "class", "--games", 60, "--players", 3, "--seed", 1, "--json"]
     first = fourkind(*words)
@@ -243,43 +304,144 @@ def test_the_order_of_rows_does_not_tell_which_games_share_a_deal(fourkind):
     assert (shuffled == in_order).all(axis=1).mean() < 0.1
 
 
-def test_the_starter_a_policy_and_a_bot_that_remembers_are_sound(fourkind):
-    Path("class").mkdir()
-    for file in (
-        "examples/starter.py",
-        "examples/memory_bot.py",
-        "tests/samples/run-v2/policy.npz",
-    ):
-        shutil.copy(ROOT / file, "class")
+@pytest.mark.parametrize(
+    ("limit", "value", "starts"),
+    [("MAX_DEATHS_IN_A_ROW", 3, 3), ("MAX_RESTARTS", 1, 2), ("MAX_RESTART_SECONDS", 0, 1)],
+)
+def test_an_entry_that_keeps_dying_gives_up_at_each_limit(
+    fourkind, monkeypatch, limit, value, starts
+):
+    monkeypatch.setattr(process_agent, limit, value)
+    hand_in(".", {"dies": bot("os._exit(3)", at_import="print('started')")})
+    report = report_of(fourkind("contest", "dies.py", "--games", 40, "--out", "out", "--json").out)
+    assert report.entries["dies"]["message"] == "its process ended with exit status 3"
+    assert report.results["dies", "greedy"]["forfeited"] == 1
+    assert Path("out/entries/dies/output.txt").read_text() == "started\n" * starts
+
+
+def test_what_played_is_named_and_borrowed_work_is_remarked_on(fourkind):
+    files = {
+        "ada/src/bot.py": UNCHANGED + "class Mine(Bot):\n" + BOT.partition("\n")[2],
+        "ada/starter.py": UNCHANGED,
+        "bob.py": BOT,
+        "copy.npz": ROOT / "agents/networks/weights/master2.npz",
+        "loads.py": "import fourkind_agents as it\ndef make(): return it.load_agent('champion')",
+        "memory.py": ROOT / "examples/memory_bot.py",
+        "policy.npz": POLICY,
+        "renamed.py": UNCHANGED.replace("fewest", "least"),
+    }
+    lay_out("class", files)
     hand_in(".", {"teachers": bot()})
-    ran = fourkind("contest", "class", "--against", "teachers:Bot", "--games", 100, "--json")
-    report = report_of(ran.out)
-    assert [entry["status"] for entry in report.entries.values()] == ["ok"] * 3
-    assert report.results["starter", "teachers:Bot"]["win"] > 0.25
+    ran = fourkind("contest", "class", "--against", "teachers:Bot", "--games", 100, "--out", "out")
+    assert ran.lines[0].startswith("Read class as a class's work: 7 entries")
+    rows = {row["entry"]: row for row in read_csv("out/marks.csv")}
+    assert {row["status"] for row in rows.values()} == {"ok"}
+    assert {name: row["remarks"] for name, row in rows.items()} == {
+        "ada": "it makes the same moves as bob",
+        "bob": "it makes the same moves as ada",
+        "copy": "it loads the shipped network master",
+        "loads": "it loads the shipped network champion",
+        "memory": "",
+        "policy": "",
+        "renamed": "it makes the same moves as the starter",
+    }
+    assert float(rows["renamed"]["win"]) > 0.25
+    ada = [rows["ada"][column] for column in ("file", "class", "passed_over")]
+    assert ada == ["ada/src/bot.py", "Mine", "Bot, starter.py"]
+    assert "Mine in src/bot.py, not Bot or starter.py" in ran.out
+    note = Path("out/entries/ada/note.txt").read_text()
+    assert "What played: Mine in src/bot.py.\nPassed over: Bot and starter.py." in note
 
 
-def test_a_torch_model_fits_the_usual_limits(fourkind):
-    ran = fourkind("contest", SAMPLES / "run-v2" / "model.zip", "--games", 20, "--json")
-    assert report_of(ran.out).entries["run-v2"]["status"] == "ok"
+def test_saved_games_are_each_entrys_own_and_its_note_names_their_mistakes(fourkind):
+    hand_in("class", {"ada": bot(), "bob": UNCHANGED})
+    fourkind("contest", "class", "--games", 20, "--seed", 0, "--save-games", 3, "--out", "out")
+    for name, rival in [("ada", "bob"), ("bob", "ada")]:
+        own = Path("out/entries", name)
+        records = [load_record(file) for file in own.glob("games/*.json")]
+        assert [record.names for record in records] == [(name, rival)] * 3
+        kinds = json.loads(fourkind("report", own / "games", "--json").out)["mistakes"][:3]
+        note = (own / "note.txt").read_text()
+        assert kinds
+        for number, kind in enumerate(kinds, start=1):
+            assert f"{number}. {kind['kind'].capitalize()}: {kind['count']} time" in note
+
+
+def test_torch_fits_the_usual_limits_and_is_seeded_however_late_it_comes(fourkind):
+    late = (
+        bot() + "    def __init__(self):\n        import torch\n        print(torch.initial_seed())"
+    )
+    lay_out("class", {"ppo.zip": MODEL, "late.py": late})
+    ran = fourkind("contest", "class", "--against=greedy", "--games=20", "--out=out", "--json")
+    assert [entry["status"] for entry in report_of(ran.out).entries.values()] == ["ok"] * 2
+    assert Path("out/entries/late/output.txt").read_text() == f"{BOTS_SEED}\n"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it has no such signals")
 @pytest.mark.parametrize("number", [signal.SIGINT, 9], ids=["ctrl-c", "killed"])
-def test_nothing_outlives_a_contest_that_is_stopped(tmp_path, number):
+def test_nothing_outlives_a_contest_that_is_stopped_and_its_folder_is_free(
+    fourkind, tmp_path, number
+):
     hand_in(tmp_path, {"stuck": bot("10 ** 10 ** 10", LEAVES_A_CHILD)})
     words = [sys.executable, "-m", "fourkind_agents", "contest", "stuck.py", "--out", "out"]
     with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.DEVNULL) as contest:
-        while not (tmp_path / "pids").exists() or not (tmp_path / "pids").read_text():
-            assert contest.poll() is None
-            time.sleep(0.05)
+        wait_for(tmp_path / "pids", contest)
         contest.send_signal(number)
     if number == signal.SIGINT:
         assert contest.returncode == 130
         assert not (tmp_path / "out").exists()
-    patience = time.monotonic() + 30 * (number != signal.SIGINT)
+    patience = time.monotonic() + (0 if number == signal.SIGINT else 30)
     while still_running(tmp_path / "pids") and time.monotonic() < patience:
         time.sleep(0.05)
     assert still_running(tmp_path / "pids") == []
+    lay_out(tmp_path, {"ada.ipynb": "{}"})
+    assert fourkind("contest", "ada.ipynb", "--games", 4, "--out", "out").status == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it has no such signals")
+def test_a_pause_costs_no_entry_its_time(tmp_path):
+    waits = """
+while not os.path.exists("go on"):
+    with open("thinking", "w") as file: file.write("yes")
+    time.sleep(0.05)"""
+    hand_in(tmp_path, {"ada": bot(waits)})
+    words = ["contest", "ada.py", "--games=4", "--time-limit=3", "--json"]
+    command = [sys.executable, "-m", "fourkind_agents", *words]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as contest:
+        wait_for(tmp_path / "thinking", contest)
+        contest.send_signal(signal.SIGSTOP)
+        time.sleep(3.5)
+        (tmp_path / "go on").touch()
+        contest.send_signal(signal.SIGCONT)
+        assert report_of(contest.stdout.read()).entries["ada"]["status"] == "ok"
+
+
+def fill_the_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device", "a file")
+
+
+def test_a_disk_that_is_full_at_the_end_loses_no_mark(fourkind, monkeypatch):
+    hand_in(".", {"ada": bot()})
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
+    ran = fourkind("contest", "ada.py", "--games", 4, "--seed", SEED)
+    ran.assert_mistake("No space left")
+    assert any(line.split()[:2] == ["ada", "ok"] for line in ran.lines)
+    assert f"--seed {SEED}" in ran.out
+
+
+def test_a_contest_that_is_cut_short_shows_the_entries_that_it_has_finished(fourkind, monkeypatch):
+    hand_in("class", {"ada": bot(at_import="open('played', 'w')"), "bob": bot()})
+    create = processes.create_observations
+    monkeypatch.setattr(running, "usable_cores", lambda: 1)
+    monkeypatch.setattr(
+        processes,
+        "create_observations",
+        lambda *given: (fill_the_disk if Path("class/played").exists() else create)(*given),
+    )
+    ran = fourkind("contest", "class", "--against", "greedy", "--games", 4, "--seed", SEED)
+    ran.assert_mistake("No space left")
+    assert [line.split()[0] for line in ran.lines if " ok " in line] == ["ada"]
+    assert f"With --seed {SEED} it has the same deals" in ran.out
 
 
 @pytest.mark.parametrize(
@@ -288,6 +450,7 @@ def test_nothing_outlives_a_contest_that_is_stopped(tmp_path, number):
         (["--out", "class"], "never overwritten"),
         (["--time-limit", "nan"], "time limit"),
         (["--memory-limit", "1"], "memory limit"),
+        (["--save-games", "1M"], "--save-games must be"),
         (["--against", "optimal"], "only plays alone"),
         (["--against", "gredy"], "unknown opponent 'gredy'"),
         (["--against", "greedy", "--players", "1"], "no opponents"),

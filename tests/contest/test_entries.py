@@ -1,64 +1,50 @@
-"""Finding entries as people hand them in."""
+"""Reading a folder as a class's entries, or as one student's."""
 
-import shutil
-import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLES
+from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
 
-from fourkind_agents.contest.entries import find_entries
+from fourkind_agents.contest.entries import find_entries, with_distinct_names
 from fourkind_env import InputError
 
-BOT = "class Bot:\n    def act(self, observations, masks): ...\n"
-RUN = SAMPLES / "run-v2"
+
+def files_of(contents, folder):
+    return {
+        entry.name: entry.file and entry.file.relative_to(folder).as_posix()
+        for entry in contents.entries
+    }
 
 
-def lay_out(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, Path):
-            shutil.copy(content, folder / name)
-        elif isinstance(content, dict):
-            with zipfile.ZipFile(folder / name, "w") as archive:
-                for member, text in content.items():
-                    archive.writestr(member, text)
-        else:
-            (folder / name).write_text(content, "utf-8")
-    return folder
-
-
-def files_of(found, folder):
-    return {entry.name: entry.file.relative_to(folder).as_posix() for entry in found.entries}
-
-
-@pytest.mark.parametrize("inside", ["", "submissions/"])
-def test_a_class_folder_as_it_comes(tmp_path, inside):
+@pytest.mark.parametrize("inside", ["", "submissions/", "download/submissions/"])
+def test_every_hand_in_of_a_class_is_an_entry(tmp_path, inside):
     files = {
         "Zoe\u0308 v1.2.py": "import shared\nopen('table.npz')\n" + BOT,
         "shared.py": "LIMIT = 3",
         "table.npz": {"x.npy": ""},
         "empty.py": "",
         "bot.py": BOT,
-        "net.npz": RUN / "policy.npz",
-        "ppo.zip": RUN / "model.zip",
+        "net.npz": POLICY,
+        "ppo.zip": MODEL,
         "ann/homework/Bot.py": BOT,
-        "ann/homework/policy.npz": RUN / "policy.npz",
+        "ann/homework/policy.npz": POLICY,
         "ann/__MACOSX/homework/._Bot.py": "",
         "ann.zip": {"homework/Bot.py": BOT},
         "ben/agent.py": BOT,
         "ben/util.py": "",
-        "cy/best_model.zip": RUN / "model.zip",
+        "cy/best_model.zip": MODEL,
         "packed.zip": {"bot.py": BOT},
+        "colab.ipynb": "{}",
         "two/a.py": BOT,
         "two/b.py": BOT,
         "essay/report.pdf": "",
+        "contests/1/marks.csv": "",
         "._net.npz": "",
         "notes.txt": "",
     }
     lay_out(tmp_path, {inside + name: it for name, it in files.items()} | {"__MACOSX/x.py": BOT})
-    found = find_entries(tmp_path)
-    assert files_of(found, tmp_path / inside) == {
+    contents = find_entries(tmp_path)
+    assert files_of(contents, tmp_path / inside) == {
         "Zo\xeb v1.2": "Zoe\u0308 v1.2.py",
         "ann": "ann/homework/Bot.py",
         "ben": "ben/agent.py",
@@ -66,40 +52,81 @@ def test_a_class_folder_as_it_comes(tmp_path, inside):
         "cy": "cy/best_model.zip",
         "empty": "empty.py",
         "net": "net.npz",
-        "packed": "packed.zip",
         "ppo": "ppo.zip",
-        "two": "two",
-    }
-    problems = {entry.name: entry.problem for entry in found.entries if entry.problem}
-    assert problems.keys() == {"packed", "two"}
-    assert "unpack it" in problems["packed"]
-    assert "a.py, b.py" in problems["two"]
-    causes = {Path(file).name: cause for file, cause in found.left_out}
+    } | dict.fromkeys(["packed", "colab", "two", "essay"])
+    assert all(bool(entry.problem) != bool(entry.file) for entry in contents.entries)
+    causes = {Path(item.file).name: item.cause for item in contents.left_out}
     assert causes.keys() == {
-        *("__MACOSX", "._net.npz", "ann.zip", "essay", "notes.txt", "shared.py", "table.npz")
+        *("__MACOSX", "._net.npz", "ann.zip", "contests", "notes.txt", "shared.py", "table.npz")
     }
     assert "an entry uses it" in causes["shared.py"]
     assert "unpacked" in causes["ann.zip"]
+    assert f"{tmp_path / inside} as a class's work: 12 entries" in contents.reading
 
 
-def test_one_entry_is_named_by_its_folder_or_its_file(tmp_path):
-    files = {
-        "ann/bot.py": "from base import Bot\n",
-        "ann/base.py": BOT,
-        "ann/plot.py": "",
-        "b.py": "",
-    }
-    lay_out(tmp_path, files)
-    for path in ("ann", "ann/bot.py"):
-        assert files_of(find_entries(tmp_path / path), tmp_path) == {"ann": "ann/bot.py"}
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        ({"ada/ada.py": BOT, "bob/bob.py": BOT, "bot.py": BOT}, "ada bob bot"),
+        ({"ada/ada.npz": POLICY, "policy.npz": POLICY}, "ada policy"),
+        ({"ada.py": BOT, "bob.ipynb": "{}", "starter.py": UNCHANGED}, "ada bob starter"),
+        ({"ada/bot.py": BOT, "starter.py": UNCHANGED}, "ada starter"),
+        ({"ada/a.py": BOT, "ada/b.py": BOT, "bob/bot.ipynb": "{}"}, "ada bob"),
+        ({"ada/agent.py": BOT + "open('best.npz')", "ada/best.npz": POLICY}, "ada"),
+        ({"ada/agent.py": BOT, "ada/train.py": ""}, "ada"),
+        ({"all/ada/hw.zip": {"bot.py": BOT}, "all/bob/hw.zip": {"bot.py": BOT}}, "ada bob"),
+        ({"ada.zip": {"ada-hw/bot.py": BOT}, "ada-hw/bot.py": BOT, "bob.py": BOT}, "ada-hw bob"),
+        (  # One of the two archives was unpacked over the other.
+            {"ada.zip": {"hw/bot.py": BOT}, "bob.zip": {"hw/bot.py": BOT}, "hw/bot.py": BOT},
+            "ada bob hw",
+        ),
+        (
+            {"ada_1_6_base.py": BOT, "ada_1_7_bot.py": BOT, "ada_1_8_essay.pdf": ""}
+            | {"bob_LATE_2_9_essay.pdf": ""},
+            "ada_1_7_bot bob_LATE_2_9_essay",
+        ),
+    ],
+)
+def test_no_student_is_dropped_and_none_is_split(tmp_path, files, names):
+    contents = find_entries(lay_out(tmp_path, files))
+    assert [entry.name for entry in contents.entries] == names.split()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bot.py": "from base import Bot", "base.py": BOT, "plot.py": "", "figures/a.png": ""},
+        {"bot.py": BOT + "open('best.npz')", "best.npz": POLICY, "last.npz": POLICY},
+        {"bot.py": BOT, "starter.py": UNCHANGED, "old/bot.py": BOT, "runs/1/policy.npz": POLICY},
+        {"src/bot.py": BOT, "train.py": ""},
+        {"mia.py": BOT, "starter.py": UNCHANGED},
+        {"mia.py": BOT, "starter.py": BOT},
+        {"policy.npz": POLICY, "model.zip": MODEL, "pool/1.npz": POLICY},
+    ],
+)
+def test_a_students_own_check_judges_the_folder_as_the_marking_does(tmp_path, files):
+    own = lay_out(tmp_path / "mia", files)
+    marked, _ = find_entries(lay_out(tmp_path, {"zed.py": BOT})).entries
+    assert find_entries(own).entries == [marked]
+    assert "as one student's work" in find_entries(own).reading
+
+
+def test_single_settles_a_folder_that_looks_like_a_class(tmp_path):
+    own = lay_out(tmp_path / "mia", {"bot.py": BOT, "sparring.py": BOT})
+    assert "add --single" in find_entries(own).reading
+    assert files_of(find_entries(own, single=True), own) == {"mia": "bot.py"}
+
+
+def test_a_named_file_is_called_by_its_name_or_by_its_folders(tmp_path):
+    lay_out(tmp_path, {"ann/bot.py": BOT, "b.py": ""})
+    assert files_of(find_entries(tmp_path / "ann/bot.py"), tmp_path) == {"ann": "ann/bot.py"}
     assert files_of(find_entries(tmp_path / "b.py"), tmp_path) == {"b": "b.py"}
-    assert files_of(find_entries(RUN), RUN) == {"run-v2": "policy.npz"}
 
 
-def test_namesakes_are_told_apart_also_from_a_yardstick(tmp_path):
-    files = {"ann.py": BOT, "ann.npz": RUN / "policy.npz", "ann/bot.py": BOT, "greedy.py": BOT}
-    found = find_entries(lay_out(tmp_path, files), taken=["greedy"])
-    assert {entry.name for entry in found.entries} == {"ann.py", "ann.npz", "ann/", "greedy.py"}
+def test_entries_of_one_name_are_told_apart_also_from_an_opponent(tmp_path):
+    files = {"ann.py": BOT, "ann.npz": POLICY, "ann/bot.py": BOT, "greedy.py": BOT}
+    entries = with_distinct_names(find_entries(lay_out(tmp_path, files)).entries, ["greedy"])
+    assert {entry.name for entry in entries} == {"ann.py", "ann.npz", "ann/", "greedy.py"}
 
 
 @pytest.mark.parametrize(

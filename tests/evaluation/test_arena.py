@@ -10,6 +10,7 @@ import pytest
 from helpers import SAMPLES, FirstLegal, contents
 
 from fourkind_agents import run_arena, run_tournament
+from fourkind_agents.bots.specs import parse_spec
 from fourkind_agents.evaluation import saving
 from fourkind_agents.evaluation.intervals import share_interval
 from fourkind_env import AgentError
@@ -238,3 +239,4 @@ def test_a_saved_game_names_its_bots_and_a_path_is_no_built_in_name(fourkind):
     run_tournament([Path("master"), "level1"], games=4, saver=saver)
     record = load_record(saver.saved[0])
     assert (record.names, record.bot) == (("master", "level1"), str(Path("master").resolve()))
+    assert record.fingerprints == (parse_spec(SAMPLES / "run-v2").fingerprint(), "level1")

@@ -1,35 +1,15 @@
 """Which file of a folder, and which class of a file, is a student's bot."""
 
 import pickle
-import shutil
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SAMPLES
+from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
+from helpers import ROOT
 
 from fourkind_agents.bots.entry_code import NoBot, make_entry
 from fourkind_agents.bots.entry_files import STARTER, choose_bot_file, files_used_by
-
-BOT = "class Bot:\n    def act(self, observations, masks): ...\n"
-POLICY, MODEL = SAMPLES / "run-v2" / "policy.npz", SAMPLES / "run-v2" / "model.zip"
-UNCHANGED = STARTER.read_text("utf-8")
-
-
-def lay_out(folder, files):
-    """Each file has text, a path to copy, or a zip's members."""
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, Path):
-            shutil.copy(content, folder / name)
-        elif isinstance(content, dict):
-            with zipfile.ZipFile(folder / name, "w") as archive:
-                for member, text in content.items():
-                    archive.writestr(member, text)
-        else:
-            (folder / name).write_bytes(content.encode())
-    return folder
 
 
 def test_the_installed_starter_is_the_one_that_is_handed_out():
