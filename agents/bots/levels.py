@@ -26,28 +26,31 @@ from fourkind_env.model.positions import checked_observations, sure_moves
 from fourkind_env.support.compiling import kernel_decorator
 
 from ..networks.kernels import Floats
-from .shipped import Master, narrowed
+from .shipped import Master
+from .stochastic import prefer
 
 kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
 
 
 class Weakness(NamedTuple):
+    """How a level falls short of ``master``."""
+
     memory: int  # for how many turns it remembers what was picked up, thrown and passed over
-    haste: float  # its logits are divided by this
-    inattention: float  # taken off the logit of picking up
+    temperature: float  # its logits are divided by this
+    pick_up_penalty: float  # taken off the logit of picking up
 
 
 WEAKNESSES = {
-    "level1": Weakness(memory=0, haste=2.0, inattention=2.0),
-    "level2": Weakness(memory=3, haste=1.3, inattention=0.5),
-    "level3": Weakness(memory=12, haste=1.1, inattention=0.0),
-    "level4": Weakness(memory=15, haste=1.2, inattention=0.0),
+    "level1": Weakness(memory=0, temperature=2.0, pick_up_penalty=2.0),
+    "level2": Weakness(memory=3, temperature=1.3, pick_up_penalty=0.5),
+    "level3": Weakness(memory=12, temperature=1.1, pick_up_penalty=0.0),
+    "level4": Weakness(memory=15, temperature=1.2, pick_up_penalty=0.0),
 }
-_DEEDS = (*PICKED, *THROWN, *PASSED)
+_RECENCY_COLUMNS = (*PICKED, *THROWN, *PASSED)
 
 
 class Level(Master):
-    """It forgets, judges roughly and overlooks the discard pile, but never misses a sure win."""
+    """A bot that forgets, judges roughly and overlooks the discard pile, but takes a sure win."""
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         super().__init__(seed, name)
@@ -55,8 +58,8 @@ class Level(Master):
 
     def logits(self, observations: Observations) -> Floats:
         logits = super().logits(remembered(observations, self._weakness.memory))
-        logits /= self._weakness.haste
-        logits[:, DRAW + 1 : DISCARD] -= self._weakness.inattention
+        logits /= self._weakness.temperature
+        logits[:, DRAW + 1 : DISCARD] -= self._weakness.pick_up_penalty
         return logits
 
     def values(self, observations: Observations) -> Floats | None:
@@ -64,14 +67,17 @@ class Level(Master):
 
     def candidates(self, observations: Observations, masks: Masks) -> Masks:
         known = super().candidates(remembered(observations, self._weakness.memory), masks)
-        return narrowed(known, sure_moves(observations, masks)[0])
+        return prefer(known, sure_moves(observations, masks)[0])
+
+    def network_at(self, players: int) -> None:
+        return None  # It changes what the network sees, and what that says.
 
 
 def remembered(observations: Observations, turns: int) -> Observations:
     """The positions without what happened more than so many turns ago."""
-    hazy = checked_observations(observations).copy()
-    _forget(hazy, turns)
-    return hazy
+    partial = checked_observations(observations).copy()
+    _forget(partial, turns)
+    return partial
 
 
 @kernel
@@ -79,8 +85,8 @@ def _forget(observations: Observations, turns: int) -> None:
     for position in range(len(observations)):
         for rank in range(NUM_RANKS):
             row = observations[position, rank * ROW_SIZE :]
-            for deed in _DEEDS:
-                row[deed] *= row[deed] * RECENCY_STEPS > RECENCY_STEPS - turns + 0.5
+            for column in _RECENCY_COLUMNS:
+                row[column] *= row[column] * RECENCY_STEPS > RECENCY_STEPS - turns + 0.5
             forgotten, row[AMONG_RIVALS], row[TRACED] = row[AMONG_RIVALS], 0, 0
             was_thrown = False
             for seat in range(len(SHOWN)):

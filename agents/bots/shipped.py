@@ -2,15 +2,13 @@
 
 from typing import ClassVar
 
-import numpy as np
+from fourkind_env.layout import Observations
+from fourkind_env.model.positions import table_sizes
 
-from fourkind_env.layout import Masks, Observations
-from fourkind_env.model.positions import Moves, sure_moves, table_sizes
-
-from ..networks.kernels import Floats, narrow
+from ..networks.kernels import Floats
 from ..networks.network import Network
 from ..networks.weights import for_each_table_size, shipped_network
-from .stochastic import SamplingAgent, as_written
+from .stochastic import SamplingAgent
 
 CHAMPION, MASTER = "champion", "master"
 
@@ -21,21 +19,16 @@ class _Shipped(SamplingAgent):
     def __init__(self, seed: int | None = None, name: str = "") -> None:
         super().__init__(name or self.weights, seed)
 
-    @as_written
     def logits(self, observations: Observations) -> Floats:
         return for_each_table_size(self.weights, Network.logits, observations)
 
     def values(self, observations: Observations) -> Floats | None:
         sizes = set(table_sizes(observations).tolist())
-        if not all(self.network_at(players).has_values for players in sizes):
+        if not all(shipped_network(self.weights, players).has_values for players in sizes):
             return None
         return for_each_table_size(self.weights, Network.values, observations)
 
-    @as_written
-    def candidates(self, observations: Observations, masks: Masks) -> Masks:
-        return self.allowed(masks, *sure_moves(observations, masks))
-
-    def network_at(self, players: int) -> Network:
+    def network_at(self, players: int) -> Network | None:
         return shipped_network(self.weights, players)
 
 
@@ -43,22 +36,11 @@ class Champion(_Shipped):
     """Samples its network, except that it always takes a sure win."""
 
     weights = CHAMPION
-
-    def allowed(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
-        return narrowed(masks, winning)
+    takes_sure_wins = True
 
 
 class Master(_Shipped):
     """Takes a sure win, hands over no sure loss if it can help it, and otherwise samples."""
 
     weights = MASTER
-
-    def allowed(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
-        return narrowed(narrowed(masks, (masks != 0) & ~losing), winning)
-
-
-def narrowed(masks: Masks, preferred: Moves) -> Masks:
-    """The preferred moves in the positions that have any, and all the moves elsewhere."""
-    result = np.empty_like(masks)
-    narrow(masks, preferred, result)
-    return result
+    takes_sure_wins = avoids_sure_losses = True

@@ -2,40 +2,34 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from collections.abc import Collection
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourkind_env.batch.fast_path import CompactPositions, Insider, Luck, Positions
+from fourkind_env.batch.fast_path import CompactPositions, FastAgent, Positions, Uniforms
 from fourkind_env.layout import Actions, Masks, Observations
-from fourkind_env.model.positions import Moves, checked_batch, require_possible_in, table_sizes
+from fourkind_env.model.positions import (
+    Moves,
+    checked_batch,
+    require_possible_in,
+    sure_moves,
+    table_sizes,
+)
 from fourkind_env.support.seeds import derive_seed
 
-from ..networks.kernels import Floats
+from ..networks.kernels import Floats, narrow
 from ..networks.network import Network
 from ..networks.policy_file import Policy
 from ..networks.softmax import actions_at, probabilities_of, sample_actions
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 
-_AS_WRITTEN: set[object] = set()
+class SamplingAgent(FastAgent):
+    """A bot that samples its moves, or makes its likeliest one if it is ``deterministic``."""
 
-
-def as_written(method: Method) -> Method:
-    """Marks a method that ``choose`` may pass over, since it does the same in a quicker way."""
-    _AS_WRITTEN.add(method)
-    return method
-
-
-def _are_as_written(*methods: object) -> bool:
-    """False once a subclass, a patch or an attribute has replaced any of them."""
-    return all(getattr(method, "__func__", None) in _AS_WRITTEN for method in methods)
-
-
-class SamplingAgent(Insider):
-    """It has a random stream of its own. If ``deterministic``, it makes its likeliest move."""
+    takes_sure_wins: ClassVar[bool] = False
+    avoids_sure_losses: ClassVar[bool] = False  # moves that let the next player win, if it can
 
     def __init__(self, name: str, seed: int | None) -> None:
         self.name = name
@@ -53,12 +47,12 @@ class SamplingAgent(Insider):
         """The reward that its own network expects for the seat to move, if it has a value."""
         return None
 
-    @as_written
     def candidates(self, observations: Observations, masks: Masks) -> Masks:
         """The legal moves that the bot's own rules leave it."""
+        if self.takes_sure_wins or self.avoids_sure_losses:
+            return self._apply_rules(masks, *sure_moves(observations, masks))
         return masks
 
-    @as_written
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
         """The chance of each action in each position, 0 where the mask forbids it."""
         observations, masks = checked_batch(observations, masks)
@@ -67,48 +61,37 @@ class SamplingAgent(Insider):
             require_possible_in(observations)
         return chances
 
-    @as_written
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Actions:
-        return self._drawn(self.probabilities(observations, masks), None)
-
-    # The shorter way, by which tables ask.
+        return self._sample(self.probabilities(observations, masks), None)
 
     def network_at(self, players: int) -> Network | None:
         """The network that ``logits`` runs at such a table, if that is all it does."""
         return None
 
-    def allowed(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
-        """``candidates``, given the sure moves."""
-        return masks
-
-    def is_intact(self) -> bool:
-        return _are_as_written(self.act)
-
     def compact_seats(self, players: int) -> int | None:
-        if not _are_as_written(self.probabilities, self.logits, self.candidates):
-            return None
         network = self.network_at(players)
         return network.policy.architecture.seats if network else None
 
-    def choose(self, positions: Positions | CompactPositions, luck: Luck | None) -> Actions:
+    def choose(self, positions: Positions | CompactPositions, uniforms: Uniforms | None) -> Actions:
         if isinstance(positions, Positions):
-            return self._drawn(
-                self.probabilities(positions.observations, positions.masks.copy()), luck
-            )
+            return self._sample(self.probabilities(*positions), uniforms)
         network = self.network_at(positions.players)
         assert network is not None
         logits = network.logits_from(positions.features, positions.actions)
-        allowed = self.allowed(positions.masks, positions.winning, positions.losing)
-        return self._drawn(probabilities_of(logits, allowed), luck)
+        candidates = self._apply_rules(positions.masks, positions.winning, positions.losing)
+        return self._sample(probabilities_of(logits, candidates), uniforms)
 
-    def _drawn(self, probabilities: Floats, luck: Luck | None) -> Actions:
+    def _apply_rules(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
+        if self.avoids_sure_losses:
+            masks = prefer(masks, (masks != 0) & ~losing)
+        return prefer(masks, winning) if self.takes_sure_wins else masks
+
+    def _sample(self, probabilities: Floats, uniforms: Uniforms | None) -> Actions:
         if self.deterministic:
             return np.asarray(probabilities.argmax(axis=1), dtype=np.int64)
-        return (
-            sample_actions(probabilities, self._rng)
-            if luck is None
-            else actions_at(probabilities, luck)
-        )
+        if uniforms is None:
+            return sample_actions(probabilities, self._rng)
+        return actions_at(probabilities, uniforms)
 
 
 class NetworkAgent(SamplingAgent):
@@ -122,7 +105,6 @@ class NetworkAgent(SamplingAgent):
     def policy(self) -> Policy:
         return self.network.policy
 
-    @as_written
     def logits(self, observations: Observations) -> Floats:
         warn_if_untrained(self.name, self.policy.players, observations)
         return self.network.logits(observations)
@@ -134,8 +116,18 @@ class NetworkAgent(SamplingAgent):
         return self.network if players in (self.policy.players or [players]) else None
 
 
+def prefer(masks: Masks, preferred: Moves) -> Masks:
+    """The preferred moves in the positions that have any, and all the legal moves elsewhere."""
+    narrowed = np.empty_like(masks)
+    narrow(masks, preferred, narrowed)
+    return narrowed
+
+
 def warn_if_untrained(name: str, trained_for: Collection[int], observations: Observations) -> None:
+    """Warn of each table size among the positions that a network is known not to have seen."""
+    if not trained_for:
+        return
     present = np.flatnonzero(np.bincount(table_sizes(observations))).tolist()
-    for players in set(present) - set(trained_for) if trained_for else ():
+    for players in set(present) - set(trained_for):
         sizes = " or ".join(map(str, sorted(trained_for)))
         warnings.warn(f"{name} was trained for tables of {sizes}, not {players}", stacklevel=1)

@@ -21,8 +21,8 @@ def sample_actions(probabilities: Floats, rng: np.random.Generator) -> Actions:
     return actions_at(probabilities, rng.random(len(probabilities)))
 
 
-def actions_at(probabilities: Floats, luck: NDArray[np.float64]) -> Actions:
+def actions_at(probabilities: Floats, uniforms: NDArray[np.float64]) -> Actions:
     """The actions on which these numbers from 0 up to 1 fall."""
     actions = np.empty(len(probabilities), dtype=np.int64)
-    kernels.draw_actions(probabilities, luck, actions)
+    kernels.draw_actions(probabilities, uniforms, actions)
     return actions

@@ -1,4 +1,4 @@
-"""The ``Agent`` protocol, and the careful way to ask one for moves."""
+"""The ``Agent`` protocol, and asking an Agent for moves with its answers checked."""
 
 import inspect
 import secrets
@@ -42,7 +42,7 @@ class ForfeitingAgent(ABC):
     def answer(
         self, observations: Observations, masks: Masks, ids: Ids, tables: NDArray[Any]
     ) -> Actions:
-        """As ``act``. It is told the table of each row, so that it can say where it failed."""
+        """An action for each row, legal or not. ``tables`` has the table of each row."""
 
     @abstractmethod
     def new_ids(self, count: int) -> Ids:
@@ -62,6 +62,7 @@ def name_of(agent: object) -> str:
 
 
 def takes_ids(agent: Agent) -> bool:
+    """Whether its ``act`` has the parameter ``ids``, as that of a bot with memory does."""
     try:
         return "ids" in inspect.signature(agent.act).parameters
     except (TypeError, ValueError):  # Some compiled callables have no signature.
@@ -79,6 +80,7 @@ def describe_wrong_shape(actions: NDArray[Any], positions: int) -> str | None:
 
 
 def illegal_rows(actions: NDArray[Any], masks: Masks) -> NDArray[np.intp]:
+    """The rows whose action is outside the space, or masked."""
     in_space = (actions >= 0) & (actions < masks.shape[1])
     return np.flatnonzero(~in_space | (masks[np.arange(len(masks)), actions * in_space] == 0))
 
@@ -88,7 +90,7 @@ def describe_illegal_action(action: int, mask: Masks) -> str:
 
 
 def act_location(agent: object) -> str:
-    """Where a user wrote its ``act``, to end a message with."""
+    """ " (file, line 3)" for the ``act`` that a user wrote, and "" for one of ours."""
     act = inspect.unwrap(getattr(agent, "act", print))
     code = getattr(act, "__code__", None)
     if code is None or is_fourkind_module(act.__module__ or ""):
@@ -97,35 +99,30 @@ def act_location(agent: object) -> str:
 
 
 class SeatedAgent:
-    """An Agent at some tables. Whatever goes wrong with it is an ``AgentError`` that names it."""
+    """An Agent in its seats. Whatever goes wrong with it is an ``AgentError`` that names it."""
 
-    def __init__(
-        self, agent: Agent | ForfeitingAgent, tables: int, seats: int, name: str = ""
-    ) -> None:
+    def __init__(self, agent: Agent, tables: int, seats: int, name: str = "") -> None:
         self.agent: Any = agent
         self.name = name or name_of(agent)
-        self.remembers = agent.remembers if isinstance(agent, ForfeitingAgent) else takes_ids(agent)
-        self._ids = np.zeros((tables * self.remembers, seats), dtype=np.int64)  # 0 where none is
+        self.remembers = self._takes_ids()
+        self._ids = np.zeros((tables if self.remembers else 0, seats), dtype=np.int64)  # 0 for none
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _ids=state["_ids"].copy())  # A pickle's memory may be read-only.
 
     def reseed(self, seed: int, purpose: str) -> None:
         if hasattr(self.agent, "reseed"):
-            with catch_user_errors(self._raised):
+            with catch_user_errors(self._error):
                 self.agent.reseed(derive_seed(seed, purpose))
 
     def ask(self, observations: Observations, masks: Masks, places: Places) -> Actions:
-        """A move for each position. Only a ``ForfeitingAgent`` may give an illegal one."""
-        if isinstance(self.agent, ForfeitingAgent):
-            its_ids = self._ids_at(places) if self.remembers else np.zeros(0, dtype=np.int64)
-            return self.agent.answer(observations, masks, its_ids, places[0])
+        """The bot's legal move in each position."""
         ids = {"ids": self._ids_at(places)} if self.remembers else {}
         return self.checked(lambda: self.agent.act(observations, masks.copy(), **ids), masks)
 
     def checked(self, choose: Callable[[], ArrayLike], masks: Masks) -> Actions:
         """What the bot chooses, once that has proved to be a legal move for each mask."""
-        with catch_user_errors(self._raised):
+        with catch_user_errors(self._error):
             actions = np.asarray(choose())
         fault = describe_wrong_shape(actions, len(masks))
         if not fault and len(rows := illegal_rows(actions, masks)):
@@ -135,28 +132,30 @@ class SeatedAgent:
         return actions.astype(np.int64)
 
     def leave(self, places: NDArray[np.bool_] | slice = slice(None)) -> None:
-        """Its games are over at these tables, or at these seats of them."""
+        """Let the bot forget its games at these tables, or at these seats of them."""
         if not self.remembers:
             return
-        ended = self._ids[places]
-        ended, self._ids[places] = ended[ended != 0], 0
+        ids = self._ids[places]
+        ended = ids[ids != 0]
+        self._ids[places] = 0
         if len(ended) and hasattr(self.agent, "forget"):
-            with catch_user_errors(self._raised):
+            with catch_user_errors(self._error):
                 self.agent.forget(ended)
+
+    def _takes_ids(self) -> bool:
+        return takes_ids(self.agent)
 
     def _ids_at(self, places: Places) -> Ids:
         ids = self._ids[places]
-        new = ids == 0
-        make = self.agent.new_ids if isinstance(self.agent, ForfeitingAgent) else _random_ids
-        ids[new] = make(int(new.sum()))
+        is_new = ids == 0
+        ids[is_new] = self._new_ids(int(is_new.sum()))
         self._ids[places] = ids
         return ids
 
-    def _raised(self, description: str) -> AgentError:
+    def _new_ids(self, count: int) -> Ids:
+        """Random positive numbers: counting would tell which games share a deal."""
+        bits = np.frombuffer(secrets.token_bytes(8 * count), dtype=np.uint64)
+        return ((bits >> np.uint64(1)) | np.uint64(1)).view(np.int64)
+
+    def _error(self, description: str) -> AgentError:
         return AgentError(f"the bot '{self.name}' raised {description}")
-
-
-def _random_ids(count: int) -> Ids:
-    """Counting would tell which games share a deal, and seeds would repeat."""
-    bits = np.frombuffer(secrets.token_bytes(8 * count), dtype=np.uint64)
-    return ((bits >> np.uint64(1)) | np.uint64(1)).view(np.int64)

@@ -30,17 +30,13 @@ class BotGames(Tables):
         self._deal(self.everywhere[:count], self._new_report())
 
     def play_out(self, games: TableArray, first_actions: Actions) -> StepResult:
-        """Put these games on the first tables, make a move in each, and let the bots play on.
-
-        Our bots' random choices come from each game's own stream, whatever games are beside it.
-        """
+        """Put these games on the first tables, make a move in each, and let the bots play on."""
         where = self.everywhere[: len(games)]
         for setting in ("max_turns", "movers"):
             games[setting] = self._array[setting][: len(games)]
         # As bytes, since NumPy copies structures field by field.
         self._array[: len(games)].view(np.uint8)[:] = games.view(np.uint8)
         report = self._new_report()
-        self._seating.tables_bring_luck = True
         self._play(where, first_actions, report)
         return StepResult._make(array[: len(games)] for array in report)
 

@@ -1,21 +1,21 @@
-"""A shorter way to ask our own bots, which spares them the making and reading of observations."""
+"""The fast path, by which our own bots get what they need without an observation in between."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine import compact, kernels, sure_outcomes
-from ..engine.kernels import Indices
-from ..engine.table import TableArray
-from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
+from ..layout import Actions, Masks, Observations
 from ..model.positions import Moves
+from ..support.user_code import is_fourkind_module
 
-Luck = NDArray[np.float64]  # for each position, a number from 0 up to 1
+Uniforms = NDArray[np.float64]  # for each position, a random number from 0 up to 1
 
 
 class Positions(NamedTuple):
+    """The movers' positions in ``FourKind-v0``'s view."""
+
     observations: Observations
     masks: Masks
 
@@ -31,11 +31,11 @@ class CompactPositions(NamedTuple):
     losing: Moves
 
 
-class Insider(ABC):
-    """An Agent that can ``choose`` just as it would ``act``. It still sees only its seat's view.
+class FastAgent(ABC):
+    """An Agent whose ``choose`` makes the moves that ``act`` would. It sees only its seat's view.
 
     This is a base class and no protocol, so that a wrapper which forwards attributes is not taken
-    for one, and passed over.
+    for one.
     """
 
     @abstractmethod
@@ -46,38 +46,19 @@ class Insider(ABC):
         """Give it a new random stream, and leave the old one as it is."""
 
     @abstractmethod
-    def is_intact(self) -> bool:
-        """Whether ``choose`` still stands for ``act``, which somebody may have replaced."""
-
-    @abstractmethod
     def compact_seats(self, players: int) -> int | None:
         """The size of the compact view that it wants at such a table, or None for observations."""
 
     @abstractmethod
-    def choose(self, positions: Positions | CompactPositions, luck: Luck | None) -> Actions:
-        """Its moves. If there is ``luck``, that takes the place of its own random stream."""
+    def choose(self, positions: Positions | CompactPositions, uniforms: Uniforms | None) -> Actions:
+        """Its moves. ``uniforms``, if given, take the place of its own random stream."""
 
 
-def positions_at(tables: TableArray, where: Indices) -> Positions:
-    observations = np.empty((len(where), OBSERVATION_SIZE), dtype=np.float32)
-    masks = np.empty((len(where), NUM_ACTIONS), dtype=np.int8)
-    kernels.show_movers(tables, where, observations, masks)
-    return Positions(observations, masks)
-
-
-def compact_positions_at(
-    tables: TableArray, where: Indices, players: int, seats: int
-) -> CompactPositions:
-    num_features, num_actions = compact.shape(seats)
-    features = np.empty((len(where), num_features), dtype=np.float32)
-    actions = np.empty((len(where), num_actions), dtype=np.int64)
-    masks, outcomes = np.empty((2, len(where), NUM_ACTIONS), dtype=np.int8)
-    kernels.show_movers_compactly(tables, where, seats, features, actions, masks, outcomes)
-    sure = outcomes == sure_outcomes.WINS, outcomes == sure_outcomes.LOSES
-    return CompactPositions(players, features, actions, masks, *sure)
-
-
-def luck_at(tables: TableArray, where: Indices) -> Luck:
-    luck = np.empty(len(where))
-    kernels.draw_luck(tables, where, luck)
-    return luck
+def has_fast_path(agent: object) -> TypeGuard[FastAgent]:
+    """Whether it is one of ours as we wrote it: no user's subclass, and no method replaced."""
+    kind = type(agent)
+    return (
+        isinstance(agent, FastAgent)
+        and is_fourkind_module(kind.__module__)
+        and not any(callable(getattr(kind, name, None)) for name in vars(agent))
+    )

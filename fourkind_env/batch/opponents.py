@@ -16,7 +16,7 @@ from ..support.errors import InputError
 from ..support.pickling import OwnsArrays
 from ..support.seeds import derive_seed
 from .agent import Agent, is_agent
-from .fast_path import Insider
+from .fast_path import FastAgent
 
 __all__ = ["HEURISTICS", "HeuristicAgent", "Opponents", "bots_for"]
 
@@ -96,8 +96,8 @@ def _for_another_place(bot: Agent | None, seed: int | None) -> Agent | None:
     """Each place in a list has a random stream of its own, on which seeded games depend."""
     if not hasattr(bot, "reseed"):
         return bot
-    if not isinstance(bot, Insider):
+    if not isinstance(bot, FastAgent):
         return None
-    twin = copy.copy(bot)  # It shares the network.
-    twin.reseed(seed)
-    return twin
+    duplicate = copy.copy(bot)  # It shares the network.
+    duplicate.reseed(seed)
+    return duplicate

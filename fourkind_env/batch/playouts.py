@@ -54,7 +54,7 @@ def playouts(
         streams = np.array([_stream(observations[row], seed) for row in positions], np.uint64)
         total = len(positions) * samples
         at_once = min(total, _GAMES_AT_ONCE // most_moves)
-        tables = BotGames(at_once * most_moves, players, max_rounds)
+        tables = BotGames(at_once * most_moves, players, max_rounds, use_table_rng=True)
         for seat in range(players):
             tables.seat(bot, seat)
         for start in range(0, total, at_once):

@@ -10,8 +10,8 @@ from ..engine.table import TableArray
 from ..layout import Actions
 from ..support.pickling import OwnsArrays
 from ..support.seeds import derive_seed
-from .agent import Agent, SeatedAgent
-from .fast_path import Insider, compact_positions_at, luck_at, positions_at
+from .agent import Agent
+from .movers import Mover, make_mover
 from .opponents import HeuristicAgent, Loaded, Opponents, bots_for, without_live_models
 
 Where = slice | Indices
@@ -20,12 +20,12 @@ Where = slice | Indices
 class Seating(OwnsArrays):
     """Every seat is the caller's until it is given to a bot. Heuristics play inside the engine."""
 
-    def __init__(self, num_tables: int, num_players: int) -> None:
+    def __init__(self, num_tables: int, num_players: int, use_table_rng: bool) -> None:
         self._shape = num_tables, num_players
-        self.guests: dict[int, SeatedAgent] = {}  # by the number under which the engine knows each
+        self.movers: dict[int, Mover] = {}  # by the number under which the engine knows each
         self.opponents = np.full(num_tables, None, dtype=object)  # as they were given
         self.any_remembers = False
-        self.tables_bring_luck = False  # or each of our bots has one stream for all its tables
+        self._use_table_rng = use_table_rng
         self._portable = self.opponents.copy()
         self._loaded: Loaded = {}
         self._deals = np.zeros(0, dtype=np.int64)
@@ -47,35 +47,25 @@ class Seating(OwnsArrays):
         self._loaded = loaded
         self.opponents[where] = np.fromiter([opponents], dtype=object)
         self._portable[where] = np.fromiter([without_live_models(opponents, bots)], dtype=object)
-        for mover, guest in list(self.guests.items()):
+        for mover, seated in list(self.movers.items()):
             elsewhere = tables["movers"][:, : self._shape[1]] != mover
-            guest.leave(elsewhere)
+            seated.leave(elsewhere)
             if elsewhere.all():
-                del self.guests[mover]
+                del self.movers[mover]
 
     def portable(self, opponents: Opponents) -> Opponents:
         return self._portable[0] if opponents is self.opponents[0] else opponents
 
     def reseed(self, seed: int) -> None:
         self._seed = seed
-        for number, guest in enumerate(self.guests.values()):
-            guest.reseed(seed, f"agent {number}")
+        for number, seated in enumerate(self.movers.values()):
+            seated.reseed(seed, f"agent {number}")
 
     def ask(self, tables: TableArray, mover: int, where: Indices) -> Actions:
         """An Agent's moves at tables that are waiting for it."""
-        guest, players = self.guests[mover], self._shape[1]
         if self.any_remembers:
             self.close_games(tables)
-        if not (isinstance(bot := guest.agent, Insider) and bot.is_intact()):
-            return guest.ask(*positions_at(tables, where), (where, tables["current"][where]))
-        seats = bot.compact_seats(players)
-        positions = (
-            compact_positions_at(tables, where, players, seats)
-            if seats
-            else positions_at(tables, where)
-        )
-        luck = luck_at(tables, where) if self.tables_bring_luck else None
-        return guest.checked(lambda: bot.choose(positions, luck), positions.masks)
+        return self.movers[mover].moves_at(tables, where)
 
     def close_games(self, tables: TableArray, ended: Where | None = None) -> None:
         """Tell bots that remember of the games that have ended, or have been dealt over."""
@@ -83,25 +73,25 @@ class Seating(OwnsArrays):
         self._deals = tables["deals"].copy()
         if ended is not None:
             over[ended] = True
-        for guest in self.guests.values():
-            guest.leave(over)
+        for seated in self.movers.values():
+            seated.leave(over)
 
     def _loaded_outside(self, tables: TableArray, where: Where) -> Loaded:
         """The bots to share: one that would leave its last table is better loaded anew."""
         movers = tables["movers"].copy()
         movers[where] = CALLER
         seated = np.flatnonzero(np.bincount(movers.ravel())).tolist()
-        staying = {id(self.guests[mover].agent) for mover in seated if mover >= FIRST_AGENT}
+        staying = {id(self.movers[mover].agent) for mover in seated if mover >= FIRST_AGENT}
         return {key: bot for key, bot in self._loaded.items() if id(bot) in staying}
 
     def _mover_for(self, bot: Agent, name: str) -> int:
         if type(bot) is HeuristicAgent:
             return bot.number
-        for mover, guest in self.guests.items():
-            if guest.agent is bot:
+        for mover, seated in self.movers.items():
+            if seated.agent is bot:
                 return mover
-        mover = min(set(range(FIRST_AGENT, FIRST_AGENT + len(self.guests) + 1)) - set(self.guests))
-        self.guests[mover] = SeatedAgent(bot, *self._shape, name)
-        if self.guests[mover].remembers and not self.any_remembers:
+        mover = min(set(range(FIRST_AGENT, FIRST_AGENT + len(self.movers) + 1)) - set(self.movers))
+        self.movers[mover] = make_mover(bot, *self._shape, name, self._use_table_rng)
+        if self.movers[mover].remembers and not self.any_remembers:
             self.any_remembers, self._deals = True, np.zeros(self._shape[0], dtype=np.int64)
         return mover

@@ -69,6 +69,8 @@ class Tables(OwnsArrays):
         compact: Whether the caller sees the compact view, and answers with its actions.
         reward_every_seat: Whether a report has rewards for all seats, or for seat 0 alone.
         num_threads: How many threads may share a step.
+        use_table_rng: Whether our own bots sample by each game's random stream, so that a game
+            does not depend on those beside it. Otherwise each bot has one stream.
     """
 
     max_redeals: ClassVar[int] = 0  # of games that end before the caller can move
@@ -82,6 +84,7 @@ class Tables(OwnsArrays):
         compact: bool = False,
         reward_every_seat: bool = False,
         num_threads: int = 1,
+        use_table_rng: bool = False,
     ) -> None:
         self.count = whole_number("num_envs", count, 1, MAX_TABLES)
         self.num_players = checked_players(num_players)
@@ -94,7 +97,7 @@ class Tables(OwnsArrays):
         self._compact_seats = self.num_players if compact else None
         self._num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
         self._rewarded_seats = self.num_players if reward_every_seat else 1
-        self._seating = Seating(self.count, self.num_players)
+        self._seating = Seating(self.count, self.num_players, use_table_rng)
         self._array = new_tables(self.count, self.num_players)
         if max_rounds is not None:
             max_turns = whole_number("max_rounds", max_rounds, 1) * self.num_players
@@ -148,7 +151,7 @@ class Tables(OwnsArrays):
             paused = np.flatnonzero(is_heuristic(report.statuses))
             if len(paused):
                 self._advance(paused, np.full(len(paused), kernels.GO_ON), report)
-            for mover in self._seating.guests:
+            for mover in self._seating.movers:
                 its_tables = np.flatnonzero(report.statuses == mover)
                 if len(its_tables):
                     self._advance(its_tables, self._ask(mover, its_tables), report)

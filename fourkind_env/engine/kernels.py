@@ -223,10 +223,10 @@ def count_hands(
 
 
 @kernel
-def draw_luck(tables: TableArray, indices: Indices, luck: NDArray[np.float64]) -> None:
+def draw_uniforms(tables: TableArray, indices: Indices, uniforms: NDArray[np.float64]) -> None:
     """A number from 0 up to 1 for each of these tables, from its stream for breaking ties."""
     for row, index in enumerate(indices):
-        luck[row] = uniform(tables[index].tie_rng)
+        uniforms[row] = uniform(tables[index].tie_rng)
 
 
 @kernel

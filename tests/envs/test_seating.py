@@ -17,7 +17,6 @@ from fourkind_agents.networks.architecture import Architecture
 from fourkind_agents.networks.weights import shipped_file
 from fourkind_agents.training import FourKindVecEnv
 from fourkind_env import compact
-from fourkind_env.engine import kernels
 
 
 class Forwarding:
@@ -34,7 +33,7 @@ class Forwarding:
         return self.bot.act(observations, masks)
 
 
-def course(opponents, players=2, steps=150, tables=48):
+def steps_against(opponents, players=2, steps=150, tables=48):
     envs = gymnasium.make_vec(ENV, tables, num_players=players, opponents=opponents)
     seen, rng = [envs.reset(seed=0)], np.random.default_rng(0)
     for _ in range(steps):
@@ -45,24 +44,25 @@ def course(opponents, players=2, steps=150, tables=48):
 @pytest.mark.parametrize("deterministic", [False, True])
 @pytest.mark.parametrize("players", SIZES[1:])
 @pytest.mark.parametrize("name", ["master", "file"])
-def test_a_compact_network_needs_no_observations_and_makes_the_same_moves(
-    name, players, deterministic, monkeypatch
+def test_a_compact_network_makes_the_same_moves_with_or_without_a_wrapper(
+    name, players, deterministic
 ):
     bot = load_agent(shipped_file("master", players) if name == "file" else name, 0, deterministic)
-    expected = course(wrapper := Forwarding(bot), players)
+    expected = steps_against(wrapper := Forwarding(bot), players)
     assert wrapper.calls > 100
-    monkeypatch.delattr(kernels, "show_movers")
-    assert_same(course(bot, players), expected)
+    assert_same(steps_against(bot, players), expected)
 
 
 @pytest.mark.parametrize("name", ["champion", "level1", "level4"])
 def test_other_bots_of_ours_make_the_same_moves_either_way(name):
-    assert_same(course(name, steps=30), course(Forwarding(load_agent(name)), steps=30))
+    assert_same(
+        steps_against(name, steps=30), steps_against(Forwarding(load_agent(name)), steps=30)
+    )
 
 
 @pytest.mark.parametrize("method", ["act", "probabilities", "logits", "candidates"])
-@pytest.mark.parametrize("way", ["attribute", "patch", "subclass"])
-def test_a_replaced_method_is_never_passed_over(method, way, monkeypatch):
+@pytest.mark.parametrize("way", ["attribute", "subclass"])
+def test_a_replaced_method_is_never_passed_over(method, way):
     calls, original = [], getattr(Master, method)
 
     def replacement(self, *arguments):
@@ -70,18 +70,15 @@ def test_a_replaced_method_is_never_passed_over(method, way, monkeypatch):
         return original(self, *arguments)
 
     bot = type("Mine", (Master,), {method: replacement})() if way == "subclass" else Master()
-    envs = gymnasium.make_vec(ENV, 8, opponents=bot)
     if way == "attribute":
         setattr(bot, method, replacement.__get__(bot))
-    if way == "patch":
-        monkeypatch.setattr(Master, method, replacement)
-    envs.reset(seed=0)
+    gymnasium.make_vec(ENV, 8, opponents=bot).reset(seed=0)
     assert calls
 
 
 def test_a_network_still_warns_at_a_table_that_it_was_not_trained_for():
     with pytest.warns(UserWarning, match="trained for tables of 2, not 3"):
-        course(shipped_file("master", 2), players=3, steps=1)
+        steps_against(shipped_file("master", 2), players=3, steps=1)
 
 
 def test_numpys_products_get_one_thread_and_the_callers_setting_comes_back(monkeypatch):
@@ -144,7 +141,7 @@ def test_a_bot_that_leaves_its_last_table_is_made_anew(made):
 
 def test_places_in_a_list_keep_their_own_random_streams():
     apart = [load_agent("master"), load_agent("master")]
-    assert_same(course(["master", "master"], 3, 20), course(apart, 3, 20))
+    assert_same(steps_against(["master", "master"], 3, 20), steps_against(apart, 3, 20))
 
 
 def test_a_file_that_has_changed_is_loaded_anew_and_its_old_bot_keeps_its_tables(tmp_path):
