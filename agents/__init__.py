@@ -25,7 +25,7 @@ __all__ = [
     "win_chances",
 ]
 
-_HOMES = {
+_DEFINED_IN = {
     "ArenaResult": ".evaluation.arena",
     "hand_chances": ".coach.reading",
     "load_agent": ".bots.loading",
@@ -39,6 +39,6 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in _DEFINED_IN:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_HOMES[name], __name__), name)
+        return getattr(importlib.import_module(_DEFINED_IN[name], __name__), name)

@@ -35,7 +35,7 @@ __all__ = [
 ]
 
 _MODULES = ("aec", "compact", "openspiel", "selfplay", "wrappers")
-_HOMES = {
+_DEFINED_IN = {
     "Card": ".model.cards",
     "Game": ".model.game",
     "Rank": ".model.cards",
@@ -59,9 +59,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name in _MODULES:
             return importlib.import_module(f".{name}", __name__)
-        if name not in _HOMES:
+        if name not in _DEFINED_IN:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_HOMES[name], __name__), name)
+        return getattr(importlib.import_module(_DEFINED_IN[name], __name__), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

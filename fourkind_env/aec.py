@@ -24,7 +24,7 @@ __all__ = ["env"]
 
 
 class FourKindAEC(AECEnv):  # type: ignore[misc]
-    """The agents are ``player_0``, ``player_1``, ... An agent that owes a discard moves again."""
+    """One table, whose agents are ``player_0`` and so on. One that owes a discard moves again."""
 
     metadata = RENDER_METADATA | {"name": "fourkind_v0", "is_parallelizable": False}
 
@@ -76,10 +76,10 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, dict[str, Any]] = {
             agent: dict(EMPTY_FINAL_INFO) if self._tables.compact else {} for agent in self.agents
         }
-        self._hand_over()
+        self._select_mover()
 
     def observe(self, agent: str) -> dict[str, Any]:
-        """An agent whose turn it is not has an empty mask: the mover's would give cards away."""
+        """The agent's view. Out of turn its mask is empty: the mover's would give cards away."""
         game, seat = self.game, self.possible_agents.index(agent)
         mask = game.action_mask() * np.int8(seat == game.current_player)
         observation = game.observation(seat)
@@ -107,19 +107,19 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         move = checked_action(action, self._tables.num_actions)
-        report = self._tables.step([move], self._forfeits.strict)
+        result = self._tables.step([move], self._forfeits.strict)
 
         self._cumulative_rewards[mover] = 0.0
-        self.rewards = dict(zip(self.agents, report.rewards[0].tolist(), strict=True))
+        self.rewards = dict(zip(self.agents, result.rewards[0].tolist(), strict=True))
         self._accumulate_rewards()
-        if report.done[0]:
-            self.terminations = dict.fromkeys(self.agents, bool(report.terminated[0]))
-            self.truncations = dict.fromkeys(self.agents, bool(report.truncated[0]))
+        if result.done[0]:
+            self.terminations = dict.fromkeys(self.agents, bool(result.terminated[0]))
+            self.truncations = dict.fromkeys(self.agents, bool(result.truncated[0]))
             for seat, agent in enumerate(self.agents):
-                outcome = self._tables.final_info(report.statuses[0], 0, seat)
+                outcome = self._tables.final_info(result.statuses[0], 0, seat)
                 self.infos[agent] = self.infos[agent] | outcome
-            self._forfeits.add(int(report.forfeited[0]))
-        self._hand_over()
+            self._forfeits.add(int(result.forfeited[0]))
+        self._select_mover()
 
     def render(self) -> Frame:
         """The table as the agent to move sees it."""
@@ -128,7 +128,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         self._renderer.close()
 
-    def _hand_over(self) -> None:
+    def _select_mover(self) -> None:
         self.agent_selection = self.possible_agents[self.game.current_player]
         if self.render_mode == "human":
             self.render()

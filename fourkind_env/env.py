@@ -116,8 +116,8 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         if seed is None and not options and self._was_reset:  # the usual case, kept quick
             observation, mask, _, _ = self._tables.step_alone(None, False)
         else:
-            report = self._tables.reset([seed], options)
-            observation, mask = report.observations[0], report.masks[0]
+            result = self._tables.reset([seed], options)
+            observation, mask = result.observations[0], result.masks[0]
             super().reset(seed=None if seed is None else int(seed))
             self._was_reset = True
         if self.render_mode == "human":

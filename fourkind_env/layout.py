@@ -71,7 +71,7 @@ PICKED: Final = (9, 13, 17, 21)
 THROWN: Final = (10, 14, 18, 22)
 PASSED: Final = (11, 15, 19, 23)
 ROW_SIZE: Final = 24
-RECENCY_STEPS: Final = 15  # The last three are 1 just after the deed, and fall by a step a turn.
+RECENCY_STEPS: Final = 15  # The last three are 1 just after the act, and fall by a step a turn.
 
 # The table features.
 DISCARDING: Final = 0

@@ -67,26 +67,26 @@ class SelfPlayEnv(BaseVectorEnv):
         The seed ``s`` stands for ``[s, s + 1, ...]``. The other options are ``deck`` and
         ``first_player``. A deal that is won before anybody moves is dealt again.
         """
-        report, _ = self._reset(seed, options)
-        return report.observations, self._info(report)
+        result, _ = self._reset(seed, options)
+        return result.observations, self._info(result)
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
-        report = self._tables.step(actions, self._forfeits.strict)
-        outcome = report.rewards.copy(), report.terminated, report.truncated
+        result = self._tables.step(actions, self._forfeits.strict)
+        outcome = result.rewards.copy(), result.terminated, result.truncated
         endings = {}
-        if len(ended := report.ended):
-            endings = self._endings(report, ended)
-            self._tables.restart(ended, report)
-        return report.observations, *outcome, self._info(report) | endings
+        if len(ended := result.ended):
+            endings = self._endings(result, ended)
+            self._tables.restart(ended, result)
+        return result.observations, *outcome, self._info(result) | endings
 
-    def _info(self, report: StepResult) -> Info:
+    def _info(self, result: StepResult) -> Info:
         seats = self._tables.seats_to_move.astype(np.int64)
-        return _marked(np.ones(self.num_envs, np.bool_), action_mask=report.masks, seat=seats)
+        return _marked(np.ones(self.num_envs, np.bool_), action_mask=result.masks, seat=seats)
 
-    def _endings(self, report: StepResult, ended: Indices) -> Info:
-        tables, done, forfeited = self._tables, report.done, report.forfeited
+    def _endings(self, result: StepResult, ended: Indices) -> Info:
+        tables, done, forfeited = self._tables, result.done, result.forfeited
         self._forfeits.add(int(np.count_nonzero(forfeited)))
         outcomes = _marked(
             done, winner=tables.winners, turns=tables.turns * done, illegal_action=forfeited

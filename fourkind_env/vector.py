@@ -72,7 +72,7 @@ class FourKindVectorEnv(BaseVectorEnv):
         self._tables.seat_opponents(opponents)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """As in Gymnasium's own vector environments, a method is called."""
+        """Each table's attribute. As in Gymnasium's own vector environments, a method is called."""
         return self.call(name)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -108,32 +108,32 @@ class FourKindVectorEnv(BaseVectorEnv):
 
         The seed ``s`` stands for the list ``[s, s + 1, ...]``.
         """
-        report, chosen = self._reset(seed, options)
+        result, chosen = self._reset(seed, options)
         if self.render_mode == "human":
             self.render()
         self._steps[chosen] = 0
-        report.masks[~chosen] = 0
-        return report.observations, self._usual_info(report.masks, chosen)
+        result.masks[~chosen] = 0
+        return result.observations, self._usual_info(result.masks, chosen)
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
-        report = self._tables.step(actions, self._forfeits.strict)
-        terminated, truncated = report.terminated, report.truncated
-        rewards = report.rewards[:, LEARNER]
-        info = self._usual_info(report.masks, np.ones(self.num_envs, np.bool_))
+        result = self._tables.step(actions, self._forfeits.strict)
+        terminated, truncated = result.terminated, result.truncated
+        rewards = result.rewards[:, LEARNER]
+        info = self._usual_info(result.masks, np.ones(self.num_envs, np.bool_))
         if self._max_steps is not None:
-            truncated |= self._out_of_steps(report.done, self._max_steps)
+            truncated |= self._out_of_steps(result.done, self._max_steps)
         ended = terminated | truncated
         if np.count_nonzero(ended):  # It is several times faster than any().
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 rewards = rewards.copy()
-                info |= self._restart(report, ended)
+                info |= self._restart(result, ended)
             else:
-                self._add_outcomes(info, report)
+                self._add_outcomes(info, result)
         if self.render_mode == "human":
             self.render()
-        return report.observations, rewards, terminated, truncated, info
+        return result.observations, rewards, terminated, truncated, info
 
     def render(self) -> tuple[Frame, ...] | None:  # type: ignore[override]
         """A frame for each table. The ``human`` window shows the first table."""
@@ -162,9 +162,9 @@ class FourKindVectorEnv(BaseVectorEnv):
             info[key], info[f"_{key}"] = tables * np.asarray(value), tables.copy()
         return info
 
-    def _add_outcomes(self, info: Info, report: StepResult) -> None:
+    def _add_outcomes(self, info: Info, result: StepResult) -> None:
         """``Episodes.final_info`` for all tables at once."""
-        done, forfeited, winners = report.done, report.forfeited, self._tables.winners
+        done, forfeited, winners = result.done, result.forfeited, self._tables.winners
         forfeits = int(np.count_nonzero(forfeited))
         self._forfeits.add(forfeits)
         if np.count_nonzero(done):
@@ -174,15 +174,15 @@ class FourKindVectorEnv(BaseVectorEnv):
             info["illegal_action"] = forfeited
             info.setdefault("_illegal_action", forfeited.copy())
 
-    def _restart(self, report: StepResult, ended: Flags) -> Info:
+    def _restart(self, result: StepResult, ended: Flags) -> Info:
         """Deal at the ended tables now, and return the info that keeps their last step."""
         where = np.flatnonzero(ended)
-        final_obs = at_tables(report.observations[where], where, self.num_envs)
-        final_masks = np.zeros_like(report.masks)
-        final_masks[where] = report.masks[where]
+        final_obs = at_tables(result.observations[where], where, self.num_envs)
+        final_masks = np.zeros_like(result.masks)
+        final_masks[where] = result.masks[where]
         final_info = self._usual_info(final_masks, ended.copy())
-        self._add_outcomes(final_info, report)
-        self._tables.restart(where, report)
+        self._add_outcomes(final_info, result)
+        self._tables.restart(where, result)
         return {
             "final_obs": final_obs,
             "_final_obs": ended,

@@ -22,6 +22,8 @@ Seeds: TypeAlias = int | Sequence[int | None] | None
 
 
 class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
+    """A Gymnasium vector environment over a batch of tables."""
+
     def __init__(self, tables: Episodes) -> None:
         self._tables = tables
         self.num_envs = tables.count
@@ -56,7 +58,7 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         self._tables.end_games()
 
     def _reset(self, seed: Seeds, options: Info | None) -> tuple[StepResult, Flags]:
-        """Where all the tables stand afterwards, and at which of them it has dealt."""
+        """Deal, and return where all the tables stand and at which of them it has dealt."""
         seeds = self._seed_for_each(seed)
         chosen = np.ones(self.num_envs, dtype=np.bool_)
         if options and "reset_mask" in options:
@@ -64,10 +66,10 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
             if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_ or not chosen.any():
                 raise InputError(f"reset_mask must be {self.num_envs} booleans, one or more true")
         where = np.flatnonzero(chosen)
-        report = self._tables.reset([seeds[index] for index in where.tolist()], options, where)
+        result = self._tables.reset([seeds[index] for index in where.tolist()], options, where)
         if seeds[0] is not None:
             super().reset(seed=int(seeds[0]))
-        return report, chosen
+        return result, chosen
 
     def _seed_for_each(self, seed: Seeds) -> Sequence[int | None]:
         if seed is None:
@@ -82,14 +84,14 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
 
 
 def at_tables(rows: NDArray[Any], where: Indices, count: int) -> NDArray[np.object_]:
-    """As Gymnasium gives ``final_obs``: a row for each of these tables, and None for the others."""
+    """The rows at these tables and None at the others, as Gymnasium gives ``final_obs``."""
     placed = np.full(count, None, dtype=object)
     placed[where] = np.fromiter(rows, dtype=object, count=len(where))
     return placed
 
 
 def _batch_box(box: Any, count: int) -> Box:
-    """As ``batch_space``, whose copies of the bounds would take six times the tables' memory."""
+    """The batched space, with shared bounds: copies would take six times the tables' memory."""
     batched = batch_space(box, 1)
     assert isinstance(batched, Box)
     batched._shape = (count, *box.shape)

@@ -1,7 +1,7 @@
 """Exact best play for the lone game.
 
 Alone, only two numbers matter about a rank: the copies held and the copies discarded. Ranks are
-interchangeable, so a position is a census: how many ranks are in each (held, discarded) class.
+interchangeable, so a position is a histogram: how many ranks are in each (held, discarded) class.
 It is packed into one integer, with four bits for each class.
 
 Every turn uses up a card, so positions fall into 48 layers, solved from the last to the first.
@@ -40,24 +40,26 @@ from .stochastic import SamplingAgent
 OPTIMAL = "optimal"
 SHAPES = ("1111", "211", "22", "31")
 
-Censuses = NDArray[np.int64]
+Histograms = NDArray[np.int64]
 Turns = NDArray[np.float64]
 
 _PRECISION = 1e-12
 _CLASSES = [(held, out) for held in range(NUM_SUITS + 1) for out in range(NUM_SUITS + 1 - held)]
-# The census of one rank, by copies held and discarded. The margin keeps index -1 harmless.
+# The histogram of one rank, by copies held and discarded. The margin keeps index -1 harmless.
 _UNIT = np.zeros((NUM_SUITS + 2, NUM_SUITS + 2), dtype=np.int64)
 _UNIT[tuple(zip(*_CLASSES, strict=True))] = 16 ** np.arange(len(_CLASSES), dtype=np.int64)
 
 
 @dataclass(frozen=True)
 class Solution:
+    """The turns that best play needs, from the start and from every position."""
+
     expected_turns: float  # from a random deal
     by_shape: dict[str, float]  # from a hand of this shape and a fresh pile
-    positions: Censuses  # sorted; every position between two turns
+    positions: Histograms  # sorted; every position between two turns
     turns_left: Turns  # for each of them
 
-    def turns_from(self, positions: Censuses) -> Turns:
+    def turns_from(self, positions: Histograms) -> Turns:
         return self.turns_left[np.searchsorted(self.positions, positions)]
 
 
@@ -102,7 +104,7 @@ def solve() -> Solution:
     return Solution(expected, by_shape, everything[order], turns_left[order])
 
 
-def _expand(positions: Censuses, pile_size: int) -> tuple[_Layer, Censuses]:
+def _expand(positions: Histograms, pile_size: int) -> tuple[_Layer, Histograms]:
     """Every draw and discard from these positions, and the positions that they lead to."""
     in_play = _ranks_in(positions, HAND_SIZE, 0) == 0
     origins, chances, drawn = [], [], []
@@ -133,11 +135,11 @@ def _expand(positions: Censuses, pile_size: int) -> tuple[_Layer, Censuses]:
     ), following
 
 
-def _ranks_in(positions: Censuses, held: int, out: int) -> Censuses:
+def _ranks_in(positions: Histograms, held: int, out: int) -> Histograms:
     return np.asarray(positions // _UNIT[held, out] % 16)
 
 
-def _reshuffled(positions: Censuses) -> Censuses:
+def _reshuffled(positions: Histograms) -> Histograms:
     return np.asarray(
         sum([_ranks_in(positions, held, out) * _UNIT[held, 0] for held, out in _CLASSES])
     )

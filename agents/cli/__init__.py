@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from .streams import ReaderLeft, bots_kept_in_line, guarded_streams, kept_for_a_document
+from .streams import ReaderLeft, contain_user_code, guard_streams, reserve_stdout_for_json
 
 COMMANDS = {
     "play": "play against computer players, in the console or a window",
@@ -24,12 +24,12 @@ COMMANDS = {
     "serve": "play, review and watch bots in a browser",
 }
 _LONG_JOBS = ("train", "exploit", "contest")  # Their product is a folder, so they need no reader.
-MISTAKE, INTERRUPTED = 2, 130
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(MISTAKE, _one_line(f"{self.prog}: {message} (see --help)"))
+        self.exit(BAD_INPUT, _one_line(f"{self.prog}: {message} (see --help)"))
 
 
 class _Version(argparse.Action):
@@ -63,12 +63,12 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    with guarded_streams(work_goes_on=bool(words) and words[0] in _LONG_JOBS):
+    with guard_streams(work_goes_on=bool(words) and words[0] in _LONG_JOBS):
         try:
             flags = vars(build_parser(words[:1]).parse_args(words))
             if not flags.get("json"):
                 return _run(**flags)
-            with kept_for_a_document(until_exit=argv is None):
+            with reserve_stdout_for_json(until_exit=argv is None):
                 return _run(**flags)
         except ReaderLeft:
             return 0
@@ -84,7 +84,7 @@ def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)
     try:
-        with warnings.catch_warnings(), bots_kept_in_line():
+        with warnings.catch_warnings(), contain_user_code():
             warnings.showwarning = functools.partial(_show_warning, set())
             status = run(**flags) or 0
         sys.stdout.flush()
@@ -98,7 +98,7 @@ def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     finally:
         logger.removeHandler(notices)
     sys.stderr.write(_one_line(f"fourkind {command}: {cause}"))
-    return MISTAKE
+    return BAD_INPUT
 
 
 def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:

@@ -16,7 +16,7 @@ from fourkind_env.support.errors import require_pygame
 from fourkind_env.support.text import escape_controls, quoted, shell_line
 
 from ..bots.specs import KINDS_OF_SPEC
-from .streams import documents_stream
+from .streams import json_stream
 
 if TYPE_CHECKING:
     from fourkind_env.drawing.screen import Screen
@@ -61,7 +61,7 @@ def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2), file=documents_stream(), flush=True)
+    print(json.dumps(document, indent=2), file=json_stream(), flush=True)
 
 
 def print_stopped(name: str, *words: str | Path) -> None:

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TextIO, cast
 
 _READER_LEFT = (errno.EPIPE, errno.EINVAL)  # Windows says EINVAL.
 _STDOUT, _STDERR = 1, 2
-_documents_streams: list[TextIO] = []
+_json_streams: list[TextIO] = []
 
 
 class ReaderLeft(Exception):
@@ -53,8 +53,8 @@ class _Output:
 
 
 @contextmanager
-def guarded_streams(work_goes_on: bool) -> Iterator[None]:
-    """Losing the standard output raises ``ReaderLeft``, unless the work is worth finishing."""
+def guard_streams(work_goes_on: bool) -> Iterator[None]:
+    """Make losing the standard output raise ``ReaderLeft``, unless the work is to go on."""
     before = sys.stdin, sys.stdout, sys.stderr
     for stream in before:  # Never fail on a character that the console's encoding lacks.
         if isinstance(stream, io.TextIOWrapper) and stream.errors != "replace":
@@ -67,7 +67,7 @@ def guarded_streams(work_goes_on: bool) -> Iterator[None]:
         sys.stdin, sys.stdout, sys.stderr = before
 
 
-class _UnlessFromABot:
+class _StdoutOrStderr:
     """The standard output, in whose place a user's code gets the standard error."""
 
     def __init__(self, in_user_code: Callable[[], bool]) -> None:
@@ -78,8 +78,8 @@ class _UnlessFromABot:
 
 
 @contextmanager
-def bots_kept_in_line() -> Iterator[None]:
-    """What they print goes to the standard error, and ``os._exit`` is as ``exit`` to them."""
+def contain_user_code() -> Iterator[None]:
+    """Send what bots print to the standard error, and make their ``os._exit`` an ``exit``."""
     from fourkind_env.support.user_code import in_user_code
 
     leave, process = os._exit, os.getpid()
@@ -91,15 +91,15 @@ def bots_kept_in_line() -> Iterator[None]:
 
     os._exit = exit_unless_a_bot
     try:
-        with redirect_stdout(cast(TextIO, _UnlessFromABot(in_user_code))):
+        with redirect_stdout(cast(TextIO, _StdoutOrStderr(in_user_code))):
             yield
     finally:
         os._exit = leave
 
 
 @contextmanager
-def kept_for_a_document(until_exit: bool) -> Iterator[None]:
-    """Only ``documents_stream`` reaches the standard output; compiled code and children do not.
+def reserve_stdout_for_json(until_exit: bool) -> Iterator[None]:
+    """Let only ``json_stream`` reach the standard output, and neither compiled code nor children.
 
     ``until_exit`` is for a process of our own, in which a bot may still print as Python ends.
     """
@@ -113,11 +113,11 @@ def kept_for_a_document(until_exit: bool) -> Iterator[None]:
                 stack.callback(os.dup2, private.fileno(), _STDOUT)
                 stack.callback(output.flush)
             output = output.onto(private)
-        _documents_streams.append(output)
-        stack.callback(_documents_streams.pop)
+        _json_streams.append(output)
+        stack.callback(_json_streams.pop)
         with redirect_stdout(sys.stderr):
             yield
 
 
-def documents_stream() -> TextIO:
-    return _documents_streams[-1] if _documents_streams else sys.stdout
+def json_stream() -> TextIO:
+    return _json_streams[-1] if _json_streams else sys.stdout

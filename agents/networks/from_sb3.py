@@ -10,7 +10,7 @@ from .policy_file import Policy, Weights
 
 
 def architecture_of(network: Any) -> Architecture:
-    """That of one of our policies, or of a stock ``MlpPolicy`` whose layers are all alike."""
+    """The architecture of one of our policies, or of an ``MlpPolicy`` whose layers are alike."""
     if isinstance(ours := getattr(network, "architecture", None), Architecture):
         return ours
     modules = list(getattr(getattr(network, "mlp_extractor", None), "policy_net", []))

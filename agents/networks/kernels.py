@@ -16,7 +16,10 @@ kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
 
 @kernel
 def masked_softmax(logits: Floats, masks: Masks, legal: Actions, probabilities: Floats) -> None:
-    """``legal`` is room for a row's legal actions. Listing them spares unpredictable branches."""
+    """Write the softmax over each row's legal actions.
+
+    ``legal`` is scratch for listing them, which spares unpredictable branches.
+    """
     for row in range(len(masks)):
         count, highest, total = 0, np.float32(-np.inf), np.float32(0)
         for action in range(masks.shape[1]):
@@ -33,6 +36,7 @@ def masked_softmax(logits: Floats, masks: Masks, legal: Actions, probabilities: 
 
 @kernel
 def narrow(masks: Masks, preferred: NDArray[np.bool_], narrowed: Masks) -> None:
+    """Write the preferred moves where a row has any, and its mask elsewhere."""
     for row in range(len(masks)):
         has_any = False
         for action in range(NUM_ACTIONS):
@@ -43,6 +47,7 @@ def narrow(masks: Masks, preferred: NDArray[np.bool_], narrowed: Masks) -> None:
 
 @kernel
 def draw_actions(probabilities: Floats, uniforms: NDArray[np.float64], actions: Actions) -> None:
+    """Write the action on which each row's random number falls."""
     for row in range(len(actions)):
         total = 0.0
         for probability in probabilities[row]:
@@ -56,6 +61,7 @@ def draw_actions(probabilities: Floats, uniforms: NDArray[np.float64], actions: 
 
 @kernel
 def place_logits(outputs: Floats, actions: Actions, logits: Floats) -> None:
+    """Write a compact network's outputs under the actions that they stand for."""
     for row in range(len(actions)):
         for choice in range(actions.shape[1]):
             logits[row, actions[row, choice]] = outputs[row, choice]

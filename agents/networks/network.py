@@ -20,6 +20,8 @@ _BLAS_LIMIT = threading.Lock()  # The limit is the whole process's, so one threa
 
 
 class Network:
+    """A policy's network, ready to run on observations."""
+
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         weights, layers = policy.weights, policy.architecture.shapes()
@@ -31,17 +33,17 @@ class Network:
 
     @property
     def has_values(self) -> bool:
-        """An ``mlp``'s file has none, and ``save_policy`` writes zeros where it was given none."""
+        """Whether it has a critic. An ``mlp``'s file has none, and others may have zeros."""
         weights = self.policy.weights
         last = weights.get("value.weight", weights.get("outputs.weight"))
         return last is not None and bool(last[-1].any())
 
     def logits(self, observations: Observations) -> Floats:
-        """For each of ``FourKind-v0``'s actions, before masking."""
+        """The logit of each of ``FourKind-v0``'s actions, before masking."""
         return self._run(observations)[0]
 
     def logits_from(self, features: Observations, actions: Actions) -> Floats:
-        """As ``logits``, for a compact network whose view is at hand."""
+        """The logits of a compact network whose view is at hand."""
         logits: Floats = to_full_logits(self._compact(features), actions)
         return logits
 

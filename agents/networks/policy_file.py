@@ -32,6 +32,8 @@ Weights = dict[str, NDArray[np.float32]]
 
 @dataclass(frozen=True)
 class Policy:
+    """A network's architecture and weights, and how it was trained."""
+
     architecture: Architecture
     weights: Weights
     players: tuple[int, ...]  # the table sizes it was trained for
@@ -40,7 +42,7 @@ class Policy:
 
 
 def serialize_policy(policy: Policy) -> bytes:
-    """The content of its file."""
+    """The content of the policy's file."""
     metadata = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -59,6 +61,7 @@ def serialize_policy(policy: Policy) -> bytes:
 
 
 def is_within_bounds(array: NDArray[Any]) -> bool:
+    """Whether all its numbers are finite, and small enough to be weights."""
     return bool((np.abs(array) < np.float32(1e6)).all())
 
 
@@ -84,7 +87,7 @@ def _unpack(content: bytes) -> dict[str, NDArray[Any]]:
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
-    """Unlike ``np.load``, never allocate on the word of an array's header."""
+    """One array of the archive. Unlike ``np.load``, it never allocates on a header's word."""
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError("it is packed in a way that NumPy never uses")
     with archive.open(member) as file:

@@ -12,22 +12,22 @@ from .tables import Indices, StepResult, Tables
 
 
 class BotGames(Tables):
-    """Seat the bots, play, and read ``winners`` and ``turns``. A ``move_log`` keeps the moves."""
+    """Tables of bots alone: seat them, ``play``, and read ``winners`` and ``turns``."""
 
     move_log: MoveLog | None = None
 
     def play(self, seeds: Sequence[int]) -> None:
-        """A game at every table, from that table's seed. The first seed is also the bots'."""
+        """Play a game at every table, from that table's seed. The first seed is also the bots'."""
         self._array["game_rng"][:, 0] = np.array([*map(derive_seed, seeds)], dtype=np.uint64)
         self._array["abandoned"] = True
         self._seating.reseed(seeds[0])
         self.play_again(self.count)
 
     def play_again(self, count: int) -> None:
-        """The next game of their streams, at the first so many tables."""
+        """Play the next game of their streams at the first so many tables."""
         if self.move_log:
             self.move_log.begin(self._array)
-        self._deal(self.everywhere[:count], self._new_report())
+        self._deal(self.everywhere[:count], self._new_result())
 
     def play_out(self, games: TableArray, first_actions: Actions) -> StepResult:
         """Put these games on the first tables, make a move in each, and let the bots play on."""
@@ -36,9 +36,9 @@ class BotGames(Tables):
             games[setting] = self._array[setting][: len(games)]
         # As bytes, since NumPy copies structures field by field.
         self._array[: len(games)].view(np.uint8)[:] = games.view(np.uint8)
-        report = self._new_report()
-        self._play(where, first_actions, report)
-        return StepResult._make(array[: len(games)] for array in report)
+        result = self._new_result()
+        self._play(where, first_actions, result)
+        return StepResult._make(array[: len(games)] for array in result)
 
     def _ask(self, mover: int, where: Indices) -> Actions:
         answers = super()._ask(mover, where)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..engine import kernels
 from ..engine.status import CALLER, FORFEITED
 from ..layout import Masks, Observations
-from ..model.game import checked_action, objection, stack
+from ..model.game import arrange_deal, checked_action, why_illegal
 from ..model.positions import hands_at
 from ..support.errors import IllegalMove, InputError
 from ..support.seeds import derive_seed
@@ -25,7 +25,10 @@ EMPTY_FINAL_INFO = {"winner": NOBODY, "is_success": False, "illegal_action": Fal
 
 
 class Episodes(Tables):
-    """A game that ends before the caller can move is dealt again, so every episode has a step."""
+    """Tables at which the caller plays episodes, one step at a time.
+
+    A game that ends before the caller can move is dealt again, so every episode has a step.
+    """
 
     max_redeals = 100
 
@@ -113,16 +116,16 @@ class Episodes(Tables):
             if seed is not None or not fresh["game_rng"][position]:  # It has no stream yet.
                 used[position] = derive_seed(None) if seed is None else seed
                 fresh["game_rng"][position] = derive_seed(used[position])
-        stack(fresh, (options or {}).get("deck"), (options or {}).get("first_player"))
+        arrange_deal(fresh, (options or {}).get("deck"), (options or {}).get("first_player"))
         fresh["abandoned"] = True
         if seeds[0] is not None:
             self._seating.reseed(seeds[0])
 
         was_in_play = self.in_play
         self._array[where] = fresh
-        report = self._new_report()
-        self.restart(where, report)
-        if report.done[where].any():
+        result = self._new_result()
+        self.restart(where, result)
+        if result.done[where].any():
             self._array[where], self.in_play = before, was_in_play
             raise InputError("with this deck the game is over before the first step")
         self._seeds[where] = used
@@ -130,8 +133,8 @@ class Episodes(Tables):
             others = np.delete(self.everywhere, where)
             for seat in range(self.num_players):
                 its = others[self._observers()[others] == seat]
-                report.observations[its], report.masks[its] = self.seen_from(seat, its)
-        return report
+                result.observations[its], result.masks[its] = self.seen_from(seat, its)
+        return result
 
     def step(self, actions: ArrayLike, strict: bool) -> StepResult:
         """Make the caller's move at each table, or deal where the episode had ended.
@@ -147,18 +150,18 @@ class Episodes(Tables):
                 f"not {given.dtype} values in the shape {given.shape}"
             )
         moves = given.astype(np.int64)
-        refused = kernels.first_refused(
+        refused = kernels.first_illegal_action(
             self._array, moves, self.num_actions, strict, self._compact_seats
         )
         if refused != NOBODY:
-            raise IllegalMove(f"table {refused}: {self._objection(refused, given[refused])}")
-        report = self._new_report()
-        self._play(self.everywhere, moves, report)
-        return report
+            raise IllegalMove(f"table {refused}: {self._why_illegal(refused, given[refused])}")
+        result = self._new_result()
+        self._play(self.everywhere, moves, result)
+        return result
 
-    def restart(self, ended: Indices, report: StepResult) -> None:
-        """Deal at tables whose episodes have ended, and overwrite their rows of the report."""
-        self._deal(ended, report)
+    def restart(self, ended: Indices, result: StepResult) -> None:
+        """Deal at tables whose episodes have ended, and overwrite their rows of the result."""
+        self._deal(ended, result)
 
     def abandon(self, where: Where) -> None:
         """End the episodes here, so that the next step deals."""
@@ -166,16 +169,16 @@ class Episodes(Tables):
         self.end_games(where)
 
     def _observers(self) -> NDArray[np.int8]:
-        """The seat to move, unless a game has ended in a bot's turn."""
+        """Whose view each table shows: the mover's, unless its game ended in a bot's turn."""
         seats = self.seats_to_move
         seats[self._array["movers"][self.everywhere, seats] != CALLER] = LEARNER
         return seats
 
-    def _objection(self, index: int, action: object) -> str:
+    def _why_illegal(self, index: int, action: object) -> str:
         try:
             action = checked_action(action, self.num_actions)
         except IllegalMove as error:
             return str(error)
         if self.compact:
             return f"the mask forbids action {action}"
-        return objection(self.game(index), action)
+        return why_illegal(self.game(index), action)

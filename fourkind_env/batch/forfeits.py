@@ -10,7 +10,7 @@ _SUSPICIOUS = 12
 
 
 class ForfeitCounter:
-    """With ``strict`` a masked action raises. Otherwise it forfeits, which must be noticed."""
+    """Counts forfeits, and warns of a learner that ignores masks. If ``strict``, there are none."""
 
     def __init__(self, on_illegal: str) -> None:
         if on_illegal not in ("forfeit", "raise"):

@@ -13,7 +13,10 @@ from ..support.errors import InputError
 
 
 class MoveLog:
-    """For tables of bots alone, dealt together. Heuristics' moves follow from a table's streams."""
+    """The deals and the Agents' answers at tables of bots that were dealt together.
+
+    The heuristics' moves need no log, since they follow from a table's random streams.
+    """
 
     def begin(self, undealt: TableArray) -> None:
         self._undealt = undealt.copy()

@@ -1,4 +1,4 @@
-"""Movers: the Agents that a batch of tables asks, each in the way that was chosen at its seating."""
+"""The Agents that a batch of tables asks, each in the way that was chosen at its seating."""
 
 import numpy as np
 

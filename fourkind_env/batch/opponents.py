@@ -93,7 +93,10 @@ def _bot(spec: object, players: int, seed: int | None, loaded: Loaded, place: in
 
 
 def _for_another_place(bot: Agent | None, seed: int | None) -> Agent | None:
-    """Each place in a list has a random stream of its own, on which seeded games depend."""
+    """The bot for a second place in a list of opponents, or None if it must be loaded again.
+
+    Each place has a random stream of its own, on which seeded games depend.
+    """
     if not hasattr(bot, "reseed"):
         return bot
     if not isinstance(bot, FastAgent):

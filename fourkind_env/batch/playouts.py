@@ -30,7 +30,7 @@ class Playouts(NamedTuple):
     turns: NDArray[np.int64]  # that were played
     cut_off: NDArray[np.bool_]
     observations: Observations  # the mover's, at the end
-    hands: NDArray[np.int8] | None  # by seat and rank, at the start; only with hunches
+    hands: NDArray[np.int8] | None  # by seat and rank, at the start; only with log_odds
 
 
 def playouts(
@@ -40,11 +40,12 @@ def playouts(
     samples: int,
     max_rounds: int,
     seed: int | None,
-    hunches: LogOdds | None = None,
+    log_odds: LogOdds | None = None,
 ) -> Iterator[Playouts]:
-    """Batches of a bounded size, in which ``bot`` plays every seat after the first move.
+    """Play out every legal move on sampled games, in batches of a bounded size.
 
-    A position's games follow from the seed and that position alone.
+    ``bot`` plays every seat after the first move. A position's games follow from the seed and that
+    position alone.
     """
     require_possible_in(observations)
     sizes, moves = table_sizes(observations), masks.sum(axis=1)
@@ -61,14 +62,14 @@ def playouts(
             places, numbers = np.divmod(np.arange(start, min(start + at_once, total)), samples)
             rows = positions[places]
             own_streams = streams[places] + numbers.astype(np.uint64) * _STREAMS_APART
-            games = fitting_tables(observations, rows, own_streams, hunches)
+            games = fitting_tables(observations, rows, own_streams, log_odds)
             tried, actions = np.divmod(np.flatnonzero(masks[rows]), masks.shape[1])
-            report = tables.play_out(games.take(tried), actions)
-            if (illegal := report.forfeited).any():
+            result = tables.play_out(games.take(tried), actions)
+            if (illegal := result.forfeited).any():
                 row, action = rows[tried][illegal][0], actions[illegal][0]
                 raise InputError(f"mask {row} allows action {action}, but its observation does not")
-            returns, turns = report.rewards[:, LEARNER], tables.turns[: len(tried)]
-            if players == 1:  # Alone, a report has the last turn's reward only.
+            returns, turns = result.rewards[:, LEARNER], tables.turns[: len(tried)]
+            if players == 1:  # Alone, a result has the last turn's reward only.
                 returns = lone_reward(tables.winners[: len(tried)] != NOBODY, turns)
             yield Playouts(
                 rows[tried],
@@ -76,9 +77,9 @@ def playouts(
                 actions,
                 returns,
                 turns,
-                report.truncated,
-                report.observations,
-                None if hunches is None else hands_at(games)[tried],
+                result.truncated,
+                result.observations,
+                None if log_odds is None else hands_at(games)[tried],
             )
 
 

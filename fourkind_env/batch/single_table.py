@@ -14,12 +14,14 @@ from .episodes import Episodes
 
 
 class SingleTable(Episodes):
+    """A batch of one table, whose ``Game`` stays the same object."""
+
     def __init__(self, num_players: int, max_rounds: int | None, **options: bool) -> None:
         super().__init__(1, num_players, max_rounds, **options)
         self._game = game_at(self._array)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Whoever held the live game and was copied along holds the copy's."""
+        """Restore it so that whoever held the live game, and was copied along, holds the copy's."""
         super().__setstate__(state)
         self._array = table_of(self._game)
 
@@ -47,7 +49,7 @@ class SingleTable(Episodes):
         if mover == kernels.OUT_OF_TURN:
             raise ResetNeeded("no episode is waiting for a move: call reset() before step()")
         if mover == kernels.ILLEGAL:
-            raise IllegalMove(self._objection(0, action))
+            raise IllegalMove(self._why_illegal(0, action))
         if self._seating.any_remembers:
             self._seating.close_games(self._array, self.everywhere if is_over(mover) else None)
         return observation, mask, mover, reward

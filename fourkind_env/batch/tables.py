@@ -60,14 +60,14 @@ class StepResult(NamedTuple):
 
 
 class Tables(OwnsArrays):
-    """What ``Episodes`` and ``BotGames`` share. A seat is the caller's until a bot gets it.
+    """A batch of tables. A seat is the caller's until a bot gets it.
 
     Args:
         count: How many tables.
         num_players: The seats at each.
         max_rounds: When to cut a game off, or None.
         compact: Whether the caller sees the compact view, and answers with its actions.
-        reward_every_seat: Whether a report has rewards for all seats, or for seat 0 alone.
+        reward_every_seat: Whether a result has rewards for all seats, or for seat 0 alone.
         num_threads: How many threads may share a step.
         use_table_rng: Whether our own bots sample by each game's random stream, so that a game
             does not depend on those beside it. Otherwise each bot has one stream.
@@ -118,7 +118,7 @@ class Tables(OwnsArrays):
 
     @property
     def winners(self) -> NDArray[np.int64]:
-        """``NOBODY`` where there is none."""
+        """Each table's winner, or ``NOBODY``."""
         return self._array["winner"].astype(np.int64)
 
     @property
@@ -135,7 +135,7 @@ class Tables(OwnsArrays):
 
     # Playing.
 
-    def _new_report(self) -> StepResult:
+    def _new_result(self) -> StepResult:
         return StepResult(
             np.empty((self.count, self.num_features), dtype=np.float32),
             np.empty((self.count, self.num_actions), dtype=np.int8),
@@ -143,38 +143,38 @@ class Tables(OwnsArrays):
             np.full(self.count, CALLER, dtype=np.int16),
         )
 
-    def _play(self, where: Indices, actions: Actions, report: StepResult) -> None:
+    def _play(self, where: Indices, actions: Actions, result: StepResult) -> None:
         """Make the moves, then let the Agents answer, each for all its tables at once."""
         self.in_play = False  # It stays so if an Agent fails, which leaves tables in mid-step.
-        waiting = self._advance(where, actions, report)
+        waiting = self._advance(where, actions, result)
         while waiting:
-            paused = np.flatnonzero(is_heuristic(report.statuses))
+            paused = np.flatnonzero(is_heuristic(result.statuses))
             if len(paused):
-                self._advance(paused, np.full(len(paused), kernels.GO_ON), report)
+                self._advance(paused, np.full(len(paused), kernels.GO_ON), result)
             for mover in self._seating.movers:
-                its_tables = np.flatnonzero(report.statuses == mover)
+                its_tables = np.flatnonzero(result.statuses == mover)
                 if len(its_tables):
-                    self._advance(its_tables, self._ask(mover, its_tables), report)
-            waiting = bool(is_bot(report.statuses).any())
+                    self._advance(its_tables, self._ask(mover, its_tables), result)
+            waiting = bool(is_bot(result.statuses).any())
         if self._seating.any_remembers:
-            self.end_games(report.ended)
+            self.end_games(result.ended)
         self.in_play = True
 
-    def _deal(self, where: Indices, report: StepResult) -> None:
-        """At a table whose episode is over, any action deals."""
-        self._play(where, np.zeros(len(where), dtype=np.int64), report)
+    def _deal(self, where: Indices, result: StepResult) -> None:
+        """Deal at tables whose episodes are over, where any action does that."""
+        self._play(where, np.zeros(len(where), dtype=np.int64), result)
 
     def _ask(self, mover: int, where: Indices) -> Actions:
         return self._seating.ask(self._array, mover, where)
 
-    def _advance(self, where: Indices, actions: Actions, report: StepResult) -> bool:
-        """Return whether any of these tables is then waiting for a bot."""
+    def _advance(self, where: Indices, actions: Actions, result: StepResult) -> bool:
+        """Make one move at each table, and return whether any is then waiting for a bot."""
         threads = min(self._num_threads, len(where) // MIN_TABLES_PER_THREAD)
         if threads <= 1:
-            return kernels.step_tables(self._array, where, actions, self._compact_seats, *report)
+            return kernels.step_tables(self._array, where, actions, self._compact_seats, *result)
         share = -(-len(where) // threads)
         own, *others = (
-            (self._array, where[part], actions[part], self._compact_seats, *report)
+            (self._array, where[part], actions[part], self._compact_seats, *result)
             for part in (slice(start, start + share) for start in range(0, len(where), share))
         )
         pending = [_pool(os.getpid()).submit(kernels.step_tables, *part) for part in others]

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_DRAW_PILE, MAX_REACH, Observations
 from ..support.compiling import inlined
-from .knowledge import Knowledge, Seen
+from .knowledge import Knowledge, SeatHistory
 from .simd import LANES, write_fields
-from .tally import ALL_RANKS, copies, lowest, ranks_with, size, without_lowest
+from .tally import ALL_RANKS, copies, lowest_rank, num_ranks, ranks_with, without_lowest
 
-GLIMPSES = 2  # of each rival's known cards
+KNOWN_RANK_SLOTS = 2  # of each rival's known cards
 COUNT_SCALE = 1 / 8
 DRAW_PILE_STEPS = (0, 1, 2, 4, 8, 16, 24, 36)
 
@@ -28,11 +28,13 @@ _NO_KEYS = (_EMPTY,) * (HAND_SIZE + MAX_REACH)
 def shape(seats: int) -> tuple[int, int]:
     """How many features and how many actions the view has."""
     rivals, hand = seats - 1, HAND_SIZE + max(1, seats - 1)
-    flags = (hand + rivals) * (2 + rivals) + GLIMPSES * rivals + 2
+    flags = (hand + rivals) * (2 + rivals) + KNOWN_RANK_SLOTS * rivals + 2
     return LANES * (flags + 1) + 1, seats + hand
 
 
 class _Flags(NamedTuple):
+    """For each rank, four flags in each of these tallies."""
+
     held: int
     missing: int
     in_pile: int
@@ -50,8 +52,8 @@ def write_compact(known: Knowledge, seats: int, out: Observations) -> int:
 
 @inlined
 def _for_two(known: Knowledge) -> Knowledge:
-    """The same, with constants for the seats and cards that a table of two lacks."""
-    nobody = Seen(0, 0, 0, 0)
+    """The knowledge, with constants for the seats and cards that a table of two lacks."""
+    nobody = SeatHistory(0, 0, 0, 0)
     return Knowledge(
         known.held,
         (known.pile[0], 0, 0),
@@ -72,7 +74,7 @@ def _write_view(known: Knowledge, seats: int, out: Observations) -> int:
     flags, rivals = _flags(known), seats - 1
     slot_size = LANES * (2 + rivals)
     keys = _sorted_hand(known, flags, rivals)
-    last, unheld = size(ranks_with(known.held, 1)) - 1, lowest(_without(known.held))
+    last, unheld = num_ranks(ranks_with(known.held, 1)) - 1, lowest_rank(_without(known.held))
 
     # The best rank comes first, and then the others from the worst up.
     at = slot_ranks = 0
@@ -83,11 +85,11 @@ def _write_view(known: Knowledge, seats: int, out: Observations) -> int:
         at += slot_size
     for depth in range(rivals):
         card = known.pile[depth]
-        _write_slot(out, at, _slot(flags, lowest(card), rivals) if card else 0, rivals)
+        _write_slot(out, at, _slot(flags, lowest_rank(card), rivals) if card else 0, rivals)
         at += slot_size
     for rival in range(rivals):
-        _write_glimpses(out, at, known, flags, rival)
-        at += GLIMPSES * LANES
+        _write_known_ranks(out, at, known, flags, rival)
+        at += KNOWN_RANK_SLOTS * LANES
 
     write_fields(out, at, _other_ranks(known), 4, COUNT_SCALE)
     write_fields(out, at + LANES, _phase(known), 1, 1.0)
@@ -116,7 +118,7 @@ def _flags(known: Knowledge) -> _Flags:
 
 
 @inlined
-def _of_rival(seen: Seen) -> tuple[int, int]:
+def _of_rival(seen: SeatHistory) -> tuple[int, int]:
     lately = _in_eight_turns(seen.thrown | seen.passed)
     just_now = _in_two_turns(seen.thrown) | _in_two_turns(seen.passed)
     return (
@@ -136,6 +138,7 @@ def _thermometer(tally: int, steps: int) -> int:
 
 @inlined
 def _ever(recency: int) -> int:
+    """The rank set of those that a recency tally has at all."""
     return (recency | (recency >> 1) | (recency >> 2) | (recency >> 3)) & ALL_RANKS
 
 
@@ -161,6 +164,7 @@ def _byte(low: int, high: int, rank: int) -> int:
 
 @inlined
 def _slot(flags: _Flags, rank: int, rivals: int) -> int:
+    """A rank's flags, one byte for each group of them."""
     bits = _byte(flags.held, flags.missing, rank) | (_byte(flags.in_pile, flags.exposed, rank) << 8)
     for rival in range(MAX_REACH):
         if rival < rivals:
@@ -185,7 +189,7 @@ def _sorted_hand(known: Knowledge, flags: _Flags, rivals: int) -> tuple[int, ...
     wanted = known.seats[1].shown + known.seats[2].shown + known.seats[3].shown
     keys, ranks = _NO_KEYS, ranks_with(known.held, 1)
     while ranks:
-        rank, ranks = lowest(ranks), without_lowest(ranks)
+        rank, ranks = lowest_rank(ranks), without_lowest(ranks)
         order = (copies(known.held, rank) << 8) | _byte(known.unaccounted, wanted, rank)
         # Inverted, the flags put a rank that rivals refuse before one that they may want.
         inverted = ~_slot(flags, rank, rivals) & _FLAGS
@@ -209,16 +213,16 @@ def _inserted(keys: tuple[int, ...], new: int) -> tuple[int, ...]:
 
 
 @inlined
-def _write_glimpses(
+def _write_known_ranks(
     out: Observations, at: int, known: Knowledge, flags: _Flags, rival: int
 ) -> None:
-    """The two ranks of which a rival is known to hold most, and how far they can still get."""
+    """Write the two ranks of which a rival is known to hold most, and how far they can get."""
     wants, mine = flags.rivals[rival][0], ranks_with(known.held, 1)
     outlook = _thermometer(known.unaccounted, 2) | (mine << 2) | ((flags.in_pile & ALL_RANKS) << 3)
     best = second = 0
     ranks = wants & ALL_RANKS
     while ranks:
-        rank, ranks = lowest(ranks), without_lowest(ranks)
+        rank, ranks = lowest_rank(ranks), without_lowest(ranks)
         order = ((copies(wants, rank) & 0b111) << 2) | (copies(outlook, rank) & 0b11)
         key = (order << 8) | _byte(wants, outlook, rank)
         best, second = max(best, key), max(second, min(best, key))
@@ -234,7 +238,7 @@ def _other_ranks(known: Knowledge) -> int:
     for step in range(4):
         ranks = ranks_with(known.unaccounted, step + 1) - ranks_with(known.unaccounted, step + 2)
         ranks &= others
-        counts |= (size(ranks & ~refused) | (size(ranks & refused) << 16)) << (4 * step)
+        counts |= (num_ranks(ranks & ~refused) | (num_ranks(ranks & refused) << 16)) << (4 * step)
     return counts
 
 

@@ -5,8 +5,16 @@ from typing import NamedTuple
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_REACH
 from ..support.compiling import compiled, inlined
 from .knowledge import Knowledge, known_reach
-from .rng import Rng, below
-from .tally import any_of, copies, lowest, one, ranks_with, size, without_lowest
+from .rng import Rng, random_below
+from .tally import (
+    copies,
+    lowest_rank,
+    num_ranks,
+    random_rank,
+    ranks_with,
+    tally_of_rank,
+    without_lowest,
+)
 
 HEURISTICS = ("random", "greedy", "counter", "blocker")
 RANDOM, GREEDY, COUNTER, BLOCKER = range(len(HEURISTICS))
@@ -20,8 +28,8 @@ GAIN_TO_PICK_UP = 0.9
 ROUNDING = 1e-9
 
 
-class View(NamedTuple):
-    """The part of its knowledge that a heuristic uses. The rest is then never worked out."""
+class Inputs(NamedTuple):
+    """The part of a seat's knowledge that a heuristic uses. The rest is never worked out."""
 
     held: int
     discarded: int
@@ -35,30 +43,30 @@ class View(NamedTuple):
 def choose(heuristic: int, known: Knowledge, rng: Rng) -> int:
     """The action that a heuristic takes."""
     shown = known.seats[1].shown, known.seats[2].shown, known.seats[3].shown
-    view = View(known.held, known.discarded, known.among_rivals, shown, known.pile, known.owed)
+    inputs = Inputs(known.held, known.discarded, known.among_rivals, shown, known.pile, known.owed)
     if heuristic == GREEDY:
-        return _greedy(view, rng)
+        return _greedy(inputs, rng)
     if heuristic == RANDOM:
-        return _random(view, known_reach(known), rng)
-    return _counting(view, heuristic == BLOCKER, rng)
+        return _random(inputs, known_reach(known), rng)
+    return _counting(inputs, heuristic == BLOCKER, rng)
 
 
 @compiled
-def _random(view: View, reach: int, rng: Rng) -> int:
-    if view.owed:
-        return DISCARD + any_of(rng, ranks_with(view.held, 1))
-    return below(rng, 1 + reach)
+def _random(inputs: Inputs, reach: int, rng: Rng) -> int:
+    if inputs.owed:
+        return DISCARD + random_rank(rng, ranks_with(inputs.held, 1))
+    return random_below(rng, 1 + reach)
 
 
 @inlined
-def _greedy(view: View, rng: Rng) -> int:
-    if view.owed:
-        return DISCARD + any_of(rng, _smallest_groups(view.held))
-    action, hand, best = DRAW, view.held, _best_shape(view.held)
+def _greedy(inputs: Inputs, rng: Rng) -> int:
+    if inputs.owed:
+        return DISCARD + random_rank(rng, _smallest_groups(inputs.held))
+    action, hand, best = DRAW, inputs.held, _best_shape(inputs.held)
     for depth in range(MAX_REACH):
-        if not view.pile[depth]:
+        if not inputs.pile[depth]:
             break
-        hand += view.pile[depth]
+        hand += inputs.pile[depth]
         if _best_shape(hand) > best:
             action, best = depth + 1, _best_shape(hand)
     return action
@@ -69,7 +77,7 @@ def _best_shape(hand: int) -> int:
     """The best four cards, from 0 for 1+1+1+1 through 2+1+1, 2+2 and 3+1 to 4 for a win."""
     if ranks_with(hand, 4):
         return 4
-    return 3 if ranks_with(hand, 3) else min(2, size(ranks_with(hand, 2)))
+    return 3 if ranks_with(hand, 3) else min(2, num_ranks(ranks_with(hand, 2)))
 
 
 @inlined
@@ -82,54 +90,57 @@ def _smallest_groups(hand: int) -> int:
 
 
 @compiled
-def _counting(view: View, blocks: bool, rng: Rng) -> int:
-    if view.owed:
-        return DISCARD + any_of(rng, _cheapest_ranks(view, blocks, view.held, view.discarded))
+def _counting(inputs: Inputs, blocks: bool, rng: Rng) -> int:
+    """The action of ``counter``, or of ``blocker`` if it ``blocks``."""
+    if inputs.owed:
+        return DISCARD + random_rank(
+            rng, _cheapest_ranks(inputs, blocks, inputs.held, inputs.discarded)
+        )
     action, taken, best_gain = DRAW, 0, GAIN_TO_PICK_UP
     for depth in range(MAX_REACH):
-        taken += view.pile[depth]
-        if view.pile[depth] & ranks_with(view.held, 1):
-            hand, buried = view.held + taken, view.discarded - taken
+        taken += inputs.pile[depth]
+        if inputs.pile[depth] & ranks_with(inputs.held, 1):
+            hand, buried = inputs.held + taken, inputs.discarded - taken
             for _ in range(depth + 1):
-                hand -= one(lowest(_cheapest_ranks(view, blocks, hand, buried)))
-            gain = _hand_worth(view, blocks, hand, buried)
-            gain -= _hand_worth(view, blocks, view.held, buried)
+                hand -= tally_of_rank(lowest_rank(_cheapest_ranks(inputs, blocks, hand, buried)))
+            gain = _hand_worth(inputs, blocks, hand, buried)
+            gain -= _hand_worth(inputs, blocks, inputs.held, buried)
             if gain > best_gain + ROUNDING:
                 action, best_gain = depth + 1, gain
     return action
 
 
 @compiled
-def _cheapest_ranks(view: View, blocks: bool, hand: int, buried: int) -> int:
+def _cheapest_ranks(inputs: Inputs, blocks: bool, hand: int, buried: int) -> int:
     """The ranks of which the hand can best spare a card."""
     cheapest, least = 0, 2 * WORTH[-1]
     ranks = ranks_with(hand, 1)
     while ranks:
-        rank, ranks = lowest(ranks), without_lowest(ranks)
-        cost = _worth(view, blocks, rank, copies(hand, rank), buried)
-        cost -= _worth(view, blocks, rank, copies(hand, rank) - 1, buried)
+        rank, ranks = lowest_rank(ranks), without_lowest(ranks)
+        cost = _worth(inputs, blocks, rank, copies(hand, rank), buried)
+        cost -= _worth(inputs, blocks, rank, copies(hand, rank) - 1, buried)
         if cost < least - ROUNDING:
-            cheapest, least = one(rank), cost
+            cheapest, least = tally_of_rank(rank), cost
         elif cost < least + ROUNDING:
-            cheapest += one(rank)
+            cheapest += tally_of_rank(rank)
     return cheapest
 
 
 @compiled
-def _hand_worth(view: View, blocks: bool, hand: int, buried: int) -> float:
+def _hand_worth(inputs: Inputs, blocks: bool, hand: int, buried: int) -> float:
     total = 0.0
     ranks = ranks_with(hand, 1)
     while ranks:
-        rank, ranks = lowest(ranks), without_lowest(ranks)
-        total += _worth(view, blocks, rank, copies(hand, rank), buried)
+        rank, ranks = lowest_rank(ranks), without_lowest(ranks)
+        total += _worth(inputs, blocks, rank, copies(hand, rank), buried)
     return total
 
 
 @inlined
-def _worth(view: View, blocks: bool, rank: int, held: int, buried: int) -> float:
+def _worth(inputs: Inputs, blocks: bool, rank: int, held: int, buried: int) -> float:
     """What holding so many copies of a rank is worth."""
-    first, second, third = view.shown
-    with_rivals = copies(view.among_rivals + first + second + third, rank)
+    first, second, third = inputs.shown
+    with_rivals = copies(inputs.among_rivals + first + second + third, rank)
     worth = WORTH[held] * BURIED_FACTOR[copies(buried, rank)] * RIVAL_FACTOR[with_rivals]
     if blocks and held:
         worth += BLOCKING_BONUS[max(copies(first, rank), copies(second, rank), copies(third, rank))]

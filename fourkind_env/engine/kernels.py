@@ -68,7 +68,8 @@ def ask_heuristic(tables: TableArray, heuristic: int) -> int:
 
 
 @inlined
-def _meant(table: Table, action: int, seats: CompactSeats) -> int:
+def _full_action(table: Table, action: int, seats: CompactSeats) -> int:
+    """The action as ``FourKind-v0`` numbers it."""
     if seats is None or episode.status(table) != CALLER:
         return action
     return compact.meaning(action, table.slot_ranks, table.num_players)
@@ -86,6 +87,7 @@ def _write_mask(table: Table, seats: CompactSeats, mask: Masks) -> None:
 
 @inlined
 def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
+    """Write what a seat sees, and the mover's mask."""
     if seats is None:
         write_observation(knowledge_of(table, seat), out)
     else:
@@ -101,7 +103,7 @@ def _encode(known: Knowledge, seats: int, features: Observations, actions: Actio
 
 
 @inlined
-def _foresee(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
+def _write_sure_outcomes(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
     for action in range(NUM_ACTIONS):
         outcomes[action] = (
             sure_outcomes.outcome(known, action) if mask[action] else sure_outcomes.UNSURE
@@ -114,7 +116,7 @@ def _advance(table: Table, action: int, seats: CompactSeats, out: Observations, 
     if is_over(episode.status(table)):
         episode.begin(table, table.max_redeals)
     elif action != GO_ON:
-        episode.move(table, _meant(table, action, seats))
+        episode.move(table, _full_action(table, action, seats))
     status = episode.play_heuristics(table)
     if not is_bot(status):
         _show(table, episode.LEARNER if is_over(status) else table.current + 0, seats, out, mask)
@@ -138,7 +140,7 @@ def step_table(
         table.abandoned = True
     elif episode.status(table) != mover:
         return OUT_OF_TURN, 0.0
-    elif strict and not rules.is_legal(table, _meant(table, action, seats)):
+    elif strict and not rules.is_legal(table, _full_action(table, action, seats)):
         return ILLEGAL, 0.0
     status = _advance(table, action, seats, observation, mask)
     return status, episode.reward(table, episode.LEARNER)
@@ -187,12 +189,12 @@ def show_movers_compactly(
     masks: Masks,
     outcomes: NDArray[np.int8],
 ) -> None:
-    """As ``show_movers``, ``encode_compact`` and ``foresee``, with no observation in between."""
+    """Write the movers' compact views, masks and sure outcomes, with no observation between."""
     for row, index in enumerate(indices):
         known = knowledge_of(tables[index], tables[index].current + 0)
         rules.write_mask(tables[index], masks[row])
         _encode(known, seats, features[row], actions[row])
-        _foresee(known, masks[row], outcomes[row])
+        _write_sure_outcomes(known, masks[row], outcomes[row])
 
 
 @kernel
@@ -230,14 +232,14 @@ def draw_uniforms(tables: TableArray, indices: Indices, uniforms: NDArray[np.flo
 
 
 @kernel
-def first_refused(
+def first_illegal_action(
     tables: TableArray, actions: Actions, space: int, strict: bool, seats: CompactSeats
 ) -> int:
     """The first table in play whose action is outside the space or, if strict, illegal."""
     for index, action in enumerate(actions):
         table = tables[index]
         allowed = 0 <= action < space and (
-            not strict or rules.is_legal(table, _meant(table, action, seats))
+            not strict or rules.is_legal(table, _full_action(table, action, seats))
         )
         if not allowed and not is_over(episode.status(table)):
             return index
@@ -285,47 +287,56 @@ def encode_compact(
 
 
 @kernel
-def foresee(observations: Observations, masks: Masks, outcomes: NDArray[np.int8]) -> int:
+def find_sure_outcomes(observations: Observations, masks: Masks, outcomes: NDArray[np.int8]) -> int:
     for row in range(len(observations)):
         known = read_observation(observations[row])
         if not is_possible(observations[row], known):
             return row
-        _foresee(known, masks[row], outcomes[row])
+        _write_sure_outcomes(known, masks[row], outcomes[row])
     return NOBODY
 
 
 @kernel
-def imagine_games(observations: Observations, rows: Indices, tables: TableArray) -> int:
+def sample_games(observations: Observations, rows: Indices, tables: TableArray) -> int:
     """Make table ``i`` a game that fits observation ``rows[i]``, by its own random stream."""
     for index, row in enumerate(rows):
         known = read_observation(observations[row])
         fits = is_possible(observations[row], known) and known.players == tables[index].num_players
-        if not (fits and sampling.is_playable(known) and sampling.imagine(tables[index], known)):
+        if not (
+            fits and sampling.is_playable(known) and sampling.sample_game(tables[index], known)
+        ):
             return int(row)
     return NOBODY
 
 
 @kernel
-def weigh_hands(observations: Observations, hunches: Numbers, room: Numbers, out: Numbers) -> int:
-    weights, sums, below = room[0], room[1], room[2]
+def weigh_hands(
+    observations: Observations, log_odds: Numbers, scratch: Numbers, out: Numbers
+) -> int:
+    """Write the chance that each rival holds so many of each rank."""
+    weights, sums, below = scratch[0], scratch[1], scratch[2]
     for row in range(len(observations)):
         known = read_observation(observations[row])
         fits = is_possible(observations[row], known) and sampling.rivals_fit(known)
-        if not (fits and hidden_hands.weigh(known, hunches[row], weights, sums)):
+        if not (fits and hidden_hands.weigh(known, log_odds[row], weights, sums)):
             return row
         hidden_hands.write_chances(known, weights, sums, below, out[row])
     return NOBODY
 
 
 @kernel
-def deal_by_hunches(
-    observations: Observations, hunches: Numbers, room: Numbers, rows: Indices, tables: TableArray
+def deal_by_log_odds(
+    observations: Observations,
+    log_odds: Numbers,
+    scratch: Numbers,
+    rows: Indices,
+    tables: TableArray,
 ) -> None:
-    """Deal the rivals' hidden cards again, in games that ``imagine_games`` has made."""
+    """Deal the rivals' hidden cards again, in games that ``sample_games`` has made."""
     for index, row in enumerate(rows):
         known, table = read_observation(observations[row]), tables[index]
         if index == 0 or row != rows[index - 1]:
-            hidden_hands.weigh(known, hunches[row], room[0], room[1])
-        sampling.deal_again(
-            table, known, hidden_hands.sample(known, room[0], room[1], table.deal_rng)
+            hidden_hands.weigh(known, log_odds[row], scratch[0], scratch[1])
+        sampling.redeal_hidden_cards(
+            table, known, hidden_hands.sample(known, scratch[0], scratch[1], table.deal_rng)
         )

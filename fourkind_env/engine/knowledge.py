@@ -6,10 +6,10 @@ from ..layout import HAND_SIZE
 from ..support.compiling import inlined
 from . import piles, rules
 from .table import PASSING, PICKING, THROWING, Table
-from .tally import WHOLE_DECK, count, one, rank_of, tally_of
+from .tally import WHOLE_DECK, num_cards, rank_of, tally_of, tally_of_rank
 
 
-class Seen(NamedTuple):
+class SeatHistory(NamedTuple):
     """What the whole table has seen of one seat. The last three say how recently."""
 
     shown: int
@@ -19,13 +19,17 @@ class Seen(NamedTuple):
 
 
 class Knowledge(NamedTuple):
+    """All that one seat knows of the game. The counts of cards are tallies."""
+
     held: int
     pile: tuple[int, int, int]  # one card each, the top first; 0 beyond reach
     discarded: int
     unaccounted: int
     among_rivals: int  # known to be in a rival's hand, but not in whose
     traced: int  # held, and known to the rivals in that way
-    seats: tuple[Seen, Seen, Seen, Seen]  # the knower first; all zeros for an absent seat
+    seats: tuple[
+        SeatHistory, SeatHistory, SeatHistory, SeatHistory
+    ]  # the knower first; all zeros for an absent seat
     players: int
     owed: int
     draw_pile_size: int
@@ -59,19 +63,19 @@ def knowledge_of(table: Table, seat: int) -> Knowledge:
 @inlined
 def known_reach(known: Knowledge) -> int:
     """How many cards can be picked up from the discard pile."""
-    return rules.reach_into(count(known.discarded), known.players, 0)
+    return rules.reach_into(num_cards(known.discarded), known.players, 0)
 
 
 @inlined
 def _card_in_reach(table: Table, depth: int) -> int:
-    return one(rank_of(piles.peek(table, depth))) if depth < rules.reach(table) else 0
+    return tally_of_rank(rank_of(piles.peek(table, depth))) if depth < rules.reach(table) else 0
 
 
 @inlined
-def _seen(table: Table, seat: int, steps: int) -> Seen:
-    """Of the player so many seats on. The rows of seats that do not exist hold only zeros."""
+def _seen(table: Table, seat: int, steps: int) -> SeatHistory:
+    """The history of the player so many seats on. That of an absent seat is all zeros."""
     player = rules.seat_after(table, seat, steps) if steps < table.num_players else steps
-    return Seen(
+    return SeatHistory(
         tally_of(table.held[player] & table.shown),
         table.recency[player, PICKING],
         table.recency[player, THROWING],

@@ -2,10 +2,10 @@
 
 from ..layout import MAX_PLAYERS, RECENCY_STEPS
 from ..support.compiling import compiled, inlined
-from .table import DEEDS, PASSING, PICKING, THROWING, Table
-from .tally import all_four, one, only, rank_of, ranks_over_one
+from .table import PASSING, PICKING, SEEN_ACTS, THROWING, Table
+from .tally import all_four, card_set_of, rank_of, ranks_over_one, tally_of_rank
 
-# A deed's recency starts here and drops by one with each later turn of that seat, down to 1.
+# A act's recency starts here and drops by one with each later turn of that seat, down to 1.
 JUST_NOW = RECENCY_STEPS
 
 
@@ -13,20 +13,20 @@ JUST_NOW = RECENCY_STEPS
 def forget_everything(table: Table) -> None:
     table.shown = table.traced = 0
     for seat in range(MAX_PLAYERS):
-        for deed in range(DEEDS):
-            table.recency[seat, deed] = 0
+        for act in range(SEEN_ACTS):
+            table.recency[seat, act] = 0
 
 
 @inlined
 def see_turn_begin(table: Table) -> None:
     seat = table.current
-    for deed in range(DEEDS):
-        table.recency[seat, deed] -= ranks_over_one(table.recency[seat, deed])
+    for act in range(SEEN_ACTS):
+        table.recency[seat, act] -= ranks_over_one(table.recency[seat, act])
 
 
 @inlined
-def _see(table: Table, deed: int, card: int) -> None:
-    table.recency[table.current, deed] |= JUST_NOW * one(rank_of(card))
+def _see(table: Table, act: int, card: int) -> None:
+    table.recency[table.current, act] |= JUST_NOW * tally_of_rank(rank_of(card))
 
 
 @inlined
@@ -37,19 +37,19 @@ def see_pass(table: Table, card: int) -> None:
 @inlined
 def see_pick_up(table: Table, card: int) -> None:
     _see(table, PICKING, card)
-    table.shown |= only(card)
+    table.shown |= card_set_of(card)
 
 
 @inlined
 def see_discard(table: Table, card: int) -> None:
     _see(table, THROWING, card)
-    table.shown &= ~only(card)
-    table.traced &= ~only(card)
+    table.shown &= ~card_set_of(card)
+    table.traced &= ~card_set_of(card)
 
 
 @compiled
 def see_reshuffle(table: Table) -> None:
-    """Every card that was not in the pile is in a hand. Two players can even tell in whose."""
+    """Note that every card outside the pile is in a hand. Two players can even tell in whose."""
     in_hands = 0
     for seat in range(table.num_players):
         in_hands |= table.held[seat]

@@ -25,10 +25,10 @@ from ..layout import (
     Observations,
 )
 from ..support.compiling import compiled, inlined
-from .knowledge import Knowledge, Seen
+from .knowledge import Knowledge, SeatHistory
 from .memory import JUST_NOW
 from .simd import LANES, read_columns, write_columns
-from .tally import ALL_RANKS, WHOLE_DECK, contains, count, size
+from .tally import ALL_RANKS, WHOLE_DECK, contains, num_cards, num_ranks
 
 _OVER_SEVEN = 0b1000 * ALL_RANKS
 _AS_COUNTS = (1.0,) * LANES
@@ -53,7 +53,7 @@ def write_observation(known: Knowledge, out: Observations) -> None:
 
 
 @inlined
-def _side_by_side(left: Seen, right: Seen) -> tuple[int, ...]:
+def _side_by_side(left: SeatHistory, right: SeatHistory) -> tuple[int, ...]:
     return left[0], left[1], left[2], left[3], right[0], right[1], right[2], right[3]
 
 
@@ -72,16 +72,21 @@ def read_observation(observation: Observations) -> Knowledge:
         cards[UNACCOUNTED],
         cards[AMONG_RIVALS],
         cards[TRACED],
-        (Seen(*near[:4]), Seen(*near[4:]), Seen(*far[:4]), Seen(*far[4:])),
+        (
+            SeatHistory(*near[:4]),
+            SeatHistory(*near[4:]),
+            SeatHistory(*far[:4]),
+            SeatHistory(*far[4:]),
+        ),
         players,
-        _whole(observation[TABLE_START + DISCARDS_OWED]),
-        _whole(observation[TABLE_START + DRAW_PILE] * MAX_DRAW_PILE + 0.5),
+        _as_card_count(observation[TABLE_START + DISCARDS_OWED]),
+        _as_card_count(observation[TABLE_START + DRAW_PILE] * MAX_DRAW_PILE + 0.5),
         observation[TABLE_START + RESHUFFLED] > 0,
     )
 
 
 @inlined
-def _whole(number: float) -> int:
+def _as_card_count(number: float) -> int:
     """Rounded down, or -1 for what is no count of cards, such as NaN."""
     return int(number) if 0 <= number <= DECK_SIZE else -1
 
@@ -111,9 +116,9 @@ def _adds_up(known: Knowledge) -> bool:
         and 1 <= known.players <= MAX_PLAYERS
         and 0 <= known.owed <= MAX_REACH
         and 0 <= known.draw_pile_size <= MAX_DRAW_PILE
-        and HAND_SIZE <= count(known.held) <= HAND_SIZE + known.owed
+        and HAND_SIZE <= num_cards(known.held) <= HAND_SIZE + known.owed
         and not ((top | middle | bottom) & ~ALL_RANKS)
-        and max(size(top), size(middle), size(bottom)) <= 1
+        and max(num_ranks(top), num_ranks(middle), num_ranks(bottom)) <= 1
         and contains(known.discarded, top + middle + bottom)
         and not ((me.shown | known.traced) & _OVER_SEVEN)
         and contains(known.held, me.shown)

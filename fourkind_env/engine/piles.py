@@ -4,7 +4,7 @@ from ..layout import DECK_SIZE, HAND_SIZE
 from ..support.compiling import compiled, inlined
 from .rng import shuffle
 from .table import Table
-from .tally import only
+from .tally import card_set_of
 
 
 @inlined
@@ -25,7 +25,7 @@ def push(table: Table, card: int) -> None:
     """Lay a card on the discard pile."""
     table.discard_pile[table.discard_size] = card
     table.discard_size += 1
-    table.discarded |= only(card)
+    table.discarded |= card_set_of(card)
 
 
 @inlined
@@ -40,7 +40,7 @@ def pop(table: Table) -> int:
     """Take the top card of the discard pile."""
     card = peek(table, 0)
     table.discard_size -= 1
-    table.discarded &= ~only(card)
+    table.discarded &= ~card_set_of(card)
     return card
 
 
@@ -50,10 +50,10 @@ def stack_deck(table: Table) -> None:
     placed = 0
     for place in range(table.stacked_size):
         table.draw_pile[place] = table.stacked[place]
-        placed |= only(table.stacked[place])
+        placed |= card_set_of(table.stacked[place])
     place = table.stacked_size
     for card in range(DECK_SIZE):
-        if not (placed & only(card)):
+        if not (placed & card_set_of(card)):
             table.draw_pile[place] = card
             place += 1
     shuffle(table.deal_rng, table.draw_pile, table.stacked_size)
@@ -78,7 +78,7 @@ def hand_size(table: Table) -> int:
 @inlined
 def put_in_hand(table: Table, seat: int, place: int, card: int) -> None:
     table.hands[seat, place] = card
-    table.held[seat] |= only(card)
+    table.held[seat] |= card_set_of(card)
 
 
 @inlined
@@ -94,7 +94,7 @@ def remove_from_hand(table: Table, place: int) -> int:
     card: int = table.hands[table.current, place]
     table.owed -= 1
     table.hands[table.current, place] = table.hands[table.current, hand_size(table)]
-    table.held[table.current] &= ~only(card)
+    table.held[table.current] &= ~card_set_of(card)
     return card
 
 
@@ -103,6 +103,6 @@ def place_among(table: Table, cards: int) -> int:
     """The first place in the current player's hand with a card of this card set."""
     first = 0
     for place in range(hand_size(table) - 1, -1, -1):  # No early exit: it would be mispredicted.
-        if cards & only(table.hands[table.current, place]):
+        if cards & card_set_of(table.hands[table.current, place]):
             first = place
     return first

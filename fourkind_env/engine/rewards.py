@@ -10,7 +10,7 @@ LONE_TURN_COST = 0.01
 
 @also_compiled
 def loss_reward(players: Any) -> Any:
-    """The losers share what the winner gets."""
+    """What each loser earns: the losers share the cost of the win."""
     return -WIN / (players - 1)
 
 

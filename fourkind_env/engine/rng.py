@@ -24,7 +24,7 @@ def next_bits(rng: Rng) -> Any:
 
 
 @inlined
-def below(rng: Rng, bound: int) -> int:
+def random_below(rng: Rng, bound: int) -> int:
     """A number from 0 to ``bound - 1``, uniform to within 2**-57. The bound is at most 64."""
     fraction: Any = np.int64(next_bits(rng) >> np.uint64(7))
     return int((fraction * bound) >> 57)
@@ -40,5 +40,5 @@ def uniform(rng: Rng) -> float:
 def shuffle(rng: Rng, cards: NDArray[np.int8], start: int) -> None:
     """Shuffle ``cards[start:]`` (Fisher-Yates)."""
     for place in range(start, len(cards) - 1):
-        other = place + below(rng, len(cards) - place)
+        other = place + random_below(rng, len(cards) - place)
         cards[place], cards[other] = cards[other], cards[place]

@@ -3,7 +3,7 @@
 from ..layout import DISCARD, DRAW, HAND_SIZE, NUM_ACTIONS, Masks
 from ..support.compiling import also_compiled, compiled, inlined
 from . import memory, piles
-from .rng import below, next_bits
+from .rng import next_bits, random_below
 from .table import NOBODY, Table
 from .tally import all_four, rank_of
 
@@ -14,7 +14,7 @@ def deal(table: Table) -> None:
     table.deal_rng[0] = next_bits(table.game_rng)
     table.reshuffle_rng[0] = next_bits(table.game_rng)
     table.tie_rng[0] = next_bits(table.game_rng)
-    first = below(table.deal_rng, table.num_players)
+    first = random_below(table.deal_rng, table.num_players)
     table.current = first if table.chosen_first == NOBODY else table.chosen_first
     table.turns = table.reshuffles = table.owed = 0
     table.winner = NOBODY

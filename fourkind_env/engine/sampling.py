@@ -6,7 +6,7 @@ from . import memory, piles, rules
 from .knowledge import Knowledge, known_reach
 from .rng import next_bits, shuffle
 from .table import NOBODY, PASSING, PICKING, THROWING, Table
-from .tally import copies, count, one, only, rank_of, ranks_with, tally_of
+from .tally import card_set_of, copies, num_cards, rank_of, ranks_with, tally_of, tally_of_rank
 
 _ATTEMPTS = 1_000  # At worst one in three has a rival with four of a kind, unless all have.
 
@@ -16,12 +16,12 @@ def rivals_fit(known: Knowledge) -> bool:
     """Whether the cards that the knower cannot place fill the draw pile and hands of four."""
     rivals, unknown_places = known.players - 1, 0
     for rival in range(1, MAX_PLAYERS):
-        places = HAND_SIZE * (rival <= rivals) - count(known.seats[rival].shown)
+        places = HAND_SIZE * (rival <= rivals) - num_cards(known.seats[rival].shown)
         if places < 0:
             return False
         unknown_places += places
-    unseen_in_hands = unknown_places - count(known.among_rivals)
-    return 0 <= unseen_in_hands == count(known.unaccounted) - known.draw_pile_size
+    unseen_in_hands = unknown_places - num_cards(known.among_rivals)
+    return 0 <= unseen_in_hands == num_cards(known.unaccounted) - known.draw_pile_size
 
 
 @compiled
@@ -32,14 +32,14 @@ def is_playable(known: Knowledge) -> bool:
             return False
     return (
         rivals_fit(known)
-        and count(known.held) == HAND_SIZE + known.owed
+        and num_cards(known.held) == HAND_SIZE + known.owed
         and known.owed <= max(1, known.players - 1)
         and (known.owed > 0 or (known.draw_pile_size > 0 and not ranks_with(known.held, HAND_SIZE)))
     )
 
 
 @compiled
-def imagine(table: Table, known: Knowledge) -> bool:
+def sample_game(table: Table, known: Knowledge) -> bool:
     """Make the table such a game, with the knower to move in seat 0. Return whether one exists."""
     table.deal_rng[0] = next_bits(table.game_rng)
     table.reshuffle_rng[0] = next_bits(table.game_rng)
@@ -81,19 +81,19 @@ def _deal(table: Table, known: Knowledge) -> None:
     # The rivals' other cards are those traced to them, and enough of the rest.
     first = table.draw_front
     for place in range(first, first + _bring_forward(table, known.among_rivals)):
-        table.traced |= only(table.draw_pile[place])
-    shuffle(table.deal_rng, table.draw_pile, first + count(known.among_rivals))
+        table.traced |= card_set_of(table.draw_pile[place])
+    shuffle(table.deal_rng, table.draw_pile, first + num_cards(known.among_rivals))
     shuffle(table.deal_rng, table.draw_pile[: DECK_SIZE - known.draw_pile_size], first)
     for rival in range(1, known.players):
-        for place in range(count(known.seats[rival].shown), HAND_SIZE):
+        for place in range(num_cards(known.seats[rival].shown), HAND_SIZE):
             piles.put_in_hand(table, rival, place, piles.dequeue(table))
 
 
 @compiled
-def deal_again(table: Table, known: Knowledge, hidden: tuple[int, int, int]) -> None:
-    """Give the rivals of an imagined game these tallies in place of their hidden cards."""
+def redeal_hidden_cards(table: Table, known: Knowledge, hidden: tuple[int, int, int]) -> None:
+    """Give the rivals of a sampled game these tallies in place of their hidden cards."""
     for rival in range(1, known.players):
-        for place in range(count(known.seats[rival].shown), HAND_SIZE):
+        for place in range(num_cards(known.seats[rival].shown), HAND_SIZE):
             table.draw_front -= 1
             table.draw_pile[table.draw_front] = table.hands[rival, place]
         table.held[rival] &= table.shown
@@ -103,20 +103,19 @@ def deal_again(table: Table, known: Knowledge, hidden: tuple[int, int, int]) -> 
     shuffle(table.deal_rng, table.draw_pile, first)
     beyond = first + _bring_forward(table, hidden[0] + hidden[1] + hidden[2])
     for place in range(first, first + _bring_forward(table, known.among_rivals)):
-        table.traced |= only(table.draw_pile[place])
+        table.traced |= card_set_of(table.draw_pile[place])
     shuffle(table.deal_rng, table.draw_pile[:beyond], first)
     for rival in range(1, known.players):
         _give(table, rival, hidden[rival - 1])
-    shuffle(
-        table.deal_rng, table.draw_pile, beyond
-    )  # Taking the first copies has put them in order.
+    # Taking the first copies has put the rest in order.
+    shuffle(table.deal_rng, table.draw_pile, beyond)
 
 
 @compiled
 def _give(table: Table, seat: int, tally: int) -> int:
     """Move such cards from the draw pile to a hand, and return them as a card set."""
     before = table.held[seat]
-    first = count(tally_of(before))
+    first = num_cards(tally_of(before))
     for place in range(first, first + _bring_forward(table, tally)):
         piles.put_in_hand(table, seat, place, piles.dequeue(table))
     return int(table.held[seat] - before)
@@ -131,6 +130,6 @@ def _bring_forward(table: Table, tally: int) -> int:
         if copies(tally, rank):
             front = table.draw_front + found
             deck[front], deck[place] = deck[place], deck[front]
-            tally, found = tally - one(rank), found + 1
+            tally, found = tally - tally_of_rank(rank), found + 1
         place += 1
     return found

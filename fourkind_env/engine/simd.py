@@ -11,7 +11,15 @@ from llvmlite import ir
 from numba import types
 
 from ..layout import NUM_RANKS, ROW_SIZE, Observations
-from ..support.intrinsics import INT32, INT64, spread, twin, unpacked, vector_at, vector_of_tuple
+from ..support.intrinsics import (
+    INT32,
+    INT64,
+    broadcast,
+    unpack_arguments,
+    vector_at,
+    vector_of_tuple,
+    with_intrinsic,
+)
 
 LANES = 8
 
@@ -60,7 +68,7 @@ def _store(builder: Any, cells: Any, words: Any, scales: Any) -> None:
 
 def _write_columns(typing: Any, out: Any, first: Any, tallies: Any, scales: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        out, first, *tuples = unpacked(context, builder, signature, arguments)
+        out, first, *tuples = unpack_arguments(context, builder, signature, arguments)
         tallies, scales = (vector_of_tuple(builder, values) for values in tuples)
         # Most processors convert only 32-bit integers in bulk, so each tally is cut in two.
         words = [builder.trunc(builder.lshr(tallies, tallies.type(n)), _WORDS) for n in (0, 32)]
@@ -74,7 +82,7 @@ def _write_columns(typing: Any, out: Any, first: Any, tallies: Any, scales: Any)
 
 def _read_columns(typing: Any, observation: Any, first: Any, scales: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        observation, first, scales = unpacked(context, builder, signature, arguments)
+        observation, first, scales = unpack_arguments(context, builder, signature, arguments)
         scales = builder.fptrunc(vector_of_tuple(builder, scales), _FLOATS)
         factors, words = builder.fdiv(_FLOATS(1.0), scales), [_WORDS(0), _WORDS(0)]
         for rank in range(NUM_RANKS):
@@ -96,8 +104,8 @@ def _read_columns(typing: Any, observation: Any, first: Any, scales: Any) -> Any
 
 def _write_fields(typing: Any, out: Any, first: Any, word: Any, width: Any, scale: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        out, first, *scalars = unpacked(context, builder, signature, arguments)
-        word, width, scale = (spread(builder, scalar, LANES) for scalar in scalars)
+        out, first, *scalars = unpack_arguments(context, builder, signature, arguments)
+        word, width, scale = (broadcast(builder, scalar, LANES) for scalar in scalars)
         word, width = builder.trunc(word, _WORDS), builder.trunc(width, _WORDS)
         shifted = builder.lshr(word, builder.mul(width, _WORDS(list(range(LANES)))))
         fields = builder.and_(shifted, builder.sub(builder.shl(_WORDS(1), width), _WORDS(1)))
@@ -106,6 +114,6 @@ def _write_fields(typing: Any, out: Any, first: Any, word: Any, width: Any, scal
     return types.void(_ROW, _NUMBER, _NUMBER, _NUMBER, types.float64), generate
 
 
-write_columns = twin(write_columns, _write_columns)
-read_columns = twin(read_columns, _read_columns)
-write_fields = twin(write_fields, _write_fields)
+write_columns = with_intrinsic(write_columns, _write_columns)
+read_columns = with_intrinsic(read_columns, _read_columns)
+write_fields = with_intrinsic(write_fields, _write_fields)

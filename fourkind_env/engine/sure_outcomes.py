@@ -4,7 +4,7 @@ from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_REACH
 from ..support.compiling import compiled, inlined
 from .knowledge import Knowledge
 from .rules import reach_into
-from .tally import one, ranks_with
+from .tally import ranks_with, tally_of_rank
 
 LOSES, UNSURE, WINS = -1, 0, 1
 
@@ -13,7 +13,7 @@ LOSES, UNSURE, WINS = -1, 0, 1
 def outcome(known: Knowledge, action: int) -> int:
     """Whether a legal action is sure to win this turn, or to hand the next player a known win."""
     if action >= DISCARD:
-        card = one(action - DISCARD)
+        card = tally_of_rank(action - DISCARD)
         hand, in_reach = known.held - card, card + _left_in_reach(known, 0, known.owed)
     elif action == DRAW:
         hand, in_reach = known.held, _left_in_reach(known, 0, 1)

@@ -12,8 +12,8 @@ NOBODY = -1
 NO_LIMIT = np.iinfo(np.int64).max
 
 # What a seat can be seen to do with a rank.
-DEEDS = 3
-PICKING, THROWING, PASSING = range(DEEDS)
+SEEN_ACTS = 3
+PICKING, THROWING, PASSING = range(SEEN_ACTS)
 
 # A card is the number 4 * rank + suit. A card set has one bit for each card.
 _FIELDS = [
@@ -39,7 +39,7 @@ _FIELDS = [
     # What everybody at the table remembers.
     ("shown", np.int64),  # cards whose holder is known
     ("traced", np.int64),  # cards known to be in a hand, if not in whose
-    ("recency", np.int64, (MAX_PLAYERS, DEEDS)),  # a tally for each seat and deed
+    ("recency", np.int64, (MAX_PLAYERS, SEEN_ACTS)),  # a tally for each seat and act
     # How the game is dealt.
     ("stacked", np.int8, (DECK_SIZE,)),  # cards to lay on top of the shuffled deck
     ("stacked_size", np.int8),

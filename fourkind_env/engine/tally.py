@@ -6,7 +6,7 @@ subtract like numbers. A *rank set* is a tally of zeros and ones.
 
 from ..layout import NUM_RANKS, NUM_SUITS
 from ..support.compiling import inlined
-from .rng import Rng, below
+from .rng import Rng, random_below
 
 ALL_RANKS = int("1" * NUM_RANKS, 16)
 WHOLE_DECK = NUM_SUITS * ALL_RANKS
@@ -18,7 +18,7 @@ def rank_of(card: int) -> int:
 
 
 @inlined
-def only(card: int) -> int:
+def card_set_of(card: int) -> int:
     """The card set of one card."""
     return 1 << card
 
@@ -37,13 +37,14 @@ def tally_of(cards: int) -> int:
 
 
 @inlined
-def one(rank: int) -> int:
+def tally_of_rank(rank: int) -> int:
     """The tally of one card."""
     return 1 << (4 * rank)
 
 
 @inlined
 def copies(tally: int, rank: int) -> int:
+    """The count of one rank."""
     return (tally >> (4 * rank)) & 0b1111
 
 
@@ -55,21 +56,21 @@ def ranks_with(tally: int, at_least: int) -> int:
 
 @inlined
 def ranks_over_one(tally: int) -> int:
-    """As ``ranks_with(tally, 2)``, but for counts up to 15, which would carry too far there."""
+    """The rank set of counts over 1. Unlike ``ranks_with``, it takes counts up to 15."""
     return ((tally >> 1) | (tally >> 2) | (tally >> 3)) & ALL_RANKS
 
 
 @inlined
-def size(ranks: int) -> int:
+def num_ranks(ranks: int) -> int:
     """How many ranks a rank set has: multiplying sums them all into the highest place."""
     return copies(ranks * ALL_RANKS, NUM_RANKS - 1)
 
 
 @inlined
-def count(tally: int) -> int:
+def num_cards(tally: int) -> int:
     """How many cards a tally has, for counts up to 7."""
     ones, twos, fours = tally & ALL_RANKS, (tally >> 1) & ALL_RANKS, (tally >> 2) & ALL_RANKS
-    return size(ones) + 2 * size(twos) + 4 * size(fours)
+    return num_ranks(ones) + 2 * num_ranks(twos) + 4 * num_ranks(fours)
 
 
 @inlined
@@ -79,8 +80,9 @@ def contains(tally: int, part: int) -> bool:
 
 
 @inlined
-def lowest(ranks: int) -> int:
-    return size(((ranks & -ranks) - 1) & ALL_RANKS)
+def lowest_rank(ranks: int) -> int:
+    """The lowest member of a rank set."""
+    return num_ranks(((ranks & -ranks) - 1) & ALL_RANKS)
 
 
 @inlined
@@ -89,8 +91,8 @@ def without_lowest(ranks: int) -> int:
 
 
 @inlined
-def any_of(rng: Rng, ranks: int) -> int:
+def random_rank(rng: Rng, ranks: int) -> int:
     """A random member of a rank set."""
-    for _ in range(below(rng, size(ranks))):
+    for _ in range(random_below(rng, num_ranks(ranks))):
         ranks = without_lowest(ranks)
-    return lowest(ranks)
+    return lowest_rank(ranks)

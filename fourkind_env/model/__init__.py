@@ -1,1 +1,1 @@
-"""The typed face of one table: cards, the game, its moves and its public facts."""
+"""One table in Python's terms: cards, the game, its moves and its public facts."""

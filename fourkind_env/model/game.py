@@ -1,4 +1,4 @@
-"""``Game``: the typed face of one table of the engine."""
+"""``Game``: one table of the engine, with typed cards and checked moves."""
 
 from typing import Any, Self
 
@@ -47,7 +47,7 @@ class Game(OwnsArrays):
     ) -> None:
         self._tables = new_tables(1, checked_players(num_players))
         self._tables["game_rng"] = derive_seed(seed)
-        stack(self._tables, deck, first_player)
+        arrange_deal(self._tables, deck, first_player)
         kernels.deal_game(self._tables)
 
     @classmethod
@@ -165,7 +165,7 @@ class Game(OwnsArrays):
     __copy__ = copy
 
     def __repr__(self) -> str:
-        return f"<Game of {self.num_players} after {self.turns} turns: {self._standing()}>"
+        return f"<Game of {self.num_players} after {self.turns} turns: {self._describe_state()}>"
 
     def __str__(self) -> str:
         """Every card, hidden or not."""
@@ -183,7 +183,7 @@ class Game(OwnsArrays):
         """What a notebook shows."""
         printer.text(str(self))
 
-    def _standing(self) -> str:
+    def _describe_state(self) -> str:
         if self.winner is not None:
             return f"seat {self.winner} has won"
         task = f"discard {self.discards_owed}" if self.discards_owed else "move"
@@ -191,7 +191,7 @@ class Game(OwnsArrays):
 
     def _require(self, action: int) -> None:
         if self.winner is not None or not self.action_mask()[action]:
-            raise IllegalMove(objection(self, action))
+            raise IllegalMove(why_illegal(self, action))
 
 
 def game_at(tables: TableArray) -> Game:
@@ -200,7 +200,7 @@ def game_at(tables: TableArray) -> Game:
 
 
 def table_of(game: Game) -> TableArray:
-    """The inverse of ``game_at``."""
+    """The game's own array of one table."""
     return game._tables
 
 
@@ -222,7 +222,7 @@ def _cards(numbers: list[int]) -> tuple[Card, ...]:
     return tuple(map(DECK.__getitem__, numbers))
 
 
-def stack(tables: TableArray, deck: CardList | None, first_player: int | None) -> None:
+def arrange_deal(tables: TableArray, deck: CardList | None, first_player: int | None) -> None:
     """Arrange the tables' next deal, or raise and leave them as they were."""
     numbers = [] if deck is None else [card_number(card) for card in distinct_cards(deck)]
     last_seat = int(tables["num_players"][0]) - 1
@@ -255,7 +255,7 @@ def _checked_move(name: str, value: object, low: int, high: int) -> int:
         raise IllegalMove(str(error)) from None
 
 
-def objection(game: Game, action: int) -> str:
+def why_illegal(game: Game, action: int) -> str:
     """Why an action is illegal, in words."""
     if game.winner is not None:
         reason = "the game is over"

@@ -62,7 +62,7 @@ def play_move(game: Game, decision: Decision) -> Move:
     """Make a move, and say what happened."""
     seat, reshuffles = game.current_player, game.reshuffles
     before = game.hands[seat]
-    _carry_out(game, decision)
+    _apply_decision(game, decision)
     fewer, more = sorted((before, game.hands[seat]), key=len)
     moved = tuple(card for card in more if card not in fewer)
     action = DISCARD + decision.rank if isinstance(decision, Card) else int(decision)
@@ -71,12 +71,12 @@ def play_move(game: Game, decision: Decision) -> Move:
 
 def repeat_move(game: Game, move: Move) -> None:
     """Make a move that is known to be legal here, with the same reshuffle."""
-    _carry_out(game, move.decision)
+    _apply_decision(game, move.decision)
     if move.reshuffle:
         order_draw_pile(game, move.reshuffle)
 
 
-def _carry_out(game: Game, decision: Decision) -> None:
+def _apply_decision(game: Game, decision: Decision) -> None:
     if isinstance(decision, Card):
         game.discard(decision)
     else:
@@ -85,8 +85,8 @@ def _carry_out(game: Game, decision: Decision) -> None:
 
 def reshuffled_like(game: Game, move: Move, earlier: tuple[Card, ...]) -> Move:
     """Give the move's reshuffle an earlier one's order. New cards go where missing ones were."""
-    newcomers = (card for card in move.reshuffle if card not in earlier)
-    order = tuple(card if card in move.reshuffle else next(newcomers) for card in earlier)
+    new_cards = (card for card in move.reshuffle if card not in earlier)
+    order = tuple(card if card in move.reshuffle else next(new_cards) for card in earlier)
     order_draw_pile(game, order)
     return replace(move, reshuffle=order)
 

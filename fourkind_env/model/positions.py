@@ -64,7 +64,7 @@ def require_possible(first_impossible: int) -> None:
 
 
 def are_possible(observations: Observations) -> bool:
-    """Whether each of them accounts for every card once."""
+    """Whether each observation accounts for every card once."""
     return kernels.first_impossible(observations) == NOBODY
 
 
@@ -81,38 +81,38 @@ def sure_moves(observations: ArrayLike, masks: ArrayLike) -> tuple[Moves, Moves]
     """The legal moves that win this turn, and those that let the next player win, for certain."""
     observations, masks = checked_batch(observations, masks)
     outcomes = np.empty_like(masks)
-    require_possible(kernels.foresee(observations, masks, outcomes))
+    require_possible(kernels.find_sure_outcomes(observations, masks, outcomes))
     return outcomes == sure_outcomes.WINS, outcomes == sure_outcomes.LOSES
 
 
 def sample_tables(
-    observations: Observations, rows: Indices, seed: int | None, hunches: LogOdds | None = None
+    observations: Observations, rows: Indices, seed: int | None, log_odds: LogOdds | None = None
 ) -> TableArray:
-    """For each of the rows a game that fits it. The rest is dealt uniformly, or by hunches."""
+    """For each of the rows a game that fits it. The rest is dealt uniformly, or by log_odds."""
     rng = np.random.default_rng(derive_seed(seed, "sampled games"))
     streams = rng.integers(2**64, size=len(rows), dtype=np.uint64)
-    return fitting_tables(observations, rows, streams, hunches)
+    return fitting_tables(observations, rows, streams, log_odds)
 
 
 def fitting_tables(
-    observations: Observations, rows: Indices, streams: NDArray[np.uint64], hunches: LogOdds | None
+    observations: Observations, rows: Indices, streams: NDArray[np.uint64], log_odds: LogOdds | None
 ) -> TableArray:
-    """As ``sample_tables``, with the state of each game's random stream given."""
+    """For each of the rows a game that fits it, dealt by the random stream that is given for it."""
     tables = new_tables(len(rows), int(table_sizes(observations[rows[:1]])[0]))
     tables["game_rng"][:, 0] = streams
-    if kernels.imagine_games(observations, rows, tables) != NOBODY:
+    if kernels.sample_games(observations, rows, tables) != NOBODY:
         raise InputError(
             "no game that is still going on gives this observation to the seat that is to move"
         )
-    if hunches is not None:
-        kernels.deal_by_hunches(observations, hunches, _room_to_weigh(), rows, tables)
+    if log_odds is not None:
+        kernels.deal_by_log_odds(observations, log_odds, _new_scratch(), rows, tables)
     return tables
 
 
-def hand_probabilities(observations: Observations, hunches: LogOdds) -> NDArray[np.float64]:
-    """How often games that are dealt by these hunches give each rival so many of each rank."""
-    chances = np.empty_like(hunches)
-    if (row := kernels.weigh_hands(observations, hunches, _room_to_weigh(), chances)) != NOBODY:
+def hand_probabilities(observations: Observations, log_odds: LogOdds) -> NDArray[np.float64]:
+    """How often games that are dealt by these log_odds give each rival so many of each rank."""
+    chances = np.empty_like(log_odds)
+    if (row := kernels.weigh_hands(observations, log_odds, _new_scratch(), chances)) != NOBODY:
         raise InputError(
             f"no game that is still going on gives observation {row} to the seat that is to move"
         )
@@ -127,5 +127,5 @@ def hands_at(tables: TableArray, observers: NDArray[np.int8] | None = None) -> N
     return hands
 
 
-def _room_to_weigh() -> NDArray[np.float64]:
+def _new_scratch() -> NDArray[np.float64]:
     return np.empty((3, NUM_RANKS + 1, SPLITS))

@@ -9,6 +9,8 @@ from .game import Game, within_reach
 
 @dataclass(frozen=True)
 class Scene:
+    """What one seat can see of a table at one moment."""
+
     seat: int
     names: tuple[str, ...]
     hands: tuple[tuple[Card | None, ...], ...]  # None for a card that lies face down

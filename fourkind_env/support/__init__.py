@@ -1,1 +1,1 @@
-"""Errors, files and compiling: what any program needs. It knows nothing of cards."""
+"""Plumbing that any program needs: errors, files, text, processes. It knows nothing of cards."""

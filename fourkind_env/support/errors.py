@@ -47,7 +47,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def require_pygame() -> None:
-    """Upstream pygame has the same import name as pygame-ce, and lacks what we draw with."""
+    """Raise unless pygame-ce is installed. Upstream pygame lacks what we draw with."""
     require_extra("gui", "pygame")
     if not hasattr(importlib.import_module("pygame"), "IS_CE"):
         raise MissingExtra(

@@ -28,26 +28,26 @@ def write_atomically(
     ``last_check`` comes just before the file is replaced, and may raise to prevent that.
     """
     target = Path(os.path.realpath(path))  # A link keeps pointing where it did.
-    draft = target.with_name(f".{secrets.token_hex(4)}.draft")
+    temporary = target.with_name(f".{secrets.token_hex(4)}.draft")
     try:
         with name_file_in_errors(path):
-            with draft.open("xb") as file:
+            with temporary.open("xb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             with contextlib.suppress(OSError):  # The target may be new.
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
             last_check()
-            draft.replace(target)
+            temporary.replace(target)
     finally:
         with contextlib.suppress(OSError):
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
 
 def remove_temp_files(folder: Path) -> None:
     """Delete what killed writers left in a folder in which nobody is writing now."""
-    for draft in folder.glob(".*.draft"):
-        draft.unlink()
+    for temporary in folder.glob(".*.draft"):
+        temporary.unlink()
 
 
 def read_limited(path: Path, kind: str, max_bytes: int) -> bytes:

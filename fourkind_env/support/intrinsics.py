@@ -13,14 +13,16 @@ from .compiling import Function
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 
 
-def twin(in_python: Function, in_llvm: Callable[..., Any], literals: bool = False) -> Function:
-    """The one for compiled code to call. With ``literals`` it is made anew for each constant."""
+def with_intrinsic(
+    in_python: Function, in_llvm: Callable[..., Any], literals: bool = False
+) -> Function:
+    """The function for compiled code to call. With ``literals`` there is one for each constant."""
     if numba.config.DISABLE_JIT:
         return in_python
     return cast(Function, intrinsic(prefer_literal=literals)(in_llvm))
 
 
-def unpacked(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+def unpack_arguments(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
     """The arguments, with each array as a structure that has ``data`` and ``nitems``."""
     return [
         context.make_array(kind)(context, builder, each) if isinstance(kind, types.Array) else each
@@ -33,7 +35,7 @@ def vector_at(builder: Any, array: Any, first: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(array.data, [first]), kind.as_pointer())
 
 
-def spread(builder: Any, value: Any, lanes: int) -> Any:
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
     """A vector with the value in every lane."""
     vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, INT32(0))
     return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, lanes)(0))
@@ -44,3 +46,6 @@ def vector_of_tuple(builder: Any, values: Any) -> Any:
     for lane in range(values.type.count):
         vector = builder.insert_element(vector, builder.extract_value(values, lane), INT32(lane))
     return vector
+
+
+twin, spread, unpacked = with_intrinsic, broadcast, unpack_arguments

@@ -6,7 +6,7 @@ import numpy as np
 
 
 class OwnsArrays:
-    """For a class that writes to its arrays.
+    """A mixin that copies an object's arrays when it is unpickled, so that it may write to them.
 
     Pickle's protocol 5, joblib and Ray hand over memory that is shared or read-only, and compiled
     code writes to the fields of a record without looking.

@@ -12,7 +12,7 @@ KINDS = ("png", "svg", "pdf", "jpg", "jpeg")
 
 
 def plot_format(path: Path) -> str:
-    """Asking for a picture's suffix also keeps a slip from overwriting a record or a policy."""
+    """The format that the suffix names. Requiring one keeps a slip from overwriting a record."""
     require_extra("plot", "matplotlib")
     if (kind := path.suffix.lower()[1:]) not in KINDS:
         raise InputError(f"a plot's name must end in .png, .svg, .pdf or .jpg, and {path} does not")
@@ -20,7 +20,7 @@ def plot_format(path: Path) -> str:
 
 
 def render_plot(plot: Callable[[Any], None], kind: str = "png") -> bytes:
-    """``plot`` draws on the axes that it is given."""
+    """The content of a picture file. ``plot`` draws on the axes that it is given."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 4), dpi=120)

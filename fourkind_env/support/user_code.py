@@ -14,26 +14,27 @@ _thread = threading.local()
 
 
 @contextlib.contextmanager
-def catch_user_errors(blame: Callable[[str], Exception]) -> Iterator[None]:
-    """Raise what ``blame`` makes of the description of any error in the block, or of ``exit()``."""
-    before, _thread.in_users_code = in_user_code(), True
+def catch_user_errors(make_error: Callable[[str], Exception]) -> Iterator[None]:
+    """Turn any error in the block, or ``exit()``, into ``make_error`` of its description."""
+    before, _thread.in_user_code = in_user_code(), True
     try:
         yield
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
-        raise blame(describe_error(error)) from error
+        raise make_error(describe_error(error)) from error
     finally:
-        _thread.in_users_code = before
+        _thread.in_user_code = before
 
 
 def in_user_code() -> bool:
-    return getattr(_thread, "in_users_code", False)
+    """Whether this thread is inside ``catch_user_errors``."""
+    return getattr(_thread, "in_user_code", False)
 
 
 def describe_error(error: BaseException) -> str:
-    """Its kind and message, and the last line of the user's own on the way to it."""
-    places = [(frame.f_code.co_filename, line) for frame, line in _frames_of_others(error)]
+    """The error's kind and message, and the last line of the user's own on the way to it."""
+    places = [(frame.f_code.co_filename, line) for frame, line in _foreign_frames(error)]
     try:
         message = str(error)
     except Exception:
@@ -44,12 +45,14 @@ def describe_error(error: BaseException) -> str:
         message = f"it called exit({'' if error.code is None else repr(error.code)})"
     if len(message) > _MAX_MESSAGE:
         message = message[:_MAX_MESSAGE] + "..."
-    text = type(error).__name__ + f": {message}" * bool(message)
+    text = f"{type(error).__name__}: {message}" if message else type(error).__name__
+    own = [(file, line) for file, line in places if not is_library_file(file)]
     # A bot may itself be installed. Then it is the first that we called.
-    own = [place for place in places if not is_library_file(place[0])][-1:]
-    for file, line in own or [place for place in places if not _is_pythons(place[0])][:1]:
-        text += f" ({file}, line {line})"
-    return text
+    installed = [(file, line) for file, line in places if not _is_standard_library(file)]
+    if not (own or installed):
+        return text
+    file, line = own[-1] if own else installed[0]
+    return f"{text} ({file}, line {line})"
 
 
 def is_fourkind_module(module: str) -> bool:
@@ -57,11 +60,11 @@ def is_fourkind_module(module: str) -> bool:
 
 
 def is_library_file(file: str) -> bool:
-    """Whether it belongs to Python or to an installed package."""
-    return _is_pythons(file) or _is_in_a_package(file)
+    """Whether the file belongs to Python or to an installed package."""
+    return _is_standard_library(file) or _is_in_a_package(file)
 
 
-def _is_pythons(file: str) -> bool:
+def _is_standard_library(file: str) -> bool:
     standard = Path(file).is_relative_to(sysconfig.get_path("stdlib"))
     return file.startswith("<frozen") or (standard and not _is_in_a_package(file))
 
@@ -70,7 +73,7 @@ def _is_in_a_package(file: str) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
 
 
-def _frames_of_others(error: BaseException) -> Iterator[tuple[FrameType, int]]:
+def _foreign_frames(error: BaseException) -> Iterator[tuple[FrameType, int]]:
     for frame, line in traceback.walk_tb(error.__traceback__):
         file = frame.f_code.co_filename
         compiled = file.endswith((".pyx", ".pxd", ".pxi")) or file == "<string>"

@@ -21,13 +21,13 @@ import psutil
 from .interrupts import defer_interrupts, sigterm_as_interrupt
 
 Result = TypeVar("Result")
-Progress = Callable[..., object]
+Callback = Callable[..., object]
 
 GRACE_SECONDS = 30  # for an interrupted call to save its work
 _CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()  # as we were started
 
 # Ctrl-C is for the parent, which passes it on by closing the pipe.
-_START = f"""import signal, sys
+_WORKER_SCRIPT = f"""import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 sys.path[:] = sys.argv[1:]
 from {__name__} import _serve
@@ -72,9 +72,12 @@ class Workers:
         self.close()
 
     def submit(
-        self, function: Callable[..., Result], *args: Any, on_progress: Progress | None = None
+        self, function: Callable[..., Result], *args: Any, on_progress: Callback | None = None
     ) -> Future[Result]:
-        """With ``on_progress``, the function gets that keyword, whose calls come in a thread."""
+        """Run the function in a worker.
+
+        With ``on_progress``, the function gets that keyword, whose calls arrive in a thread.
+        """
         call = pickle.dumps((function, args, on_progress is not None))
         return self._threads.submit(self._run, call, on_progress)
 
@@ -85,75 +88,80 @@ class Workers:
                 self._closed = True
             self._threads.shutdown(wait=False, cancel_futures=True)
             for process in list(self._processes.values()):
-                _hang_up(process)
+                _close_input(process)
             self._threads.shutdown()
             for process in self._processes.values():
-                _end(process)
+                _finish(process)
 
     def _run(self, call: bytes, on_progress: Any) -> Any:
-        process: Any = self._own_process()
+        process: Any = self._process_of_this_thread()
         try:
             _send(process.stdin, call)
-            while (message := _received(process.stdout)) and message[0] in ("progress", "warning"):
+            while (message := _receive(process.stdout)) and message[0] in ("progress", "warning"):
                 (on_progress if message[0] == "progress" else warnings.warn)(*message[1])
         except BaseException:
-            _end(process)
+            _finish(process)
             raise
         if message is None:
-            status = _end(process)
-            raise CancelledError if self._closed else WorkerDied(f"its process {_fate(status)}")
+            status = _finish(process)
+            raise (
+                CancelledError
+                if self._closed
+                else WorkerDied(f"its process {_describe_exit(status)}")
+            )
         if message[0] == "error":
             raise message[1]
         return message[1]
 
-    def _own_process(self) -> subprocess.Popen[bytes]:
+    def _process_of_this_thread(self) -> subprocess.Popen[bytes]:
         with self._lock:
             if self._closed:
                 raise CancelledError
             process = self._processes.get(threading.get_ident())
             if process is None or process.poll() is not None:
                 if process:
-                    _end(process)
-                command = [sys.executable, "-P", "-c", _START, *map(str, sys.path)]
+                    _finish(process)
+                command = [sys.executable, "-P", "-c", _WORKER_SCRIPT, *map(str, sys.path)]
                 process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
                 self._processes[threading.get_ident()] = process
                 if self._low_priority:
-                    _put_last(process.pid)
+                    _lower_priority(process.pid)
             return process
 
 
-def _put_last(pid: int) -> None:
+def _lower_priority(pid: int) -> None:
     psutil.Process(pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))  # Windows has it.
     if sys.platform == "linux":
         os.sched_setaffinity(pid, _CORES)
         os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))  # Its core counts as free.
 
 
-def _fate(status: int) -> str:
+def _describe_exit(status: int) -> str:
     return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
 
 
-def _hang_up(process: Any) -> None:
+def _close_input(process: Any) -> None:
     with contextlib.suppress(OSError):
         process.stdin.close()
 
 
-def _end(process: Any) -> int:
-    _hang_up(process)
+def _finish(process: Any) -> int:
+    """Wait for the process to end, and return its exit status."""
+    _close_input(process)
     with contextlib.suppress(ValueError), process.stdout as unread:
         unread.read()
     return int(process.wait())
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
-    """That the other end has gone shows when reading."""
+    """Write a message. That the other end has gone shows when reading."""
     content = pickle.dumps(message)
     with contextlib.suppress(OSError, ValueError):
         pipe.write(content)
         pipe.flush()
 
 
-def _received(pipe: IO[bytes]) -> Any:
+def _receive(pipe: IO[bytes]) -> Any:
     try:
         return pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError):
@@ -161,14 +169,14 @@ def _received(pipe: IO[bytes]) -> Any:
 
 
 def _serve() -> None:
-    """A worker's life. What its calls print goes to the standard error, and they read nothing."""
+    """Answer calls until the parent leaves. What they print goes to the standard error."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     calls: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
 
     def listen() -> None:
-        while call := _received(requests):
+        while call := _receive(requests):
             calls.put(call)
         calls.put(None)
         if sys.platform == "win32":

@@ -28,6 +28,8 @@ _PICKLED_CODE = b"CodeType"  # how cloudpickle names bytecode
 
 
 class Model(NamedTuple):
+    """An SB3 model's network, and the traces of how it was trained."""
+
     network: Any  # an SB3 policy of our own, on the processor
     predict: Callable[..., Any]  # the model's own, on that network
     scope: ImportScope  # of its own classes
@@ -39,22 +41,23 @@ class Model(NamedTuple):
 
     @property
     def had_vec_normalize(self) -> bool:
-        """For certain."""
+        """Whether it was certainly trained under ``VecNormalize``."""
         return self.last_unnormalised is not None and not self.off_policy
 
 
 def copy_of(live: Any, name: str) -> Model:
+    """A frozen copy of a live model."""
     try:
-        twin = copy.copy(live)
-        twin.policy = _frozen(getattr(live.policy, _COMPILED, live.policy))
+        duplicate = copy.copy(live)
+        duplicate.policy = _frozen_copy(getattr(live.policy, _COMPILED, live.policy))
     except Exception as error:  # It is the user's code, which can raise anything.
         raise InputError(f"cannot copy the policy of {name}: {describe_error(error)}") from error
-    return _model(
-        twin.policy, twin.predict, ImportScope(None), lambda key: getattr(live, key, None)
+    return _describe_model(
+        duplicate.policy, duplicate.predict, ImportScope(None), lambda key: getattr(live, key, None)
     )
 
 
-def _frozen(policy: Any) -> Any:
+def _frozen_copy(policy: Any) -> Any:
     """A copy without its optimiser, or what is left of its last batch."""
     stand_ins: dict[int, Any] = {}
     for module in policy.modules():
@@ -71,6 +74,7 @@ def _frozen(policy: Any) -> Any:
 
 
 def read_model(path: Path) -> Model:
+    """The model in a ``.zip``, with its own classes looked for beside the file."""
     try:
         with zipfile.ZipFile(path) as archive:
             data, content = json.loads(archive.read("data")), archive.read("policy.pth")
@@ -98,8 +102,8 @@ def read_model(path: Path) -> Model:
     scope = scope_of(beside if _has_code(beside) else Path.cwd(), first=False)
     try:
         with scope.activate():
-            network = _built(item, weights)
-            return _model(network, network.predict, scope, item)
+            network = _build_network(item, weights)
+            return _describe_model(network, network.predict, scope, item)
     except InputError:
         raise
     except ModuleNotFoundError as error:
@@ -121,7 +125,7 @@ def _python_of(archive: zipfile.ZipFile) -> str | None:
     return match[1].decode() if match else None
 
 
-def _built(item: Callable[[str], Any], weights: dict[str, Any]) -> Any:
+def _build_network(item: Callable[[str], Any], weights: dict[str, Any]) -> Any:
     spaces = item("observation_space"), item("action_space")
     options = {k: v for k, v in (item("policy_kwargs") or {}).items() if k != "device"}
     with torch.random.fork_rng(devices=[]):
@@ -131,7 +135,7 @@ def _built(item: Callable[[str], Any], weights: dict[str, Any]) -> Any:
     return network
 
 
-def _model(
+def _describe_model(
     network: Any, predict: Callable[..., Any], scope: ImportScope, item: Callable[[str], Any]
 ) -> Model:
     network.set_training_mode(False)

@@ -15,7 +15,7 @@ from fourkind_env.support.errors import InputError
 from .sb3_files import Model
 from .sb3_statistics import Statistics, files_beside, statistics_in, zoo_files
 
-_SEAT_IT = (
+_USE_OWN_AGENT = (
     "seat it with an Agent that does the wrapper's work: model = MaskablePPO.load(path); "
     "bot = types.SimpleNamespace(act=lambda observations, masks: "
     "model.predict(your_wrapping(observations), action_masks=masks)[0])"
@@ -39,30 +39,32 @@ def compact_seats(model: Model, name: str) -> int | None:
     inputs = f"the shape {seen.shape}" if seen.shape else f"a {type(seen).__name__} space"
     raise InputError(
         f"{name} was not trained on FourKind-v0 or FourKindCompact-v0 as they come: it takes "
-        f"observations in {inputs} and acts in {chosen}. If a wrapper did that, {_SEAT_IT}"
+        f"observations in {inputs} and acts in {chosen}. If a wrapper did that, {_USE_OWN_AGENT}"
     )
 
 
 def statistics_for(
     model: Model, name: str, seats: int | None, given: Any, path: Path | None
 ) -> Statistics | None:
-    """Those that the model needs, if it needs any. It warns of what it cannot make sure of."""
+    """The statistics that the model needs, if any. It warns of what it cannot make sure of."""
     shape = model.network.observation_space.shape
     statistics = None if given is None else statistics_in(given, shape)
     from_env = model.last_seen if model.last_unnormalised is None else model.last_unnormalised
     if from_env is not None and not _is_untouched(from_env, seats):
         raise InputError(
             f"{name} was trained under a wrapper that changed the numbers in its observations: "
-            + _SEAT_IT
+            + _USE_OWN_AGENT
         )
     if model.last_seen is None:
-        return _unchecked(model, name, statistics, given, path) if model.trained else statistics
+        return (
+            _guess_statistics(model, name, statistics, given, path) if model.trained else statistics
+        )
     if _is_untouched(model.last_seen, seats):
         if statistics:
             raise InputError(f"{name} was trained on plain observations, and needs no statistics")
         return None
     if statistics is None and path:
-        statistics = _found_beside(path, model, seats)
+        statistics = _find_statistics(path, model, seats)
     if statistics is None:
         raise InputError(_NEEDS_STATISTICS.format(name))
     if not _explains(statistics, model, seats):
@@ -70,7 +72,7 @@ def statistics_for(
     return statistics
 
 
-def _found_beside(path: Path, model: Model, seats: int | None) -> Statistics | None:
+def _find_statistics(path: Path, model: Model, seats: int | None) -> Statistics | None:
     shape, faults = model.network.observation_space.shape, []
     for file in files_beside(path):
         try:
@@ -85,10 +87,10 @@ def _found_beside(path: Path, model: Model, seats: int | None) -> Statistics | N
     return None
 
 
-def _unchecked(
+def _guess_statistics(
     model: Model, name: str, statistics: Statistics | None, given: Any, path: Path | None
 ) -> Statistics | None:
-    """For a trained model that has dropped its last observations."""
+    """The likeliest statistics of a trained model that has dropped its last observations."""
     could_be_normalised = model.last_unnormalised is not None
     files = files_beside(path) if path and given is None and could_be_normalised else []
     if files:
@@ -107,7 +109,7 @@ def _unchecked(
 
 
 def table_sizes_seen(model: Model, seats: int | None) -> set[int]:
-    """Those that it is known to have been trained at; none if it has not been trained."""
+    """The table sizes at which the model is known to have been trained."""
     seen = model.last_seen if model.last_unnormalised is None else model.last_unnormalised
     if seats or seen is None:
         return {seats} if seats else set(model.players)
@@ -115,6 +117,7 @@ def table_sizes_seen(model: Model, seats: int | None) -> set[int]:
 
 
 def _is_untouched(observations: Any, seats: int | None) -> bool:
+    """Whether the observations are as an env gives them, with no wrapper's changes."""
     whole = _whole_numbers_in(observations, seats)
     if seats:
         return bool(np.isin(whole, (0, 1)).all() and whole[:, 0].all())
@@ -124,7 +127,7 @@ def _is_untouched(observations: Any, seats: int | None) -> bool:
 def _explains(statistics: Statistics, model: Model, seats: int | None) -> bool:
     """Whether undoing the statistics turns the model's last observations back into counts."""
     unclipped = _whole_numbers_in(np.abs(model.last_seen) < statistics.clip, seats)
-    counts = _whole_numbers_in(statistics.undone(model.last_seen), seats)[unclipped]
+    counts = _whole_numbers_in(statistics.denormalised(model.last_seen), seats)[unclipped]
     return bool(np.quantile(np.abs(counts - counts.round()), 0.9) < _DRIFT)
 
 

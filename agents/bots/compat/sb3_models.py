@@ -100,7 +100,7 @@ class ModelAgent(SamplingAgent):
             return np.ascontiguousarray(part(batch).numpy(), dtype=np.float32)
 
     def _require_agreement(self, predict: Callable[..., Any]) -> None:
-        """A subclass may do in ``predict`` what its network's outputs do not show."""
+        """Refuse a model whose ``predict`` does what its network's outputs do not show."""
         import torch
 
         players = self._seats or min(self._trained_for, default=2)

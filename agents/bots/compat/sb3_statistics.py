@@ -17,7 +17,7 @@ _ZOO_FILES = "*FourKind*/vecnormalize.pkl"  # RL Zoo names a subfolder for the e
 
 
 class Statistics(NamedTuple):
-    """A frozen copy. A ``VecNormalize`` without an env can be neither copied nor pickled."""
+    """A frozen copy of a ``VecNormalize``, which without an env cannot be copied or pickled."""
 
     mean: Any
     spread: Any
@@ -27,12 +27,12 @@ class Statistics(NamedTuple):
         scaled = (observations - self.mean) / self.spread
         return np.asarray(np.clip(scaled, -self.clip, self.clip), dtype=np.float32)
 
-    def undone(self, normalised: Observations) -> Observations:
+    def denormalised(self, normalised: Observations) -> Observations:
         return np.asarray(normalised * self.spread + self.mean, dtype=np.float32)
 
 
 def statistics_in(source: Any, shape: tuple[int, ...]) -> Statistics | None:
-    """Those of a wrapper or its file. None for one that normalises rewards alone."""
+    """The statistics of a wrapper or its file, or None if it normalises rewards alone."""
     if isinstance(source, str | os.PathLike):
         try:
             source = pickle.loads(Path(source).expanduser().read_bytes())
@@ -53,7 +53,7 @@ def statistics_in(source: Any, shape: tuple[int, ...]) -> Statistics | None:
 
 
 def files_beside(model: Path) -> list[Path]:
-    """Under the names that SB3's checkpoints, its guide and RL Zoo give them, the best first."""
+    """The files of statistics under the names that SB3 and RL Zoo give them, the best first."""
     stem = model.name.removesuffix(".zip")
     checkpoint = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1", stem, count=1)
     names = f"{checkpoint}.pkl", f"{stem}/vecnormalize.pkl", "vecnormalize.pkl", "vec_normalize.pkl"
@@ -61,6 +61,6 @@ def files_beside(model: Path) -> list[Path]:
 
 
 def zoo_files(model: Path) -> list[Path]:
-    """RL Zoo keeps one set for all the models of a run, and overwrites it as training goes on."""
+    """RL Zoo's file of statistics, which serves all the models of a run and is overwritten."""
     is_zoos = re.fullmatch(r"(best_model|rl_model_\d+_steps)\.zip", model.name)
     return sorted(model.parent.glob(_ZOO_FILES)) if is_zoos else []
