@@ -10,7 +10,7 @@ import numpy as np
 
 from fourkind_env import layout
 from fourkind_env.batch.episodes import Episodes
-from fourkind_env.batch.opponents import HeuristicAgent
+from fourkind_env.batch.heuristic_agents import HeuristicAgent
 from fourkind_env.engine.table import TableArray
 from fourkind_env.layout import DISCARD, HELD, ROW_SIZE, UNACCOUNTED, Masks, Observations
 

@@ -4,6 +4,7 @@ from typing import Any, ClassVar, SupportsIndex
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 from .batch.attributes import portable_spec
 from .batch.episodes import EMPTY_FINAL_INFO
@@ -61,7 +62,8 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     ## Arguments
 
     - ``num_players``: 1 to 4.
-    - ``opponents``: a bot's spec, an Agent, or a sequence with one for each other seat.
+    - ``opponents``: a bot's spec, an Agent, a pool such as ``{"style:any": 3, "master": 1}`` from
+      which each seat draws at each deal, or a sequence with one of these for each other seat.
     - ``max_rounds``: the limit, or None for none.
     - ``on_illegal``: whether a masked action is to ``"forfeit"`` or to ``"raise"`` IllegalMove.
     - ``render_mode``: ``"ansi"``, ``"rgb_array"``, ``"human"`` or None.
@@ -97,6 +99,10 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     def set_opponents(self, opponents: Opponents) -> None:
         """Seat other opponents. They take over at once, also in the middle of a game."""
         self._tables.seat_opponents(opponents)
+
+    def rivals(self) -> NDArray[np.str_]:
+        """The spec in each other seat of the current game, as one row. It is for labels."""
+        return self._tables.rivals()
 
     opponents = property(lambda self: self._tables.opponents_at(0), set_opponents)
 

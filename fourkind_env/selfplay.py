@@ -1,4 +1,4 @@
-"""``SelfPlayEnv``: a native batch of tables at which the caller plays every seat."""
+"""``SelfPlayEnv``: a native batch of tables at which the caller plays any of the seats, or all."""
 
 from typing import Any
 
@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batch.episodes import Episodes
 from .batch.forfeits import ForfeitCounter
+from .batch.opponents import SELF, Opponents
 from .batch.tables import Indices, StepResult
 from .layout import Observations
+from .support.errors import whole_number
 from .vector_base import BaseVectorEnv, Flags, Info, Seeds, at_tables
 
 __all__ = ["SelfPlayEnv"]
@@ -42,6 +44,9 @@ class SelfPlayEnv(BaseVectorEnv):
             ``"forfeit"``, which costs its seat 1 and the others nothing.
         compact: Whether the view is the compact one.
         num_threads: How many threads may share a step. Results do not depend on it.
+        opponents: Who has the seats from 1 on, as in ``FourKind-v0``, with ``"self"`` for the
+            caller. Bots play within a step. Seat 0 is always the caller's.
+        final_obs: Whether the info has ``final_obs``. Steps are quicker without it.
     """
 
     def __init__(
@@ -52,12 +57,24 @@ class SelfPlayEnv(BaseVectorEnv):
         on_illegal: str = "raise",
         compact: bool = False,
         num_threads: int = 1,
+        opponents: Opponents = SELF,
+        final_obs: bool = True,
     ) -> None:
         self._forfeits = ForfeitCounter(on_illegal)
         options = {"compact": compact, "reward_every_seat": True, "num_threads": num_threads}
         super().__init__(Episodes(num_envs, num_players, max_rounds, **options))
         self.num_players = self._tables.num_players
         self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": []}
+        self._has_final_obs = final_obs
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: Opponents, indices: ArrayLike | None = None) -> None:
+        """Seat other opponents at all tables, or at these. They take over at the next deal."""
+        where = self._tables.everywhere
+        if indices is not None:
+            chosen = [whole_number("a table", i, 0, self.num_envs - 1) for i in np.ravel(indices)]
+            where = where[chosen]
+        self._tables.seat_opponents(opponents, where, self_play=True)
 
     def reset(
         self, *, seed: Seeds = None, options: Info | None = None
@@ -91,7 +108,8 @@ class SelfPlayEnv(BaseVectorEnv):
         outcomes = _marked(
             done, winner=tables.winners, turns=tables.turns * done, illegal_action=forfeited
         )
-        return _marked(done, **self._last_views(ended), final_info=outcomes)
+        last_views = self._last_views(ended) if self._has_final_obs else {}
+        return _marked(done, **last_views, final_info=outcomes)
 
     def _last_views(self, ended: Indices) -> Info:
         seen = np.empty((len(ended), self.num_players, self._tables.num_features), dtype=np.float32)

@@ -50,6 +50,14 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         """
         return self._tables.hands()
 
+    def rivals(self) -> NDArray[np.str_]:
+        """The spec in each seat from seat 1 on, shaped ``(num_envs, num_players - 1)``.
+
+        They play the games of the observations last returned, and ``style:any`` shows as the
+        ``style:N`` that was drawn. They are for labels: no observation or info tells them.
+        """
+        return self._tables.rivals()
+
     def close(self, **kwargs: Any) -> None:
         if hasattr(self, "_tables"):  # Gymnasium 1.2 also closes an env whose arguments we refused.
             super().close(**kwargs)

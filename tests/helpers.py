@@ -8,7 +8,7 @@ import numpy as np
 
 from fourkind_agents.playing.provider import BOT_PROVIDER
 from fourkind_env import Card, Game
-from fourkind_env.batch.opponents import HeuristicAgent
+from fourkind_env.batch.heuristic_agents import HeuristicAgent
 from fourkind_env.games.review import review_record
 from fourkind_env.games.series import GameSeries, deal_record
 from fourkind_env.model.move import play_move

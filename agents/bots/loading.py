@@ -17,8 +17,8 @@ def load_agent(
 
     Args:
         spec: A built-in bot's name, a run folder, a ``policy.npz``, a Stable-Baselines3 model or
-            its ``.zip``, or ``package.module:factory``. The last two run code, so they must be
-            trusted. A live model is copied as it is now.
+            its ``.zip``, a Python file or its folder, or ``package.module:factory``. All but the
+            first three run code, so they must be trusted. A live model is copied as it is now.
         seed: Fixes the bot's random choices.
         deterministic: Whether a bot that samples its moves makes its likeliest one instead.
         statistics: For a model trained under ``VecNormalize``: that wrapper, or its saved file.

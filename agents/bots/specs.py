@@ -4,26 +4,34 @@ Only ``Spec.load`` and ``Spec.policy`` may run a user's code. A new kind of spec
 ``Spec``, and a line in ``parse_spec``.
 """
 
+import contextlib
 import hashlib
 import os
 import re
+import symtable
+import sys
+import warnings
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from fourkind_env.batch.agent import Agent, is_agent, name_of
+from fourkind_env.batch.heuristic_agents import NUM_MEMBERS, STYLE_PREFIX, StyleAgent
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.text import quoted
+from fourkind_env.support.text import join_words, quoted
 
 from ..networks.from_sb3 import architecture_of, weights_of
 from ..networks.policy_file import POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_file
-from .built_in import BUILT_IN, LEVELS
+from .built_in import BUILT_IN, LEVELS, RESERVED
 from .compat.factories import IsolatedAgent, call_factory, import_from, is_sb3_model, make_bot
 from .compat.import_isolation import add_current_folder_to_path, is_local
 from .compat.sb3_models import ModelAgent
+from .entry_code import make_entry
+from .entry_files import MAIN_FILE, files_used_by
 from .shipped import CHAMPION, MASTER
 from .solver import OPTIMAL, OptimalAgent
 from .stochastic import NetworkAgent, SamplingAgent
@@ -32,9 +40,10 @@ from .stochastic import NetworkAgent, SamplingAgent
 SpecLike: TypeAlias = Any
 
 KINDS_OF_SPEC = (
-    f"{', '.join(BUILT_IN)}, a run folder, a policy.npz, an SB3 model's .zip that you trust, or "
-    "package.module:factory"
+    f"{', '.join(BUILT_IN)}, {STYLE_PREFIX}N, a run folder, a policy.npz, or, if you trust it, an "
+    f"SB3 model's .zip, a Python file, a folder with a {MAIN_FILE} or package.module:factory"
 )
+_PARTS_OF_A_BOT = (".py", ".npz", ".npy", ".zip", ".pt", ".pth", ".pkl", ".onnx", ".safetensors")
 _FACTORY = re.compile(r"(?:(.*)[/\\])?(\w+(?:\.\w+)*):(\w+)", flags=re.DOTALL)
 
 
@@ -52,13 +61,27 @@ def parse_spec(given: SpecLike) -> "Spec":
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"a bot is an SB3 model, a path, a name or an Agent, not {quoted(given)}")
     text = os.fspath(given)
-    if isinstance(given, str) and (name := name_among(text, BUILT_IN)):
+    is_text = isinstance(given, str)
+    if is_text and (name := name_among(text, RESERVED)):
         return BuiltIn(name, text)
     if path := _existing_path(text):
-        return Sb3File(path, text) if _is_sb3_file(path) else PolicyFile(path, text)
+        return _parse_path(path, text)
+    name = text.strip().lower()
+    is_ours = name in BUILT_IN or name.startswith(STYLE_PREFIX)
+    if is_text and is_ours and not _is_users_factory(text):
+        return BuiltIn(name, text) if name in BUILT_IN else Style(name, text)
     if match := _FACTORY.fullmatch(text):
         return Factory(match[1], match[2], match[3], text)
-    return Missing(text if isinstance(given, str) else str(Path(text).absolute()), text)
+    return Missing(text if is_text else str(Path(text).absolute()), text)
+
+
+def _parse_path(path: Path, given: str) -> "Spec":
+    if path.is_dir():
+        is_entry = (path / MAIN_FILE).is_file() and not (path / POLICY_NAME).exists()
+        return EntryFile(path / MAIN_FILE, given) if is_entry else PolicyFile(path, given)
+    if path.suffix.lower() == ".py":
+        return EntryFile(path, given)
+    return Sb3File(path, given) if _is_sb3_file(path) else PolicyFile(path, given)
 
 
 def name_among(text: str, names: Iterable[str]) -> str | None:
@@ -166,6 +189,25 @@ class BuiltIn(Spec):
         return BUILT_IN[self.text](options.seed)
 
 
+class Style(BuiltIn):
+    """``style:N``, a member of the family of styles."""
+
+    def __init__(self, text: str, given: str = "") -> None:
+        digits = re.fullmatch(r"\s*0*([0-9]{1,10})", text.removeprefix(STYLE_PREFIX))
+        self._member = int(digits[1]) if digits else NUM_MEMBERS
+        self.exists = self._member < NUM_MEMBERS
+        super().__init__(f"{STYLE_PREFIX}{self._member}" if self.exists else text, given)
+
+    def _make(self, options: _Options) -> Agent:
+        if not self.exists:
+            names = [name for name in BUILT_IN if name.startswith(STYLE_PREFIX)]
+            raise InputError(
+                f"there is no {quoted(self.given)}: the styles are {', '.join(names)}, and "
+                f"{STYLE_PREFIX}N for N from 0 to {NUM_MEMBERS - 1}"
+            )
+        return StyleAgent(self._member, options.seed)
+
+
 class PolicyFile(Spec):
     """A policy file, or the folder of one. Its fingerprint is that of the weights."""
 
@@ -175,6 +217,7 @@ class PolicyFile(Spec):
         real = path.resolve()
         super().__init__(str(real.parent if real.name == POLICY_NAME else real), given)
         self.file = path / POLICY_NAME if path.is_dir() else path
+        self._names_folder = path.is_dir()
 
     def fingerprint(self) -> str:
         return _digest(array.tobytes() for array in load_policy(self.file).weights.values())
@@ -183,6 +226,9 @@ class PolicyFile(Spec):
         return load_policy(self.file)
 
     def _make(self, options: _Options) -> Agent:
+        code = self.file.with_name(MAIN_FILE)
+        if self._names_folder and code.is_file():
+            warnings.warn(f"{self.file} plays; for the bot beside it, name {code}", stacklevel=1)
         return NetworkAgent(load_policy(self.file), self.given, options.seed)
 
 
@@ -212,6 +258,40 @@ class Sb3File(Spec):
 
     def _make(self, options: _Options) -> Agent:
         return ModelAgent(self.file, self.given, options.seed, options.statistics)
+
+
+class EntryFile(Spec):
+    """A Python file as a contest takes it: its ``make``, or its one class with ``act``.
+
+    Its fingerprint is that of its code, and of the modules and networks beside it that it names.
+    """
+
+    def __init__(self, file: Path, given: str) -> None:
+        self.file = file.parent.resolve() / file.name  # A link's own folder holds its data.
+        super().__init__(str(self.file), given)
+
+    def fingerprint(self) -> str:
+        # Any other file that it names may be one that it writes, such as a log.
+        files = [
+            file for file in files_used_by(self.file) if file.suffix.lower() in _PARTS_OF_A_BOT
+        ]
+        try:
+            return _digest(hashlib.sha256(file.read_bytes()).digest() for file in files)
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+
+    def _make(self, options: _Options) -> Agent:
+        def make() -> object:
+            made = make_entry(self.file, options.seed)
+            if made.other_classes:
+                warnings.warn(
+                    f"of the classes in {self.given}, {made.class_name} plays, and not "
+                    f"{join_words(made.other_classes, 'or')}; a function make() would settle it",
+                    stacklevel=1,
+                )
+            return made.bot
+
+        return make_bot(self.given, self.file.parent, make, options.seed, options.portable)
 
 
 class Factory(Spec):
@@ -320,6 +400,20 @@ def _existing_path(text: str) -> Path | None:
         return next((path for path in paths if text and path.exists()), None)
     except OSError:  # too long for a path
         return None
+
+
+def _is_users_factory(text: str) -> bool:
+    """Whether ``style:hider``, say, is something that a user's ``style.py`` defines."""
+    module, _, function = text.partition(":")
+    if not (module.isidentifier() and function.isidentifier()):
+        return False
+    found = PathFinder.find_spec(module, ["", *sys.path])
+    if found and found.origin:
+        with contextlib.suppress(OSError, SyntaxError, ValueError, KeyError):
+            source = Path(found.origin).read_text("utf-8-sig", "replace")
+            symbol = symtable.symtable(source, found.origin, "exec").lookup(function)
+            return symbol.is_assigned() or symbol.is_imported()
+    return False
 
 
 def _is_sb3_file(path: Path) -> bool:

@@ -57,6 +57,13 @@ def is_agent(thing: object) -> TypeGuard[Agent]:
     return isinstance(thing, Agent) and not isinstance(thing, type)
 
 
+def is_unmodified(agent: object) -> bool:
+    """Whether it is one of ours as we wrote it: no user's subclass, and no method replaced."""
+    kind = type(agent)
+    replaced = (callable(getattr(kind, name, None)) for name in vars(agent))
+    return is_fourkind_module(kind.__module__) and not any(replaced)
+
+
 def name_of(agent: object) -> str:
     return str(getattr(agent, "name", type(agent).__name__))
 

@@ -17,6 +17,7 @@ _FIXED = (
     "render_mode",
     "game",
     "action_masks",
+    "rivals",
     "np_random_seed",
 )
 
@@ -61,6 +62,8 @@ class TableAttributes:
             return self._tables.seed_at(index)
         if name == "game":
             return self._tables.game(index)
+        if name == "rivals":
+            return lambda: self._tables.rivals(slice(index, index + 1))
         if name == "action_masks":
             return functools.partial(self._tables.mask_at, index)
         if (name, index) in self._own:

@@ -26,16 +26,17 @@ class BotGames(Tables):
     def play_again(self, count: int) -> None:
         """Play the next game of their streams at the first so many tables."""
         if self.move_log:
-            self.move_log.begin(self._array)
+            self.move_log.begin(self._array, self._seating.pools)
         self._deal(self.everywhere[:count], self._new_result())
 
     def play_out(self, games: TableArray, first_actions: Actions) -> StepResult:
         """Put these games on the first tables, make a move in each, and let the bots play on."""
         where = self.everywhere[: len(games)]
-        for setting in ("max_turns", "movers"):
+        for setting in ("max_turns", "movers", "members", "pools"):
             games[setting] = self._array[setting][: len(games)]
         # As bytes, since NumPy copies structures field by field.
         self._array[: len(games)].view(np.uint8)[:] = games.view(np.uint8)
+        self._seating.draw_from_pools(self._array, where)
         result = self._new_result()
         self._play(where, first_actions, result)
         return StepResult._make(array[: len(games)] for array in result)

@@ -38,9 +38,16 @@ class Episodes(Tables):
 
     # Who plays.
 
-    def seat_opponents(self, opponents: Opponents, where: Where = slice(None)) -> None:
-        """Fill all seats but seat 0, with one bot or one for each."""
-        self._seating.seat_opponents(self._array, opponents, where)
+    def seat_opponents(
+        self, opponents: Opponents, where: Where = slice(None), self_play: bool = False
+    ) -> None:
+        """Fill all seats but seat 0, as ``Seating.seat_opponents`` does."""
+        self._seating.seat_opponents(self._array, opponents, where, self_play)
+
+    def rivals(self, where: slice = slice(None)) -> NDArray[np.str_]:
+        """The specs of those who play the current games, by table and seat from seat 1 on."""
+        self.require_dealt()
+        return self._seating.rivals(self._array[where])
 
     def opponents_at(self, index: int) -> Opponents:
         return self._seating.opponents[index]

@@ -1,14 +1,13 @@
 """The fast path, by which our own bots get what they need without an observation in between."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..layout import Actions, Masks, Observations
 from ..model.positions import Moves
-from ..support.user_code import is_fourkind_module
 
 Uniforms = NDArray[np.float64]  # for each position, a random number from 0 up to 1
 
@@ -52,13 +51,3 @@ class FastAgent(ABC):
     @abstractmethod
     def choose(self, positions: Positions | CompactPositions, uniforms: Uniforms | None) -> Actions:
         """Its moves. ``uniforms``, if given, take the place of its own random stream."""
-
-
-def has_fast_path(agent: object) -> TypeGuard[FastAgent]:
-    """Whether it is one of ours as we wrote it: no user's subclass, and no method replaced."""
-    kind = type(agent)
-    return (
-        isinstance(agent, FastAgent)
-        and is_fourkind_module(kind.__module__)
-        and not any(callable(getattr(kind, name, None)) for name in vars(agent))
-    )

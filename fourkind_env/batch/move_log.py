@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..engine import kernels
 from ..engine.kernels import Indices
+from ..engine.pools import Pools
 from ..engine.status import FIRST_AGENT
 from ..engine.table import TableArray
 from ..layout import Actions
@@ -18,8 +21,8 @@ class MoveLog:
     The heuristics' moves need no log, since they follow from a table's random streams.
     """
 
-    def begin(self, undealt: TableArray) -> None:
-        self._undealt = undealt.copy()
+    def begin(self, undealt: TableArray, pools: Pools) -> None:
+        self._undealt, self._pools = undealt.copy(), pools
         self._answers: list[tuple[Indices, Actions]] = []
 
     def add(self, tables: Indices, actions: Actions) -> None:
@@ -29,6 +32,7 @@ class MoveLog:
         """A table's deal, its moves, and the game when it ended or was forfeited."""
         table = self._undealt[index : index + 1].copy()
         kernels.deal_game(table)
+        kernels.draw_from_pools(table, self._pools, np.zeros(1, dtype=np.int64))
         game, answers = game_at(table), self._answers_at(index)
         deal, moves = game.copy(), list[Move]()
         while game.winner is None and game.turns < table["max_turns"][0]:

@@ -6,15 +6,15 @@ from ..engine import compact, kernels, sure_outcomes
 from ..engine.kernels import Indices
 from ..engine.table import TableArray
 from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions
-from .agent import Agent, ForfeitingAgent, Ids, SeatedAgent
-from .fast_path import CompactPositions, FastAgent, Positions, has_fast_path
+from .agent import Agent, ForfeitingAgent, Ids, SeatedAgent, is_unmodified
+from .fast_path import CompactPositions, FastAgent, Positions
 
 
 def make_mover(agent: Agent, tables: int, players: int, name: str, use_table_rng: bool) -> "Mover":
     """The agent's mover. With ``use_table_rng``, our own bots sample by each table's stream."""
     if isinstance(agent, ForfeitingAgent):
         return _ForfeitingMover(agent, tables, players, name)
-    if has_fast_path(agent):
+    if isinstance(agent, FastAgent) and is_unmodified(agent):
         return _FastMover(agent, tables, players, name, use_table_rng)
     return Mover(agent, tables, players, name)
 

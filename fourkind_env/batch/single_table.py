@@ -39,9 +39,10 @@ class SingleTable(Episodes):
         observation = np.empty(self.num_features, np.float32)
         mask = np.empty(self.num_actions, np.int8)
         mover, move = (kernels.DEALER, DRAW) if action is None else (CALLER, action)
+        pools = self._seating.pools
         while True:
             mover, reward = kernels.step_table(
-                self._array, mover, move, strict, self._compact_seats, observation, mask
+                self._array, pools, mover, move, strict, self._compact_seats, observation, mask
             )
             if mover < FIRST_AGENT:
                 break

@@ -169,19 +169,21 @@ class Tables(OwnsArrays):
 
     def _advance(self, where: Indices, actions: Actions, result: StepResult) -> bool:
         """Make one move at each table, and return whether any is then waiting for a bot."""
+
+        def advance(part: slice) -> bool:
+            tables, pools, seats = self._array, self._seating.pools, self._compact_seats
+            return kernels.step_tables(tables, pools, where[part], actions[part], seats, *result)
+
         threads = min(self._num_threads, len(where) // MIN_TABLES_PER_THREAD)
         if threads <= 1:
-            return kernels.step_tables(self._array, where, actions, self._compact_seats, *result)
+            return advance(slice(None))
         share = -(-len(where) // threads)
-        own, *others = (
-            (self._array, where[part], actions[part], self._compact_seats, *result)
-            for part in (slice(start, start + share) for start in range(0, len(where), share))
-        )
-        pending = [_pool(os.getpid()).submit(kernels.step_tables, *part) for part in others]
-        return any([kernels.step_tables(*own), *(future.result() for future in pending)])
+        own, *others = (slice(start, start + share) for start in range(0, len(where), share))
+        pending = [_executor(os.getpid()).submit(advance, part) for part in others]
+        return any([advance(own), *(future.result() for future in pending)])
 
 
 @functools.cache
-def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One pool for each process, since a forked child inherits no threads."""
+def _executor(process_id: int) -> ThreadPoolExecutor:
+    """One executor for each process, since a forked child inherits no threads."""
     return ThreadPoolExecutor(MAX_THREADS - 1, thread_name_prefix=f"fourkind-{process_id}")

@@ -1,8 +1,11 @@
 """A game as an episode: who moves, when it stops, and what each seat earns."""
 
+import numpy as np
+
 from ..support.compiling import compiled, inlined
 from . import heuristics, rules
 from .knowledge import knowledge_of
+from .pools import Pools, draw_rivals
 from .rewards import FORFEIT, WIN, lone_reward, loss_reward
 from .status import ABANDONED, CALLER, CUT_OFF, FORFEITED, WON, is_heuristic, is_over
 from .table import NOBODY, Table
@@ -27,12 +30,14 @@ def status(table: Table) -> int:
 
 
 @compiled
-def begin(table: Table, redeals: int) -> None:
+def begin(table: Table, pools: Pools, redeals: int) -> None:
     """Deal. Up to ``redeals`` games that end before the caller's first move will be replaced."""
     table.redeals_left = redeals
     table.forfeited = table.abandoned = False
     table.deals += 1
     rules.deal(table)
+    if len(pools):
+        draw_rivals(table, pools)
 
 
 @inlined
@@ -48,11 +53,12 @@ def move(table: Table, action: int) -> None:
 
 @inlined
 def heuristics_action(table: Table, heuristic: int) -> int:
-    return heuristics.choose(heuristic, knowledge_of(table, table.current), table.tie_rng)
+    known, member = knowledge_of(table, table.current), np.int64(table.members[table.current])
+    return heuristics.choose(heuristic, int(member), known, table.tie_rng)
 
 
 @inlined
-def play_heuristics(table: Table) -> int:
+def play_heuristics(table: Table, pools: Pools) -> int:
     """Play on until somebody else has to move, the episode ends or a pause is due.
 
     Return the status, which is a heuristic only after a pause.
@@ -64,7 +70,7 @@ def play_heuristics(table: Table) -> int:
             rules.apply(table, heuristics_action(table, mover))
             moves += 1
         elif is_over(mover) and table.redeals_left:
-            begin(table, table.redeals_left - 1)
+            begin(table, pools, table.redeals_left - 1)
             moves = 0
         else:
             return mover

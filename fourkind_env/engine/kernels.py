@@ -12,8 +12,10 @@ from . import compact, episode, heuristics, hidden_hands, rules, sampling, sure_
 from .hidden_hands import Numbers
 from .knowledge import Knowledge, knowledge_of
 from .observation import is_possible, read_observation, write_observation
+from .pools import Pools, draw_rivals
 from .rng import Rng, uniform
 from .status import CALLER, is_bot, is_over
+from .styles import Style, style_of
 from .table import NOBODY, Table, TableArray
 from .tally import copies, tally_of
 
@@ -64,7 +66,19 @@ def ask_heuristic(tables: TableArray, heuristic: int) -> int:
     return episode.heuristics_action(tables[0], heuristic)
 
 
+@kernel
+def style_numbers(member: int) -> Style:
+    return style_of(member)
+
+
 # Episodes.
+
+
+@kernel
+def draw_from_pools(tables: TableArray, pools: Pools, indices: Indices) -> None:
+    """Draw the rivals that these tables would have got at their last deal."""
+    for index in indices:
+        draw_rivals(tables[index], pools)
 
 
 @inlined
@@ -111,13 +125,15 @@ def _write_sure_outcomes(known: Knowledge, mask: Masks, outcomes: NDArray[np.int
 
 
 @inlined
-def _advance(table: Table, action: int, seats: CompactSeats, out: Observations, mask: Masks) -> int:
+def _advance(
+    table: Table, pools: Pools, action: int, seats: CompactSeats, out: Observations, mask: Masks
+) -> int:
     """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
     if is_over(episode.status(table)):
-        episode.begin(table, table.max_redeals)
+        episode.begin(table, pools, table.max_redeals)
     elif action != GO_ON:
         episode.move(table, _full_action(table, action, seats))
-    status = episode.play_heuristics(table)
+    status = episode.play_heuristics(table, pools)
     if not is_bot(status):
         _show(table, episode.LEARNER if is_over(status) else table.current + 0, seats, out, mask)
         table.stacked_size, table.chosen_first = 0, NOBODY  # A stacked deck lasts for one episode.
@@ -127,6 +143,7 @@ def _advance(table: Table, action: int, seats: CompactSeats, out: Observations, 
 @kernel
 def step_table(
     tables: TableArray,
+    pools: Pools,
     mover: int,
     action: int,
     strict: bool,
@@ -142,13 +159,14 @@ def step_table(
         return OUT_OF_TURN, 0.0
     elif strict and not rules.is_legal(table, _full_action(table, action, seats)):
         return ILLEGAL, 0.0
-    status = _advance(table, action, seats, observation, mask)
+    status = _advance(table, pools, action, seats, observation, mask)
     return status, episode.reward(table, episode.LEARNER)
 
 
 @kernel
 def step_tables(
     tables: TableArray,
+    pools: Pools,
     indices: Indices,
     actions: Actions,
     seats: CompactSeats,
@@ -164,7 +182,7 @@ def step_tables(
     waiting = False
     for position, index in enumerate(indices):
         table = tables[index]
-        status = _advance(table, actions[position], seats, observations[index], masks[index])
+        status = _advance(table, pools, actions[position], seats, observations[index], masks[index])
         statuses[index] = status
         waiting |= is_bot(status)
         for seat in range(rewards.shape[1]):
@@ -258,12 +276,14 @@ def first_impossible(observations: Observations) -> int:
 
 
 @kernel
-def choose_actions(observations: Observations, heuristic: int, rng: Rng, actions: Actions) -> int:
+def choose_actions(
+    observations: Observations, heuristic: int, members: Indices, rng: Rng, actions: Actions
+) -> int:
     for row in range(len(observations)):
         known = read_observation(observations[row])
         if not is_possible(observations[row], known):
             return row
-        actions[row] = heuristics.choose(heuristic, known, rng)
+        actions[row] = heuristics.choose(heuristic, members[row], known, rng)
     return NOBODY
 
 

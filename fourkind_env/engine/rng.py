@@ -15,12 +15,23 @@ _SECOND_MIX = np.uint64(0x94D049BB133111EB)
 
 
 @inlined
-def next_bits(rng: Rng) -> Any:
-    rng[0] += _INCREMENT
-    bits = rng[0]
+def mix(bits: Any) -> Any:
+    """A hash of a uint64, which is a random number for each value of a counter."""
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
     return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def nth_bits(state: Any, steps: int) -> Any:
+    """The bits that a stream in this state would give after so many steps."""
+    return mix(state + np.uint64(steps) * _INCREMENT)
+
+
+@inlined
+def next_bits(rng: Rng) -> Any:
+    rng[0] += _INCREMENT
+    return mix(rng[0])
 
 
 @inlined

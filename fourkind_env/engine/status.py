@@ -6,10 +6,10 @@ The tests here serve compiled code and Python alike, for one status or an array 
 from typing import Any
 
 from ..support.compiling import also_compiled
-from .heuristics import HEURISTICS
+from .heuristics import STYLE
 
-# The movers are the heuristics, then whoever calls step(), then the Agents.
-CALLER = len(HEURISTICS)
+# The movers are the heuristics and the styles, then whoever calls step(), then the Agents.
+CALLER = STYLE + 1
 FIRST_AGENT = CALLER + 1
 WON, FORFEITED, CUT_OFF, ABANDONED = -1, -2, -3, -4
 

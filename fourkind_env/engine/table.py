@@ -9,6 +9,7 @@ from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH
 from ..support.compiling import RECORD
 
 NOBODY = -1
+NO_POOL = 0
 NO_LIMIT = np.iinfo(np.int64).max
 
 # What a seat can be seen to do with a rank.
@@ -47,6 +48,8 @@ _FIELDS = [
     # The episode that an environment or the arena makes of the game.
     ("max_turns", np.int64),
     ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see status.py
+    ("members", np.uint32, (MAX_PLAYERS,)),  # which one, where the mover is a style
+    ("pools", np.int32, (MAX_PLAYERS,)),  # from which each seat draws those two: see pools.py
     ("max_redeals", np.int16),
     ("redeals_left", np.int16),
     ("forfeited", np.bool_),  # by an illegal move

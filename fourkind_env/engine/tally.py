@@ -10,6 +10,7 @@ from .rng import Rng, random_below
 
 ALL_RANKS = int("1" * NUM_RANKS, 16)
 WHOLE_DECK = NUM_SUITS * ALL_RANKS
+_EVEN_RANKS = int("01" * (NUM_RANKS // 2 + 1), 16)
 
 
 @inlined
@@ -58,6 +59,15 @@ def ranks_with(tally: int, at_least: int) -> int:
 def ranks_over_one(tally: int) -> int:
     """The rank set of counts over 1. Unlike ``ranks_with``, it takes counts up to 15."""
     return ((tally >> 1) | (tally >> 2) | (tally >> 3)) & ALL_RANKS
+
+
+@inlined
+def ranks_above(tally: int, limit: int) -> int:
+    """The rank set of counts above a limit, up to 15. Each count gets a byte to carry into."""
+    to_carry = (15 - limit) * _EVEN_RANKS
+    even = (tally & (0b1111 * _EVEN_RANKS)) + to_carry
+    odd = ((tally >> 4) & (0b1111 * _EVEN_RANKS)) + to_carry
+    return ((even >> 4) & _EVEN_RANKS) | (odd & (_EVEN_RANKS << 4))
 
 
 @inlined
