@@ -78,9 +78,9 @@ def parse_spec(given: SpecLike) -> "Spec":
 def _parse_path(path: Path, given: str) -> "Spec":
     if path.is_dir():
         is_entry = (path / MAIN_FILE).is_file() and not (path / POLICY_NAME).exists()
-        return EntryFile(path / MAIN_FILE, given) if is_entry else PolicyFile(path, given)
+        return PythonFile(path / MAIN_FILE, given) if is_entry else PolicyFile(path, given)
     if path.suffix.lower() == ".py":
-        return EntryFile(path, given)
+        return PythonFile(path, given)
     return Sb3File(path, given) if _is_sb3_file(path) else PolicyFile(path, given)
 
 
@@ -260,7 +260,7 @@ class Sb3File(Spec):
         return ModelAgent(self.file, self.given, options.seed, options.statistics)
 
 
-class EntryFile(Spec):
+class PythonFile(Spec):
     """A Python file as a contest takes it: its ``make``, or its one class with ``act``.
 
     Its fingerprint is that of its code, and of the modules and networks beside it that it names.

@@ -11,6 +11,7 @@ from ..layout import DRAW, Masks, Observations
 from ..model.game import Game, game_at, table_of
 from ..support.errors import IllegalMove
 from .episodes import Episodes
+from .tables import Indices, StepResult
 
 
 class SingleTable(Episodes):
@@ -28,6 +29,14 @@ class SingleTable(Episodes):
     def game(self, index: int = 0) -> Game:
         self.require_dealt()
         return self._game
+
+    def restart(self, ended: Indices, result: StepResult) -> None:
+        """Deal by this table's own kernel, so that the batch's is never compiled."""
+        self.in_play = False
+        observation, mask, status, reward = self.step_alone(None, strict=False)
+        result.observations[0], result.masks[0] = observation, mask
+        result.statuses[0], result.rewards[0] = status, reward
+        self.in_play = True
 
     def step_alone(
         self, action: int | None, strict: bool

@@ -9,7 +9,7 @@ Flags are worked out for all ranks at once, four to a tally, and a slot takes it
 from typing import NamedTuple
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_DRAW_PILE, MAX_REACH, Observations
-from ..support.compiling import inlined
+from ..support.compiling import expanded, inlined
 from .knowledge import Knowledge, SeatHistory
 from .simd import LANES, write_fields
 from .tally import ALL_RANKS, copies, lowest_rank, num_ranks, ranks_with, without_lowest
@@ -42,7 +42,7 @@ class _Flags(NamedTuple):
     rivals: tuple[tuple[int, int], tuple[int, int], tuple[int, int]]  # wants, and refuses
 
 
-@inlined
+@expanded
 def write_compact(known: Knowledge, seats: int, out: Observations) -> int:
     """Fill ``out``, and return the ranks of the hand's slots, four bits each."""
     if seats == known.players == 2:  # As a constant, it lets the compiler drop half the work.

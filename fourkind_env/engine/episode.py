@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..support.compiling import compiled, inlined
+from ..support.compiling import compiled, expanded, inlined
 from . import heuristics, rules
 from .knowledge import knowledge_of
 from .pools import Pools, draw_rivals
@@ -40,7 +40,7 @@ def begin(table: Table, pools: Pools, redeals: int) -> None:
         draw_rivals(table, pools)
 
 
-@inlined
+@expanded
 def move(table: Table, action: int) -> None:
     """Make the move of the caller or an Agent. An illegal one forfeits the game."""
     if status(table) == CALLER:
@@ -51,13 +51,13 @@ def move(table: Table, action: int) -> None:
         table.forfeited = True
 
 
-@inlined
+@expanded
 def heuristics_action(table: Table, heuristic: int) -> int:
-    known, member = knowledge_of(table, table.current), np.int64(table.members[table.current])
+    known, member = knowledge_of(table, table.current + 0), np.int64(table.members[table.current])
     return heuristics.choose(heuristic, int(member), known, table.tie_rng)
 
 
-@inlined
+@expanded
 def play_heuristics(table: Table, pools: Pools) -> int:
     """Play on until somebody else has to move, the episode ends or a pause is due.
 

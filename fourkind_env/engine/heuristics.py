@@ -1,7 +1,7 @@
 """The opponents that play inside the engine. Their moves are part of what ``FourKind-v0`` means."""
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_REACH
-from ..support.compiling import inlined
+from ..support.compiling import expanded, inlined
 from . import styles
 from .counting import Cards, Weights, best_take, cheapest_ranks
 from .knowledge import Knowledge, known_reach
@@ -15,7 +15,7 @@ STYLE = len(HEURISTICS)  # any member of the family in styles.py
 _PAIR_WORTH, _BURIED_PERCENT, _RIVAL_PERCENT = 6.0, 30, 25  # for counter and blocker
 
 
-@inlined
+@expanded
 def choose(heuristic: int, member: int, known: Knowledge, rng: Rng) -> int:
     """The action that a heuristic takes. ``member`` matters only for ``STYLE``."""
     if heuristic == GREEDY:

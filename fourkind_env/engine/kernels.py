@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .. import layout
 from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
-from ..support.compiling import inlined, kernel_decorator
+from ..support.compiling import expanded, inlined, kernel_decorator
 from . import compact, episode, heuristics, hidden_hands, rules, sampling, sure_outcomes
 from .hidden_hands import Numbers
 from .knowledge import Knowledge, knowledge_of
@@ -99,7 +99,7 @@ def _write_mask(table: Table, seats: CompactSeats, mask: Masks) -> None:
             mask[action] = rules.allows(legal, compact.meaning(action, slot_ranks, seats))
 
 
-@inlined
+@expanded
 def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
     """Write what a seat sees, and the mover's mask."""
     if seats is None:
@@ -109,7 +109,7 @@ def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask:
     _write_mask(table, seats, mask)
 
 
-@inlined
+@expanded
 def _encode(known: Knowledge, seats: int, features: Observations, actions: Actions) -> None:
     slot_ranks = compact.write_compact(known, seats, features)
     for action in range(len(actions)):
@@ -124,13 +124,13 @@ def _write_sure_outcomes(known: Knowledge, mask: Masks, outcomes: NDArray[np.int
         )
 
 
-@inlined
+@expanded
 def _advance(
     table: Table, pools: Pools, action: int, seats: CompactSeats, out: Observations, mask: Masks
 ) -> int:
     """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
     if is_over(episode.status(table)):
-        episode.begin(table, pools, table.max_redeals)
+        episode.begin(table, pools, table.max_redeals + 0)
     elif action != GO_ON:
         episode.move(table, _full_action(table, action, seats))
     status = episode.play_heuristics(table, pools)

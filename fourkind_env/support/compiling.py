@@ -37,18 +37,30 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function that only other compiled functions call."""
-    return _compile(function, no_cpython_wrapper=True)
+    """Compile a helper, which only other compiled functions call."""
+    return _helper(function)
 
 
 def inlined(function: Function) -> Function:
-    """As ``compiled``, for a function too small or too hot to be worth a call."""
-    return _compile(function, no_cpython_wrapper=True, forceinline=True)
+    """Compile a helper that is too small or too hot to be worth a call."""
+    return _helper(function, forceinline=True)
+
+
+def expanded(function: Function) -> Function:
+    """Copy a helper into its callers before they are compiled.
+
+    LLVM optimises any other helper alone, and then again in its caller. So this compiles sooner
+    than ``inlined`` for a thin helper around large ones, and later for most others.
+    """
+    if numba.config.DISABLE_JIT:
+        return _interpreted(function)
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def also_compiled(function: Function) -> Function:
     """Leave a function as it is for Python, and let compiled functions call it too."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    inlined(function)
+    return function
 
 
 def kernel_decorator(sources: Iterable[Path]) -> Callable[[Function], Function]:
@@ -61,22 +73,28 @@ def kernel_decorator(sources: Iterable[Path]) -> Callable[[Function], Function]:
     version = _digest([path.read_bytes() for path in (*tools, *sorted(sources))])
 
     def kernel(function: Function) -> Function:
-        dispatcher: Any = _compile(function, nogil=True)
-        if not numba.config.DISABLE_JIT:
-            dispatcher._cache = _Cache(function, version)
-            dispatcher.compile = functools.partial(_interruptibly, dispatcher.compile)
+        if numba.config.DISABLE_JIT:
+            return _interpreted(function)
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+        dispatcher._cache = _Cache(function, version)
+        dispatcher.compile = functools.partial(_interruptibly, dispatcher.compile)
         return cast(Function, dispatcher)
 
     return kernel
 
 
-def _compile(function: Function, **options: bool) -> Function:
-    if not numba.config.DISABLE_JIT:
-        return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+def _helper(function: Function, **options: bool) -> Function:
+    if numba.config.DISABLE_JIT:
+        return _interpreted(function)
+    # njit would compile it once more for each constant that it is called with.
+    return cast(Function, register_jitable(**options, **_OPTIONS)(function))
+
+
+def _interpreted(function: Function) -> Function:
+    """The function with numba's arithmetic: narrow integers widen, and wide ones wrap silently."""
 
     @functools.wraps(function)
     def interpreted(*arguments: Any) -> Any:
-        """With numba's arithmetic: narrow integers widen, and wide ones wrap in silence."""
         with np.errstate(all="ignore"):
             return function(*map(_widened, arguments))
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from .errors import InputError, whole_number
 from .text import join_words, quoted
@@ -28,7 +29,8 @@ _BOUNDS = {">=": "of at least", "<=": "of at most", ">": "above", "<": "below"}
 
 def serialize_document(format_name: str, version: int, content: object) -> bytes:
     """The file's bytes for a dict, a dataclass or a ``msgspec.Struct``."""
-    document = {"format": format_name, "format_version": version, **msgspec.to_builtins(content)}
+    fields = msgspec.to_builtins(content, enc_hook=np.generic.item)
+    document = {"format": format_name, "format_version": version, **fields}
     return (json.dumps(document, indent=2) + "\n").encode()
 
 

@@ -40,13 +40,13 @@ def positions_from_outside():
 
 
 def coaching():
-    from fourkind_agents.coach.reading import hand_chances, hunches_about
+    from fourkind_agents.coach.reading import hand_chances, hand_log_odds
     from fourkind_env.batch.playouts import playouts
 
     observations, masks = (part[-1:] for part in batch_of_positions(3, 1))
-    bot, hunches = load_agent("greedy"), hunches_about(observations, None)
+    bot, log_odds = load_agent("greedy"), hand_log_odds(observations, None)
     yield hand_chances(observations)
-    for games in playouts(observations, masks, bot, 2, 1, 0, hunches):
+    for games in playouts(observations, masks, bot, 2, 1, 0, log_odds):
         yield games.observations
 
 
