@@ -106,10 +106,10 @@ def _how_often(percent: int) -> str:
 
 
 def _picking(style: Style) -> str:
+    if style.picks_pair == style.picks_triple == 100:
+        return "picks up what it needs"
     pair, triple = _how_often(style.picks_pair), _how_often(style.picks_triple)
-    if pair == triple:
-        return f"picks up what it needs {pair}" if pair != "always" else "picks up what it needs"
-    return f"picks up for three of a kind ({triple}) and for a pair ({pair})"
+    return f"picks up {pair} for a pair and {triple} for three of a kind"
 
 
 def _counting(style: Style) -> str:

@@ -122,6 +122,3 @@ def _checked_weights(pool: Mapping[Any, Any]) -> dict[Any, float]:
     if not any(pool.values()):
         raise InputError("every weight in the pool is 0: at least one must be more")
     return {spec: float(weight) for spec, weight in pool.items()}
-
-
-__all__ = ["HEURISTICS", "HeuristicAgent"]

@@ -55,7 +55,7 @@ class ModelAgent(SamplingAgent):
         return vars(self) | {"network": self._scope.dumps(self.network)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, network=state["_home"].loads(state["network"]))
+        vars(self).update(state, network=state["_scope"].loads(state["network"]))
 
     def logits(self, observations: Observations) -> Floats:
         warn_if_untrained(self.name, self._trained_for, observations)
