@@ -11,7 +11,6 @@ from pathlib import Path
 from fourkind_env.support.errors import require_extra
 from fourkind_env.support.interrupts import sigterm_as_interrupt
 from fourkind_env.support.text import escape_controls
-from fourkind_env.support.workers import keep_to_one_core
 
 from .common import SPEC_HELP, count, user_path
 
@@ -25,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ADDRESS",
         help="0.0.0.0 lets in others who have the link (default: 127.0.0.1, this machine alone)",
     )
+    add("--url", help="the address at which visitors reach the server through a proxy")
     add(
         "--games",
         type=user_path,
@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(
     port: int,
     host: str,
+    url: str | None,
     games: Path,
     opponent: list[str] | None,
     study: int | None,
@@ -58,15 +59,16 @@ def run(
 
     with (
         sigterm_as_interrupt(),
-        contextlib.closing(Server(host, port)) as server,
+        contextlib.closing(Server(host, port, url)) as server,
         open_service(games, opponent or (), study, seed) as service,
     ):
         print(server.link, flush=True)
+        if url:
+            print(f"The proxy is to pass requests on to http://{server.address}/", file=sys.stderr)
         print(
             escape_controls(f"Games are kept in {games}. Ctrl-C stops the server."), file=sys.stderr
         )
         if not no_browser:  # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
         gc.freeze()  # Each full collection would hold up the moves to search numba's modules.
-        keep_to_one_core()
         server.run(service)

@@ -2,50 +2,63 @@
 
 import asyncio
 import contextlib
-import mimetypes
-import weakref
+import re
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from fourkind_env.presenting.narration import RULES
 
+from . import cookies
 from .errors import BadRequest, NotFound, Refusal
 from .messages import Address, BotGame, NewGame, Press, Section
-from .responses import json_response, refusal_response
+from .public_url import PublicUrl
+from .responses import (
+    NOTHING_HERE,
+    json_response,
+    page_response,
+    refusal_response,
+    static_response,
+    way_to_root,
+)
 from .security import Guard
 from .service import GameService
 
-STATIC = Path(__file__).with_name("static")
+MAX_CONNECTIONS = 2_000
 TIDY_SECONDS = 30
 
-Body = TypeVar("Body")
-
-# Windows' registry may say otherwise, and browsers then refuse the modules.
-mimetypes.add_type("text/javascript", ".js")
+Value = TypeVar("Value")
 
 
-def make_app(service: GameService, key: str | None = None) -> ASGIApp:
+def make_app(service: GameService, key: str | None = None, url: PublicUrl | None = None) -> ASGIApp:
     """The whole server as an ASGI application."""
-    locks: weakref.WeakValueDictionary[object, asyncio.Lock] = weakref.WeakValueDictionary()
+    # Threads start only as needed. With fewer, requests that wait for one bot could take them all.
+    threads = ThreadPoolExecutor(MAX_CONNECTIONS)
 
-    async def call(method: Callable[..., Any], whose: object, *more: object) -> Any:
-        """Call off the event loop, and for one visitor or address in the order of arrival."""
-        async with locks.setdefault(whose, asyncio.Lock()):
-            return await run_in_threadpool(method, whose, *more)
+    async def call(method: Callable[..., Value], *args: object) -> Value:
+        return await asyncio.wrap_future(threads.submit(method, *args))
 
-    async def page(_: Request) -> Response:
-        return FileResponse(STATIC / "index.html")
+    async def lobby_page(request: Request) -> Response:
+        return page_response(request)
+
+    async def session_page(request: Request) -> Response:
+        _address_in(request)
+        return page_response(request)
+
+    async def to_lobby(request: Request) -> Response:
+        return RedirectResponse(way_to_root(request), HTTPStatus.SEE_OTHER)
+
+    async def static(request: Request) -> Response:
+        return static_response(request.path_params["name"])
 
     async def rules(_: Request) -> Response:
         return json_response(RULES)
@@ -57,13 +70,18 @@ def make_app(service: GameService, key: str | None = None) -> ASGIApp:
         form = await _decode(request, NewGame)
         return json_response(await call(service.start, request.state.visitor, form))
 
+    async def next_person(request: Request) -> Response:
+        response = json_response(service.make_way())
+        cookies.set_token(response, request, url, cookies.new_token())
+        return response
+
     async def watch(request: Request) -> Response:
         form = await _decode(request, BotGame)
         return json_response(await call(service.watch, request.state.visitor, form))
 
     async def upload(request: Request) -> Response:
         content = await request.body()
-        return json_response(await call(service.open_record, request.state.visitor, content))
+        return json_response(await call(service.review_upload, request.state.visitor, content))
 
     async def session(request: Request) -> Response:
         address = _address_in(request)
@@ -80,41 +98,44 @@ def make_app(service: GameService, key: str | None = None) -> ASGIApp:
         async def keep_closing_idle_sessions() -> None:
             while True:
                 await asyncio.sleep(TIDY_SECONDS)
-                await run_in_threadpool(service.close_idle_sessions)
+                await call(service.close_idle_sessions)
 
         task = asyncio.create_task(keep_closing_idle_sessions())
         yield
         task.cancel()
 
     routes = [
-        Route("/", page),
-        Mount("/static", StaticFiles(directory=STATIC)),
+        Route("/", lobby_page),
+        Route("/static/{name}", static),
         Route("/api/rules", rules),
         Route("/api/lobby", lobby),
         Route("/api/start", start, methods=["POST"]),
+        Route("/api/next-person", next_person, methods=["POST"]),
         Route("/api/watch", watch, methods=["POST"]),
         Route("/api/upload", upload, methods=["POST"]),
         Route("/api/{section}/{number}", session, methods=["GET", "POST"]),
-        Route("/{section}/{number}", page),
+        Route("/{section}/{number}", session_page),
         Route("/{section}/{number}/record", download),
+        *(Route(f"/{section}{end}", to_lobby) for section in Section for end in ("", "/")),
     ]
     handlers: dict[Any, Any] = {
-        Refusal: lambda _, refusal: refusal_response(refusal),
+        Refusal: refusal_response,
+        HTTPException: lambda request, _: refusal_response(request, NotFound(NOTHING_HERE)),
         ClientDisconnect: lambda *_: Response(status_code=HTTPStatus.BAD_REQUEST),
     }
-    return Guard(Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan), key)
+    app = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)
+    app.router.redirect_slashes = False  # Its redirects know nothing of a proxy.
+    return Guard(app, key, url)
 
 
 def _address_in(request: Request) -> Address:
     section, number = request.path_params["section"], request.path_params["number"]
-    if section not in list(Section) or not (
-        number.isascii() and number.isdigit() and len(number) < 10
-    ):
-        raise NotFound("There is nothing at this address.")
+    if section not in list(Section) or not re.fullmatch("[0-9]{1,9}", number):
+        raise NotFound(NOTHING_HERE)
     return Address(request.state.visitor, Section(section), int(number))
 
 
-async def _decode(request: Request, declared: type[Body]) -> Body:
+async def _decode(request: Request, declared: type[Value]) -> Value:
     try:
         return msgspec.json.decode(await request.body(), type=declared)
     except (msgspec.DecodeError, UnicodeError) as error:

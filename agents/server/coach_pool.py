@@ -62,14 +62,17 @@ class CoachPool:
     """The coach's processes. A review asks move by move, so no hint waits for a whole game."""
 
     def __init__(self) -> None:
-        self._workers = Workers(max(1, usable_cores() - 1), low_priority=True)
+        self._workers = Workers(max(1, usable_cores() - 1))
         self._review_threads = ThreadPoolExecutor(REVIEWS_AT_ONCE)
         self._questions = threading.BoundedSemaphore(MAX_QUESTIONS)
         self._reviews = threading.BoundedSemaphore(MAX_REVIEWS)
-        game = Game(seed=0)  # The first hint should not have to wait for a process to start.
+
+    def warm_up(self) -> None:
+        """Start a process now, so that the first hint need not wait for that."""
+        game = Game(seed=0)
         self._workers.submit(MasterCoach().advise, game.observation(), game.action_mask())
 
-    def coach_against(self, opponents: tuple[str, ...] | None) -> Coach:
+    def coach_against(self, opponents: tuple[str, ...]) -> Coach:
         return _PooledCoach(MasterCoach(opponents), self._call_if_there_is_room)
 
     def parse_upload(self, content: bytes) -> Record:

@@ -1,74 +1,76 @@
 """The lobby's lists: a visitor's earlier games, and their progress."""
 
-import math
-from collections.abc import Callable, Sequence
-from statistics import mean
+import contextlib
+from collections.abc import Mapping, Sequence
 
-from fourkind_env.games.series import Outcome
-from fourkind_env.games.words import cost_in_words
+from fourkind_env.games.phrases import cost_in_words
+from fourkind_env.games.results import describe_results
 from fourkind_env.support.text import pluralize
 
 from ..reports.findings import load_findings
+from ..reports.trends import describe_trend
 from .messages import GameRow, ProgressRow
 from .store import StoredGame
 
-LISTED, RECENT = 50, 20  # the latest games that are listed, and that progress shows one by one
-
-TitleOf = Callable[[int, Sequence[str], Sequence[str]], str]
+RECENT = 20  # the latest games, which progress shows one by one
 
 
-def last_name(games: Sequence[StoredGame]) -> str:
-    return (games[-1].name or "") if games else ""
+def last_name(games: Sequence[StoredGame]) -> str | None:
+    """The name that a visitor gave last."""
+    return games[-1].name if games else None
 
 
-def game_rows(games: Sequence[StoredGame], title_of: TitleOf) -> tuple[GameRow, ...]:
-    """A row for each game, the latest first."""
-    rows = []
-    for game in games[::-1][:LISTED]:
-        details = [pluralize(math.ceil(game.turns / (1 + len(game.opponents))), "round")]
-        if game.had_help:
-            details.append("with help")
-        if (given_up := _given_up(game)) is not None:
-            details.append(f"{cost_in_words(given_up, not game.opponents)} given up")
-        rows.append(
-            GameRow(
-                path=f"/games/{game.number}",
-                title=title_of(game.number, game.opponents, game.rivals),
-                outcome=game.outcome,
-                details=", ".join(details),
-                started=game.started.isoformat() if game.started else None,
-            )
-        )
-    return tuple(rows)
-
-
-def progress_rows(games: Sequence[StoredGame], title_of: TitleOf) -> tuple[ProgressRow, ...]:
-    """A row for each set of opponents against which a game has ended."""
-    groups: dict[tuple[str, ...], list[StoredGame]] = {}
-    for game in games:
-        if game.outcome is not Outcome.UNFINISHED:
-            groups.setdefault(game.opponents, []).append(game)
+def game_rows(games: Sequence[StoredGame], titles: Mapping[int, str]) -> tuple[GameRow, ...]:
+    """A row for each game that was played, the latest first. ``titles`` are by number."""
     return tuple(
-        ProgressRow(
-            title=title_of(group[0].number, group[0].opponents, group[0].rivals),
-            score=f"won {sum(game.outcome is Outcome.WON for game in group)} of {len(group)}",
-            outcomes=tuple(game.outcome for game in group[-RECENT:]),
-            trend=_trend(group[-RECENT:]),
+        GameRow(
+            path=game.page_path,
+            title=titles[game.number],
+            outcome="spoiled" if game.is_spoiled else game.result.outcome,
+            details=_describe(game),
+            started=game.started.isoformat() if game.started else None,
         )
-        for group in groups.values()
+        for game in reversed(games)
+        if not game.is_untouched
     )
 
 
-def _trend(games: Sequence[StoredGame]) -> str:
-    costs = [cost for cost in map(_given_up, games) if cost is not None]
-    if len(costs) < 2:
-        return "Review two of these games to see whether your mistakes cost less."
-    halves = costs[: len(costs) // 2], costs[len(costs) // 2 :]
-    earlier, later = (cost_in_words(mean(half), not games[0].opponents) for half in halves)
-    return f"In reviewed games, your mistakes cost {earlier} a game at first, and {later} lately."
+def progress_rows(
+    games: Sequence[StoredGame], titles: Mapping[int, str]
+) -> tuple[ProgressRow, ...]:
+    """A row for each set of opponents against which a game has ended."""
+    groups: dict[tuple[str, ...], list[StoredGame]] = {}
+    for game in games:
+        if game.is_finished:
+            groups.setdefault(game.lineup, []).append(game)
+    return tuple(_progress_in(group, titles[group[-1].number]) for group in groups.values())
+
+
+def _progress_in(games: Sequence[StoredGame], title: str) -> ProgressRow:
+    alone, unaided = not games[0].opponents, [game for game in games if not game.result.had_help]
+    costs = [cost for cost in map(_given_up, unaided) if cost is not None]
+    return ProgressRow(
+        title=title,
+        score=describe_results([game.result for game in games], alone),
+        outcomes=tuple(game.result.outcome for game in unaided[-RECENT:]),
+        trend=describe_trend(costs, alone),
+    )
+
+
+def _describe(game: StoredGame) -> str:
+    if game.is_spoiled:
+        return "a bot failed, so it does not count"
+    details = [pluralize(game.result.rounds, "round" if game.opponents else "turn")]
+    if game.result.had_help:
+        details.append("with help")
+    if (given_up := _given_up(game)) is not None:
+        details.append(f"{cost_in_words(given_up, not game.opponents)} given up")
+    return ", ".join(details)
 
 
 def _given_up(game: StoredGame) -> float | None:
     """What the visitor's mistakes cost in a finished game, if a review or a report has said."""
-    findings = load_findings(game.path, game.path.read_bytes())
-    return findings.given_up if findings and game.outcome is not Outcome.UNFINISHED else None
+    with contextlib.suppress(OSError):
+        if game.is_finished and (findings := load_findings(game.path, game.path.read_bytes())):
+            return findings.given_up
+    return None

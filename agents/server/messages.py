@@ -9,7 +9,8 @@ from msgspec import Meta, Struct
 from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.model.move import SeenMove
 from fourkind_env.model.scene import Scene
-from fourkind_env.presenting.display import Command, Display, Line
+from fourkind_env.presenting.commands import Command
+from fourkind_env.presenting.display import Display, Line
 
 
 class Section(StrEnum):
@@ -57,6 +58,7 @@ class Press(Struct, forbid_unknown_fields=True):
 
     stamp: str  # of the display that the visitor was looking at
     choice: Annotated[int, Meta(ge=0)] | None = None  # an index into the display's choices
+    seconds: Annotated[float, Meta(ge=0, le=1e9)] | None = None  # that the choice took, if known
     command: Command | None = None
     go_to: int | None = None
 
@@ -94,10 +96,13 @@ class PageState:
     """A display, with what the page shows around it."""
 
     title: str
-    captions: tuple[str, ...]  # beside each seat's name
     display: Display
     steps: tuple[Step, ...]
     download: str | None  # a path
+    was_stale: bool  # whether the press was meant for another display, and so was not used
+    captions: tuple[str, ...] = ()  # beside each seat's name
+    is_game: bool = False  # rather than a replay
+    is_new: bool = False  # whether this is the first sight of a new game
 
 
 @dataclass(frozen=True)
@@ -138,6 +143,8 @@ class Lobby:
     games: tuple[GameRow, ...]  # the latest first
     opponents: tuple[str, ...] = ()  # labels: the levels first
     levels: int = 0
+    chosen_opponent: int = 0
+    chosen_players: int = 2
     progress: tuple[ProgressRow, ...] = ()
     study: StudyForm | None = None
 

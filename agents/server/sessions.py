@@ -1,21 +1,24 @@
 """What a visitor has open at an address: a game, a replay, or a review that is not ready yet."""
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 from fourkind_env.games.records import Record
-from fourkind_env.presenting.display import Command, Display
-from fourkind_env.presenting.game import GamePage
-from fourkind_env.presenting.presenter import Page, Presenter, offer_of
+from fourkind_env.presenting.commands import Command, Offer
+from fourkind_env.presenting.display import Display
+from fourkind_env.presenting.presenter import Page, Presenter
 from fourkind_env.support.errors import AgentError, InputError
 
+from .catalog import OfferedBot
 from .coach_pool import ReviewJob
-from .errors import BadRequest, tell_host
+from .errors import BadRequest, Refusal, tell_host
 from .messages import PageState, Press, Step
+from .store import GameFile
 
 LOG_LINES = 150
 BOT_FAILED = "A bot has failed, so this game cannot go on."
+DOES_NOT_COUNT = "This game does not count."
 
 
 class PendingReview:
@@ -35,36 +38,43 @@ class _PresenterSession:
     def __init__(self, title: str, record: Record, page: Page) -> None:
         self.title, self.record, self._presenter = title, record, Presenter(page)
 
-    def offers(self, command: Command) -> bool:
+    def would_do(self, press: Press | None, command: Command) -> bool:
+        """Whether a press is this command, on a display that offers it."""
+        if press is None or press.command is not command or self._is_stale(press):
+            return False
         return any(it.command is command and it.enabled for it in self._display().offers)
 
     def close(self) -> bool:
         """Let go of it, unless something would be lost by that. Return whether it is closed."""
+        self._presenter.close()
         return True
 
     def _display(self) -> Display:
         display = self._presenter.display
-        return replace(display, log=display.log[-LOG_LINES:])
+        stamp = f"{display.stamp}@{display.number}"  # A replay's displays have none of their own.
+        return replace(display, stamp=stamp, log=display.log[-LOG_LINES:])
 
-    def _use(self, press: Press | None) -> list[Step]:
-        """Carry out a press, unless it was meant for another display."""
-        if press is None or press.stamp != self._presenter.display.stamp:
-            return []
-        return self._steps_of(lambda: self._carry_out(press))
+    def _is_stale(self, press: Press | None) -> bool:
+        """Whether a press was meant for another display than this."""
+        return press is not None and press.stamp != self._display().stamp
 
     def _carry_out(self, press: Press) -> None:
-        presenter = self._presenter
+        presenter, display = self._presenter, self._presenter.display
         if press.choice is not None:
-            if press.choice >= len(presenter.display.choices):
+            if press.choice >= len(display.choices):
                 raise BadRequest("That move is not on offer.")
-            presenter.choose(presenter.display.choices[press.choice])
+            seconds = None if press.seconds is None else round(press.seconds, 1)
+            presenter.choose(display.choices[press.choice], seconds=seconds)
         elif press.command is not None:
-            if press.command is not Command.LEAVE or self.offers(Command.LEAVE):
-                presenter.do(press.command)
+            if not presenter.offers(press.command):
+                raise BadRequest("That cannot be done now.")
+            presenter.do(press.command)
         elif press.go_to is None:
             presenter.advance()
-        elif not press.stamp:
+        elif display.length:
             presenter.go_to(press.go_to)
+        else:
+            raise BadRequest("There is nothing to step through here.")
 
     def _steps_of(self, change: Callable[[], None]) -> list[Step]:
         """Make a change, and return the step that shows it if it moved any card."""
@@ -79,48 +89,99 @@ class _PresenterSession:
 class ReplaySession(_PresenterSession):
     """A review with its practice, or a game among bots. It lives only in memory."""
 
+    def __init__(self, title: str, record: Record, make_page: Callable[[], Page]) -> None:
+        super().__init__(title, record, make_page())
+        self._make_page = make_page
+
+    def rewind(self) -> None:
+        """Be as it was when it was first opened."""
+        self._presenter = Presenter(self._make_page())
+
     def respond(self, press: Press | None, download: str | None) -> PageState:
-        steps = self._use(press)
-        return PageState(self.title, (), self._display(), tuple(steps), download)
+        was_stale = self._is_stale(press)
+        steps = self._steps_of(lambda: self._carry_out(press)) if press and not was_stale else []
+        return PageState(self.title, self._display(), tuple(steps), download, was_stale)
+
+
+class Seating(NamedTuple):
+    """Who is at a game, as far as its session needs to know."""
+
+    bots: tuple[OfferedBot, ...] | None  # None if they are no longer on offer
+    captions: tuple[str, ...]  # beside each seat's name
+    offers_if_spoiled: tuple[Offer, ...]
 
 
 class GameSession(_PresenterSession):
-    """A visitor's game against bots."""
+    """A visitor's game against bots. It is saved before each answer."""
 
-    def __init__(self, title: str, captions: tuple[str, ...], page: GamePage) -> None:
-        self._game, self._captions, self._has_failed = page.series.controller, captions, False
-        super().__init__(title, self._game.record, page)
+    def __init__(
+        self, title: str, record: Record, page: Page, file: GameFile, seating: Seating
+    ) -> None:
+        super().__init__(title, record, page)
+        self.file, self.seating = file, seating
+        self.is_new = False  # whether it was dealt just now, and no page has shown it yet
+        self._is_spoiled = file.is_spoiled
+        self._save_error: str | None = None  # why the last save failed
 
     def respond(self, press: Press | None, download: str | None) -> PageState:
         """The state after a press, and after all the bots' replies."""
-        steps: list[Step] = []
+        was_stale, steps = self._is_stale(press), list[Step]()
         try:
-            with self._game.saving_once():
-                if not self._has_failed:
-                    steps += self._use(press)
-                while self._display().is_waiting:
-                    steps += self._steps_of(self._presenter.advance)
-        except (AgentError, InputError) as error:
-            tell_host(error)
-            self._has_failed = True
-        download = download if self._game.is_over else None
-        return PageState(self.title, self._captions, self._display(), tuple(steps), download)
+            if press and not was_stale and not self._is_spoiled:
+                steps += self._steps_of(lambda: self._carry_out(press))
+            while self._presenter.display.is_waiting and not self._is_spoiled:
+                steps += self._steps_of(self._presenter.advance)
+        except (AgentError, InputError, MemoryError) as error:
+            if isinstance(error.__cause__, Refusal):  # It came through the bot, but not from it.
+                raise error.__cause__ from None
+            tell_host(error.__cause__ if isinstance(error.__cause__, AgentError) else error)
+            self._is_spoiled = True
+        finally:
+            self._save()
+        is_new, self.is_new = self.is_new, False
+        return PageState(
+            self.title,
+            self._display(),
+            tuple(steps),
+            download if self._presenter.display.is_over else None,
+            was_stale,
+            captions=self.seating.captions,
+            is_game=True,
+            is_new=is_new,
+        )
 
     def close(self) -> bool:
-        if not ((self._game.file and self._game.file.is_current) or self._game.save_for_good()):
-            return False
-        with contextlib.suppress(AgentError):
-            self._game.dismiss_bots()
-        return True
+        if self._save_error and not self.file.was_replaced():
+            self._save()
+            if self._save_error:
+                return False
+        return super().close()
+
+    def _save(self) -> None:
+        try:
+            self.file.save(self.record)
+            if self._is_spoiled and not self.file.is_spoiled:
+                self.file.mark_spoiled()
+            self._save_error = None
+        except (OSError, InputError) as error:
+            if not self._save_error:
+                tell_host(error)
+            self._save_error = getattr(error, "strerror", None) or str(error)
 
     def _display(self) -> Display:
         display = super()._display()
-        if self._game.file:  # The save comes after the presenter's last look.
-            trouble = self._game.trouble.replace(f" in {self._game.file.path}", "")
-            display = replace(display, trouble=trouble)
-        if not self._has_failed:
+        if self._save_error:
+            display = replace(display, trouble=f"This move could not be saved: {self._save_error}.")
+        if not self._is_spoiled:
             return display
-        again = (offer_of(Command.AGAIN),)
         return replace(
-            display, status=BOT_FAILED, choices=(), offers=again, is_waiting=False, is_over=True
+            display,
+            status=BOT_FAILED,
+            stamp="spoiled",
+            choices=(),
+            offers=self.seating.offers_if_spoiled,
+            is_waiting=False,
+            is_over=True,
+            remark=(DOES_NOT_COUNT,),
+            tip="",
         )

@@ -1,20 +1,41 @@
-"""The visitors' games on disk: a folder for each visitor, and in it 1.json, 2.json and so on."""
+"""The visitors' games on disk: a folder for each visitor, and in it 1.json, 2.json and so on.
 
+A game that a bot has spoiled gets a dot before its name, so that reports pass it over.
+"""
+
+import contextlib
 import functools
+import re
 import threading
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.games.record_format import load_record
-from fourkind_env.games.records import PERSON
-from fourkind_env.games.series import Outcome, outcome_of
+from fourkind_env.games.record_format import (
+    load_record,
+    parse_record,
+    read_record,
+    serialize_record,
+)
+from fourkind_env.games.records import PERSON, Record
+from fourkind_env.games.results import GameResult, Outcome, result_of
 from fourkind_env.support.errors import InputError
+from fourkind_env.support.files import write_atomically
 
-from .errors import StorageFull
+from ..bots.specs import BuiltIn, parse_spec
+from .errors import Gone, NotFound, StorageFull, tell_host
 from .messages import Address, Section
 
 MAX_GAMES_EACH, MAX_GAMES = 1_000, 100_000
+
+_GAME_FILE = re.compile(r"\.?([1-9][0-9]*)\.json")
+
+
+class Opponent(NamedTuple):
+    """A seat's bot in a stored game."""
+
+    spec: str
+    fingerprint: str  # empty in older records, unless the bot is built in
 
 
 class StoredGame(NamedTuple):
@@ -22,17 +43,85 @@ class StoredGame(NamedTuple):
 
     path: Path
     name: str | None
-    opponents: tuple[str, ...]
-    rivals: tuple[str, ...]
+    opponents: tuple[Opponent, ...]
     started: datetime | None
-    outcome: Outcome
-    turns: int
-    had_help: bool
-    is_untouched: bool  # whether it still waits for the visitor to do anything
+    result: GameResult
+    has_moved: bool  # whether the visitor has done anything in it
 
     @property
     def number(self) -> int:
-        return int(self.path.stem)
+        return int(self.path.stem.removeprefix("."))
+
+    @property
+    def page_path(self) -> str:
+        return f"/{Section.GAMES}/{self.number}"
+
+    @property
+    def is_spoiled(self) -> bool:
+        return self.path.name.startswith(".")
+
+    @property
+    def is_finished(self) -> bool:
+        return self.result.outcome is not Outcome.UNFINISHED and not self.is_spoiled
+
+    @property
+    def goes_on(self) -> bool:
+        return not (self.is_finished or self.is_spoiled)
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.goes_on and not self.has_moved
+
+    @property
+    def lineup(self) -> tuple[str, ...]:
+        """A value that is equal for games against the same bots."""
+        return tuple(opponent.fingerprint or opponent.spec for opponent in self.opponents)
+
+
+class GameFile:
+    """A game's one file, and what we last read from it or wrote to it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._content: bytes | None = None
+        self._saved: bytes | None = None  # the same game, as we would write it
+
+    @property
+    def is_spoiled(self) -> bool:
+        return self.path.name.startswith(".")
+
+    def read(self) -> Record:
+        if not self.path.exists():
+            raise NotFound("You have no such game.")
+        try:
+            self._content = read_record(self.path)
+            record = parse_record(self._content, self.path)
+        except InputError as error:
+            tell_host(error)
+            raise Gone("This game's record is damaged.") from None
+        self._saved = serialize_record(record)
+        return record
+
+    def save(self, record: Record) -> None:
+        """Write the record, unless it is there already."""
+        if (content := serialize_record(record)) != self._saved:
+            self.path.parent.mkdir(exist_ok=True)
+            write_atomically(self.path, content)
+            self._content = self._saved = content
+
+    def was_replaced(self) -> bool:
+        """Whether another record lies there now. A lost or damaged one is due to be saved again."""
+        try:
+            if (content := read_record(self.path)) == self._content:
+                return False
+            parse_record(content, self.path)
+        except InputError:
+            self._saved = None
+            return False
+        return True
+
+    def mark_spoiled(self) -> None:
+        self.path = self.path.replace(self.path.with_name(f".{self.path.name}"))
 
 
 class GameStore:
@@ -42,59 +131,62 @@ class GameStore:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"--games must be a folder, and {folder} is a file")
         self.folder, self._lock = folder, threading.Lock()
-        self.count = sum(1 for _ in folder.glob("*/[0-9]*.json"))
+        self.count = sum(len(self._paths(visitor)) for visitor in self.visitors())
 
-    def path_of(self, address: Address) -> Path:
-        return self.folder / address.visitor / f"{address.number}.json"
+    def visitors(self) -> list[str]:
+        return [path.name for path in self.folder.glob("*") if path.is_dir()]
+
+    def file_of(self, address: Address) -> GameFile:
+        path = self.folder / address.visitor / f"{address.number}.json"
+        spoiled = path.with_name(f".{path.name}")
+        return GameFile(spoiled if spoiled.exists() and not path.exists() else path)
 
     def allocate(self, visitor: str) -> tuple[Address, int]:
         """Make room for a visitor's next game. Return its address, and how many came before it."""
-        number = max(self._numbers(visitor), default=0) + 1
+        number = max(self._paths(visitor), default=0) + 1
         with self._lock:
             if number > MAX_GAMES_EACH or self.count >= MAX_GAMES:
                 limits = f"{MAX_GAMES_EACH:,} games for each visitor, and {MAX_GAMES:,} in all"
                 raise StorageFull(f"This server keeps {limits}.")
-            (self.folder / visitor).mkdir(exist_ok=True)
             self.count += 1
             return Address(visitor, Section.GAMES, number), self.count - 1
 
     def games_of(self, visitor: str) -> list[StoredGame]:
         """A visitor's games, the earliest first. A damaged file is left out."""
         games = []
-        for number in sorted(self._numbers(visitor)):
-            path = self.path_of(Address(visitor, Section.GAMES, number))
-            status = path.stat()
-            if game := _summarize(path, status.st_mtime_ns, status.st_size):
-                games.append(game)
+        for _, path in sorted(self._paths(visitor).items()):
+            with contextlib.suppress(OSError):  # It may have been renamed just now.
+                status = path.stat()
+                if game := _read_summary(path, status.st_ino, status.st_mtime_ns, status.st_size):
+                    games.append(game)
         return games
 
-    def names(self) -> dict[str, str]:
-        """The name under which each visitor began."""
-        first_games = (_summarize(path, 0, 0) for path in self.folder.glob("*/1.json"))
-        return {game.path.parent.name: game.name for game in first_games if game and game.name}
-
-    def _numbers(self, visitor: str) -> list[int]:
-        stems = (path.stem for path in (self.folder / visitor).glob("[1-9]*.json"))
-        return [int(stem) for stem in stems if stem.isdecimal()]
+    def _paths(self, visitor: str) -> dict[int, Path]:
+        """A visitor's files by their numbers."""
+        paths = sorted((self.folder / visitor).glob("*.json"))
+        return {int(match[1]): it for it in paths if (match := _GAME_FILE.fullmatch(it.name))}
 
 
-@functools.lru_cache(maxsize=20_000)
-def _summarize(path: Path, *_version: int) -> StoredGame | None:
-    try:
-        record = load_record(path)
-    except InputError:
-        return None
-    *_, end = record.positions()
-    outcome = outcome_of(end.winner, record.tie)
-    has_moved = record.had_help or any(move.seat == PERSON for move in record.moves)
+def summarize(path: Path, record: Record) -> StoredGame:
+    fingerprints = record.fingerprints[1:] or map(_built_in_fingerprint, record.opponents)
     return StoredGame(
         path=path,
         name=record.name,
-        opponents=record.opponents,
-        rivals=record.rivals or record.opponents,
+        opponents=tuple(map(Opponent, record.opponents, fingerprints)),
         started=record.started,
-        outcome=outcome,
-        turns=end.turns,
-        had_help=record.had_help,
-        is_untouched=outcome is Outcome.UNFINISHED and not has_moved,
+        result=result_of(record),
+        has_moved=record.had_help or any(move.seat == PERSON for move in record.moves),
     )
+
+
+def _built_in_fingerprint(text: str) -> str:
+    spec = parse_spec(text)
+    return spec.fingerprint() if isinstance(spec, BuiltIn) else ""
+
+
+@functools.lru_cache(maxsize=20_000)
+def _read_summary(path: Path, *_version: int) -> StoredGame | None:
+    try:
+        return summarize(path, load_record(path))
+    except InputError:
+        return None

@@ -1,31 +1,31 @@
 """A study: everybody plays the same deals against one unnamed opponent, with no help."""
 
+import logging
 import secrets
 import threading
-from collections.abc import Sequence
+import unicodedata
+from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from fourkind_env.games.series import Outcome
-from fourkind_env.presenting.display import Command
+from fourkind_env.presenting.commands import Command
 from fourkind_env.presenting.narration import GOAL
 from fourkind_env.support.documents import read_document, serialize_document
-from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import read_limited, write_atomically
 from fourkind_env.support.seeds import derive_seed
-from fourkind_env.support.text import pluralize, quoted
+from fourkind_env.support.text import escape_controls, pluralize, quoted
 
-from ..playing.provider import DEFAULT_OPPONENT
-from ..reports.gathering import STUDY_FILE
+from ..reports.folders import STUDY_FILE
 from . import history
-from .catalog import BotCatalog
+from .catalog import OfferedBot
 from .errors import BadRequest, Conflict
 from .messages import Lobby, NewGame, StudyForm
-from .modes import Mode
-from .store import MAX_GAMES_EACH, GameStore, StoredGame
+from .modes import Bots, Games, Mode
+from .store import GameStore, StoredGame
 
-FORMAT, FORMAT_VERSION = "fourkind-study", 1
+FORMAT, FORMAT_VERSION = "fourkind-study", 2
 
 
 class _StudyFile(Struct):
@@ -33,93 +33,91 @@ class _StudyFile(Struct):
 
     study: int
     opponent: str
-    seed: Annotated[str, Meta(pattern="^[0-9]{1,200}$")]  # Some tools would round a number.
+    seed: Annotated[str, Meta(pattern="^[0-9]+$", max_length=200)]  # Tools would round a number.
+    fingerprint: str = ""  # the opponent's; version 1 has none
 
 
 class Study(Mode):
-    """The mode of ``--study``. Its flags are kept with its games, so a restart deals alike."""
+    """The mode of ``--study``. Its flags are kept with its games, so a restart deals alike.
 
-    withheld, shows_records = (Command.HINT, Command.UNDO, Command.REVIEW), False
+    A visitor plays deal 1, deal 2 and so on, until enough games have come to an end. So one that
+    a bot spoils, or whose record is damaged, is made up for by a further deal.
+    """
 
-    def __init__(self, store: GameStore, catalog: BotCatalog, games: int, seed: int | None) -> None:
-        if len(catalog.own) > 1:
-            raise InputError("a study has one opponent, so give --opponent at most once")
-        self._length = whole_number("--study", games, 1, MAX_GAMES_EACH)
-        self._opponent = catalog.own[0] if catalog.own else DEFAULT_OPPONENT
-        catalog.labels = {self._opponent: ""}
-        self._seed = self._open(store, seed)
-        self._names, self._lock = store.names(), threading.Lock()
+    withheld = (Command.HINT, Command.UNDO, Command.REVIEW)
+    shows_records, names_opponents, enrols_people = False, False, True
 
-    def lobby(self, games: Sequence[StoredGame]) -> Lobby:
-        rows = history.game_rows(games, self.title_of)
-        return Lobby(GOAL, history.last_name(games), rows, study=self._form(games))
+    def __init__(self, store: GameStore, bot: OfferedBot, length: int, seed: int | None) -> None:
+        path = store.folder / STUDY_FILE
+        if path.exists():
+            flags = _reopen(path, bot, length, seed)
+        elif store.count:
+            raise InputError(f"{store.folder} holds other games: give a study its own --games")
+        else:
+            seed = secrets.randbits(63) if seed is None else seed
+            _write(path, flags := _StudyFile(length, bot.text, str(seed), bot.fingerprint()))
+        bot.text = flags.opponent  # All its records name the bot alike, wherever it has moved.
+        bot.hold_to(flags.fingerprint)
+        self._bot, self._length, self._seed = bot, length, int(flags.seed)
+        self._names = {it: history.last_name(store.games_of(it)) for it in store.visitors()}
+        self._lock = threading.Lock()
 
-    def title_of(self, number: int, specs: Sequence[str], rivals: Sequence[str]) -> str:
-        return f"Game {number} of {self._length}"
+    def lobby(self, games: Games) -> Lobby:
+        rows = history.game_rows(games, {game.number: self.title_of(game, games) for game in games})
+        return Lobby(GOAL, history.last_name(games) or "", rows, study=self._form(games))
 
-    def opponents_for(self, form: NewGame) -> tuple[str, ...]:
-        return (self._opponent,)
+    def title_of(self, game: StoredGame, games: Games) -> str:
+        before = sum(other.is_finished for other in games if other.number < game.number)
+        return f"Game {before + 1} of {self._length}"
 
-    def enrol(self, visitor: str, name: str | None) -> str:
+    def again_label(self, finished: int) -> str:
+        return "Finish" if finished >= self._length else "Next game"
+
+    def bots_for(self, form: NewGame) -> Bots:
+        return (self._bot,)
+
+    def bots_in(self, game: StoredGame) -> Bots:
+        return (self._bot,)
+
+    def enrol(self, visitor: str, name: str | None, games: Games) -> str | None:
         """A name that is taken is refused, since it would let somebody play the deals twice."""
         with self._lock:
-            if visitor in self._names:
-                return self._names[visitor]
+            known = self._names.get(visitor)
+            if name in (None, known) or self._is_complete(games):
+                name = known
             if name is None:
                 raise BadRequest("Please give your name or code.")
-            if name.casefold().split() in (it.casefold().split() for it in self._names.values()):
+            others = (other for whose, other in self._names.items() if other and whose != visitor)
+            if name != known and _as_compared(name) in map(_as_compared, others):
                 raise Conflict(
                     "That name is taken. If it is yours, go on in the browser where you began."
                 )
+            if known not in (None, name):
+                _note(f"{known} has corrected their name to {name}.")
             self._names[visitor] = name
             return name
 
-    def instead_of_dealing(
-        self, games: Sequence[StoredGame], opponents: tuple[str, ...], name: str | None
-    ) -> str | None:
-        if games and games[-1].outcome is Outcome.UNFINISHED:
-            return f"/games/{games[-1].number}"
-        return "/" if len(games) >= self._length else None
+    def instead_of_dealing(self, games: Games, bots: Bots, name: str | None) -> str | None:
+        if self._is_complete(games):
+            return "/"
+        return next((game.page_path for game in games if game.goes_on), None)
 
     def seed_for(self, number: int, games_before: int) -> int:
         return derive_seed(self._seed, f"game {number} of the study")
 
-    def _form(self, games: Sequence[StoredGame]) -> StudyForm:
-        finished = sum(game.outcome is not Outcome.UNFINISHED for game in games)
-        if finished >= self._length:
+    def _is_complete(self, games: Games) -> bool:
+        return sum(game.is_finished for game in games) >= self._length
+
+    def _form(self, games: Games) -> StudyForm:
+        if self._is_complete(games):
             return StudyForm("You have played all your games. Thank you!", "")
         invitation = (
             f"You play {pluralize(self._length, 'game')}, on the same deals as everybody else. "
             "There are no hints, and a move cannot be taken back."
         )
-        action = "Go on with" if len(games) > finished else "Start"
-        return StudyForm(invitation, f"{action} game {finished + 1} of {self._length}")
-
-    def _open(self, store: GameStore, seed: int | None) -> int:
-        """Write a new study's file, or check the flags against the old one. Return the seed."""
-        path = store.folder / STUDY_FILE
-        if not path.exists():
-            if store.count:
-                raise InputError(f"{store.folder} holds other games: give a study its own --games")
-            seed = secrets.randbits(63) if seed is None else seed
-            flags = _StudyFile(self._length, self._opponent, str(seed))
-            write_atomically(path, serialize_document(FORMAT, FORMAT_VERSION, flags))
-            return seed
-        try:
-            content = read_limited(path, "study's file", 1 << 20)
-            kept = read_document(content, FORMAT, FORMAT_VERSION, _StudyFile)
-        except InputError as error:
-            raise InputError(f"cannot use {path}: {error}") from error
-        for flag, given, stored in [
-            ("study", self._length, kept.study),
-            ("opponent", self._opponent, kept.opponent),
-            ("seed", seed, int(kept.seed)),
-        ]:
-            if given not in (None, stored):
-                raise InputError(
-                    f"--{flag} cannot change: the study in {path.parent} has {quoted(stored)}"
-                )
-        return int(kept.seed)
+        action = "Go on with" if any(game.goes_on for game in games) else "Start"
+        number = 1 + sum(game.is_finished for game in games)
+        return StudyForm(invitation, f"{action} game {number} of {self._length}")
 
 
 def require_no_study(store: GameStore) -> None:
@@ -128,3 +126,45 @@ def require_no_study(store: GameStore) -> None:
         raise InputError(
             f"{store.folder} holds a study: go on with --study, or choose another --games"
         )
+
+
+def _reopen(path: Path, bot: OfferedBot, length: int, seed: int | None) -> _StudyFile:
+    """A study's file, once the flags have proved to be those that it began with."""
+    try:
+        content = read_limited(path, "study's file", 1 << 20)
+        kept = read_document(content, FORMAT, FORMAT_VERSION, _StudyFile)
+    except InputError as error:
+        raise InputError(f"cannot use {path}: {error}") from error
+
+    def refuse(flag: str, stored: object) -> InputError:
+        return InputError(f"{flag} cannot change: the study in {path.parent} has {stored}")
+
+    if length != kept.study:
+        raise refuse("--study", kept.study)
+    if seed not in (None, int(kept.seed)):
+        raise refuse("--seed", kept.seed)
+    if kept.fingerprint == bot.fingerprint():
+        return kept
+    if kept.opponent != bot.text:
+        raise refuse("--opponent", f"another bot, which it knows as {quoted(kept.opponent)}")
+    if kept.fingerprint:
+        raise InputError(
+            f"{bot.name} has changed since the study in {path.parent} began: give a copy of the "
+            "bot as it was, or begin a new study with another --games"
+        )
+    _note(f"The study did not yet record which bot {bot.name} is. It now holds to today's.")
+    _write(path, kept := structs.replace(kept, fingerprint=bot.fingerprint()))
+    return kept
+
+
+def _write(path: Path, flags: _StudyFile) -> None:
+    write_atomically(path, serialize_document(FORMAT, FORMAT_VERSION, flags))
+
+
+def _as_compared(name: str) -> list[str]:
+    """A name without its letter case, its spacing, or the way in which its accents were typed."""
+    return unicodedata.normalize("NFKC", name).casefold().split()
+
+
+def _note(message: str) -> None:
+    logging.getLogger("fourkind").warning(escape_controls(message))

@@ -1,170 +1,168 @@
-"""The page in a real Chromium, at a desktop's size and a phone's. Any console error fails."""
-
-import contextlib
-import os
-import shutil
+"""The page in a real Chromium: each of its jobs, at a desktop's size and on small phones."""
 
 import pytest
 from helpers import SAMPLES, gave_away_the_nines, recorded
-from playwright.sync_api import expect, sync_playwright
-from server_helpers import plant, served
+from page_helpers import TOUCH, banner, middle_of, press, settled, type_keys
+from playwright.sync_api import expect
+from server_helpers import WINNABLE, served
 
 from fourkind_env import load_record
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
-DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-# The person picks up two cards, one of them a Seven, and then draws the last Seven.
-WINNABLE = "7H 7D 2C 4S  AH AD KH KD  QH QD JH JD  9S 7C 3C 5S 6S 7S"
+pytestmark = pytest.mark.slow
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH, or in CHROMIUM")
-expect.set_options(timeout=120_000)
+PHONES = {"upright": {"size": (375, 560), **TOUCH}, "on its side": {"size": (667, 375), **TOUCH}}
+DEVICES = {"desktop": {}, **PHONES}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with served(tmp_path_factory.mktemp("served"), "--opponent", "greedy", "--seed", 0) as server:
-        yield server
-
-
-@contextlib.contextmanager
-def visiting(browser, server, device, record=None, expected="no error", **options):
-    errors = []
-    with browser.new_context(base_url=server.link, **device, **options) as context:
-        context.set_default_timeout(120_000)
-        context.on("console", lambda it: it.type == "error" and errors.append(it.text))
-        context.on("weberror", lambda it: errors.append(str(it.error)))
-        (page := context.new_page()).goto("/")
-        if record:
-            plant(server.games, context.cookies()[0]["value"], record)
-            page.goto("/games/1")
-        yield page
-    assert [error for error in errors if expected not in error] == []
-
-
-def settled(page):
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-    return page.locator(".status").inner_text()
-
-
-def press(page, device, label):
-    """On a card's corner, which no other covers."""
-    button = page.get_by_role("button", name=label)
-    settled(page)
-    (button.tap if device is PHONE else button.click)(position={"x": 10, "y": 20})
-    return settled(page)
-
-
-def assert_fits(page):
+def assert_in_view(page, *selectors):
+    """Whole, and with no scrolling."""
+    for selector in selectors:
+        expect(page.locator(selector).last).to_be_in_viewport(ratio=0.99, timeout=5_000)
+    assert page.evaluate("scrollY") == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
-@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["mouse", "touch"])
-def test_a_whole_game_its_review_and_its_record(browser, server, device):
-    with visiting(browser, server, device, recorded(WINNABLE, "0 9S", players=3)) as page:
-        press(page, device, "Hint")
-        expect(page.locator(".note")).to_contain_text("Best: pick up")
-        press(page, device, "pick up the Three of Clubs and the Seven of Clubs")
-        assert_fits(page)
-        for label in ("discard the Two", "discard the Four", "draw a card"):
-            press(page, device, label)
-        assert press(page, device, "discard the Three") == "You win!"
-        expect(page.locator("#speech")).to_contain_text("Player 3 discarded the Six of Spades")
-        with page.expect_download() as download:
-            page.get_by_text("Download the record").click()
-        assert len(load_record(download.value.path()).moves) == 15
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_whole_game_its_review_and_its_record(visit, device):
+    page = visit(recorded(WINNABLE, "0 9S", players=3), **DEVICES[device])
+    expect(page.locator(".tip")).to_contain_text("pick up", ignore_case=True)
+    deeper, top = (card.bounding_box() for card in page.locator("button.pick_up").all())
+    assert min(deeper["width"], top["width"]) >= 44
+    press(page, "Hint")
+    expect(page.locator(".note")).to_contain_text("Best: pick up")
+    assert_in_view(page, ".own .card", ".status", ".note")
+    press(page, "pick up the Three of Clubs and the Seven of Clubs")
+    for label in ("discard the Two", "discard the Four", "draw a card"):
+        press(page, label)
+    assert press(page, "discard the Three") == "You win!"
+    expect(page.locator("#speech")).to_contain_text("Player 3 discarded the Six of Spades")
+    with page.expect_download() as download:
+        page.get_by_text("Download the record").click()
+    moves = load_record(download.value.path()).moves
+    assert [move.seconds is None for move in moves if move.seat == 0][2:] == [True] + [False] * 4
 
-        page.get_by_role("button", name="Review").click()
-        expect(page.locator(".summary h2")).to_have_text("You won in 3 rounds.")
-        assert_fits(page)
-        page.go_back()
-        assert settled(page) == "You win!"
-        page.get_by_role("link", name="Four of a Kind").click()
-        expect(page.locator(".history").first).to_contain_text("with help")
-        assert_fits(page)
-
-
-def test_the_keyboard_alone_starts_and_plays_a_game_without_motion(browser, server):
-    with visiting(browser, server, DESKTOP, reduced_motion="reduce") as page:
-        page.add_init_script("Element.prototype.animate = () => console.error('motion')")
-        page.get_by_label("Your name").fill("<img src=x>")
-        page.keyboard.press("Enter")
-        page.wait_for_url("**/games/1")
-        assert settled(page).startswith("Draw a card")
-        expect(page.locator(".own .name")).to_have_text("Player <img src=x>")
-        for key, status in [
-            ("d", "Discard a"),
-            ("2", "Draw a"),
-            ("u", "Discard a"),
-            ("ArrowLeft", "Discard a"),
-            ("Enter", "Draw a"),
-            ("Enter", "Discard a"),
-        ]:
-            page.keyboard.press(key)
-            assert settled(page).startswith(status)
-        page.get_by_role("button", name="Rules").press("Enter")
-        expect(page.get_by_role("dialog")).to_contain_text("four cards of one rank")
+    page.get_by_role("button", name="Review").click()
+    expect(page.locator(".summary h2")).to_have_text("You won in 3 rounds.")
+    page.go_back()
+    assert settled(page) == "You win!"
+    page.get_by_role("link", name="Lobby").click()
+    expect(page.locator(".history").first).to_contain_text("with help")
+    expect(page.get_by_role("radio", name="3", exact=True)).to_be_checked()
 
 
-@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["mouse", "touch"])
-def test_stepping_through_a_review_and_practising(browser, server, device):
-    with visiting(browser, server, device, gave_away_the_nines()) as page:
-        page.goto("/reviews/1")
-        press(page, device, "See the moves")
-        page.locator(".graph input").click()
-        assert settled(page) == "Move 8 of 16"
-        assert press(page, device, "Next") == "Move 9 of 16"
-        press(page, device, "Back")
-        assert "find a better move" in press(page, device, "Practise")
-        press(page, device, "discard the Nine")
-        expect(page.locator(".note")).to_contain_text("Try again")
-        press(page, device, "Show me")
-        assert press(page, device, "Done") == "Move 8 of 16"
+def test_the_keyboard_alone_starts_and_plays_a_game_without_motion(visit):
+    page = visit(reduced_motion="reduce")
+    page.add_init_script("Element.prototype.animate = () => console.error('motion')")
+    page.get_by_label("Your name").fill("<img src=x>")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/games/1")
+    assert settled(page).startswith("Draw a card")
+    expect(page.locator(".own .name")).to_have_text("<img src=x>")
+    for keys, prompt in [
+        (["d"], "Discard a"),
+        (["2"], "Draw a"),
+        (["u"], "Discard a"),
+        (["ArrowLeft", "Enter"], "Draw a"),
+        (["Enter"], "Discard a"),
+    ]:
+        assert type_keys(page, *keys).startswith(prompt)
 
 
-def test_watching_bots_and_opening_a_record(browser, server):
-    with visiting(browser, server, PHONE) as page:
-        page.get_by_role("button", name="Watch").tap()
-        expect(page.locator(".insight")).to_contain_text("thinks")
-        assert page.locator(".seat .back").count() == 0
-        page.get_by_role("button", name="Play").tap()
-        expect(page.locator(".status")).to_contain_text("Move 2 of")
-        assert_fits(page)
-        page.goto("/")
-        page.locator("input[type=file]").set_input_files(SAMPLES / "record-v1.json")
-        expect(page.locator(".summary")).to_contain_text("You lost to Player 3")
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_review_leads_to_each_mistake_and_to_its_practice(visit, device):
+    page = visit(gave_away_the_nines(), **DEVICES[device])
+    page.goto("/reviews/1")
+    settled(page)
+    text, close = (page.locator(f".summary > {it}").bounding_box() for it in ("div", "button"))
+    assert text["y"] + text["height"] <= close["y"]
+    page.locator(".summary [data-go-to]").first.click()
+    settled(page)
+    expect(page.locator(".mark", has_text="better")).to_be_visible()
+    assert_in_view(page, ".own .card", ".status", ".graph", ".note")
+    stops = set()
+    for dot in page.locator(".graph circle").all():
+        page.mouse.click(*middle_of(dot))
+        stops.add(settled(page))
+        expect(page.locator(".mark", has_text="better")).to_be_visible()
+    assert len(stops) == page.locator(".graph circle").count()
+
+    assert "better move" in press(page, "Practise")
+    press(page, "discard the Nine")
+    expect(page.locator(".note")).to_contain_text("Try again")
+    press(page, "Show me")
+    assert_in_view(page, ".own .card", ".status", ".note")
+    assert press(page, "Done") in stops
 
 
-def test_a_double_click_a_second_tab_and_a_lost_connection_leave_one_position(browser, server):
-    record = recorded(WINNABLE, "0 9S 0 7C 0 3C 2", players=3)
-    with visiting(browser, server, DESKTOP, record, expected="ERR_INTERNET_DISCONNECTED") as page:
-        (other := page.context.new_page()).goto("/games/1")
-        settled(other)
-        page.get_by_role("button", name="discard the Two").dblclick(delay=120)
-        assert settled(page) == "Discard a card"
-        assert press(other, DESKTOP, "discard the Two") == "Discard a card"
-
-        page.context.set_offline(True)
-        page.get_by_role("button", name="discard the Four").click()
-        expect(page.get_by_role("alert")).to_contain_text("connection is lost")
-        page.context.set_offline(False)
-        assert settled(page) == "Discard a card"
-        page.reload()
-        assert press(page, DESKTOP, "discard the Four").startswith("Draw a card")
+def test_watching_bots_with_a_jump_and_opening_a_record(visit):
+    page = visit(**PHONES["upright"])
+    page.get_by_role("button", name="Watch").tap()
+    expect(page.locator(".insight")).to_contain_text("thinks")
+    assert page.locator(".seat .back").count() == 0
+    page.get_by_role("button", name="Play").tap()
+    expect(page.locator(".log li").nth(1)).to_be_attached()
+    page.get_by_role("slider").press("End")
+    expect(page.locator(".status")).to_contain_text("wins!")
+    page.goto("/")
+    page.locator("input[type=file]").set_input_files(SAMPLES.parent.parent / "docs" / "review.png")
+    expect(banner(page)).to_contain_text("not a")
+    page.locator("input[type=file]").set_input_files(SAMPLES / "record-v1.json")
+    expect(page.locator(".summary")).to_contain_text("You lost to Player 3")
 
 
-def test_a_study_asks_for_a_name_and_offers_no_help(browser, tmp_path):
-    with served(tmp_path, "--study", 2) as server, visiting(browser, server, PHONE) as page:
-        page.get_by_label("Your name or code").fill("P-017")
-        page.get_by_role("button", name="Start game 1 of 2").tap()
-        page.wait_for_url("**/games/1")
-        settled(page)
-        assert page.locator(".commands button").all_inner_texts() == ["Cards", "Skip"]
-        assert "hampion" not in page.content()
+def test_the_rules_open_at_the_goal_and_take_away_an_earlier_failure(visit):
+    page = visit(**PHONES["upright"])
+    page.get_by_role("button", name="Deal").wait_for()
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Rules").tap()
+    expect(banner(page)).to_contain_text("does not answer")
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Rules").tap()
+    expect(page.locator("#rule-list li").first).to_be_in_viewport(ratio=1)
+    expect(banner(page)).to_be_empty()
+
+
+def test_no_address_is_a_dead_end(visit):
+    page = visit()
+    for path, words in [("/games/7", "no such game"), ("/games/7/record", "no such game")]:
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text(words)
+        page.get_by_role("link", name="To the lobby").click()
+        expect(page.get_by_role("button", name="Deal")).to_be_visible()
+    page.goto("/games")
+    expect(page.get_by_role("button", name="Deal")).to_be_visible()
+
+
+def test_forced_colours_show_the_chosen_level_and_the_lit_cards(visit):
+    page = visit(recorded(WINNABLE, "0", players=3), forced_colors="active")
+    outline = "card => getComputedStyle(card).outlineWidth"
+    lit, unlit = (page.locator(f"{it}.spot .card").first for it in ("button", "span"))
+    assert (lit.evaluate(outline), unlit.evaluate(outline)) == ("4px", "1px")
+    page.goto("/")
+    pictures = []
+    for level in ("Level 1", "Level 5"):
+        page.get_by_role("radio", name=level).check()
+        page.get_by_label("Your name").click()
+        pictures.append(page.get_by_role("group", name="Opponent").screenshot())
+    assert pictures[0] != pictures[1]
+
+
+def test_two_people_take_a_study_in_turn_at_one_computer(visit, tmp_path):
+    with served(tmp_path, "--study", 1, "--opponent", "master", "--seed", 1) as server:
+        page = visit(server=server, **PHONES["upright"])
+        for code in ("P-017", "P-018"):
+            page.get_by_label("Your name or code").fill(code)
+            page.get_by_role("button", name="Start game 1 of 1").tap()
+            page.wait_for_url("**/games/1")
+            settled(page)
+            assert page.locator(".commands button").all_inner_texts() == ["Cards", "Skip"]
+            assert "master" not in page.content()
+            while page.locator("button.spot").count():
+                page.keyboard.type("d5")
+                while page.locator("main").get_attribute("aria-busy") == "true":
+                    page.locator(".status").dispatch_event("click")
+            page.get_by_role("button", name="Finish").tap()
+            page.get_by_role("button", name="Next person").tap()
+    records = sorted(map(load_record, server.games.glob("*/1.json")), key=lambda it: it.name)
+    assert [record.name for record in records] == ["P-017", "P-018"]
+    assert all(move.seconds is not None for move in records[0].moves if move.seat == 0)

@@ -11,7 +11,7 @@ function pip(suit, role) {
 }
 
 /** @param {Card | null} card Null lies face down. */
-export function cardFace(card) {
+export function drawCard(card) {
   if (!card) return html("span", { class: "card back" });
   const [rank, suit] = [card.code.slice(0, -1), card.code.slice(-1)];
   const corner = html("span", { class: "corner" }, rank, pip(suit, "small"));

@@ -9,7 +9,7 @@
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
-function filled(made, attributes, children) {
+function complete(made, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== false && value !== undefined) {
       made.setAttribute(name, value === true ? "" : String(value));
@@ -34,7 +34,7 @@ export function fill(parent, ...children) {
  * @param {Child[]} children
  */
 export function html(tag, attributes = {}, ...children) {
-  return filled(document.createElement(tag), attributes, children);
+  return complete(document.createElement(tag), attributes, children);
 }
 
 /**
@@ -44,7 +44,11 @@ export function html(tag, attributes = {}, ...children) {
  * @param {Child[]} children
  */
 export function svg(tag, attributes = {}, ...children) {
-  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return complete(
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+    attributes,
+    children,
+  );
 }
 
 /** @param {string} id */
@@ -57,14 +61,9 @@ export function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-/** @param {string} message An empty one takes the last away. */
-export function warn(message) {
-  if (byId("alert").textContent !== message) byId("alert").textContent = message;
-}
-
 /** @param {string[]} sentences For a screen reader. */
 export function announce(sentences) {
   const speech = byId("speech");
-  speech.append(...sentences.map((sentence) => html("p", {}, sentence)));
+  speech.append(...sentences.filter(Boolean).map((sentence) => html("p", {}, sentence)));
   while (speech.children.length > 20) speech.firstChild?.remove();
 }

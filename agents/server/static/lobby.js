@@ -1,32 +1,55 @@
-import { ask, askUntilAnswered, complain } from "./api.js";
-import { cardFace } from "./cards.js";
-import { fill, html } from "./dom.js";
-import { drawnHistory } from "./history.js";
+// The first page: forms to play, watch or review, or a study's one form.
+
+import { addressOf, ask, askUntilAnswered, explain } from "./api.js";
+import { say } from "./banner.js";
+import { drawCard } from "./cards.js";
+import { byId, fill, html } from "./dom.js";
+import { drawHistory } from "./history.js";
 
 /** @import {Child} from "./dom.js" */
-/** @import {Lobby} from "./types.js" */
+/** @import {Lobby, StudyForm} from "./types.js" */
 
-const SEATS = ["Alone", "2", "3", "4"];
+const TABLE_SIZES = ["Alone", "2", "3", "4"];
+const MOST_SENT = 300_000; // bytes of a file: enough for the server to see that it is too large
+// In milliseconds. Bots play a whole game before it can be watched.
+const [PATIENCE, PATIENCE_FOR_BOTS] = [20_000, 180_000];
 
 /**
+ * Send a form, and go where the answer says. Meanwhile no other can be sent.
  * @param {string} path
  * @param {object} body
  */
-function goBy(path, body) {
-  ask(path, body).then((answer) => location.assign(answer.go), complain);
+async function submit(path, body, patience = PATIENCE) {
+  if (byId("main").getAttribute("aria-busy") === "true") return;
+  showBusy(true);
+  say("refusal", "");
+  try {
+    location.assign(addressOf((await ask(path, { body, patience })).go));
+  } catch (error) {
+    showBusy(false);
+    explain(error);
+  }
+}
+
+/** @param {boolean} isBusy */
+function showBusy(isBusy) {
+  byId("main").setAttribute("aria-busy", String(isBusy));
+  for (const button of byId("main").querySelectorAll("button, .button")) {
+    button.setAttribute("aria-disabled", String(isBusy));
+  }
 }
 
 /**
- * @param {(field: (name: string) => string) => void} submit
+ * @param {(field: (name: string) => string) => void} onSubmit
  * @param {Child[]} children
  */
-function form(submit, ...children) {
-  const made = html("form", { class: "box" }, ...children);
-  made.addEventListener("submit", (event) => {
+function drawForm(onSubmit, ...children) {
+  const form = html("form", { class: "box" }, ...children);
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
-    submit((name) => String(new FormData(made).get(name) ?? ""));
+    onSubmit((name) => String(new FormData(form).get(name) ?? ""));
   });
-  return made;
+  return form;
 }
 
 /**
@@ -35,7 +58,7 @@ function form(submit, ...children) {
  * @param {string[]} labels
  * @param {number} chosen
  */
-function options(legend, name, labels, chosen) {
+function drawOptions(legend, name, labels, chosen) {
   const radios = labels.map((label, value) => {
     const radio = html("input", { type: "radio", name, value, checked: value === chosen });
     return html("label", {}, radio, html("span", {}, label));
@@ -50,38 +73,33 @@ function options(legend, name, labels, chosen) {
 
 /**
  * @param {string} label
- * @param {Lobby} lobby
+ * @param {string} value
+ * @param {boolean} required
  */
-function nameField(label, { name, study }) {
-  const rules = study ? { required: true, readonly: Boolean(name) } : { placeholder: "optional" };
-  const input = html("input", {
-    name: "name",
-    value: name,
-    maxlength: 40,
-    autocomplete: "off",
-    ...rules,
-  });
+function drawNameField(label, value, required) {
+  const rules = { maxlength: 40, autocomplete: "off", required };
+  const placeholder = required ? undefined : "optional";
+  const input = html("input", { name: "name", value, placeholder, ...rules });
   return html("label", { class: "field" }, label, input);
 }
 
 /** @param {Lobby} lobby */
-function newGame(lobby) {
-  const hasOwnBots = lobby.opponents.length > lobby.levels;
-  return form(
+function drawPlayForm({ opponents, chosen_opponent, chosen_players, name }) {
+  return drawForm(
     (field) => {
       const [opponent, rivals] = [Number(field("opponent")), Number(field("rivals"))];
-      goBy("/start", { opponent, players: rivals + 1, name: field("name") });
+      submit("/start", { opponent, players: rivals + 1, name: field("name") });
     },
     html("h2", {}, "Play"),
-    options("Opponent", "opponent", lobby.opponents, hasOwnBots ? lobby.levels : 1),
-    options("Players", "rivals", SEATS, 1),
-    nameField("Your name", lobby),
+    drawOptions("Opponent", "opponent", opponents, chosen_opponent),
+    drawOptions("Players", "rivals", TABLE_SIZES, chosen_players - 1),
+    drawNameField("Your name", name, false),
     html("button", { class: "primary large", id: "deal" }, "Deal"),
   );
 }
 
 /** @param {Lobby} lobby */
-function watching({ opponents, levels }) {
+function drawWatchForm({ opponents, levels }) {
   const seats = [opponents.length - 1, levels - 1, -1, -1].map((chosen, seat) => {
     const items = opponents.map((label, value) =>
       html("option", { value, selected: value === chosen }, label),
@@ -94,14 +112,11 @@ function watching({ opponents, levels }) {
       html("select", { name: `seat${seat}` }, nobody, ...items),
     );
   });
-  return form(
-    (field) =>
-      goBy("/watch", {
-        bots: seats
-          .map((_, n) => field(`seat${n}`))
-          .filter(Boolean)
-          .map(Number),
-      }),
+  return drawForm(
+    (field) => {
+      const chosen = seats.map((_, seat) => field(`seat${seat}`)).filter(Boolean);
+      submit("/watch", { bots: chosen.map(Number) }, PATIENCE_FOR_BOTS);
+    },
     html("h2", {}, "Watch bots"),
     html("p", {}, "All hands open, with each bot's mind beside the coach's."),
     html("div", { class: "pairs" }, ...seats),
@@ -109,26 +124,40 @@ function watching({ opponents, levels }) {
   );
 }
 
-function opening() {
+function drawUpload() {
   const input = html("input", { type: "file", accept: ".json,application/json", class: "unseen" });
   input.addEventListener("change", () => {
     const [file] = input.files ?? [];
-    if (file) goBy("/upload", file);
+    if (file) submit("/upload", file.slice(0, MOST_SENT));
     input.value = "";
   });
   const chooser = html("label", { class: "button" }, input, "Choose a file");
   return html("section", { class: "box across" }, html("h2", {}, "Review a record"), chooser);
 }
 
-/** @param {Lobby} lobby */
-function study(lobby) {
-  const { invitation = "", action = "" } = lobby.study ?? {};
-  return form(
-    (field) => goBy("/start", { name: field("name") }),
+/**
+ * @param {StudyForm} study
+ * @param {string} known The name that this visitor has given, if any.
+ */
+function drawStudyForm({ invitation, action }, known) {
+  const mayRename = (/** @type {string} */ name) =>
+    !known ||
+    name.trim() === known ||
+    confirm(
+      `The games of ${known} will be kept under ${name}. ` +
+        'If you are somebody else, cancel this and press "Next person".',
+    );
+  const mayLeave = () =>
+    !action || confirm(`${known} has not finished, and will not be able to go on afterwards.`);
+  const nextPerson = html("button", { type: "button", id: "next-person" }, "Next person");
+  nextPerson.addEventListener("click", () => mayLeave() && submit("/next-person", {}));
+  return drawForm(
+    (field) => mayRename(field("name")) && submit("/start", { name: field("name") }),
     html("h2", {}, "A study"),
     html("p", {}, invitation),
-    action && nameField("Your name or code", lobby),
+    action && drawNameField("Your name or code", known, true),
     action && html("button", { class: "primary large", id: "deal" }, action),
+    (known || !action) && nextPerson,
   );
 }
 
@@ -136,14 +165,16 @@ function study(lobby) {
 export async function showLobby(root) {
   /** @type {Lobby} */
   const lobby = await askUntilAnswered("/lobby");
-  const sevens = [..."CDSH"].map((suit) => cardFace({ code: `7${suit}`, name: "" }));
+  const sevens = [..."CDSH"].map((suit) => drawCard({ code: `7${suit}`, name: "" }));
   const words = html("div", {}, html("h1", {}, "Four of a Kind"), html("p", {}, lobby.goal));
-  const others = html("div", { class: "column" }, watching(lobby), opening());
+  const forms = lobby.study
+    ? [drawStudyForm(lobby.study, lobby.name)]
+    : [drawPlayForm(lobby), html("div", { class: "column" }, drawWatchForm(lobby), drawUpload())];
   root.className = `lobby ${lobby.study ? "study" : ""}`;
   fill(
     root,
     html("section", { class: "hero" }, words, html("div", { class: "spread" }, ...sevens)),
-    ...(lobby.study ? [study(lobby)] : [newGame(lobby), others]),
-    ...drawnHistory(lobby),
+    ...forms,
+    ...drawHistory(lobby),
   );
 }

@@ -1,4 +1,4 @@
-import { ask, complain } from "./api.js";
+import { ask, explain, ROOT } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 import { showLobby } from "./lobby.js";
 import { Session } from "./session.js";
@@ -9,17 +9,20 @@ async function showRules() {
   /** @type {string[]} */
   const sentences = await ask("/rules");
   fill(byId("rule-list"), ...sentences.map((sentence) => html("li", {}, sentence)));
-  rules.showModal();
+  if (!rules.open) rules.showModal();
+  rules.scrollTo(0, 0);
 }
 
-byId("show-rules").addEventListener("click", () => showRules().catch(complain));
+byId("show-rules").addEventListener("click", () => showRules().catch(explain));
 byId("hide-rules").addEventListener("click", () => rules.close());
 
 // The back button may bring the page back as it was left.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-if (location.pathname === "/") {
-  showLobby(byId("main")).catch(complain);
+const path = location.pathname.slice(ROOT.pathname.length - 1);
+if (path === "/") {
+  showLobby(byId("main")).catch(explain);
 } else {
-  new Session(byId("main"), location.pathname).look();
+  byId("to-lobby").hidden = false;
+  new Session(byId("main"), path).open();
 }

@@ -1,36 +1,109 @@
 // What stands beside the table: buttons, the coach's words, a bot's mind and the log.
 
-import { html } from "./dom.js";
-import { drawnGraph } from "./graph.js";
+import { addressOf } from "./api.js";
+import { fill, html } from "./dom.js";
+import { Timeline } from "./timeline.js";
 
-/** @import {Insight, Line, Offer, View} from "./types.js" */
+/** @import {Display, Insight, Line, Offer, PageState} from "./types.js" */
 
 /** @type {Record<string, string>} */
 const KEY_SIGNS = { Left: "←", Right: "→", Escape: "Esc" };
-const PROMINENT = ["again", "another", "tie", "practise", "play"];
+// These end a game or leave it. They get a row of their own, where no tap on Skip can land.
+const CLOSING = ["tie", "review", "again"];
+
+/** Buttons and the slider last from one drawing to the next, so that no click on them is lost. */
+export class Panel {
+  #commands = html("div", { class: "row" });
+  #closing = html("div", { class: "row" });
+  #score = html("p", { class: "score" });
+  #words = html("div", { class: "words" });
+  #log = html("ol", { reversed: true });
+  #download = html("a", { class: "download" }, "Download the record");
+  /** @type {Map<string, HTMLElement>} */
+  #buttons = new Map();
+  #timeline;
+
+  /** @param {(moves: number) => void} onJump */
+  constructor(onJump) {
+    this.#timeline = new Timeline(onJump);
+    const logLabel = { class: "log", "aria-label": "Moves, the latest first", tabindex: 0 };
+    this.element = html(
+      "aside",
+      { class: "panel", hidden: true },
+      html("nav", { class: "commands", "aria-label": "Commands" }, this.#commands, this.#closing),
+      this.#timeline.element,
+      html(
+        "div",
+        { class: "texts" },
+        this.#words,
+        html("section", logLabel, this.#log),
+        this.#download,
+      ),
+    );
+  }
+
+  /** @param {PageState} page */
+  show({ display, download, is_game }) {
+    const { offers, note, remark, tip, insight } = display;
+    const hasEnded = is_game && display.is_over;
+    const buttons = (/** @type {boolean} */ closing) =>
+      offers.filter((it) => CLOSING.includes(it.command) === closing).map((it) => this.#button(it));
+    this.#score.textContent = remark.join(" ");
+    arrange(this.#commands, [...(hasEnded ? [this.#score] : []), ...buttons(false)]);
+    arrange(this.#closing, buttons(true));
+    this.#timeline.show(display);
+
+    const sentences = note.length || hasEnded ? note : remark;
+    const paragraphs = sentences.map((sentence) => html("p", {}, sentence));
+    fill(
+      this.#words,
+      sentences.length > 0 && html("section", { class: "note" }, ...paragraphs),
+      tip && html("p", { class: "tip" }, tip),
+      insight && drawInsight(insight),
+    );
+    fill(this.#log, ...display.log.toReversed().map(drawLogLine));
+    this.#download.hidden = !download;
+    this.#download.href = addressOf(download ?? "/");
+    this.#words.parentElement?.scrollTo(0, 0);
+    this.element.hidden = false;
+  }
+
+  /** @param {Line[]} lines Those of a move that is being shown. */
+  showStep(lines) {
+    for (const outdated of this.#words.querySelectorAll(".note, .tip")) outdated.remove();
+    this.#log.prepend(...lines.toReversed().map(drawLogLine));
+  }
+
+  /** @param {Offer} offer */
+  #button({ command, label, key, primary, help }) {
+    const sign = html("kbd", { "aria-hidden": "true" }, KEY_SIGNS[key] ?? key);
+    const attributes = { type: "button", "data-key": key, "data-name": key };
+    const button = this.#buttons.get(key) ?? html("button", attributes);
+    this.#buttons.set(key, button);
+    if (button.firstChild?.textContent !== label) fill(button, label, sign);
+    button.dataset.command = command;
+    button.title = help;
+    button.classList.toggle("primary", primary);
+    return button;
+  }
+}
 
 /**
- * @param {Offer} offer
- * @param {boolean} isProminent
+ * Give a row these children, and leave it alone if it has them.
+ * @param {HTMLElement} row
+ * @param {HTMLElement[]} children
  */
-function button({ command, label, key, enabled }, isProminent) {
-  const attributes = {
-    type: "button",
-    class: isProminent ? "primary" : "",
-    "data-command": command,
-    "data-focus": key,
-    "aria-disabled": String(!enabled),
-  };
-  return html(
-    "button",
-    attributes,
-    label,
-    html("kbd", { "aria-hidden": "true" }, KEY_SIGNS[key] ?? key),
-  );
+function arrange(row, children) {
+  for (const child of [...row.children]) {
+    if (!children.includes(/** @type {HTMLElement} */ (child))) child.remove();
+  }
+  for (const [at, child] of children.entries()) {
+    if (row.children[at] !== child) row.insertBefore(child, row.children[at] ?? null);
+  }
 }
 
 /** @param {Insight} insight */
-function drawnInsight({ title, headings, moves, value, legend }) {
+function drawInsight({ title, headings, moves, value, legend }) {
   const rows = moves.map((it) => {
     const chance = html("td", { class: "bar-cell" }, it.probability_in_words);
     chance.style.setProperty("--share", String(it.probability));
@@ -57,45 +130,27 @@ function drawnInsight({ title, headings, moves, value, legend }) {
   );
 }
 
-/**
- * @param {Line} line
- * @param {"li" | "p"} tag
- */
-export function drawnLine({ text, tone }, tag = "li") {
-  return html(tag, { "data-tone": tone }, text);
+/** @param {Line} line */
+function drawLogLine({ text, tone }) {
+  return html("li", { "data-tone": tone }, text);
 }
 
-/** @param {Line[]} lines */
-export function drawnSummary([result, ...rest]) {
-  const close = html(
-    "button",
-    { type: "button", class: "primary", "data-command": "summary" },
-    "See the moves",
-  );
-  const lines = rest.map((line) => drawnLine(line, "p"));
-  return html("section", { class: "summary" }, html("h2", {}, result?.text), ...lines, close);
+/** @param {Line} line One that is about a move leads to it. */
+function drawSummaryLine({ text, tone, go_to }) {
+  if (go_to === null) return html("p", { "data-tone": tone }, text);
+  const attributes = { "data-tone": tone, "data-go-to": go_to, "data-name": `move ${go_to}` };
+  return html("button", { type: "button", ...attributes }, text);
 }
 
-/** @param {View} view */
-export function panelParts({ display, download }) {
-  const first = display.offers.find((it) => it.enabled && PROMINENT.includes(it.command));
-  const words = display.note.length ? display.note : display.remark;
-  const log = html(
-    "ol",
-    { reversed: true },
-    ...display.log.toReversed().map((it) => drawnLine(it)),
+/** @param {Display} display */
+export function drawSummary({ summary: [result, ...rest], offers }) {
+  const key = offers.find((it) => it.command === "summary")?.key;
+  const attributes = { type: "button", class: "primary", "data-key": key, "data-name": "close" };
+  return html(
+    "section",
+    { class: "summary" },
+    html("h2", {}, result?.text),
+    html("div", { tabindex: 0 }, ...rest.map(drawSummaryLine)),
+    html("button", attributes, "See the moves"),
   );
-  return [
-    html(
-      "nav",
-      { class: "commands", "aria-label": "Commands" },
-      ...display.offers.map((it) => button(it, it === first)),
-    ),
-    words.length > 0 && html("section", { class: "note" }, ...words.map((it) => html("p", {}, it))),
-    display.graph && drawnGraph(display.graph, display.number),
-    display.insight && drawnInsight(display.insight),
-    html("section", { class: "log", "aria-label": "Moves, the latest first", tabindex: 0 }, log),
-    download &&
-      html("a", { class: "download", href: download, download: true }, "Download the record"),
-  ];
 }

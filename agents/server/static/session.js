@@ -1,134 +1,230 @@
-// One game, review or viewing: sends input in order, and shows each answer at a followable pace.
+// The state machine behind a game, a review or a viewing. It has one rule: a press is carried out
+// on the position that the player saw, or it is visibly refused. What is lit is what it would take.
+//
+//   ready ── a press ──► sending ── the answer ──► showing ── the last move is shown ──► ready
+//                           ├── slow ──► waiting ── the answer ──► showing
+//                           ├── no answer ──► offline ── a look gets through ──► showing
+//                           └── refused, and a look too ──► closed
+//
+// While sending or showing, two kinds of press wait for their turn: commands that make no move,
+// and a number typed right behind a draw or a pick-up. Anything unforeseen empties that queue.
 
-import { askUntilAnswered, complain } from "./api.js";
-import { announce, byId, fill, html, pause, warn } from "./dom.js";
-import { keepingFocus, onKey } from "./keys.js";
-import { carry } from "./motion.js";
-import { drawnLine, drawnSummary, panelParts } from "./panel.js";
-import { drawnTable } from "./table.js";
+import { addressOf, ask, askUntilAnswered, NoAnswer, Refusal } from "./api.js";
+import { notify, say } from "./banner.js";
+import { pause } from "./dom.js";
+import { listen } from "./input.js";
+import { Stage } from "./stage.js";
 
-/** @import {Go, Input, Step, View, Wait} from "./types.js" */
+/** @import {Press} from "./input.js" */
+/** @import {Answer, PageState} from "./types.js" */
+/** @typedef {"ready" | "sending" | "showing" | "waiting" | "offline" | "closed"} State */
 
 // In milliseconds.
-const [OWN_MOVE, RIVAL_MOVE, REST, RUNNING, POLL] = [220, 420, 260, 1100, 300];
+const [REPLAY_PACE, POLL] = [1100, 300];
+const MAY_WAIT = ["undo", "hint", "cards", "back", "next", "play", "pause", "mistake", "summary"];
+const NOT_USED = {
+  early: "That was not used: the cards were still moving.",
+  waiting: "That was not used: the server has not answered yet.",
+  offline: "That was not used.",
+  impossible: "That cannot be done now.",
+  missed: "That click was not used: the table changed under it.",
+  stale: "That was not used: things had moved on, perhaps in another tab.",
+  lost: "Your last press was not used.",
+  dropped: "What you pressed after that was not used.",
+};
 
 export class Session {
-  #table = html("section", { class: "table", "aria-label": "The table", tabindex: -1 });
-  #panel = html("aside", { class: "panel" });
-  /** @type {View | undefined} */
-  #view;
-  #queue = Promise.resolve();
-  #waiting = 0;
-  #hurried = false;
-  #timer = 0;
+  /** @type {State} */
+  #state = "waiting";
+  /** @type {PageState | undefined} The latest from the server. */
+  #page;
+  /** @type {Press[]} */
+  #queue = [];
+  #isTaking = false; // whether the last press that was accepted is a draw or a pick-up
+  /** @type {number | undefined} When the player first saw this position, if that is known. */
+  #shownAt;
+  #replayTimer = 0;
+  #path;
+  #stage;
 
   /**
    * @param {HTMLElement} root
    * @param {string} path
    */
   constructor(root, path) {
-    this.root = root;
-    this.path = path;
-    root.className = "seated";
-    fill(root, this.#table, this.#panel);
-    root.addEventListener("click", (event) => this.#onClick(event));
-    root.addEventListener("change", ({ target }) => {
-      if (target instanceof HTMLInputElement) this.#send({ go_to: target.valueAsNumber });
+    this.#path = path;
+    this.#stage = new Stage(root, (goTo) => this.#onPress({ goTo }));
+    listen(root, {
+      onPress: (press) => this.#onPress(press),
+      onMiss: () => notify(NOT_USED.missed),
+      onImpatience: () => this.#stage.hurry(),
     });
-    addEventListener("keydown", (event) => onKey(event, root));
-    // Another tab may have moved meanwhile.
-    addEventListener("focus", () => this.#waiting || this.look());
+    addEventListener("focus", () => this.#catchUp());
   }
 
-  look() {
-    this.#send();
+  open() {
+    this.#enter("waiting");
+    this.#exchange();
   }
 
-  /** @param {MouseEvent} event */
-  #onClick({ target, detail }) {
-    this.#hurried = true;
-    const button = /** @type {Element} */ (target).closest("button");
-    if (!button || button.ariaDisabled === "true") return;
-    const { choice, command } = button.dataset;
-    // A double click's second half may fall on a card that has only just come to lie there.
-    if (choice && detail < 2) this.#send({ choice: Number(choice) });
-    if (command && (detail < 2 || !this.#view?.display.stamp)) this.#send({ command });
+  /** @param {State} state */
+  #enter(state) {
+    this.#state = state;
+    clearTimeout(this.#replayTimer);
+    this.#stage.light(state, (press) => this.#accepts(press));
   }
 
-  /** @param {Input} [input] It carries the stamp of what the person saw when they gave it. */
-  #send(input) {
-    const body = input && { stamp: this.#view?.display.stamp ?? "", ...input };
-    clearTimeout(this.#timer);
-    this.#waiting += 1;
-    this.root.ariaBusy = "true";
-    this.#queue = this.#queue
-      .then(() => this.#exchange(body))
-      .catch((error) => this.#onRefusal(error))
-      .finally(() => {
-        this.#waiting -= 1;
-        if (this.#waiting) return;
-        this.root.ariaBusy = "false";
-        if (this.#view?.display.is_waiting) this.#timer = setTimeout(() => this.#send({}), RUNNING);
-      });
+  /** @param {Press} press */
+  #meaningOf({ key }) {
+    const { choices = [], offers = [] } = this.#page?.display ?? {};
+    const index = choices.findIndex((it) => it.key === key);
+    return { index, choice: choices[index], offer: offers.find((it) => it.key === key) };
   }
 
-  /** @param {object} [body] */
-  async #exchange(body) {
-    /** @type {View | Go | Wait} */
-    let answer = await askUntilAnswered(this.path, body);
-    while ("doing" in answer) {
-      const bar = html("progress", { value: answer.done, max: answer.total });
-      fill(this.#table, html("label", { class: "felt waiting" }, answer.doing, bar));
-      await pause(POLL);
-      answer = await askUntilAnswered(this.path);
-    }
-    if ("go" in answer) {
-      location.assign(answer.go);
+  /** @param {Press} press Whether it would be carried out, now or in its turn. */
+  #accepts(press) {
+    const { choice, offer } = this.#meaningOf(press);
+    const isJump = press.goTo !== undefined;
+    if (this.#state === "ready") return isJump || Boolean(choice ?? offer?.enabled);
+    if (this.#state !== "sending" && this.#state !== "showing") return false;
+    if (!offer) return isJump || Boolean(press.isTyped && this.#isTaking && isNumber(press));
+    return MAY_WAIT.includes(offer.command) && Boolean(offer.enabled || press.isTyped);
+  }
+
+  /** @param {Press} press */
+  #onPress(press) {
+    const { choice, offer } = this.#meaningOf(press);
+    const isOurs = choice || offer || isNumber(press) || press.key === "D" || !press.isTyped;
+    if (!isOurs || this.#state === "closed") return;
+    this.#stage.hurry();
+    if (press.isHeld && this.#state !== "ready") return;
+    if (!this.#accepts(press)) {
+      const { early, waiting, offline, impossible } = NOT_USED;
+      notify({ ready: impossible, sending: early, showing: early, waiting, offline }[this.#state]);
       return;
     }
-    if (!body && JSON.stringify(answer) === JSON.stringify({ ...this.#view, steps: [] })) return;
-    this.#hurried = false;
-    for (const step of answer.steps) await this.#showStep(step, answer);
-    this.#show(answer);
+    notify("");
+    if (this.#state === "ready") {
+      this.#send(press);
+    } else {
+      this.#isTaking = false;
+      this.#queue.push(press);
+    }
+  }
+
+  /** @param {Press} press */
+  #send(press) {
+    const { index, choice, offer } = this.#meaningOf(press);
+    const seconds = this.#shownAt && Math.max(0, Date.now() - this.#shownAt) / 1000;
+    const input = choice
+      ? { choice: index, seconds }
+      : { command: offer?.command, go_to: press.goTo };
+    this.#isTaking = Boolean(choice && choice.kind !== "discard") && this.#queue.length === 0;
+    say("refusal", "");
+    this.#enter("sending");
+    this.#exchange({ stamp: this.#page?.display.stamp, ...input });
+  }
+
+  /** @param {object} [body] Without one, it only looks. */
+  async #exchange(body) {
+    try {
+      let answer = body ? await this.#post(body) : await this.#look();
+      if (body && "doing" in answer) this.#dropQueue(NOT_USED.stale);
+      while ("doing" in answer) {
+        this.#enter("waiting");
+        this.#stage.showProgress(answer);
+        await pause(POLL);
+        answer = await this.#look();
+      }
+      if ("go" in answer) location.assign(addressOf(answer.go));
+      else await this.#show(answer, answer.is_new || Boolean(body && !answer.was_stale));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      say("refusal", "");
+      this.#stage.showRefusal(error.message);
+      this.#enter("closed");
+    }
   }
 
   /**
-   * @param {Step} step
-   * @param {View} view
+   * Send input once. If that fails it only looks, since the server knows what arrived.
+   * @param {object} body
+   * @returns {Promise<Answer>}
    */
-  async #showStep({ scene, news, lines }, { captions, display }) {
-    announce(lines.map((line) => line.text));
-    const [move] = news;
-    if (!move || news.length > 1 || this.#hurried || this.#waiting > 1) return;
-    this.#panel.querySelector(".note")?.remove();
-    this.#panel.querySelector(".log ol")?.prepend(...lines.toReversed().map((it) => drawnLine(it)));
-    const isOwn = move.seat === scene.seat && Boolean(display.stamp);
-    const status = (isOwn ? this.#view?.display.status : lines[0]?.text) ?? "";
-    const drawn = drawnTable({ ...scene, current_player: move.seat }, { status, captions, move });
-    const redraw = () => keepingFocus(this.root, () => fill(this.#table, drawn));
-    carry(this.#table, redraw, move, isOwn ? OWN_MOVE : RIVAL_MOVE);
-    await pause(isOwn ? OWN_MOVE : RIVAL_MOVE + (display.stamp ? REST : 0));
+  async #post(body) {
+    try {
+      return await ask(this.#path, { body, onSlow: () => this.#enter("waiting") });
+    } catch (error) {
+      if (!(error instanceof Refusal || error instanceof NoAnswer)) throw error;
+      this.#enter(error instanceof Refusal ? "waiting" : "offline");
+      if (error instanceof Refusal) say("refusal", error.message);
+      else say("connection", `${error.message} Trying again…`);
+      const answer = await this.#look();
+      const hasArrived = !("display" in answer) || !this.#isOnShow(answer);
+      if (!hasArrived) this.#dropQueue(NOT_USED.lost);
+      else if (this.#queue.length) this.#dropQueue(NOT_USED.dropped);
+      return answer;
+    }
   }
 
-  /** @param {View} view */
-  #show(view) {
-    const { scene, status, choices, marks, summary, note, remark, trouble } = view.display;
-    const table = drawnTable(scene, { status, choices, marks, captions: view.captions });
-    keepingFocus(this.root, () => {
-      fill(this.#table, table, summary.length > 0 && drawnSummary(summary));
-      fill(this.#panel, ...panelParts(view));
-    });
-    this.#view = view;
-    document.title = `${view.title} · Four of a Kind`;
-    byId("title").textContent = view.title;
-    warn(trouble);
-    announce([...summary.map((line) => line.text), ...(note.length ? note : remark), status]);
+  /** @returns {Promise<Answer>} */
+  #look() {
+    return askUntilAnswered(this.#path, () => this.#enter("offline"));
   }
 
-  /** @param {unknown} error */
-  #onRefusal(error) {
-    complain(error);
-    if (!this.#view)
-      fill(this.root, html("a", { class: "button primary home", href: "/" }, "To the lobby"));
+  /**
+   * @param {PageState} page
+   * @param {boolean} isFirstSight Whether a new position in it cannot have been seen elsewhere.
+   */
+  async #show(page, isFirstSight) {
+    const hasMoved = page.display.stamp !== this.#page?.display.stamp;
+    if (page.was_stale) this.#dropQueue(NOT_USED.stale);
+    if (!page.steps.length) this.#isTaking = false;
+    this.#page = page;
+    this.#enter("showing");
+    await this.#stage.show(page, () => this.#queue.length > 0);
+    if (hasMoved) this.#shownAt = isFirstSight ? Date.now() : undefined;
+    this.#enter("ready");
+
+    const next = this.#queue.shift();
+    if (next && this.#accepts(next)) this.#send(next);
+    else if (next) this.#dropQueue(NOT_USED.impossible);
+    else if (page.display.is_waiting) {
+      this.#replayTimer = setTimeout(() => this.#send({}), REPLAY_PACE);
+    }
   }
+
+  /** Another tab may have moved meanwhile. A press that comes first wins, and is told if it has. */
+  async #catchUp() {
+    const before = this.#page;
+    if (this.#state !== "ready") return;
+    /** @type {Answer | undefined} */
+    const answer = await ask(this.#path).catch(() => say("connection", ""));
+    if (this.#state !== "ready" || this.#page !== before || !answer || !("display" in answer)) {
+      return;
+    }
+    if (answer.display.stamp !== before?.display.stamp) {
+      notify("This has moved on in another tab.");
+      await this.#show(answer, false);
+    }
+  }
+
+  /** @param {PageState} page */
+  #isOnShow({ display }) {
+    const gist = (/** @type {PageState["display"] | undefined} */ it) =>
+      JSON.stringify([it?.stamp, it?.note, it?.offers, it?.summary]);
+    return gist(display) === gist(this.#page?.display);
+  }
+
+  /** @param {string} reason */
+  #dropQueue(reason) {
+    this.#queue = [];
+    this.#isTaking = false;
+    notify(reason);
+  }
+}
+
+/** @param {Press} press */
+function isNumber({ key }) {
+  return /^[1-9]$/.test(key ?? "");
 }

@@ -1,6 +1,6 @@
 // Draws a scene. Each card lies in a spot, whose key lets motion.js follow it.
 
-import { cardFace } from "./cards.js";
+import { drawCard } from "./cards.js";
 import { html } from "./dom.js";
 
 /** @import {Card, Choice, Mark, Move, Scene} from "./types.js" */
@@ -11,7 +11,8 @@ import { html } from "./dom.js";
  * @property {string[]} captions
  * @property {Choice[]} [choices]
  * @property {Mark[]} [marks]
- * @property {Move} [move] The one that has just led here.
+ * @property {Move} [move] The one that is being shown.
+ * @property {Card[]} [taken] Those of the last move.
  */
 
 export const DRAW_PILE = "draw";
@@ -21,19 +22,21 @@ export const DRAW_PILE = "draw";
  * @param {string} key
  * @param {Setting} setting
  */
-function spot(card, key, { choices = [], marks = [] }) {
+function drawSpot(card, key, { choices = [], marks = [], taken = [] }) {
   const isHere = (/** @type {Choice | Mark} */ it) => (it.card?.code ?? DRAW_PILE) === key;
-  const [number, mark] = [choices.findIndex(isHere), marks.findLast(isHere)];
-  const [choice, shared] = [choices[number], { "data-spot": key, "data-tone": mark?.tone }];
-  const face = [cardFace(card), mark && html("span", { class: "mark" }, mark.label)];
+  const [choice, mark] = [choices.find(isHere), marks.findLast(isHere)];
+  const shared = { "data-spot": key, "data-tone": mark?.tone };
+  const face = [drawCard(card), mark && html("span", { class: "mark" }, mark.label)];
   if (!choice) {
     const label = [card?.name ?? "face down", mark?.label].filter(Boolean).join(", ");
     return html("span", { class: "spot", role: "img", "aria-label": label, ...shared }, ...face);
   }
   const attributes = {
-    class: `spot ${choice.kind}`,
+    class: `spot ${choice.kind} ${taken.at(-1)?.code === key ? "newest" : ""}`,
     type: "button",
-    "data-choice": number,
+    "data-choice": choices.indexOf(choice),
+    "data-key": choice.key,
+    "data-name": `${choice.kind} ${key}`,
     "aria-label": [choice.label, mark?.label].filter(Boolean).join(", "),
     "aria-keyshortcuts": choice.key,
   };
@@ -45,13 +48,13 @@ function spot(card, key, { choices = [], marks = [] }) {
  * @param {number} seat
  * @param {Setting} setting
  */
-function place(scene, seat, setting) {
+function drawSeat(scene, seat, setting) {
   const [hand, name, { move }] = [[...(scene.hands[seat] ?? [])], scene.names[seat], setting];
   // Everybody sees what is picked up, so it stays face up for a moment.
   if (move?.kind === "pick_up" && move.seat === seat) {
     hand.splice(-move.cards.length, move.cards.length, ...move.cards);
   }
-  const spots = hand.map((card, at) => spot(card, card?.code ?? `${seat}:${at}`, setting));
+  const spots = hand.map((card, at) => drawSpot(card, card?.code ?? `${seat}:${at}`, setting));
   const states = [
     seat === scene.seat ? "own" : "rival",
     seat === (scene.winner ?? scene.current_player) ? "in-focus" : "",
@@ -71,7 +74,7 @@ function place(scene, seat, setting) {
  * @param {number} size
  * @param {HTMLElement[]} spots
  */
-function pile(name, size, spots) {
+function drawPile(name, size, spots) {
   const depth = Math.min(3, Math.ceil((size - spots.length) / 10));
   return html(
     "div",
@@ -85,22 +88,22 @@ function pile(name, size, spots) {
  * @param {Scene} scene
  * @param {Setting} setting
  */
-export function drawnTable(scene, setting) {
+export function drawTable(scene, setting) {
   const rivals = scene.hands.map((_, seat) => seat).filter((seat) => seat !== scene.seat);
   const upper = scene.discard_pile.slice(-Math.max(1, rivals.length));
-  const stock = scene.draw_pile_size ? [spot(null, DRAW_PILE, setting)] : [];
-  const fanned = upper.map((card) => spot(card, card.code, setting));
+  const stock = scene.draw_pile_size ? [drawSpot(null, DRAW_PILE, setting)] : [];
+  const fanned = upper.map((card) => drawSpot(card, card.code, setting));
   return html(
     "div",
     { class: `felt rivals-${rivals.length}` },
-    html("div", { class: "rivals" }, ...rivals.map((seat) => place(scene, seat, setting))),
+    html("div", { class: "rivals" }, ...rivals.map((seat) => drawSeat(scene, seat, setting))),
     html(
       "div",
       { class: "piles" },
-      pile("Draw pile", scene.draw_pile_size, stock),
-      pile("Discards", scene.discard_pile.length, fanned),
+      drawPile("Draw pile", scene.draw_pile_size, stock),
+      drawPile("Discards", scene.discard_pile.length, fanned),
     ),
     html("h1", { class: `status ${scene.winner === null ? "" : "final"}` }, setting.status),
-    place(scene, scene.seat, setting),
+    drawSeat(scene, scene.seat, setting),
   );
 }

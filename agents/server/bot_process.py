@@ -1,0 +1,177 @@
+"""A bot that runs the host's code has a process of its own, so that it can harm no other game."""
+
+import concurrent.futures
+import contextlib
+import itertools
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import psutil
+
+from fourkind_env.batch.agent import Ids, SeatedAgent
+from fourkind_env.games.advice import Opinion
+from fourkind_env.games.records import Record
+from fourkind_env.layout import Actions, Masks, Observations
+from fourkind_env.support.errors import AgentError
+from fourkind_env.support.workers import WorkerDied, Workers
+
+from ..bots.specs import parse_spec
+from ..coach.opinions import bot_opinions
+from .errors import Unavailable, tell_host
+
+Result = TypeVar("Result")
+
+MOVE_SECONDS = 20
+LOAD_SECONDS = 120  # also for its opinions on a whole game
+
+_ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
+
+
+class _Seat(NamedTuple):
+    """One bot in one game, and what it takes to make it."""
+
+    number: int
+    spec: str
+    players: int
+    seed: int
+
+
+class BotProcess:
+    """The process of one spec. It takes one call at a time, and is killed if that overruns."""
+
+    def __init__(self, spec: str) -> None:
+        self.spec, self._workers, self._lock = spec, Workers(1), threading.Lock()
+        self._numbers = itertools.count()
+        self._running: psutil.Process | None = None
+        self._fingerprint: str | None = None
+        self._is_closed = False
+
+    def load(self, players: int, seed: int, fingerprint: str) -> "RemoteBot":
+        """A bot for one seat. Code that has changed since the last load is imported afresh."""
+        with self._lock:
+            if self._fingerprint not in (None, fingerprint):
+                self._kill()
+            self._fingerprint = fingerprint
+        return RemoteBot(self, _Seat(next(self._numbers), self.spec, players, seed))
+
+    def check(self) -> None:
+        """Raise whatever making the bot raises."""
+        self.call(LOAD_SECONDS, _check, self.spec)
+
+    def call(self, seconds: float, function: Callable[..., Result], *args: Any) -> Result:
+        """Run a function in the process. The time counts from when that is ready."""
+        has_begun = threading.Event()
+
+        def on_begin(pid: int) -> None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                self._running = psutil.Process(pid)
+            has_begun.set()
+
+        with self._lock:
+            self._require_open()
+            future = self._workers.submit(_announce_and_call, function, args, on_progress=on_begin)
+            future.add_done_callback(lambda _: has_begun.set())
+            has_begun.wait(LOAD_SECONDS)
+            try:
+                return future.result(seconds)  # type: ignore[no-any-return]
+            except TimeoutError:
+                self._kill()
+                fault = f"took more than {seconds:g} seconds"
+            except MemoryError:
+                fault = "ran out of memory"
+            except (WorkerDied, concurrent.futures.CancelledError) as error:
+                fault = f"stopped: {error}"
+        self._require_open()
+        raise AgentError(f"the bot '{self.spec}' {fault}")
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._lock.locked():
+            self._kill()
+        self._workers.close()
+
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise Unavailable("The server is stopping.")
+
+    def _kill(self) -> None:
+        """End the process. The next call starts another."""
+        if self._running:
+            with contextlib.suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+                self._running.kill()
+                self._running.wait(MOVE_SECONDS)
+
+
+class RemoteBot:
+    """An Agent for one seat, whose moves are chosen in a ``BotProcess``.
+
+    It keeps the positions that it was shown, so that it outlives a process which another game ends.
+    """
+
+    def __init__(self, process: BotProcess, seat: _Seat) -> None:
+        self.name, self._process, self._seat = seat.spec, process, seat
+        self._shown: list[tuple[Observations, Masks]] = []
+
+    def act(self, observations: Observations, masks: Masks, ids: Ids | None = None) -> Actions:
+        """It takes ``ids`` only so as to hear of the game's end."""
+        actions = self._ask(observations, masks) if self._shown else None
+        self._shown.append((observations, masks))
+        while actions is None:
+            self._process.call(LOAD_SECONDS, _sit_down, self._seat)
+            for position in self._shown:
+                actions = self._ask(*position)
+        return actions
+
+    def forget(self, ids: Ids) -> None:
+        """The game is decided or put away, so a failure here is only the host's concern."""
+        try:
+            self._process.call(MOVE_SECONDS, _leave, self._seat)
+        except AgentError as error:
+            tell_host(error)
+        except Unavailable:
+            pass
+
+    def opinions(self, record: Record, seat: int, name: str) -> dict[int, Opinion]:
+        """As ``bot_opinions``."""
+        return self._process.call(LOAD_SECONDS, _opinions, self._seat, record, seat, name)
+
+    def _ask(self, observations: Observations, masks: Masks) -> Actions | None:
+        return self._process.call(MOVE_SECONDS, _act, self._seat, observations, masks)
+
+
+# The rest runs in the bot's process.
+
+_seated: dict[_Seat, SeatedAgent] = {}
+
+
+def _announce_and_call(
+    function: Callable[..., Any], args: tuple[Any, ...], on_progress: Callable[[int], None]
+) -> Any:
+    on_progress(os.getpid())
+    return function(*args)
+
+
+def _check(spec: str) -> None:
+    parse_spec(spec).load(players=2)
+
+
+def _sit_down(seat: _Seat) -> None:
+    _seated[seat] = SeatedAgent(parse_spec(seat.spec).load(seat.seed, players=seat.players), 1, 1)
+
+
+def _act(seat: _Seat, observations: Observations, masks: Masks) -> Actions | None:
+    """The bot's move, or None if it sat in an earlier process."""
+    return _seated[seat].ask(observations, masks, _ONLY_SEAT) if seat in _seated else None
+
+
+def _leave(seat: _Seat) -> None:
+    if bot := _seated.pop(seat, None):
+        bot.leave()
+
+
+def _opinions(seat: _Seat, record: Record, index: int, name: str) -> dict[int, Opinion]:
+    bot = parse_spec(seat.spec).load(seat.seed, players=seat.players)
+    return bot_opinions(record, index, bot, name)
