@@ -1,8 +1,7 @@
-"""``fourkind serve`` on loopback: how fast moves are answered, and what open games take."""
+"""``fourkind serve`` on loopback: how soon a class's moves are answered while reviews run."""
 
 import asyncio
 import contextlib
-import gc
 import json
 import random
 import secrets
@@ -10,34 +9,45 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from coaching import long_game
-from report import print_table
+from timing import Target, benchmark_parser, judge
 
-from fourkind_agents.server.messages import Address, NewGame, PageState, Press, Section
-from fourkind_agents.server.service import open_service
 from fourkind_env.games.record_format import serialize_record
 
-VISITORS, REVIEWERS, SECONDS = 100, 4, 40
+
+class Load(NamedTuple):
+    players: int
+    reviewers: int
+    pace: float  # seconds from one of a player's moves to the next
+    seconds: float  # of a round
+    rounds: int
+
+
+FULL = Load(players=100, reviewers=4, pace=2, seconds=30, rounds=3)
+QUICK = Load(players=3, reviewers=0, pace=0.1, seconds=0.5, rounds=1)
 
 
 class Visitor:
     """A bare client, since the load shares the machine with the server."""
 
-    async def arrive(self, port: int) -> "Visitor":
-        self._answers, self._requests = await asyncio.open_connection("127.0.0.1", port)
-        self._token = secrets.token_urlsafe(32)
+    def __init__(self, port: int) -> None:
+        self._port, self._token = port, secrets.token_urlsafe(32)
+
+    async def __aenter__(self) -> "Visitor":
+        self._answers, self._requests = await asyncio.open_connection("127.0.0.1", self._port)
         return self
 
+    async def __aexit__(self, *_: object) -> None:
+        self._requests.close()
+
     async def ask(self, path: str, body: Any = None) -> Any:
-        content = (
-            body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
-        )
+        content = b""
+        if body is not None:
+            content = body if isinstance(body, bytes) else json.dumps(body).encode()
         head = (
             f"{'POST' if content else 'GET'} /api{path} HTTP/1.1\r\nhost: localhost\r\n"
             f"cookie: fourkind-visitor={self._token}\r\ncontent-length: {len(content)}\r\n\r\n"
@@ -48,50 +58,48 @@ class Visitor:
         return json.loads(await self._answers.readexactly(length))
 
 
-async def playing(port: int, number: int, until: float, waits: list[float]) -> None:
-    await asyncio.sleep(5 * number / VISITORS)
-    visitor, rng = await Visitor().arrive(port), random.Random(number)
-    wish = {"opponent": number % 5, "players": 2 + number % 3}
-    while time.monotonic() < until:
-        path = (await visitor.ask("/start", wish))["go"]
-        display = (await visitor.ask(path))["display"]
-        while not display["is_over"] and time.monotonic() < until:
-            await asyncio.sleep(rng.uniform(0.5, 1.5))
-            move = {"stamp": display["stamp"], "choice": rng.randrange(len(display["choices"]))}
-            began = time.perf_counter()
-            display = (await visitor.ask(path, move))["display"]
-            waits.append(time.perf_counter() - began)
+async def play(port: int, number: int, load: Load, until: float) -> list[float]:
+    """Move on a fixed schedule, and return how long after it was due each move was answered."""
+    rng, waits = random.Random(number), []
+    form = {"opponent": number % 5, "players": 2 + number % 3}
+    await asyncio.sleep(rng.uniform(0, load.pace))
+    due = time.monotonic() + load.pace
+    async with Visitor(port) as visitor:
+        while due < until:
+            path = (await visitor.ask("/start", form))["go"]
+            display = (await visitor.ask(path))["display"]
+            while not display["is_over"] and due < until:
+                await asyncio.sleep(due - time.monotonic())
+                move = {"stamp": display["stamp"], "choice": rng.randrange(len(display["choices"]))}
+                display = (await visitor.ask(path, move))["display"]
+                waits.append(time.monotonic() - due)
+                due += load.pace
+    return waits
 
 
-async def reviewing(port: int, record: bytes, until: float) -> int:
-    visitor, done = await Visitor().arrive(port), 0
-    while time.monotonic() < until:
-        path = (await visitor.ask("/upload", record))["go"]
-        while "doing" in await visitor.ask(path):
-            await asyncio.sleep(0.3)
-        done += 1
-    return done
+async def review(port: int, record: bytes, until: float) -> int:
+    """Have a record reviewed again and again, and return how often."""
+    reviews = 0
+    async with Visitor(port) as visitor:
+        while time.monotonic() < until:
+            path = (await visitor.ask("/upload", record))["go"]
+            while "doing" in await visitor.ask(path):
+                await asyncio.sleep(0.3)
+            reviews += 1
+    return reviews
 
 
-async def under_load(port: int, record: bytes) -> dict[str, str]:
-    for warming_up in (
-        playing(port, 0, time.monotonic() + 3, []),
-        reviewing(port, record, time.monotonic() + 4),
-    ):
-        await warming_up
-    until, waits = time.monotonic() + SECONDS, list[float]()
-    reviews = asyncio.gather(*(reviewing(port, record, until) for _ in range(REVIEWERS)))
-    await asyncio.gather(*(playing(port, number, until, waits) for number in range(VISITORS)))
-    median, slow = 1_000 * np.quantile(waits, [0.5, 0.99])
-    return {
-        f"{len(waits):,} moves of {VISITORS} visitors, beside {sum(await reviews)} reviews": (
-            f"half within {median:.0f} ms, 99% within {slow:.0f} ms"
-        )
-    }
+async def run_round(port: int, record: bytes, load: Load) -> tuple[list[float], int]:
+    """Each move's wait in milliseconds, and the number of reviews."""
+    until = time.monotonic() + load.seconds
+    reviews = asyncio.gather(*(review(port, record, until) for _ in range(load.reviewers)))
+    waits = await asyncio.gather(*(play(port, it, load, until) for it in range(load.players)))
+    return [1_000 * wait for own in waits for wait in own], sum(await reviews)
 
 
 @contextlib.contextmanager
 def served() -> Iterator[int]:
+    """The port of a server that has an empty folder."""
     command = [sys.executable, "-m", "fourkind_agents", "serve", "--port", "0", "--no-browser"]
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -103,31 +111,26 @@ def served() -> Iterator[int]:
             server.terminate()
 
 
-def memory_of_open_games() -> dict[str, str]:
-    """What Python holds for games of ten moves each."""
-    sizes = {}
-    with tempfile.TemporaryDirectory() as folder, open_service(Path(folder)) as service:
-        for number in range(-1, 1_000):
-            if number == 0:
-                tracemalloc.start()
-            service.start(str(number), NewGame(opponent=4))
-            view = service.respond(address := Address(str(number), Section.GAMES, 1), None)
-            for _ in range(5):
-                if isinstance(view, PageState) and view.display.choices:
-                    view = service.respond(address, Press(stamp=view.display.stamp, choice=0))
-            if number + 1 in (100, 1_000):
-                sizes[f"{number + 1:,} open games"] = tracemalloc.get_traced_memory()[0]
-        service.close()
-        gc.collect()
-        sizes["once they are idle"] = tracemalloc.get_traced_memory()[0]
-    return {name: f"{size / 1e6:.1f} MB" for name, size in sizes.items()}
-
-
-def main() -> None:
+def main() -> int:
+    quick = benchmark_parser(__doc__).parse_args().quick
+    load = QUICK if quick else FULL
+    record = serialize_record(long_game(2)) if load.reviewers else b""
     with served() as port:
-        rows = asyncio.run(under_load(port, serialize_record(long_game(2))))
-    print_table(["measure", "result"], (rows | memory_of_open_games()).items())
+        warm_up = load._replace(players=15, pace=0.2, seconds=1, reviewers=min(1, load.reviewers))
+        asyncio.run(run_round(port, record, warm_up))
+        rounds = [asyncio.run(run_round(port, record, load)) for _ in range(load.rounds)]
+    targets = [
+        Target("moves in a round", [len(waits) for waits, _ in rounds]),
+        Target("reviews in a round", [reviews for _, reviews in rounds]),
+        Target("half of the moves, ms", [float(np.median(waits)) for waits, _ in rounds]),
+        Target(
+            "99% of the moves, ms",
+            [float(np.quantile(waits, 0.99)) for waits, _ in rounds],
+            at_most=100,
+        ),
+    ]
+    return judge(targets, quick)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
