@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .coach.reading import hand_chances
     from .evaluation.arena import ArenaResult, run_arena, run_tournament
     from .networks.export import save_policy
+    from .runs.scoring import score
 
 __all__ = [
     "ArenaResult",
@@ -22,6 +23,7 @@ __all__ = [
     "run_arena",
     "run_tournament",
     "save_policy",
+    "score",
     "win_chances",
 ]
 
@@ -33,6 +35,7 @@ _DEFINED_IN = {
     "run_arena": ".evaluation.arena",
     "run_tournament": ".evaluation.arena",
     "save_policy": ".networks.export",
+    "score": ".runs.scoring",
     "win_chances": ".bots.lookahead",
 }
 

@@ -6,14 +6,12 @@ import gymnasium
 import numpy as np
 from habits import habits, positions_of
 from report import print_table
-from styles import Clinger, Hider, RandomPicker
 from timing import benchmark_parser
 
 from fourkind_agents import ArenaResult, load_agent, run_arena
+from fourkind_agents.bots.built_in import LEVELS
 from fourkind_agents.bots.solver import turns_after_discard
-from fourkind_agents.bots.specs import LEVELS
 from fourkind_agents.evaluation.intervals import mean_interval
-from fourkind_env import Agent
 from fourkind_env.layout import DISCARD
 
 SEED = 2026
@@ -26,7 +24,7 @@ def win_cell(result: ArenaResult) -> str:
     return f"{100 * result.win:.1f} ({low:.1f}-{high:.1f})"
 
 
-def print_results(opponents: list[str | Agent], games: int) -> None:
+def print_results(opponents: list[str], games: int) -> None:
     rows = []
     for players, opponent in itertools.product((2, 3, 4), opponents):
         results = [run_arena([bot, opponent], players, games, SEED)[0] for bot in BOTS]
@@ -82,8 +80,8 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=40_000, help="in each match")
     arguments = parser.parse_args()
     games = 4 if arguments.quick else arguments.games
-    print_results([*HEURISTICS, "champion", "master", Hider()], games)
-    print_results([RandomPicker(), Clinger()], games // 4)
+    print_results([*HEURISTICS, "champion", "master", "style:hider"], games)
+    print_results(["style:picker", "style:clinger"], games // 4)
     print_lone_regret(games)
     print_habits(steps=10 if arguments.quick else 200)
     print_levels(games)

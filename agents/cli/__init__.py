@@ -17,6 +17,7 @@ COMMANDS = {
     "compare": "show training runs side by side",
     "exploit": "train a best response to a bot, to see how much it gives up",
     "arena": "measure bots against one another",
+    "score": "score bots against a fixed suite of rivals that they have never met",
     "contest": "play and mark a folder of other people's bots",
     "solve": "compute best play for the lone game",
     "replay": "show or review a saved game",

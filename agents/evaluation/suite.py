@@ -1,9 +1,12 @@
 """Suite 1: the rivals and the deals on which every score rests. It never changes."""
 
+import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from functools import partial
 from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
 
 from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import AgentError, whole_number
@@ -40,7 +43,7 @@ def suite_arena(players: int, games: int, seed: int | None) -> Arena:
 
 
 def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> list[Rewards]:
-    """Play each bot against each rival, on every core.
+    """Play each bot against each rival, on every core. Live objects play in this process.
 
     Both sides are loaded anew for each match, so a result depends neither on the other bots nor on
     the number of cores. The matches go rival by rival, so that a broken bot shows at once.
@@ -55,26 +58,28 @@ def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> lis
     def report() -> None:
         on_progress(sum(played.values()), len(matches) * arena.games)
 
-    here = [match for match in matches if bots[match.bot].is_live or usable_cores() == 1]
+    def submit(workers: Workers, match: _Match) -> Future[Values]:
+        arguments = arena, bots[match.bot], match.rival
+        return workers.submit(_play_in_worker, *arguments, on_progress=partial(count, match))
+
     with Workers() as workers:
         calls = {
-            match: workers.submit(
-                _play_match, arena, bots[match.bot], match.rival, on_progress=partial(count, match)
-            )
+            submit(workers, match): match
             for match in matches
-            if match not in here
+            if usable_cores() > 1 and not bots[match.bot].is_live
         }
-        for match in here:
-            rewards[match] = _play_match(arena, bots[match.bot], match.rival, partial(count, match))
-            report()
         while calls:
-            done, _ = wait(calls.values(), _REFRESH_SECONDS, FIRST_EXCEPTION)
-            for match in [match for match, call in calls.items() if call in done]:
+            for call in wait(calls, _REFRESH_SECONDS, FIRST_EXCEPTION).done:
+                match = calls.pop(call)
                 try:
-                    rewards[match] = calls.pop(match).result()
+                    rewards[match] = call.result()
                 except WorkerDied as error:
                     name = bots[match.bot].given
                     raise AgentError(f"{name} failed against {match.rival}: {error}") from error
+            report()
+    for match in matches:
+        if match not in rewards:
+            rewards[match] = _play_match(arena, bots[match.bot], match.rival, partial(count, match))
             report()
     return [{rival: rewards[_Match(bot, rival)] for rival in RIVALS} for bot in range(len(bots))]
 
@@ -82,3 +87,12 @@ def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> lis
 def _play_match(arena: Arena, bot: Spec, rival: str, on_progress: Callable[[int], None]) -> Values:
     deals = arena.play_match(arena.enter(bot, 0), arena.enter(rival, 1), on_progress)
     return deals.rewards(arena.players)
+
+
+def _play_in_worker(
+    arena: Arena, bot: Spec, rival: str, on_progress: Callable[[int], None]
+) -> Values:
+    """Play on one thread. With a worker on every core, a bot's threads would only queue."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # for torch, which is not loaded yet
+    with threadpool_limits(1):
+        return _play_match(arena, bot, rival, on_progress)

@@ -9,10 +9,11 @@ from fourkind_env.wrappers import FixedInfo
 
 
 @pytest.mark.parametrize("name", [ENV, COMPACT])
-def test_minari_stores_games_against_the_champion_and_recovers_the_env(name, monkeypatch, tmp_path):
+@pytest.mark.parametrize("opponents", ["champion", {"style:any": 2, "greedy": 1, "champion": 1}])
+def test_minari_stores_games_and_recovers_the_env(name, opponents, monkeypatch, tmp_path):
     minari = pytest.importorskip("minari", reason="needs Minari: make libraries")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    table, rng = gymnasium.make(name, opponents="champion"), np.random.default_rng(0)
+    table, rng = gymnasium.make(name, opponents=opponents), np.random.default_rng(0)
     env = minari.DataCollector(FixedInfo(table) if name == ENV else table, record_infos=True)
     for seed in range(3):
         (_, info), over = env.reset(seed=seed), [False]

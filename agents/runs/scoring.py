@@ -1,0 +1,154 @@
+"""``score``: which bots each of its arguments stands for, and whom they met in training."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.names import distinct_names
+from fourkind_env.support.progress import Progress, ignore_progress
+from fourkind_env.support.text import join_words
+
+from ..bots.specs import PolicyFile, Sb3File, Spec, SpecLike, parse_spec
+from ..evaluation import suite
+from ..evaluation.scores import Method, Scores, score_methods
+from ..networks.policy_file import load_policy
+from .comparing import differences_in_method
+from .folder import RunFolder
+from .provenance import provenance_of
+from .run import read_run
+
+_SUFFIXES = (".npz", ".zip")  # of policy files and of models
+
+
+def score(
+    bots: SpecLike | Sequence[SpecLike],
+    players: int = 2,
+    games: int = suite.DEFAULT_GAMES,
+    seed: int | None = None,
+    on_progress: Progress | None = None,
+) -> Scores:
+    """Play bots against the suite's rivals, and return what ``fourkind score --json`` prints.
+
+    Args:
+        bots: One bot, or a list of them. A group of runs, a folder of policy files or of models,
+            and an inner list each count as the seeds of one method.
+        players: 2 to 4. The bot takes one seat, and each rival in turn takes all the others.
+        games: How many are played against each rival, rounded up to a multiple of ``players``.
+        seed: For other deals than the suite's own.
+        on_progress: Receives the games played so far, and their total.
+    """
+    arena = suite.suite_arena(players, games, seed)
+    methods = [_read_method(bot) for bot in (bots if isinstance(bots, list | tuple) else [bots])]
+    if not methods:
+        raise InputError("there is no bot to score")
+    names = distinct_names((method.name for method in methods), "{} ({})")
+    methods = [method._replace(name=name) for method, name in zip(methods, names, strict=True)]
+    return score_methods(arena, methods, on_progress or ignore_progress)
+
+
+def _read_method(given: SpecLike | Sequence[SpecLike]) -> Method:
+    if isinstance(given, list | tuple):
+        members = [parse_spec(bot) for bot in given]
+        if not members:
+            raise InputError("a list of seeds is empty")
+        name = members[0].given if len(members) == 1 else f"{members[0].given} and others"
+    else:
+        spec = parse_spec(given)
+        name, members = spec.given, _members_of(spec)
+    for member in members:
+        if not member.exists:
+            member.load()  # This raises the usual error, before any game is played.
+    members = _without_copies(members)
+    _warn_if_not_one_method(name, members)
+    notes = dict.fromkeys(note for member in members for note in _unmet_rivals_met(member))
+    return Method(name, members, list(notes))
+
+
+def _members_of(spec: Spec) -> list[Spec]:
+    """The spec itself, unless it names a folder of bots."""
+    if not isinstance(spec, PolicyFile) or not Path(spec.text).is_dir():
+        return [spec]
+    folder = RunFolder(spec.file.parent)
+    if folder.is_run() or folder.search.exists():
+        return [spec]
+    if folder.is_group():
+        paths = [member.path for member in folder.members().values() if _has_finished(member)]
+        if not paths:
+            raise InputError(f"no run of the group {folder.path} has finished")
+    elif folder.policy.exists():
+        if others := [path.name for path in _bots_in(folder.path) if path != folder.policy]:
+            _warn(f"{folder.path} means its {folder.policy.name} alone, not {join_words(others)}")
+        return [spec]
+    else:
+        paths = _bots_in(folder.path)
+    members = [parse_spec(path) for path in paths]
+    if not members:
+        raise InputError(f"{folder.path} holds no run, no policy file (.npz) and no model (.zip)")
+    if len({type(member) for member in members}) > 1:
+        raise InputError(
+            f"{folder.path} holds both policy files and models, which may be the same bots twice: "
+            "keep one kind in it"
+        )
+    return members
+
+
+def _bots_in(folder: Path) -> list[Path]:
+    """Its policy files, its models and its folders that have a policy.npz."""
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}") from error
+    bots = []
+    for path in paths:
+        if RunFolder(path).policy.exists() if path.is_dir() else path.suffix.lower() in _SUFFIXES:
+            bots.append(path)
+        elif any(file.suffix.lower() in _SUFFIXES for file in path.rglob("*")):
+            _warn(f"the bots inside {path} do not count as seeds of {folder}")
+    return bots
+
+
+def _has_finished(folder: RunFolder) -> bool:
+    steps = load_policy(folder.policy).steps if folder.policy.exists() else 0
+    if steps < read_run(folder).settings.steps:
+        _warn(f"{folder.path} has not finished, so no mean counts it")
+        return False
+    return True
+
+
+def _without_copies(members: list[Spec]) -> list[Spec]:
+    """A copy would pass for one more seed, and make the interval too narrow."""
+    by_fingerprint: dict[str, Spec] = {}
+    for member in members:
+        first = by_fingerprint.setdefault(member.fingerprint(), member)
+        if first is not member:
+            _warn(f"{first.given} and {member.given} are the same bot, so they count once")
+    return list(by_fingerprint.values())
+
+
+def _warn_if_not_one_method(name: str, members: list[Spec]) -> None:
+    folders = [RunFolder(Path(spec.text)) for spec in members if isinstance(spec, PolicyFile)]
+    runs = [read_run(folder) for folder in folders if len(members) > 1 and folder.is_run()]
+    if differing := differences_in_method(runs):
+        _warn(f"the runs of {name} count as seeds, but differ in {join_words(differing)}")
+
+
+def _unmet_rivals_met(bot: Spec) -> list[str]:
+    """A note for each unmet rival that the bot is, or that its own files show that it has met."""
+    unmet = {parse_spec(rival).fingerprint(): rival for rival in suite.UNMET}
+    if bot.fingerprint() in unmet:
+        return ["is one of the unmet rivals"]
+    if not isinstance(bot, PolicyFile | Sb3File):
+        return []
+    provenance = provenance_of(Path(bot.text))
+    ways = {"trained against": provenance.trained_against, "began from": provenance.began_from}
+    return [
+        f"{way} {unmet[other.fingerprint]}"
+        for way, others in ways.items()
+        for other in others
+        if other.fingerprint in unmet
+    ]
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=1)
