@@ -4,6 +4,7 @@ import ast
 import functools
 import os
 import re
+import sys
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -64,14 +65,20 @@ class BotFile(NamedTuple):
 class _Candidate(NamedTuple):
     file: Path
     kind: FileKind
-    depth: int
+    levels: list[str]  # the folders on the way to it, in lower case
     is_leftover: bool
 
     @property
     def rank(self) -> tuple[int, ...]:
         """The lowest plays."""
         is_unplayable, is_main = self.kind is FileKind.UNPLAYABLE, self.kind is FileKind.MAIN_CODE
-        return self.is_leftover, is_unplayable, not is_main, self.depth, self.kind
+        return self.is_leftover, is_unplayable, not is_main, len(self.levels), self.kind
+
+    def rivals(self, best: "_Candidate") -> bool:
+        """Whether it is as likely as the best. So is code above a ``bot.py`` that is not in src."""
+        is_above = len(self.levels) < len(best.levels) - best.levels.count("src")
+        is_own_code = self.kind is FileKind.CODE and not self.is_leftover
+        return self.rank == best.rank or (is_above and is_own_code)
 
 
 def choose_bot_file(folder: Path) -> BotFile:
@@ -89,7 +96,7 @@ def choose_bot_file(folder: Path) -> BotFile:
     if not candidates:
         return BotFile(None, [], NO_WORK)
     best = candidates[0]
-    tied = [it.file for it in candidates if it.rank == best.rank or _outweighs_name(it, best)]
+    tied = [it.file for it in candidates if it.rivals(best)]
     if best.kind is FileKind.UNPLAYABLE:
         causes = (f"{relative_name(file, folder)} {describe_unplayable(file)}" for file in tied)
         return BotFile(None, bots, "; ".join(list(causes)[:_MAX_NAMED]))
@@ -100,20 +107,14 @@ def choose_bot_file(folder: Path) -> BotFile:
     return BotFile(best.file, bots[1:])
 
 
-def _outweighs_name(other: _Candidate, best: _Candidate) -> bool:
-    """Whether code that lies above a ``bot.py`` is as likely as that."""
-    return other.kind is FileKind.CODE and not other.is_leftover and other.depth < best.depth
-
-
 def _find_candidates(folder: Path, errors: list[OSError]) -> Iterator[_Candidate]:
     for place, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = [name for name in folders if not is_ignored(Path(place, name))]
         levels = [part.lower() for part in Path(place).relative_to(folder).parts]
-        depth = len(levels) - levels.count("src")  # A project's src is as good as its top.
         for file in (Path(place, name) for name in names):
             if not is_ignored(file) and (kind := kind_of(file)):
                 is_leftover = not LEFTOVER_FOLDERS.isdisjoint(levels) or is_starter(file)
-                yield _Candidate(file, kind, depth, is_leftover)
+                yield _Candidate(file, kind, levels, is_leftover)
 
 
 def is_ignored(path: Path) -> bool:
@@ -190,11 +191,15 @@ def names_used_by(file: Path) -> set[str]:
     """The names of the files and folders that a Python file may import or open."""
     source = _read_source(file)
     modules = set(re.findall(r"\w+", " ".join(_IMPORT.findall(source))))
+    modules -= sys.stdlib_module_names  # A classmate may have handed in random.py.
     return modules | {f"{module}.py" for module in modules} | set(_PART_OF_A_PATH.findall(source))
 
 
 def files_used_by(file: Path) -> list[Path]:
-    """The file, and those in or below its folder that it imports or names, directly or not."""
+    """The file, and those in or below its folder that it imports or names, directly or not.
+
+    Stored fingerprints are made from these files, in this order.
+    """
     used, names = [file], set[str]()
     new = used
     while code := [path for path in new if path.suffix.lower() == ".py"]:

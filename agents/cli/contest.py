@@ -9,7 +9,7 @@ from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interru
 from fourkind_env.support.text import escape_controls
 
 from ..bots.entry_files import shorten_list
-from ..contest.marks import ContestSettings, Marks, Standing
+from ..contest.marks import Marks, Standing
 from ..contest.marks_folder import (
     NOTE_FILE,
     add_mistakes_to_notes,
@@ -19,8 +19,9 @@ from ..contest.marks_folder import (
     write_marks,
 )
 from ..contest.running import Contest
+from ..contest.settings import ContestSettings
 from .arena import rating_in_words
-from .common import SPEC_HELP, count, given_flags, print_json, user_path
+from .common import SPEC_HELP, command_line, count, given_flags, print_json, user_path
 from .formatting import REGRET_NOTE, print_table, result_cells
 
 
@@ -118,6 +119,9 @@ def _print_marks(marks: Marks, notes: dict[str, Path]) -> None:
             )
             if standing.message and notes:
                 _say(f"  See {notes[standing.name]}")
+            if standing.entry.may_be_a_class and len(standings) > 1:
+                command = command_line("contest", standing.entry.path)
+                _say(f"  If it holds several students' work, mark it apart: {command}")
     print()
 
 

@@ -52,6 +52,11 @@ class Entry(NamedTuple):
         """The folder from which its files are named for its author."""
         return self.path if self.path.is_dir() else self.path.parent
 
+    @property
+    def may_be_a_class(self) -> bool:
+        """Whether it was refused for holding several bots, as a folder of late work would be."""
+        return self.file is None and sum(not is_starter(file) for file in self.other_files) > 1
+
 
 class LeftOut(NamedTuple):
     """A file or folder that is nobody's entry."""
@@ -105,7 +110,10 @@ def _read_folder(folder: Path) -> FolderContents:
             f"Read {folder} as one student's work, since it is laid out as one project. If it is "
             "a class's, put each student's files into a folder of their own."
         )
-        return FolderContents([_folder_entry(folder)], [], reading)
+        cause = "it is no bot, and was taken for a part of this student's work"
+        unplayed = [it for it in entries if it.problem and not _is_project_part(it)]
+        left_out = [LeftOut(escape_controls(str(it.path)), cause) for it in unplayed]
+        return FolderContents([_folder_entry(folder)], left_out, reading)
     with_work = [it for it in entries if it.problem != NO_WORK and not _is_project_part(it)]
     if len(with_work) == 1 and with_work[0].has_own_folder:  # The class may lie a level down.
         inner = _read_folder(with_work[0].path)

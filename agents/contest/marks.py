@@ -15,20 +15,7 @@ from .entries import Entry, LeftOut
 from .entry_log import EntryLog
 from .faults import Status
 from .matches import MatchResult, Pair, Participant
-
-
-@dataclass(frozen=True)
-class ContestSettings:
-    """The flags of a contest."""
-
-    against: Sequence[str] = ()
-    players: int = 2
-    games: int = 2_000
-    seed: int | None = None
-    time_limit: float = 60  # seconds of thinking, for one match
-    memory_limit: int = 2_048  # MB
-    single: bool = False
-    save_games: int = 0  # for each entry
+from .settings import ContestSettings
 
 
 @dataclass(frozen=True)
@@ -102,13 +89,15 @@ class Marks:
         )
 
 
-def rank(anchors: Sequence[str], results: Mapping[Pair, MatchResult], players: int) -> list[Rating]:
+def rate_against_anchors(
+    anchors: Sequence[str], results: Mapping[Pair, MatchResult], players: int
+) -> list[Rating]:
     """Everybody's rating, best first. ``results`` has each match once.
 
     The anchors are rated among themselves, around 0. Each other bot is then rated by its matches
     against them, so that it moves nobody else's rating.
     """
-    if not anchors or players == 1:
+    if not anchors:
         return []
     places = {name: place for place, name in enumerate(anchors)}
     newcomer = len(anchors)  # the place of a bot that is no anchor

@@ -41,16 +41,19 @@ def claim_folder(out: Path | None) -> Iterator[Path]:
     folder = out or make_free_folder(_USUAL_PARENT / str(number) for number in itertools.count(1))
     if not is_new and (not folder.is_dir() or _holds_files(folder)):
         raise InputError(f"{out} is not an empty folder, and results are never overwritten")
-    with lock_folder(folder, f"another contest is writing in {folder}"):
-        try:
-            yield folder
-        finally:
-            with contextlib.suppress(OSError):  # Each step fails on a folder that is in use.
-                (folder / LOCK_NAME).unlink(missing_ok=True)
-                if is_new:
-                    folder.rmdir()
-                if not out:
-                    _USUAL_PARENT.rmdir()
+
+    def tidy_up() -> None:
+        with contextlib.suppress(OSError):  # A folder that is not empty stays.
+            (folder / LOCK_NAME).unlink(missing_ok=True)
+            if is_new:
+                folder.rmdir()
+            if not out:
+                _USUAL_PARENT.rmdir()
+
+    if_locked = f"another contest is writing in {folder}"
+    with contextlib.ExitStack() as once_unlocked, lock_folder(folder, if_locked):
+        once_unlocked.callback(tidy_up)
+        yield folder
 
 
 def entry_folders(marks: Marks, folder: Path) -> dict[str, Path]:

@@ -10,8 +10,9 @@ from ..bots.entry_files import shorten_list
 from ..reports.mistakes import MistakeKindTotal
 from .entry_log import MAX_INCIDENTS, MAX_OUTPUT, EntryLog, Incident
 from .faults import Status
-from .marks import ContestSettings, Standing
+from .marks import Standing
 from .matches import MatchResult
+from .settings import ContestSettings
 
 GAMES_FOLDER = "games"
 _KINDS_OF_MISTAKE = 3
@@ -96,7 +97,7 @@ def _describe_mistakes(
     if not mistakes:
         yield f"The coach found no mistake in its {saved}."
         return
-    yield f"The costliest kinds of mistake in its {saved}, as priced against strong play:"
+    yield f"The costliest kinds of mistake in its {saved}, by the coach's reckoning:"
     for number, total in enumerate(mistakes[:_KINDS_OF_MISTAKE], start=1):
         cost = f"{pluralize(total.count, 'time')}, for {cost_in_words(total.cost, alone)} in all"
         yield f"{number}. {total.kind.capitalize()}: {cost}."

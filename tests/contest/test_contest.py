@@ -239,6 +239,8 @@ def test_the_folder_has_all_that_repeats_the_marking(marked):
         file: hashlib.sha256((marked.top / "class" / file).read_bytes()).hexdigest()
         for file in (f"ann/unpacked/{name}" for name in files)
     }
+    prints = [marked.entries[name]["fingerprint"] for name in ("=sound", "random", "floods")]
+    assert prints[0] == prints[1] != prints[2]
 
 
 def test_what_version_1_stored_is_still_stored(marked):
@@ -351,6 +353,13 @@ def test_what_played_is_named_and_borrowed_work_is_remarked_on(fourkind):
     assert "Mine in src/bot.py, not Bot or starter.py" in ran.out
     note = Path("out/entries/ada/note.txt").read_text()
     assert "What played: Mine in src/bot.py.\nPassed over: Bot and starter.py." in note
+
+
+def test_a_folder_of_late_work_is_refused_with_the_command_that_marks_it(fourkind):
+    lay_out("class", {"ada.ipynb": "{}", "late/cyril.py": BOT, "late/eve/bot.py": BOT})
+    ran = fourkind("contest", "class", "--against", "greedy", "--games", 4)
+    [advice] = [line for line in ran.lines if "mark it apart" in line]
+    assert advice.endswith(f"contest {Path('class/late')}")
 
 
 def test_saved_games_are_each_entrys_own_and_its_note_names_their_mistakes(fourkind):

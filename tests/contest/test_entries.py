@@ -111,6 +111,12 @@ def test_a_students_own_check_judges_the_folder_as_the_marking_does(tmp_path, fi
     assert "as one student's work" in find_entries(own).reading
 
 
+def test_a_class_that_is_taken_for_one_student_has_the_others_listed(tmp_path):
+    files = {"bot.py": BOT, "ada.ipynb": "{}", "bob/hw.zip": {"bot.py": BOT}}
+    contents = find_entries(lay_out(tmp_path, files))
+    assert [Path(item.file).name for item in contents.left_out] == ["ada.ipynb", "bob"]
+
+
 def test_single_settles_a_folder_that_looks_like_a_class(tmp_path):
     own = lay_out(tmp_path / "mia", {"bot.py": BOT, "sparring.py": BOT})
     assert "add --single" in find_entries(own).reading

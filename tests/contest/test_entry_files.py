@@ -25,6 +25,7 @@ def test_the_installed_starter_is_the_one_that_is_handed_out():
         {"hw/hw/code/src/bot.py": BOT, "hw/hw/code/starter.py": BOT + "# the teacher's own"},
         {"src/bot.py": BOT, "policy.npz": POLICY},
         {"ada.py": BOT, "old/bot.py": BOT},
+        {"ada.py": BOT, "src/net.py": BOT},
         {"ada.py": BOT, "best.npz": POLICY, "runs/1/policy.npz": POLICY},
         {"policy.npz": POLICY, "model.zip": MODEL, "pool/1.npz": POLICY},
         {"logs/best_model.zip": MODEL, "starter.py": UNCHANGED},
