@@ -139,6 +139,3 @@ def _bot_numbers(opponents: object, rivals: int) -> NDArray[np.int64]:
 def _weights() -> dict[str, Floats]:
     with np.load(WEIGHTS) as arrays:
         return dict(arrays)
-
-
-hunches_about = hand_log_odds

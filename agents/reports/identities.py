@@ -53,8 +53,10 @@ def distinct_labels(identities: Iterable[Identity]) -> dict[str, str]:
     return labels
 
 
+def bot_key(spec: str, fingerprint: str) -> str:
+    """What tells a record's bot from others. Where it has no fingerprint, the spec must do."""
+    return BuiltIn(spec).fingerprint() if spec in BUILT_IN else fingerprint or spec
+
+
 def _bot(name: str, spec: str, fingerprint: str) -> Identity:
-    """A bot's identity. Where a record has no fingerprint, the spec must do."""
-    if spec in BUILT_IN:
-        fingerprint = BuiltIn(spec).fingerprint()
-    return Identity(fingerprint or spec, name, spec)
+    return Identity(bot_key(spec, fingerprint), name, spec)

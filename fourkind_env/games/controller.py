@@ -1,9 +1,7 @@
 """The Controller: runs one game between a person and bots."""
 
-import contextlib
 import time
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -61,7 +59,6 @@ class Controller:
         self.names = record.seat_names
         self.save_problem: SaveProblem | None = None  # at the last save
         self._bots: dict[int, SeatedAgent] = {}  # by seat
-        self._is_deferring_saves = self._has_deferred_a_save = False
         self._game, self._asked_at = record.last_position(), time.monotonic()
         if file and not file.is_current:
             self.seat_bots()  # A game that cannot be played leaves no file.
@@ -191,17 +188,6 @@ class Controller:
             self._save()
         return bool(self.file and self.file.is_current)
 
-    @contextlib.contextmanager
-    def one_save(self) -> Iterator[None]:
-        """Save all the changes in the block together, at its end."""
-        self._is_deferring_saves, self._has_deferred_a_save = True, False
-        try:
-            yield
-        finally:
-            self._is_deferring_saves = False
-            if self._has_deferred_a_save:
-                self._save()
-
     def seat_bots(self) -> None:
         """Load the bots unless they are seated. This happens by itself when one is to move.
 
@@ -267,15 +253,6 @@ class Controller:
         """Save the record. A game goes on whatever happens to its file."""
         if not self.file:
             return
-        if self._is_deferring_saves:
-            self._has_deferred_a_save, self.file.is_current = True, False
-            return
         before, self.save_problem = self.save_problem, self.file.try_to_save(self.record)
         if self.save_problem and self.save_problem != before:
             warnings.warn(phrases.describe_save_problem(self.save_problem), stacklevel=1)
-
-    saving_once, save_for_good = one_save, ensure_saved
-
-    @property
-    def trouble(self) -> str:
-        return phrases.describe_save_problem(self.save_problem) if self.save_problem else ""

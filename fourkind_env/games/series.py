@@ -1,7 +1,6 @@
 """Dealing games, and playing several in a row with a running score."""
 
 import secrets
-from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
@@ -13,8 +12,6 @@ from .provider import BotProvider
 from .record_file import RecordFile
 from .records import Record, short_name
 from .results import GameResult, describe_results
-from .results import Outcome as Outcome
-from .results import outcome_of as outcome_of
 
 
 def deal_record(
@@ -58,7 +55,6 @@ class GameSeries:
         self.controller, self.provider = Controller(record, provider, file), provider
         self._first_path, self._other_results = file and file.path, other_results
         self._earlier: list[GameResult] = []
-        self.earlier: Counter[str] = Counter()
 
     def play_again(self, opponents: tuple[str, ...] | None = None) -> None:
         """Deal a new game. Against other opponents, the score starts afresh."""
@@ -76,8 +72,4 @@ class GameSeries:
     def score(self) -> str:
         """The games against these opponents so far, as a sentence."""
         results = [*self._other_results(), *self._earlier, self.controller.result]
-        counted = [Outcome(key) for key in self.earlier.elements() if key != "turns"]
-        results += [
-            GameResult(it, self.earlier["turns"] // len(counted), 0, False) for it in counted
-        ]
         return describe_results(results, alone=not self.controller.record.opponents)

@@ -9,7 +9,6 @@ from typing import Any
 from ..model.cards import Card
 from ..model.move import Kind, SeenMove
 from ..model.scene import Scene
-from .commands import Command as Command
 from .commands import Offer
 
 

@@ -39,12 +39,8 @@ class GameOptions:
 class GamePage(Page):
     """The current game of a series."""
 
-    def __init__(
-        self, series: GameSeries, options: GameOptions | tuple[Command, ...] | None = None
-    ) -> None:
-        if isinstance(options, tuple):
-            options = GameOptions(options)
-        self.series, self._options = series, options or GameOptions()
+    def __init__(self, series: GameSeries, options: GameOptions | None = None) -> None:
+        self._series, self._options = series, options or GameOptions()
         self._gives_tips = self._options.tips
         self._reset()
 
@@ -62,7 +58,7 @@ class GamePage(Page):
             is_waiting=not (over or game.persons_turn),
             is_over=over,
             log=tuple(self._log),
-            remark=(self.series.score(),) if over else tuple(game.deadlock()),
+            remark=(self._series.score(),) if over else tuple(game.deadlock()),
             tip=self._tip(scene),
             trouble=phrases.describe_save_problem(game.save_problem) if game.save_problem else "",
         )
@@ -111,7 +107,7 @@ class GamePage(Page):
 
     @property
     def _game(self) -> Controller:
-        return self.series.controller
+        return self._series.controller
 
     @property
     def _has_coach(self) -> bool:
@@ -174,9 +170,9 @@ class GamePage(Page):
         return ReviewPage(review_record(record, self._game.coach, self.on_progress))
 
     def _play_again(self, opponents: tuple[str, ...] | None = None) -> None:
-        self.series.play_again(opponents)
+        self._series.play_again(opponents)
         self._gives_tips = False
         self._reset()
 
     def _choose_opponents(self) -> Page:
-        return OpponentsPage(self.series.provider, self._game.record, self._play_again)
+        return OpponentsPage(self._series.provider, self._game.record, self._play_again)

@@ -8,8 +8,7 @@ from ..games.controller import ThinkingTime
 from ..model.move import SeenMove
 from ..support.errors import IllegalMove
 from ..support.progress import Progress, ignore_progress
-from .commands import Command, Offer
-from .commands import offer_of as offer_of
+from .commands import Command, Offer, offer_of
 from .display import Choice, Display, Line, Option
 
 Handler = Callable[[], "Page | None"]  # A page that it returns stands in front until it is left.

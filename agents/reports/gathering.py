@@ -1,1 +1,0 @@
-from .folders import STUDY_FILE as STUDY_FILE

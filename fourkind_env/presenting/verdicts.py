@@ -1,1 +1,0 @@
-from .insight import insight_of as insight_of
