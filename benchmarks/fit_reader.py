@@ -31,7 +31,7 @@ class Examples(NamedTuple):
 
 
 def real_hands(
-    observer: str, rivals: list[object], tables: int, rng: np.random.Generator
+    observer: str, rivals: list[str], tables: int, rng: np.random.Generator
 ) -> tuple[Observations, NDArray[np.int8]]:
     """Some of the observer's positions, with what the rivals held in each."""
     envs = gymnasium.make_vec(

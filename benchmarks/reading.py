@@ -1,80 +1,71 @@
-"""How well the coach reads hands, on games that it was not fitted to, beside an earlier commit's.
+"""How well the coach reads hands, on games that it was not fitted to.
 
 The question is whether a rival holds three of a rank of which I hold one, and it has shown one.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from fit_reader import OBSERVERS, real_hands
-from numpy.typing import NDArray
 from report import print_table
-from styles import Clinger, RandomPicker
-from training import checked_out
+from timing import benchmark_parser
 
 from fourkind_agents import hand_chances
-from fourkind_env.layout import HELD, SHOWN, Observations, rank_rows
+from fourkind_env.layout import HAND_SIZE, HELD, MAX_REACH, NUM_RANKS, SHOWN, rank_rows
+from fourkind_env.model.positions import hand_probabilities
 
-BASELINE = "0474316"  # Its coach had six clues, and told no chances: they are counted in its games.
-RIVALS = ("master", "champion", "level1", "greedy", "blocker")
-TABLES, MOST_POSITIONS = 640, 4_000
-_OLD_FORECASTS = """
-import numpy as np
-from fourkind_agents.coach.hunches import hand_log_odds
-from fourkind_env.model.positions import sample_tables
-seen, games = np.load("seen.npy"), 200
-tables = sample_tables(seen, np.arange(len(seen)).repeat(games), 0, hand_log_odds(seen))
-held = tables["held"].reshape(len(seen), games, 4, 1)[:, :, 1:] >> 4 * np.arange(13)
-np.save("forecasts.npy", (np.bitwise_count(held & 15) == 3).mean(axis=1))
-"""
+KNOWN_RIVALS = ("master", "champion", "level1", "greedy", "blocker")
+UNMET_RIVALS = ("style:clinger", "style:picker")
+TABLES, MAX_POSITIONS = 640, 4_000
 
 
-def old_forecasts(seen: Observations, code: Path) -> NDArray[np.float64]:
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "seen.npy"), seen)
-        environment = os.environ | {"PYTHONPATH": str(code)}
-        subprocess.run(
-            [sys.executable, "-c", _OLD_FORECASTS], cwd=folder, env=environment, check=True
-        )
-        return np.asarray(np.load(Path(folder, "forecasts.npy")))
+class Accuracy(NamedTuple):
+    """How often the answer was yes, and for each forecaster its mean and its Brier score."""
+
+    truth: float
+    means: list[float]
+    brier_scores: list[float]
 
 
-def scores(rival: object, players: int, old: Path, rng: np.random.Generator) -> NDArray[np.float64]:
-    """The truth; then the mean forecast and Brier score of the old, the named and the unnamed."""
-    parts = [real_hands(it, [rival] * (players - 1), TABLES, rng) for it in OBSERVERS[1:]]
+def measure_accuracy(rival: str, players: int, tables: int, rng: np.random.Generator) -> Accuracy:
+    """The forecasters are a random deal, the coach told the name, and the coach not told."""
+    parts = [real_hands(bot, [rival] * (players - 1), tables, rng) for bot in OBSERVERS[1:]]
     seen, hands = map(np.concatenate, zip(*parts, strict=True))
     rows = rank_rows(seen)
     shown = rows[..., list(SHOWN[1:players])].swapaxes(1, 2)
     asked = (rows[:, None, :, HELD] == 1) & (shown == 1)
-    kept = rng.permutation(np.flatnonzero(asked.any(axis=(1, 2))))[:MOST_POSITIONS]
+    kept = rng.permutation(np.flatnonzero(asked.any(axis=(1, 2))))[:MAX_POSITIONS]
     seen, asked, truth = seen[kept], asked[kept], hands[kept][asked[kept]] == 3
-    everyones = old_forecasts(seen, old), *(hand_chances(seen, it)[..., 3] for it in (rival, None))
-    forecasts = [it[:, : players - 1][asked] for it in everyones]
-    return np.array(
-        [truth.mean(), *(x for it in forecasts for x in (it.mean(), np.mean((it - truth) ** 2)))]
+    at_random = hand_probabilities(seen, np.zeros((len(seen), MAX_REACH, NUM_RANKS, HAND_SIZE)))
+    forecasts = [
+        chances[:, : players - 1, :, 3][asked]
+        for chances in (at_random, hand_chances(seen, rival), hand_chances(seen))
+    ]
+    return Accuracy(
+        float(truth.mean()),
+        [float(forecast.mean()) for forecast in forecasts],
+        [float(np.mean((forecast - truth) ** 2)) for forecast in forecasts],
     )
 
 
-def row(players: int, name: str, numbers: NDArray[np.float64]) -> list[str]:
-    pairs = (f"{mean:.0%} ({brier:.3f})" for mean, brier in numbers[1:].reshape(-1, 2))
-    return [str(players), name, f"{numbers[0]:.0%}", *pairs, f"{numbers[4] / numbers[2]:.2f}"]
+def table_row(players: int, name: str, accuracies: list[Accuracy]) -> list[str]:
+    """The mean of one or more rivals' accuracies."""
+    truth, means, scores = (np.mean(column, axis=0) for column in zip(*accuracies, strict=True))
+    cells = (f"{mean:.0%} ({score:.3f})" for mean, score in zip(means, scores, strict=True))
+    return [str(players), name, f"{truth:.0%}", *cells]
 
 
 def main() -> None:
+    quick = benchmark_parser(__doc__).parse_args().quick
     rng, rows = np.random.default_rng(2026), []
-    with checked_out(BASELINE) as old:
-        for players in (2, 3, 4):
-            known = {name: scores(name, players, old, rng) for name in RIVALS}
-            rows += [row(players, f"`{name}`", numbers) for name, numbers in known.items()]
-            rows.append(row(players, "all five", np.mean(list(known.values()), axis=0)))
-            for style in (Clinger(), RandomPicker()):
-                rows.append(row(players, style.name, scores(style, players, old, rng)))
-    heading = ["players", "rival", "truth", BASELINE, "told the name", "not told", "Brier ratio"]
-    print_table(heading, rows)
+    for players in (2,) if quick else (2, 3, 4):
+        found = {
+            rival: measure_accuracy(rival, players, 8 if quick else TABLES, rng)
+            for rival in (*KNOWN_RIVALS, *UNMET_RIVALS)
+        }
+        rows += [table_row(players, f"`{rival}`", [found[rival]]) for rival in found]
+        rows.append(table_row(players, "five known bots", [found[bot] for bot in KNOWN_RIVALS]))
+    print_table(["players", "rival", "truth", "a random deal", "told the name", "not told"], rows)
 
 
 if __name__ == "__main__":
