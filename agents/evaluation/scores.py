@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fourkind_env.model.rewards import mean_reward
 from fourkind_env.support.progress import Progress
 
 from ..bots.specs import Spec
 from . import suite
 from .arena import Arena, Values, reward_interval
 from .intervals import Interval
-from .run_statistics import Measurements, contrast
+from .run_statistics import Contrast, Measurements, contrast
 from .versions import installed_versions
 
 
@@ -95,7 +96,7 @@ def score_methods(arena: Arena, methods: Sequence[Method], on_progress: Progress
         bots.append(_summarize(method, its_fingerprints, runs, arena.players))
         measurements[method.name] = Measurements.on_same_deals(_mean_against(suite.UNMET, runs))
     differences = [
-        ScoreDifference(first, second, *contrast(measurements[first], measurements[second]))
+        _difference(first, second, contrast(measurements[first], measurements[second]), arena)
         for first, second in itertools.combinations(measurements, 2)
     ]
     return Scores(
@@ -108,7 +109,14 @@ def estimate_reward(rewards: Values, players: int) -> tuple[float, Interval]:
     if len(rewards) == 1:
         return float(rewards.mean()), reward_interval(rewards[0], players)
     measurements = Measurements.on_same_deals(rewards)
-    return measurements.mean, measurements.interval(lowest=-1 / (players - 1), highest=1)
+    return measurements.mean, measurements.interval(lowest=_lowest_reward(players), highest=1.0)
+
+
+def _difference(first: str, second: str, found: Contrast, arena: Arena) -> ScoreDifference:
+    """The contrast, with its interval cut to what two rewards can differ by."""
+    (low, high), widest = found.interval, 1 - _lowest_reward(arena.players)
+    interval = max(low, -widest), min(high, widest)
+    return ScoreDifference(first, second, found.difference, interval, found.verdict)
 
 
 def _summarize(
@@ -146,3 +154,7 @@ def _summarize(
 def _mean_against(rivals: Sequence[str], runs: Sequence[suite.Rewards]) -> Values:
     """Each run's mean reward in each deal. All rivals get the same deals, so their luck adds up."""
     return np.array([np.mean([run[rival] for rival in rivals], axis=0) for run in runs])
+
+
+def _lowest_reward(players: int) -> float:
+    return float(mean_reward(won=0, lost=1, players=players))

@@ -18,7 +18,7 @@ from .folder import RunFolder
 from .provenance import provenance_of
 from .run import read_run
 
-_SUFFIXES = (".npz", ".zip")  # of policy files and of models
+_POLICY, _MODEL = ".npz", ".zip"
 
 
 def score(
@@ -70,42 +70,54 @@ def _members_of(spec: Spec) -> list[Spec]:
     if not isinstance(spec, PolicyFile) or not Path(spec.text).is_dir():
         return [spec]
     folder = RunFolder(spec.file.parent)
-    if folder.is_run() or folder.search.exists():
-        return [spec]
     if folder.is_group():
-        paths = [member.path for member in folder.members().values() if _has_finished(member)]
-        if not paths:
+        runs = [member.path for member in folder.members().values() if _has_finished(member)]
+        if not runs:
             raise InputError(f"no run of the group {folder.path} has finished")
-    elif folder.policy.exists():
-        if others := [path.name for path in _bots_in(folder.path) if path != folder.policy]:
+        return [parse_spec(run) for run in runs]
+    if folder.is_run() or folder.search.exists() or Path(spec.given).name == folder.policy.name:
+        return [spec]
+    files = _bot_files_in(folder.path)
+    if folder.policy in files:
+        if others := [file.name for file in files if file != folder.policy]:
             _warn(f"{folder.path} means its {folder.policy.name} alone, not {join_words(others)}")
         return [spec]
-    else:
-        paths = _bots_in(folder.path)
-    members = [parse_spec(path) for path in paths]
+    inner = (_only_bot_in(path) for path in _visible_in(folder.path) if path.is_dir())
+    members = [parse_spec(path) for path in (*files, *inner) if path]
     if not members:
         raise InputError(f"{folder.path} holds no run, no policy file (.npz) and no model (.zip)")
-    if len({type(member) for member in members}) > 1:
+    if len(by_kind := {type(member): member.given for member in members}) > 1:
         raise InputError(
             f"{folder.path} holds both policy files and models, which may be the same bots twice: "
-            "keep one kind in it"
+            f"move out either those like {' or those like '.join(by_kind.values())}"
         )
     return members
 
 
-def _bots_in(folder: Path) -> list[Path]:
-    """Its policy files, its models and its folders that have a policy.npz."""
+def _only_bot_in(folder: Path) -> Path | None:
+    """The bot in one seed's folder: its policy.npz, or else its only model or policy file."""
+    if RunFolder(folder).policy.exists():
+        return folder
+    files = _bot_files_in(folder)
+    # SB3 keeps an evaluations.npz beside its best model.
+    candidates = [file for file in files if file.suffix.lower() == _MODEL] or files
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates or RunFolder(folder).is_group() or RunFolder(folder).is_run():
+        _warn(f"{folder} does not hold exactly one bot, so it does not count as a seed")
+    return None
+
+
+def _bot_files_in(folder: Path) -> list[Path]:
+    suffixes = (_POLICY, _MODEL)
+    return [p for p in _visible_in(folder) if p.suffix.lower() in suffixes and not p.is_dir()]
+
+
+def _visible_in(folder: Path) -> list[Path]:
     try:
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError as error:
         raise InputError(f"cannot read {folder}: {error.strerror}") from error
-    bots = []
-    for path in paths:
-        if RunFolder(path).policy.exists() if path.is_dir() else path.suffix.lower() in _SUFFIXES:
-            bots.append(path)
-        elif any(file.suffix.lower() in _SUFFIXES for file in path.rglob("*")):
-            _warn(f"the bots inside {path} do not count as seeds of {folder}")
-    return bots
 
 
 def _has_finished(folder: RunFolder) -> bool:

@@ -18,10 +18,9 @@ FEW = "--games", 4
 
 
 @pytest.fixture(autouse=True)
-def one_core(monkeypatch, request):
+def one_core(monkeypatch):
     """Starting workers takes longer than these few games."""
-    if "slow" not in request.keywords:
-        monkeypatch.setattr(suite, "usable_cores", lambda: 1)
+    monkeypatch.setattr(suite, "usable_cores", lambda: 1)
 
 
 def scored(fourkind, *words):
@@ -45,6 +44,7 @@ def test_suite_1_never_changes(players):
     assert rewards == pytest.approx(PINNED["blocker's rewards"][players], abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_figures_are_the_arenas_and_the_json_repeats_them(fourkind):
     document = json.loads(fourkind("score", "greedy", "--games", 30, "--players", 3, "--json").out)
     [bot] = document["bots"]
@@ -62,6 +62,7 @@ def test_the_figures_are_the_arenas_and_the_json_repeats_them(fourkind):
 
 @pytest.mark.slow
 def test_a_score_depends_neither_on_the_cores_nor_on_the_other_bots(monkeypatch):
+    monkeypatch.setattr(suite, "usable_cores", lambda: 2)
     progress = []
     together = score(["random", "level1"], games=20, on_progress=lambda *at: progress.append(at))
     monkeypatch.setattr(suite, "usable_cores", lambda: 1)
@@ -90,17 +91,24 @@ def test_the_tables_the_spreadsheet_and_the_plot(fourkind):
     assert "<!-- random -->" in Path("scores.svg").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_folder_of_policy_files_is_one_method_and_a_copy_counts_once(fourkind):
     Path("mine/old").mkdir(parents=True)
-    for name, sample in {"a": "run-v2", "b": "run-v3", "c": "run-v2", "old/d": "run-v1"}.items():
+    Path("mine/third").mkdir()
+    samples = {"a": "run-v2", "b": "run-v3", "c": "run-v2", "third/last": "run-v1"}
+    for name, sample in (samples | {"old/d": "run-v1", "old/e": "run-v1"}).items():
         shutil.copy(SAMPLES / sample / "policy.npz", f"mine/{name}.npz")
     Path("mine/._a.npz").write_text("what macOS leaves behind")
     (method, alone), warnings = scored(fourkind, "mine", "mine/b.npz")
-    assert [member["spec"] for member in method["members"]] == ["mine/a.npz", "mine/b.npz"]
-    assert (method["runs"], method["members"][1]["score"]) == (2, alone["score"])
+    assert [member["spec"] for member in method["members"]] == [
+        "mine/a.npz",
+        "mine/b.npz",
+        "mine/third/last.npz",
+    ]
+    assert (method["runs"], method["members"][1]["score"]) == (3, alone["score"])
     assert method["score"] == pytest.approx(fmean(each["score"] for each in method["members"]))
     assert "mine/a.npz and mine/c.npz are the same bot" in warnings
-    assert "mine/old do not count" in warnings
+    assert "mine/old does not hold exactly one bot" in warnings
 
 
 def test_a_group_counts_its_finished_runs_and_says_if_they_are_not_alike(fourkind):
@@ -113,6 +121,7 @@ def test_a_group_counts_its_finished_runs_and_says_if_they_are_not_alike(fourkin
     assert "count as seeds, but differ in" in warnings
 
 
+@pytest.mark.slow
 def test_a_row_says_which_unmet_rivals_its_bot_has_met(fourkind):
     copy_run("honest", opponent=["blocker"], eval_against=["master"])
     copy_run("peeked", opponent=["self", "level5", "style:hider"])
