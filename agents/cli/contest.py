@@ -9,6 +9,7 @@ from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interru
 from fourkind_env.support.text import escape_controls
 
 from ..bots.entry_files import shorten_list
+from ..contest.entries import FolderContents
 from ..contest.marks import Marks, Standing
 from ..contest.marks_folder import (
     NOTE_FILE,
@@ -63,9 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
     contest = Contest(path, ContestSettings(**given_flags(flags)))
     with sigterm_as_interrupt(), claim_folder(out) as folder:
-        _say(contest.contents.reading)
-        for item in contest.contents.left_out:
-            _say(f"Left out {item.file}: {item.cause}.")
+        _print_contents(contest.contents)
         marks = _play(contest)
         notes: dict[str, Path] = {}
         try:
@@ -83,6 +82,17 @@ def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
                     marks, folder, lambda done, total: show(done, total, f"{done:,} games judged")
                 )
     _say(f"The results and a note for each entry are in {folder}.")
+
+
+def _print_contents(contents: FolderContents) -> None:
+    _say(contents.reading)
+    for item in contents.left_out:
+        _say(f"Left out {item.file}: {item.cause}.")
+    for folder in contents.possible_classes:
+        _say(
+            f"{folder} counts as one entry, but holds several bots. If they are different "
+            f"students', mark it apart: {command_line('contest', folder)}"
+        )
 
 
 def _play(contest: Contest) -> Marks:
@@ -119,9 +129,6 @@ def _print_marks(marks: Marks, notes: dict[str, Path]) -> None:
             )
             if standing.message and notes:
                 _say(f"  See {notes[standing.name]}")
-            if standing.entry.may_be_a_class and len(standings) > 1:
-                command = command_line("contest", standing.entry.path)
-                _say(f"  If it holds several students' work, mark it apart: {command}")
     print()
 
 

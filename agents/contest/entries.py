@@ -3,7 +3,7 @@
 import collections
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,11 +52,6 @@ class Entry(NamedTuple):
         """The folder from which its files are named for its author."""
         return self.path if self.path.is_dir() else self.path.parent
 
-    @property
-    def may_be_a_class(self) -> bool:
-        """Whether it was refused for holding several bots, as a folder of late work would be."""
-        return self.file is None and sum(not is_starter(file) for file in self.other_files) > 1
-
 
 class LeftOut(NamedTuple):
     """A file or folder that is nobody's entry."""
@@ -66,9 +61,12 @@ class LeftOut(NamedTuple):
 
 
 class FolderContents(NamedTuple):
+    """What a path was found to hold."""
+
     entries: list[Entry]
     left_out: list[LeftOut]
     reading: str  # sentences that say how the path was understood
+    possible_classes: Sequence[Path] = ()  # entries that may hold the work of several students
 
 
 def find_entries(path: Path, single: bool = False) -> FolderContents:
@@ -79,6 +77,7 @@ def find_entries(path: Path, single: bool = False) -> FolderContents:
         if single:
             return FolderContents([_folder_entry(path)], [], f"Read {path} as one student's work.")
         contents = _read_folder(path)
+        suspects = [it.path for it in contents.entries if it.path != path and _may_be_a_class(it)]
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
     if not contents.entries:
@@ -86,7 +85,7 @@ def find_entries(path: Path, single: bool = False) -> FolderContents:
             f"there is no entry in {path}: one is NAME.py, NAME.npz, NAME.zip, or a folder with "
             f"a {MAIN_FILE}, a policy.npz or a model"
         )
-    return contents
+    return contents._replace(possible_classes=suspects)
 
 
 def with_distinct_names(entries: list[Entry], taken: Collection[str]) -> list[Entry]:
@@ -117,8 +116,7 @@ def _read_folder(folder: Path) -> FolderContents:
     with_work = [it for it in entries if it.problem != NO_WORK and not _is_project_part(it)]
     if len(with_work) == 1 and with_work[0].has_own_folder:  # The class may lie a level down.
         inner = _read_folder(with_work[0].path)
-        bots = [it for it in inner.entries if it.holds_bot and not _is_project_part(it)]
-        if len(inner.entries) > 1 and len(bots) != 1 and not _use_one_another(bots):
+        if len(inner.entries) > 1 and len(_separate_bots(inner.entries)) != 1:
             beside = [entry for entry in entries if entry is not with_work[0]]
             return FolderContents(inner.entries + beside, left_out + inner.left_out, inner.reading)
     count = "1 entry" if len(entries) == 1 else f"{len(entries):,} entries"
@@ -169,15 +167,24 @@ def _is_one_students(entries: list[Entry], used: set[str]) -> bool:
     return not bots
 
 
+def _may_be_a_class(entry: Entry) -> bool:
+    """Whether an entry's folder has separate bots, as a folder of late work would."""
+    if not entry.other_files:
+        return False
+    bots = _separate_bots(_read_folder(entry.path).entries)
+    return len(bots) > 1 and (entry.file is None or any(bot.has_own_folder for bot in bots))
+
+
 def _is_project_part(entry: Entry) -> bool:
     names = _PROJECT_FOLDERS if entry.has_own_folder else (*MAIN_FILES, "starter.py")
     return entry.path.name.lower() in names
 
 
-def _use_one_another(bots: list[Entry]) -> bool:
-    """Whether all but one of these bots are only parts of another."""
+def _separate_bots(entries: list[Entry]) -> list[Entry]:
+    """Those that hold a bot, and are neither a project's part nor used by another of them."""
+    bots = [entry for entry in entries if entry.holds_bot and not _is_project_part(entry)]
     used = _names_used_by(bots)
-    return sum(entry.path.name not in used for entry in bots) == 1
+    return [entry for entry in bots if entry.path.name not in used]
 
 
 def _names_used_by(entries: Collection[Entry]) -> set[str]:

@@ -53,8 +53,8 @@ class Contest:
         self._path, self._arena = path, Arena(settings.players, settings.games, settings.seed)
         players, contents = self._arena.players, find_entries(path, settings.single)
         specs = list({spec.text: spec for spec in map(parse_spec, settings.against)}.values())
-        if len(contents.entries) == 1 and not specs and players > 1:
-            specs = [parse_spec(USUAL_OPPONENT)]
+        if not specs and players > 1 and sum(entry.holds_bot for entry in contents.entries) < 2:
+            specs = [parse_spec(USUAL_OPPONENT)]  # A round robin would be all walkovers.
         against = [spec.given for spec in specs]
         entries = with_distinct_names(contents.entries, against)
         self.settings = replace(settings, against=against, seed=self._arena.seed)

@@ -355,11 +355,17 @@ def test_what_played_is_named_and_borrowed_work_is_remarked_on(fourkind):
     assert "What played: Mine in src/bot.py.\nPassed over: Bot and starter.py." in note
 
 
-def test_a_folder_of_late_work_is_refused_with_the_command_that_marks_it(fourkind):
-    lay_out("class", {"ada.ipynb": "{}", "late/cyril.py": BOT, "late/eve/bot.py": BOT})
+def test_a_folder_of_late_work_is_named_with_the_command_that_marks_it(fourkind):
+    lay_out("class", {"ada.ipynb": "{}", "late/cyril.py": BOT, "late/eve/eve.py": BOT})
     ran = fourkind("contest", "class", "--against", "greedy", "--games", 4)
     [advice] = [line for line in ran.lines if "mark it apart" in line]
     assert advice.endswith(f"contest {Path('class/late')}")
+
+
+def test_the_only_bot_of_a_folder_meets_greedy_and_wins_no_walkovers(fourkind):
+    lay_out("mia", {"agent.py": BOT, "plots.ipynb": "{}"})
+    report = report_of(fourkind("contest", "mia", "--games", 4, "--json").out)
+    assert report.results.keys() == {("agent", "greedy"), ("plots", "greedy")}
 
 
 def test_saved_games_are_each_entrys_own_and_its_note_names_their_mistakes(fourkind):
