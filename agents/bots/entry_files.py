@@ -91,8 +91,8 @@ def choose_bot_file(folder: Path) -> BotFile:
     errors: list[OSError] = []
     candidates = sorted(_find_candidates(folder, errors), key=lambda it: (it.rank, it.file))
     bots = [it.file for it in candidates if it.kind is not FileKind.UNPLAYABLE]
-    if errors and not bots:
-        return BotFile(None, [], f"cannot read {errors[0].filename}: {errors[0].strerror}")
+    if errors and all(it.is_leftover for it in candidates):
+        return BotFile(None, bots, f"cannot read {errors[0].filename}: {errors[0].strerror}")
     if not candidates:
         return BotFile(None, [], NO_WORK)
     best = candidates[0]
@@ -112,7 +112,12 @@ def _find_candidates(folder: Path, errors: list[OSError]) -> Iterator[_Candidate
         folders[:] = [name for name in folders if not is_ignored(Path(place, name))]
         levels = [part.lower() for part in Path(place).relative_to(folder).parts]
         for file in (Path(place, name) for name in names):
-            if not is_ignored(file) and (kind := kind_of(file)):
+            try:
+                kind = None if is_ignored(file) else kind_of(file)
+            except OSError as error:  # A folder may be listed, and yet be closed.
+                errors.append(error)
+                continue
+            if kind:
                 is_leftover = not LEFTOVER_FOLDERS.isdisjoint(levels) or is_starter(file)
                 yield _Candidate(file, kind, levels, is_leftover)
 

@@ -1,6 +1,7 @@
 """Reading a folder as a class's entries, or as one student's. Nothing here runs any of them."""
 
 import collections
+import contextlib
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -169,9 +170,10 @@ def _is_one_students(entries: list[Entry], used: set[str]) -> bool:
 
 def _may_be_a_class(entry: Entry) -> bool:
     """Whether an entry's folder has separate bots, as a folder of late work would."""
-    if not entry.other_files:
-        return False
-    bots = _separate_bots(_read_folder(entry.path).entries)
+    bots = []
+    if entry.other_files and not _STUDENT_PREFIX.match(entry.path.name):
+        with contextlib.suppress(OSError):  # One student's closed folder must not stop the rest.
+            bots = _separate_bots(_read_folder(entry.path).entries)
     return len(bots) > 1 and (entry.file is None or any(bot.has_own_folder for bot in bots))
 
 

@@ -1,5 +1,6 @@
 """Which file of a folder, and which class of a file, is a student's bot."""
 
+import os
 import pickle
 import sys
 from pathlib import Path
@@ -61,6 +62,17 @@ def test_a_folder_without_one_likeliest_bot_is_told_what_to_do(tmp_path, files, 
     chosen = choose_bot_file(lay_out(tmp_path, files))
     assert chosen.file is None
     assert problem in chosen.problem
+
+
+def test_the_starter_does_not_play_in_place_of_work_that_cannot_be_read(tmp_path, monkeypatch):
+    def scan(path, real=os.scandir):
+        if Path(path).name == "closed":
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    lay_out(tmp_path, {"starter.py": UNCHANGED, "closed/bot.py": BOT})
+    monkeypatch.setattr(os, "scandir", scan)  # Permissions would not stop root.
+    assert choose_bot_file(tmp_path).problem.endswith("closed: Permission denied")
 
 
 def test_the_files_that_a_bot_uses_are_followed(tmp_path):

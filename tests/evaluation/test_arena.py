@@ -137,6 +137,7 @@ def test_saved_games_are_those_that_were_counted_seen_from_the_first_bot(
             assert only == "won" or move.seat or move.action == game.action_mask().argmax()
 
 
+@pytest.mark.slow
 def test_saving_has_a_limit_and_overwrites_nothing(fourkind):
     words = ["arena", "greedy", "counter", "--games", 9000, "--save-games", "games"]
     fourkind(*words)
