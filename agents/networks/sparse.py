@@ -15,7 +15,13 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from fourkind_env.support.compiling import inlined, kernel_decorator
-from fourkind_env.support.intrinsics import INT32, spread, twin, unpacked, vector_at
+from fourkind_env.support.intrinsics import (
+    INT32,
+    broadcast,
+    unpack_arguments,
+    vector_at,
+    with_intrinsic,
+)
 
 Floats = NDArray[np.float32]
 Places = NDArray[np.int32]
@@ -149,13 +155,13 @@ def _list_in_llvm(typing: Any, values: Any, first: Any, active: Any, at: Any, pl
     """Value by value, this would take longer than the sums."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values, first, active, at, places = unpacked(context, builder, signature, arguments)
+        values, first, active, at, places = unpack_arguments(context, builder, signature, arguments)
         floats, words = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), INT32))
         group = builder.load(vector_at(builder, values, first, floats), align=4)
         byte = builder.bitcast(builder.fcmp_ordered(">", group, floats(0.0)), ir.IntType(LANES))
         byte = builder.zext(byte, first.type)
         row = vector_at(builder, places, builder.mul(byte, byte.type(LANES)), words)
-        offset = spread(builder, builder.trunc(first, words.element), LANES)
+        offset = broadcast(builder, builder.trunc(first, words.element), LANES)
         listed = builder.add(builder.load(row, align=4), offset)
         builder.store(listed, vector_at(builder, active, at, words), align=4)
         return builder.ctpop(byte)
@@ -167,14 +173,16 @@ def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, 
     """Left to itself, LLVM would keep the sums in memory."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        weights, active, values, out, _ = unpacked(context, builder, signature, arguments)
+        weights, active, values, out, _ = unpack_arguments(context, builder, signature, arguments)
         vector = ir.VectorType(ir.FloatType(), size.literal_value)
         bias = builder.bitcast(weights.data, vector.as_pointer())
         rows = builder.gep(bias, [INT32(1)])
         sums = cgutils.alloca_once_value(builder, builder.load(bias, align=4))
         with cgutils.for_range(builder, active.nitems) as loop:
             place = builder.load(builder.gep(active.data, [loop.index]))
-            level = spread(builder, builder.load(builder.gep(values.data, [place])), vector.count)
+            level = broadcast(
+                builder, builder.load(builder.gep(values.data, [place])), vector.count
+            )
             row = builder.load(builder.gep(rows, [place]), align=4)
             product = builder.fmul(row, level, flags=["contract"])
             builder.store(builder.fadd(builder.load(sums), product, flags=["contract"]), sums)
@@ -183,5 +191,5 @@ def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, 
     return types.void(weights, active, values, out, size), generate
 
 
-_list_group = twin(_list_group, _list_in_llvm)
-_weighted_sum = twin(_weighted_sum, _sum_in_llvm, literals=True)
+_list_group = with_intrinsic(_list_group, _list_in_llvm)
+_weighted_sum = with_intrinsic(_weighted_sum, _sum_in_llvm, literals=True)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fourkind_env.batch.opponents import SELF
 from fourkind_env.support.text import escape_controls
 
 from .metrics import Point
-from .recipes import SELF
 from .settings import spec_name
 
 Curve = Sequence[tuple[int, float]]  # steps, and the score there

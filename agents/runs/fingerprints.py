@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from fourkind_env.batch.opponents import SELF
 from fourkind_env.support.errors import InputError
 
 from ..bots.specs import Factory, Sb3File, Spec, parse_spec
-from .recipes import SELF
 
 Fingerprints = Mapping[str, str]  # by spec; only files have one, since a name never changes
 

@@ -5,13 +5,14 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from fourkind_env.batch.opponents import SELF
+
 from ..bots.shipped import CHAMPION, MASTER
 from ..bots.specs import PolicyFile, parse_spec
 from ..networks.policy_file import load_policy
 from ..networks.weights import shipped_file
 from .fingerprints import known_fingerprint
 from .folder import RunFolder
-from .recipes import SELF
 from .run import read_run
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from fourkind_env.batch.opponents import SELF
 from fourkind_env.support.errors import InputError
 
 from ..bots.specs import name_among, parse_spec
@@ -13,7 +14,6 @@ from .fingerprints import fingerprints_of, is_same_bot, known_fingerprint, requi
 from .folder import Config, RunFolder
 from .lifecycle import Location, require_same
 from .metrics import steps_made
-from .recipes import SELF
 from .settings import ADJUSTABLE, SPEC_SETTINGS, Settings, checked_flags, flag, spec_name
 
 

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 
 from fourkind_env.support.compiling import kernel_decorator
-from fourkind_env.support.intrinsics import INT32, spread, twin, unpacked
+from fourkind_env.support.intrinsics import INT32, broadcast, unpack_arguments, with_intrinsic
 
 from ..networks import sparse
 from ..networks.sparse import LANES, NARROW, ROWS, WIDE, Floats, Places, list_active
@@ -92,7 +92,7 @@ def _outer_in_llvm(
     typing: Any, block: Any, active: Any, values: Any, slopes: Any, size: Any
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        block, active, values, slopes, _ = unpacked(context, builder, signature, arguments)
+        block, active, values, slopes, _ = unpack_arguments(context, builder, signature, arguments)
         bias, factors = _as_vectors(builder, block, slopes, size.literal_value)
         builder.store(builder.fadd(builder.load(bias, align=4), factors), bias, align=4)
         rows = builder.gep(bias, [INT32(1)])
@@ -100,7 +100,7 @@ def _outer_in_llvm(
             place = builder.load(builder.gep(active.data, [loop.index]))
             value = builder.load(builder.gep(values.data, [place]))
             row = builder.gep(rows, [place])
-            level = spread(builder, value, size.literal_value)
+            level = broadcast(builder, value, size.literal_value)
             product = builder.fmul(factors, level, flags=["contract"])
             total = builder.fadd(builder.load(row, align=4), product, flags=["contract"])
             builder.store(total, row, align=4)
@@ -110,7 +110,7 @@ def _outer_in_llvm(
 
 def _dots_in_llvm(typing: Any, block: Any, active: Any, out: Any, slopes: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        block, active, out, slopes, _ = unpacked(context, builder, signature, arguments)
+        block, active, out, slopes, _ = unpack_arguments(context, builder, signature, arguments)
         bias, factors = _as_vectors(builder, block, slopes, size.literal_value)
         rows = builder.gep(bias, [INT32(1)])
         with cgutils.for_range(builder, active.nitems) as loop:
@@ -136,5 +136,5 @@ def _as_vectors(builder: Any, block: Any, slopes: Any, size: int) -> tuple[Any, 
     return builder.bitcast(block.data, pointer), factors
 
 
-_add_outer_product = twin(_add_outer_product, _outer_in_llvm, literals=True)
-_add_dot_products = twin(_add_dot_products, _dots_in_llvm, literals=True)
+_add_outer_product = with_intrinsic(_add_outer_product, _outer_in_llvm, literals=True)
+_add_dot_products = with_intrinsic(_add_dot_products, _dots_in_llvm, literals=True)

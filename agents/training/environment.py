@@ -1,19 +1,19 @@
 """The environment in which ``fourkind train`` learns: a mix of opponents, and self-play."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent
-from fourkind_env.batch.tables import LEARNER, Indices
+from fourkind_env.batch.opponents import SELF
+from fourkind_env.batch.tables import LEARNER
 from fourkind_env.layout import Actions, Observations
 from fourkind_env.selfplay import SelfPlayEnv
 from fourkind_env.support.seeds import derive_seed
 
-from ..bots.specs import parse_spec
 from ..networks.architecture import COMPACT
-from ..runs.recipes import SELF
 from ..runs.settings import Settings
 
 MIXED = "mixed tables"  # their name in the logs
@@ -24,21 +24,13 @@ class Feedback(NamedTuple):
     ended: NDArray[np.bool_]
 
 
-class _WithBots(SelfPlayEnv):
-    def seat(self, bot: Agent, seat: int, where: Indices, name: str = "") -> None:
-        """Before the first reset, give a seat at these tables to a bot. It plays within steps."""
-        self._tables.seat(bot, seat, where, name)
-
-    def _last_views(self, ended: Indices) -> dict[str, Any]:
-        return {}  # No game that has ended is valued, and these would take a sixth of a step.
-
-
 class TrainingEnv:
     """A ``SelfPlayEnv`` whose tables are shared equally among the run's opponents.
 
     The learner plays, and learns from, every ``self`` seat: a step is the move of whichever of its
     seats is next. Some ``self`` tables face ``snapshot`` instead. At a mixed table, each rival seat
-    draws its own opponent. A game that is cut off counts as over: nearly all are deadlocks.
+    draws its own opponent at each deal. A game that is cut off counts as over: nearly all are
+    deadlocks.
 
     Attributes:
         observations, masks, seats: What the seat to move sees at each table, and which seat it is.
@@ -46,17 +38,20 @@ class TrainingEnv:
 
     def __init__(self, settings: Settings, snapshot: Agent, seed: int) -> None:
         self._settings = settings
-        self._env = _WithBots(
+        self._env = SelfPlayEnv(
             settings.num_envs,
             settings.players,
             settings.max_rounds,
             compact=settings.policy == COMPACT,
+            final_obs=False,  # No game that has ended is valued.
         )
-        self._seat_opponents(snapshot, seed)
+        seed = derive_seed(seed, "training tables")
+        self._env.reset(seed=seed)  # Bots that are loaded from now on get their seeds from this.
+        self._tables_by_label = self._seat_opponents(snapshot)
         # At each table since the last ``take_means``: the games, and their wins or, alone, turns.
         self._games = np.zeros(settings.num_envs)
         self._totals = np.zeros(settings.num_envs)
-        self._observe(*self._env.reset(seed=derive_seed(seed, "training tables")))
+        self._observe(*self._env.reset(seed=seed))
 
     def step(self, actions: Actions) -> Feedback:
         """Make the moves. Where a game ends, the next has begun when this returns."""
@@ -87,21 +82,17 @@ class TrainingEnv:
         self.observations, self.masks = observations, info["action_mask"]
         self.seats = info["seat"].astype(np.int8)
 
-    def _seat_opponents(self, snapshot: Agent, seed: int) -> None:
-        settings, rng = self._settings, np.random.default_rng(seed)
+    def _seat_opponents(self, snapshot: Agent) -> dict[str, NDArray[np.int64]]:
+        """Share out the tables, and return them under their opponents' names in the logs."""
+        settings = self._settings
         labels = np.resize(np.array(settings.opponent, dtype=object), settings.num_envs)
-        seats = np.repeat(labels[:, None], settings.players, axis=1)
-        mixed = slice(settings.num_envs - round(settings.mixed_share * settings.num_envs), None)
-        seats[mixed] = rng.choice(settings.opponent, seats[mixed].shape)
-        labels[mixed] = MIXED
-        self._tables_by_label = {
-            label: np.flatnonzero(labels == label) for label in dict.fromkeys(labels.tolist())
+        labels[settings.num_envs - round(settings.mixed_share * settings.num_envs) :] = MIXED
+        tables_by_label = {
+            label: np.flatnonzero(labels == label) for label in dict.fromkeys(labels)
         }
-        for spec in settings.rivals:
-            bot = parse_spec(spec).load(seed, players=settings.players)
-            for seat in range(1, settings.players):
-                self._env.seat(bot, seat, np.flatnonzero(seats[:, seat] == spec), spec)
+        for label, tables in tables_by_label.items():
+            self._env.set_opponents(Counter(settings.opponent) if label == MIXED else label, tables)
         own = np.flatnonzero(labels == SELF)
         if facing_snapshot := round(settings.past_share * len(own)):
-            for seat in range(1, settings.players):
-                self._env.seat(snapshot, seat, own[:facing_snapshot])
+            self._env.set_opponents(snapshot, own[:facing_snapshot])
+        return tables_by_label

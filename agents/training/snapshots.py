@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fourkind_env.batch.opponents import SELF
+
 from ..bots.stochastic import NetworkAgent
 from ..networks.network import Network
 from ..networks.policy_file import Policy, load_policy, serialize_policy
-from ..runs.recipes import SELF
 from ..runs.run import Run
 
 SNAPSHOTS_PER_RUN = 40

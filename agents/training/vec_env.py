@@ -65,35 +65,35 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         """Deal at every table. Options from ``set_options`` must be the same for all."""
         if any(options != self._options[0] for options in self._options):
             raise InputError("FourKindVecEnv takes the same reset options for all its tables")
-        report = self._tables.reset(self._seeds, self._options[0])
+        result = self._tables.reset(self._seeds, self._options[0])
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        self._masks = report.masks
-        return report.observations
+        self._masks = result.masks
+        return result.observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        report = self._tables.step(self._actions, self._forfeits.strict)
-        self._forfeits.add(int(report.forfeited.sum()))
-        rewards, dones = report.rewards[:, LEARNER].astype(np.float32), report.done
-        infos = self._infos(report)
-        self._tables.restart(report.ended, report)
-        self._masks = report.masks
-        return report.observations, rewards, dones, infos
+        result = self._tables.step(self._actions, self._forfeits.strict)
+        self._forfeits.add(int(result.forfeited.sum()))
+        rewards, dones = result.rewards[:, LEARNER].astype(np.float32), result.done
+        infos = self._infos(result)
+        self._tables.restart(result.ended, result)
+        self._masks = result.masks
+        return result.observations, rewards, dones, infos
 
-    def _infos(self, report: StepResult) -> list[dict[str, Any]]:
+    def _infos(self, result: StepResult) -> list[dict[str, Any]]:
         """A game that has ended has ``episode``, as under a Monitor."""
-        self._returns += report.rewards[:, LEARNER]
+        self._returns += result.rewards[:, LEARNER]
         self._lengths += 1
         usual = EMPTY_FINAL_INFO if self._tables.compact else {}
         infos: list[dict[str, Any]] = [dict(usual) for _ in range(self.num_envs)]
-        truncated = report.truncated
-        for index in report.ended.tolist():
-            infos[index] |= self._tables.final_info(report.statuses[index], index) | {
-                "terminal_observation": report.observations[index].copy(),
+        truncated = result.truncated
+        for index in result.ended.tolist():
+            infos[index] |= self._tables.final_info(result.statuses[index], index) | {
+                "terminal_observation": result.observations[index].copy(),
                 "TimeLimit.truncated": bool(truncated[index]),
                 "episode": {"r": float(self._returns[index]), "l": int(self._lengths[index])},
             }
@@ -107,6 +107,10 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
     def hands(self) -> NDArray[np.int8]:
         """The true copies of each rank, shaped ``(num_envs, num_players, 13)``, from seat 0 on."""
         return self._tables.hands()
+
+    def rivals(self) -> NDArray[np.str_]:
+        """The spec in each seat but the first, shaped ``(num_envs, num_players - 1)``."""
+        return self._tables.rivals()
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -161,6 +161,21 @@ def test_a_callback_swaps_the_opponents_at_some_tables(native):
     assert env.get_attr("opponents") == ["greedy", bot, "greedy"]
 
 
+def test_the_adapter_draws_each_rival_from_a_pool_at_each_deal():
+    env = FourKindVecEnv(256, num_players=3, opponents={"greedy": 3, "style:any": 1})
+    env.seed(0)
+    env.reset()
+    first = env.rivals()
+    assert first.shape == (256, 2)
+    assert (first == "greedy").mean() == pytest.approx(0.75, abs=0.06)
+    ended = np.zeros(256, dtype=bool)
+    for _ in range(15):
+        ended |= env.step(env.action_masks().argmax(axis=1))[2]
+    changed = (env.rivals() != first).any(axis=1)
+    assert changed[ended].any()
+    assert not changed[~ended].any()
+
+
 def test_an_evaluation_that_ignores_the_masks_gets_one_warning():
     env = make_vec_env(ENV)
     with pytest.warns(UserWarning, match="ignore masks") as warned:

@@ -37,7 +37,7 @@ def at_step(step, action):
 
 def test_a_short_default_run_beats_greedy_and_says_how_to_play_it(fourkind):
     ran = fourkind("train", "--steps", "400k", "--eval-games", 2000, "--threads", 1)
-    win, low, high = map(float, re.findall(r"([\d.]+)%", ran.lines[-3].replace("95%", ""))[:3])
+    win, low, high = map(float, re.findall(r"([\d.]+)%", ran.lines[1].replace("95%", ""))[:3])
     assert 60 < low < win < high
     assert ran.lines[-1] == f"fourkind play --opponent {Path('runs/1')}"
     assert Path("runs/1/curve.png").read_bytes().startswith(b"\x89PNG")
@@ -64,6 +64,19 @@ def test_a_seed_repeats_a_run(fourkind):
     first, again, other = (load_policy(Path(f"runs/{n}/policy.npz")).weights for n in (1, 2, 3))
     assert (first["hidden0.weight"] == again["hidden0.weight"]).all()
     assert (first["hidden0.weight"] != other["hidden0.weight"]).any()
+
+
+def test_a_seed_repeats_a_run_against_styles_and_a_users_seeded_bot(fourkind):
+    Path("dice.py").write_text(
+        "import numpy\n"
+        "class Bot:\n"
+        "    def __init__(self, seed): self.rng = numpy.random.default_rng(seed)\n"
+        "    def act(self, _, masks): return (masks * self.rng.random(masks.shape)).argmax(1)\n"
+    )
+    flags = {"opponent": ["style:any", "dice:Bot", "self"], "mixed_share": 0.5, "players": 3}
+    results = [train(out=run, steps=1024, **flags, **TINY).results for run in "ab"]
+    assert [result.opponent for result in results[0]] == ["style:any", "dice:Bot"]
+    assert Path("a/policy.npz").read_bytes() == Path("b/policy.npz").read_bytes()
 
 
 def test_ctrl_c_saves_and_resume_keeps_the_schedule_and_the_snapshots(fourkind):
