@@ -9,16 +9,18 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from fourkind_env.batch.opponents import SELF
 from fourkind_env.console.progress import progress_bar
-from fourkind_env.support.text import escape_controls, percent, pluralize
+from fourkind_env.support.text import escape_controls, join_words, percent, pluralize
 
 from ..bots.specs import parse_spec
 from ..runs.group import Group, open_group
 from ..runs.lifecycle import locate
 from ..runs.metrics import TrainingProgress, steps_made
+from ..runs.recipes import QUICK, STRONG
 from ..runs.results import TrainResult, finished_result
 from ..runs.run import Run, open_run
-from ..runs.settings import Settings, flag, spec_name
+from ..runs.settings import DEFAULT_OPPONENT, Settings, flag, spec_name
 from . import INTERRUPTED
 from .common import command_line, count, given_flags, print_stopped, user_path
 from .formatting import describe_result
@@ -88,6 +90,7 @@ def _train_run(run: Run) -> None:
         atexit.register(gc.freeze)  # Python would spend half a second collecting torch.
     for row in result.results:
         _say(describe_result(row))
+    _print_what_is_not_learnt(settings)
     print_how_to_play(folder.path, settings.players)
 
 
@@ -107,7 +110,22 @@ def _train_group(group: Group) -> None:
             for row in result.results:
                 _say(f"Seed {seed}: {describe_result(row)}")
     require_no_failure(results)
+    _print_what_is_not_learnt(settings)
     print("See their mean with:\n ", command_line("compare", path))
+
+
+def _print_what_is_not_learnt(settings: Settings) -> None:
+    """Say that a quick run's good result against its opponents does not make it a good bot."""
+    if settings.recipe != QUICK or settings.players == 1 or settings.init:
+        return
+    if settings.rivals and SELF in settings.opponent:
+        return  # It meets a mix of the kind that the strong recipe has.
+    met = join_words([spec_name(spec) for spec in settings.rivals]) or "itself"
+    others = "block or hide their cards" if met == DEFAULT_OPPONENT else "play in other ways"
+    _say(
+        f"It has trained only against {met}, so it has not learnt to beat rivals who {others}: "
+        f"--recipe {STRONG} trains an all-round bot."
+    )
 
 
 def _players_flag(players: int) -> list[str]:

@@ -11,8 +11,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
-import msgspec
-
 from fourkind_env.layout import ENV_ID
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError
@@ -28,10 +26,11 @@ from .settings import Settings
 Document = TypeVar("Document")
 
 FORMAT = "fourkind-run"
-# Version 3 has no recipe, and no fingerprint of its init. Version 2 has no optimizer, eval_against
-# or fingerprints at all. Version 1 has no mixed_share either, and keeps specs as they were typed.
+# Version 3 has no recipe, vf_coef or fingerprint of its init. Version 2 has no optimizer,
+# eval_against or fingerprints at all. Version 1 has no mixed_share, and keeps specs as typed.
 FORMAT_VERSION = 4
 MAX_DOCUMENT_BYTES = 1 << 20
+_IF_NOT_STORED = {"policy": RANK, "optimizer": ADAM, "vf_coef": 0.5}
 RUNS = Path("runs")
 
 
@@ -130,7 +129,7 @@ class RunFolder:
         if not self.is_run():
             raise InputError(f"{self.path} holds no run: it has no {self.config.name}")
         with read_stored(self.config, FORMAT, FORMAT_VERSION, _StoredConfig) as stored:
-            settings = Settings(**{"policy": RANK, "optimizer": ADAM} | stored.settings)
+            settings = Settings(**_IF_NOT_STORED | stored.settings)
         return Config(settings, stored.command, stored.fingerprints)
 
     def config_version(self) -> int:
@@ -171,7 +170,6 @@ class RunFolder:
             warnings.warn(f"{path} is in use, so its update is in {beside.name}", stacklevel=1)
 
     def write_document(self, path: Path, format_name: str, version: int, content: object) -> None:
-        content = msgspec.to_builtins(content, enc_hook=float)  # Some figures are NumPy's floats.
         self.write(path, serialize_document(format_name, version, content))
 
     def write_config(self, config: Config) -> None:

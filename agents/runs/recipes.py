@@ -1,34 +1,71 @@
 """The tuned defaults of training: the named recipes, and what other choices bring with them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
+
+from fourkind_env.batch.opponents import SELF
 
 from ..networks.architecture import COMPACT, MLP, RANK
 
 Flags = Mapping[str, Any]
 
-SELF = "self"  # the opponent that stands for self-play
 MUON, ADAM = "muon", "adam"
-QUICK = "quick"
+QUICK, STRONG = "quick", "strong"
 
-# By table size, for a new compact policy and Muon. Each overrides the defaults of ``Settings``.
-_LARGE_TABLE = {"n_steps": 16, "gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0}
-RECIPES: dict[str, dict[int, Flags]] = {
+
+class Recipe(NamedTuple):
+    """The defaults at one table size, where they differ from those of ``Settings``."""
+
+    games: Flags  # whom it plays, and for how long
+    learning: Flags  # These are tuned for Muon and a new compact policy, and hold for no other.
+
+
+_LARGE_TABLE = {"gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0, "vf_coef": 0.5}
+_LONG_RUN = {"n_steps": 32, "batch_size": 8192, "learning_rate": 0.01, "gae_lambda": 0.9}
+_LONG_RUN |= {"ent_coef": 0.01, "barrier": 0.6}
+RECIPES = {
     QUICK: {
-        1: {},
-        2: {},
-        3: _LARGE_TABLE | {"steps": 3_400_000, "learning_rate": 0.014},
-        4: _LARGE_TABLE | {"steps": 3_600_000, "learning_rate": 8e-3},
+        1: Recipe({}, {"steps": 2_400_000, "vf_coef": 0.5}),
+        2: Recipe({}, {}),
+        3: Recipe({}, _LARGE_TABLE | {"steps": 3_400_000, "learning_rate": 0.014}),
+        4: Recipe({}, _LARGE_TABLE | {"steps": 3_600_000, "learning_rate": 8e-3}),
+    },
+    STRONG: {
+        1: Recipe({"steps": 2_400_000}, {"vf_coef": 0.5}),
+        2: Recipe(
+            {"opponent": (SELF,), "past_share": 0, "steps": 10_000_000},
+            _LONG_RUN
+            | {"num_envs": 1024, "n_steps": 16, "vf_coef": 0.5}
+            | {"ent_coef": 0.02, "final_ent_coef": 0.002},
+        ),
+        3: Recipe(
+            {"opponent": (SELF,), "past_share": 0, "steps": 20_000_000, "unfinished_cost": 0.2},
+            _LONG_RUN
+            | {"num_envs": 1024, "n_steps": 16, "vf_coef": 0.5}
+            | {"ent_coef": 0.02, "final_ent_coef": 0.002},
+        ),
+        4: Recipe(
+            {"opponent": (SELF,), "past_share": 0, "steps": 10_000_000, "unfinished_cost": 0.2},
+            _LONG_RUN,
+        ),
     },
 }
 
-_WITH_ADAM = {"steps": 3_500_000, "n_steps": 8, "batch_size": 1024, "learning_rate": 4e-3}
+_WITH_ADAM = {
+    "steps": 3_500_000,
+    "n_steps": 8,
+    "batch_size": 1024,
+    "learning_rate": 4e-3,
+    "vf_coef": 0.5,
+}
+_ADAM_AT_LARGE_TABLES = _LARGE_TABLE | {"steps": 6_000_000, "n_steps": 16}
 _FULL_VIEW = {
     "steps": 2_900_000,
     "n_steps": 32,
     "gamma": 0.999,
     "gae_lambda": 0.9,
     "ent_coef": 0.02,
+    "vf_coef": 0.5,
 }
 _WITH_POLICY = {
     RANK: _FULL_VIEW | {"width": 32, "depth": 1, "barrier": 0.4},
@@ -42,20 +79,22 @@ _WITH_INIT = {
     "batch_size": 2048,
     "ent_coef": 0.004,
     "barrier": 0.4,
+    "vf_coef": 0.5,
 }
 
 
 def defaults_for(recipe: str, players: int, policy: str, optimizer: str, has_init: bool) -> Flags:
     """The defaults that these choices put in the place of those of ``Settings``."""
     defaults: dict[str, Any] = dict(_WITH_ADAM) if optimizer == ADAM else {}
+    games, learning = RECIPES[recipe][players]
     if policy != COMPACT:
         defaults |= _WITH_POLICY[policy]
     elif optimizer == MUON:
-        defaults |= RECIPES[recipe][players]
+        defaults |= learning
     elif players > 2:
-        defaults |= _LARGE_TABLE | {"steps": 6_000_000}
+        defaults |= _ADAM_AT_LARGE_TABLES
     if has_init:
         defaults |= _WITH_INIT
     if policy == MLP:
         defaults["barrier"] = 0.0
-    return defaults
+    return {**defaults, **games}

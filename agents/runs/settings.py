@@ -6,13 +6,14 @@ from dataclasses import Field, dataclass, field, fields
 from numbers import Real
 from typing import Any
 
+from fourkind_env.batch.opponents import SELF
 from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.text import join_words, quoted
 
 from ..bots.specs import parse_spec
 from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, MLP, Architecture
-from .recipes import ADAM, MUON, QUICK, RECIPES, SELF, defaults_for
+from .recipes import ADAM, MUON, QUICK, RECIPES, defaults_for
 
 DEFAULT_OPPONENT = "greedy"
 MAX_STEPS = 10**13
@@ -43,7 +44,7 @@ class Settings:
         "a spec, or 'self' for self-play; repeat it to share the tables among several",
     )
     steps: int = _setting(
-        2_400_000, "moves to learn from, rounded up to whole rollouts", 1, MAX_STEPS
+        2_000_000, "moves to learn from, rounded up to whole rollouts", 1, MAX_STEPS
     )
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
@@ -63,6 +64,7 @@ class Settings:
     gamma: float = _setting(0.9998, "the discount for each step", 0, 1)
     gae_lambda: float = _setting(0.8, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
+    vf_coef: float = _setting(2.0, "the weight of the value loss", 0, 100)
     ent_coef: float = _setting(0.008, "the entropy bonus at the start", 0, 10)
     final_ent_coef: float = _setting(0.0, "the entropy bonus at the end", 0, 10)
     barrier: float = _setting(

@@ -14,7 +14,6 @@ kernel = kernel_decorator([Path(__file__)])
 
 LOSSES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 _POLICY, _VALUE, _ENTROPY, _KL, _CLIPPED = range(len(LOSSES))
-VALUE_WEIGHT = 0.5  # SB3's vf_coef
 
 
 @kernel
@@ -57,6 +56,7 @@ def ppo_gradients(
     advantages: Floats,
     returns: Floats,
     clip_range: float,
+    vf_coef: float,
     ent_coef: float,
     barrier: float,
     gradients: Floats,
@@ -94,7 +94,7 @@ def ppo_gradients(
                 surrogate = unclipped * ((choice == actions[row]) - probability)
                 gradient[choice] = -(surrogate + ent_coef * bonus) / rows
         error = outputs[row, choices] - returns[row]
-        gradient[choices] = 2 * VALUE_WEIGHT * error / rows
+        gradient[choices] = 2 * vf_coef * error / rows
 
         losses[_POLICY] -= min(advantage * ratio, advantage * clipped) / rows
         losses[_VALUE] += error * error / rows

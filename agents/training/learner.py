@@ -51,6 +51,7 @@ class Learner:
                 gamma=settings.gamma,
                 gae_lambda=settings.gae_lambda,
                 clip_range=settings.clip_range,
+                vf_coef=settings.vf_coef,
                 policy_kwargs=policy_kwargs | _optimizer_for(settings),
                 device=self._device,
             )

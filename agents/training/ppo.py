@@ -32,15 +32,24 @@ def update(
             gradients = np.empty(outputs.shape, dtype=np.float32)
             kernels.ppo_gradients(
                 outputs,
-                *(batch.masks, batch.actions, batch.probabilities, advantages, batch.returns),
-                *(settings.clip_range, ent_coef, settings.barrier, gradients, losses),
+                batch.masks,
+                batch.actions,
+                batch.probabilities,
+                advantages,
+                batch.returns,
+                settings.clip_range,
+                settings.vf_coef,
+                ent_coef,
+                settings.barrier,
+                gradients,
+                losses,
             )
             passes.backward(gradients)
             optimizer.step()
             minibatches += 1
 
     means = dict(zip(kernels.LOSSES, (losses / minibatches).tolist(), strict=True))
-    penalties = ent_coef * means["entropy_loss"] + kernels.VALUE_WEIGHT * means["value_loss"]
+    penalties = ent_coef * means["entropy_loss"] + settings.vf_coef * means["value_loss"]
     spread = float(rollout.returns.var()) or float("nan")
     return means | {
         "loss": means["policy_gradient_loss"] + penalties,

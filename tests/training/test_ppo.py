@@ -20,6 +20,7 @@ from fourkind_env import compact
 STEPS, TABLES = 96, 8
 SHARED = {"n_steps": STEPS, "batch_size": STEPS * TABLES, "n_epochs": 6, "gamma": 0.97}
 SHARED |= {"gae_lambda": 0.8, "clip_range": 0.02, "ent_coef": 0.05, "learning_rate": 0.01}
+SHARED |= {"vf_coef": 2.0}
 
 
 @pytest.mark.parametrize(
