@@ -16,7 +16,7 @@ RATE, ENTROPY, BARRIER, CLIP, GAMMA, LAMBDA = 4e-3, 0.02, 0.6, 0.2, 0.999, 0.9
 def seat_advantages(
     seats: Tensor, values: Tensor, rewards: Tensor, ended: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Each move's generalised advantage, and whether its sequel is known yet.
+    """Each move's generalised advantage, and whether what follows it is known yet.
 
     The next row of a rollout is often a rival's, whose value says nothing about the mover. So each
     seat has a trajectory of its own: a move leads to that seat's next one, and earns all that the
@@ -25,22 +25,22 @@ def seat_advantages(
     """
     moves = seats[:, :, None] == torch.arange(rewards.shape[2])  # by step, table and seat
     # For each table and seat, going back in time: what follows that seat's latest move.
-    has_sequel, later = moves[-1], values[-1, :, None] * moves[-1]
+    has_next, later = moves[-1], values[-1, :, None] * moves[-1]
     earned, running = torch.zeros_like(later), torch.zeros_like(later)
     advantages, known = torch.zeros_like(values[:-1]), torch.zeros_like(ended)
     for step in reversed(range(len(rewards))):
         goes_on, mover, value = ~ended[step, :, None], moves[step], values[step, :, None]
-        has_sequel, later, running = has_sequel | ~goes_on, later * goes_on, running * goes_on
+        has_next, later, running = has_next | ~goes_on, later * goes_on, running * goes_on
         earned = earned * goes_on + rewards[step]
-        # A seat that is still waiting has no sequel. Its last move only lends its value.
-        advantage = (earned + GAMMA * (later + LAMBDA * running) - value) * has_sequel
-        advantages[step], known[step] = advantage[mover], has_sequel[mover]
+        # A seat that is still waiting has no next move. Its last move only lends its value.
+        advantage = (earned + GAMMA * (later + LAMBDA * running) - value) * has_next
+        advantages[step], known[step] = advantage[mover], has_next[mover]
         later, running = value.where(mover, later), advantage.where(mover, running)
-        has_sequel, earned = has_sequel | mover, earned * ~mover
+        has_next, earned = has_next | mover, earned * ~mover
     return advantages, known
 
 
-def judge(network: nn.Module, seen: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
+def forward(network: nn.Module, seen: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
     """The moves' log-probabilities, and the positions' values."""
     outputs = network(seen)
     return outputs[:, :-1].masked_fill(~legal, -1e8).log_softmax(dim=1), outputs[:, -1]
@@ -48,7 +48,7 @@ def judge(network: nn.Module, seen: Tensor, legal: Tensor) -> tuple[Tensor, Tens
 
 def loss_of(network: nn.Module, minibatch: list[Tensor], bonus: float) -> Tensor:
     seen, legal, action, old_log, advantage, target = minibatch
-    logs, value = judge(network, seen, legal)
+    logs, value = forward(network, seen, legal)
     ratio = (logs.gather(1, action)[:, 0] - old_log).exp()
     advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
     gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
@@ -76,7 +76,7 @@ def train(steps: int, seed: int) -> nn.Module:
         with torch.no_grad():
             for step in range(ROLLOUT + 1):
                 view, legal = torch.from_numpy(observations), torch.tensor(info["action_mask"] == 1)
-                logs, value = judge(network, view, legal)
+                logs, value = forward(network, view, legal)
                 positions.append((torch.from_numpy(info["seat"]), value))
                 if step == ROLLOUT:
                     break

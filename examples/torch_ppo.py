@@ -33,7 +33,7 @@ network = nn.Sequential(
 optimizer = torch.optim.Adam(network.parameters(), RATE, eps=1e-5, fused=True)
 
 
-def judge(seen: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
+def forward(seen: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
     """The moves' log-probabilities, and the positions' values."""
     outputs = network(seen)
     return outputs[:, :-1].masked_fill(~legal, -1e8).log_softmax(dim=1), outputs[:, -1]
@@ -47,7 +47,7 @@ for update in range(updates):
     with torch.no_grad():
         for _ in range(ROLLOUT):
             seen, legal = torch.from_numpy(observations), torch.from_numpy(info["action_mask"] == 1)
-            logs, value = judge(seen, legal)
+            logs, value = forward(seen, legal)
             action = torch.multinomial(logs.exp(), 1)
             observations, reward, won_or_lost, cut_off, info = envs.step(action[:, 0].numpy())
             # A game that is cut off is nearly always a deadlock, so it counts as over.
@@ -64,7 +64,7 @@ for update in range(updates):
     columns = [column.flatten(0, 1) for column in (*inputs, advantages, advantages + values)]
     for rows in torch.randperm(TABLES * ROLLOUT).reshape(-1, MINIBATCH):
         seen, legal, action, old_log, advantage, target = (column[rows] for column in columns)
-        logs, value = judge(seen, legal)
+        logs, value = forward(seen, legal)
         ratio = (logs.gather(1, action)[:, 0] - old_log).exp()
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)

@@ -1,0 +1,71 @@
+"""The named recipes, and the scripts that trained the shipped bots."""
+
+import json
+import shlex
+import shutil
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, SIZES, TINY, TINY_FLAGS
+
+from fourkind_agents.evaluation.suite import PRACTICE
+from fourkind_agents.networks.policy_file import load_policy
+from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.runs import recipes
+from fourkind_agents.runs.settings import Settings
+from fourkind_agents.training import train
+
+
+@pytest.mark.parametrize("players", SIZES)
+@pytest.mark.parametrize("recipe", recipes.RECIPES)
+def test_a_recipe_starts_from_nothing_and_meets_no_unmet_rival(recipe, players):
+    settings = Settings(recipe=recipe, players=players)
+    assert not settings.init
+    assert set(settings.all_opponents) <= set(PRACTICE)
+
+
+@pytest.mark.parametrize("choice", [{"optimizer": "adam"}, {"policy": "mlp"}, {"init": "master"}])
+def test_another_learner_keeps_a_recipes_games_and_brings_its_own_rates(choice):
+    strong, mixed = Settings(recipe="strong"), Settings(recipe="strong", **choice)
+    assert (mixed.opponent, mixed.steps) == (strong.opponent, strong.steps)
+    assert mixed.learning_rate == Settings(**choice).learning_rate
+
+
+@pytest.mark.slow
+def test_a_run_stores_its_recipe_expanded_and_resumes_with_that(fourkind, monkeypatch):
+    flags = {"recipe": "Strong", "players": 3, "steps": 256, **TINY}
+    train(out="run", **flags)
+    expanded = json.loads(json.dumps(asdict(Settings(**flags))))
+    assert json.loads(Path("run/config.json").read_bytes())["settings"] == expanded
+    assert (expanded["recipe"], "self" in expanded["opponent"]) == ("strong", True)
+
+    monkeypatch.setitem(recipes.RECIPES, "strong", recipes.RECIPES["quick"])
+    resume = ["train", "--resume", "--out", "run", "--steps", 512, "--recipe"]
+    assert "--recipe" not in fourkind(*resume, "strong").out
+    stored = json.loads(Path("run/config.json").read_bytes())["settings"]
+    assert stored == expanded | {"steps": 512}
+    fourkind(*resume, "quick").assert_mistake("--recipe cannot change")
+    fourkind("train", "--recipe", "best").assert_mistake("quick", "strong")
+
+
+@pytest.mark.slow
+def test_a_quick_run_says_what_it_has_not_learnt(fourkind):
+    assert "--recipe strong" in fourkind("train", "--steps", 256, *TINY_FLAGS).out
+    assert "--recipe" not in fourkind("train", "--players", 1, "--steps", 256, *TINY_FLAGS).out
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("sh"), reason="the scripts need a POSIX shell")
+@pytest.mark.parametrize("bot", ["master", "champion"])
+def test_a_shipped_bots_script_runs_and_ends_in_networks_of_its_shape(fourkind, bot):
+    script = (ROOT / "examples" / "recipes" / f"{bot}.sh").read_text("utf-8")
+    commands = subprocess.check_output(["sh", "-c", f'fourkind() {{ echo "$@"; }}\n{script}'])
+    last_by_size = {}
+    for command in commands.decode().splitlines():
+        words = shlex.split(command)
+        assert fourkind(*words, "--steps", 1, *TINY_FLAGS, "--eval-games", 1).status == 0
+        policy = load_policy(Path(words[words.index("--out") + 1], "policy.npz"))
+        last_by_size[policy.players] = policy.architecture
+    assert last_by_size == {(n,): load_policy(shipped_file(bot, n)).architecture for n in SIZES}
