@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from timing import benchmark_parser
+
 from fourkind_agents.networks.policy_file import load_policy
 
 KILLS = 20
@@ -19,34 +21,37 @@ from fourkind_agents.training import trainer
 trainer.CHECKPOINT_SECONDS = 0
 sys.exit(main(["train", *sys.argv[1:]]))
 """
-SETTINGS = "--opponent self --steps 300k --num-envs 16 --n-steps 16 --threads 1 --eval-games 100"
+SETTINGS = "--opponent self --steps 1e9 --num-envs 16 --n-steps 16 --eval-games 100"
+
+
+def start(folder: str, flags: list[str], saved_steps: int) -> "subprocess.Popen[str]":
+    """Start the trainer, and check that it goes on from the last checkpoint."""
+    command = [sys.executable, "-c", TRAIN, "--out", folder, *flags]
+    run = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    greeting = run.stdout.readline() if run.stdout else ""
+    resumed = re.search(r"from step ([\d,]+)", greeting)
+    first_step = int(resumed[1].replace(",", "")) if resumed else 0
+    if not greeting.startswith("Training") or first_step < saved_steps:
+        run.kill()
+        sys.exit(f"It did not go on from step {saved_steps:,}: {greeting}")
+    return run
 
 
 def main() -> None:
-    reached = 0
+    kills = 1 if benchmark_parser(__doc__).parse_args().quick else KILLS
+    saved_steps = 0
     with tempfile.TemporaryDirectory() as folder:
-        for attempt in range(KILLS + 1):
-            options = ["--resume"] if attempt else SETTINGS.split()
-            command = [sys.executable, "-c", TRAIN, "--out", folder, *options]
-            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
-                greeting = run.stdout.readline() if run.stdout else ""
-                assert greeting.startswith("Training"), "it did not resume"
-                resumed = re.search(r"from step ([\d,]+)", greeting)
-                steps = int(resumed[1].replace(",", "")) if resumed else 0
-                assert steps >= reached, "it lost a checkpoint"
-                if attempt == KILLS:
-                    run.communicate()
-                    assert run.returncode == 0
-                    break
-                time.sleep(random.uniform(0, 1.5))
+        for kill in range(kills):
+            with start(folder, ["--resume"] if kill else SETTINGS.split(), saved_steps) as run:
+                time.sleep(random.uniform(0, 2.5))
                 assert run.poll() is None, "it ended before it was killed"
                 run.kill()
             if (policy := Path(folder, "policy.npz")).exists():
-                reached = load_policy(policy).steps
-            print(
-                f"kill {attempt + 1}: started at step {steps:,}, saved up to {reached:,}",
-                flush=True,
-            )
+                saved_steps = load_policy(policy).steps
+            print(f"kill {kill + 1}: saved up to step {saved_steps:,}", flush=True)
+        with start(folder, ["--resume", "--steps", str(saved_steps + 1024)], saved_steps) as run:
+            run.communicate()
+            assert run.returncode == 0
     print("It resumed every time, and finished.")
 
 

@@ -1,113 +1,150 @@
-"""The default training run beside an earlier commit's, a group of four, and a yardstick's cost.
+"""The default training run: its wins, and its time beside the last release's and stock PPO's.
 
-It takes about nine minutes, and needs git, a POSIX system and two idle cores.
+It takes about ten minutes, and needs git, a POSIX system and two idle cores.
 """
 
-import argparse
-import contextlib
-import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any
+from unittest import mock
 
 from report import print_table
+from timing import (
+    LAST_RELEASE,
+    Finished,
+    Target,
+    benchmark_parser,
+    checked_out,
+    in_turns,
+    judge,
+    ratios,
+    run_fourkind,
+    with_spread,
+)
 
-ROOT = Path(__file__).parent.parent
-BASELINE = "0474316"  # the last commit whose default was Adam
-SEEDS = 5  # from 0 up; the defaults are tuned on seeds above 100
-TARGETS = {2: (81.5, 0.6), 3: (57.0, 0.55), 4: (39.5, 0.55)}  # percent won, and share of the time
-GROUP_TARGET, YARDSTICK_TARGET = 0.6, 1.1
+from fourkind_agents.runs.settings import Settings
+
+SEEDS = 5  # from 0 up; the defaults are tuned on seeds from 100 up
+LEAST_WINS = {2: 81.5, 3: 57.0, 4: 39.5}  # per cent against greedy, by table size
+GROUP_SIZE = 4
+QUICK_FLAGS = ("--steps", 1, "--eval-games", 4)
 
 
-class Measured(NamedTuple):
-    wins: list[float]  # percent against greedy, for each seed
-    seconds: float
-    gigabytes: float
+def wins_in(runs: Iterable[Finished]) -> list[float]:
+    """The per cent that each run, or each run of a group, says that it wins against greedy."""
+    pattern = re.compile(r"greedy it wins ([\d.]+)%")
+    return [float(win) for run in runs for win in pattern.findall(run.output)]
 
 
-def measured(*flags: object, code: Path | None = None) -> Measured:
-    """The whole process of ``fourkind train``, from this checkout or from other code."""
-    environment = os.environ | ({"PYTHONPATH": str(code)} if code else {})
-    command = [sys.executable, "-m", "fourkind_agents", "train", *map(str, flags)]
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as printed:
+def stock_ppo_rate(steps: int) -> float:
+    """Steps a second of MaskablePPO's ``learn`` alone, on our compact tables and with our sizes."""
+    import torch
+    from sb3_contrib import MaskablePPO
+
+    from fourkind_agents.training import FourKindVecEnv
+
+    ours = Settings()
+    torch.set_num_threads(1)
+    sizes: dict[str, Any] = {
+        "n_steps": ours.n_steps,
+        "batch_size": ours.batch_size,
+        "n_epochs": ours.n_epochs,
+        "policy_kwargs": {"net_arch": [ours.width] * ours.depth},
+    }
+    model = MaskablePPO("MlpPolicy", FourKindVecEnv(ours.num_envs, compact=True), **sizes)
+    model.learn(1)  # The first rollout warms up.
+    start = time.perf_counter()
+    model.learn(steps)
+    return model.num_timesteps / (time.perf_counter() - start)
+
+
+def environment_share(steps: int) -> float:
+    """The share of a default run that its tables take, once torch is loaded."""
+    from fourkind_agents.training import train
+    from fourkind_agents.training.environment import TrainingEnv
+
+    step, seconds = TrainingEnv.step, []
+
+    def timed_step(env: TrainingEnv, actions: Any) -> object:
         start = time.perf_counter()
-        run = subprocess.Popen(command, cwd=folder, env=environment, stdout=printed, stderr=printed)
-        (_, status, usage), seconds = os.wait4(run.pid, 0), time.perf_counter() - start
-        printed.seek(0)
-        text = printed.read()
-    if status:
-        sys.exit(text)
-    wins = [float(win) for win in re.findall(r"greedy it wins ([\d.]+)%", text)]
-    return Measured(
-        wins, seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    )
+        feedback = step(env, actions)
+        seconds.append(time.perf_counter() - start)
+        return feedback
 
-
-@contextlib.contextmanager
-def checked_out(commit: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        Path(folder, "agents").rename(Path(folder, "fourkind_agents"))
-        yield Path(folder)
+        train(out=Path(folder, "warm-up"), steps=1, eval_games=4)
+        with mock.patch.object(TrainingEnv, "step", timed_step):
+            start = time.perf_counter()
+            train(out=Path(folder, "timed"), steps=steps)
+            return sum(seconds) / (time.perf_counter() - start)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", default=BASELINE, help="a commit (default: %(default)s)")
-    baseline, rows, met = parser.parse_args().baseline, [], []
+def main() -> int:
+    quick = benchmark_parser(__doc__).parse_args().quick
+    rounds, steps = (1, 1) if quick else (SEEDS, Settings().steps)
 
-    def against(value: float, target: float, is_met: bool) -> str:
-        met.append(is_met)
-        return f"{value:.2f} ({target:g}{'' if is_met else ', missed'})"
+    def train(*flags: object, code: Path | None = None) -> Finished:
+        return run_fourkind("train", *flags, *(QUICK_FLAGS if quick else ()), code=code)
 
-    def ratio(seconds: float, other: float, target: float) -> str:
-        return against(seconds / other, target, seconds / other <= target)
+    def with_each_seed(*flags: object, code: Path | None = None) -> Any:
+        seeds = iter(range(rounds))
+        return lambda: train(*flags, "--seed", next(seeds), code=code)
 
-    with checked_out(baseline) as old:
-        measured("--steps", 1, code=old)  # The first run of each compiles.
-        measured("--steps", 1, "--eval-against", "master")
-        for players, (share, time_share) in TARGETS.items():
-            timed = 4 if players == 2 else 1  # The other seeds only give their shares.
-            before, alone, watched = [], [], []
-            for seed in range(timed):  # In turns, since a machine's speed drifts.
-                before.append(measured("--players", players, "--seed", seed, code=old))
-                alone.append(measured("--players", players, "--seed", seed))
-                if players == 2:
-                    watched.append(measured("--seed", seed, "--eval-against", "master"))
-            rest = measured("--players", players, "--seed", timed, "--seeds", SEEDS - timed)
-            wins = [win for run in (*alone, rest) for win in run.wins]
-            seconds, old_seconds = (fmean(run.seconds for run in it) for it in (alone, before))
-            if players == 2:
-                group, usual = measured("--seeds", 4), seconds
-                yardstick = fmean(run.seconds for run in watched)
-                assert group.wins == wins[:4], "a group's runs are not those of its seeds alone"
-            rows.append(
-                [
-                    *(str(players), against(fmean(wins), share, fmean(wins) >= share)),
-                    *(", ".join(map(str, wins)), f"{seconds:.1f}"),
-                    *(ratio(seconds, old_seconds, time_share), f"{alone[0].gigabytes:.2f}"),
-                    f"{fmean(run.wins[0] for run in before):.1f}% in {old_seconds:.1f} s",
-                ]
-            )
-    heading = ["players", "won % (target)", "by seed", "seconds", "time ratio (target)", "peak GB"]
-    print_table([*heading, baseline], rows)
-    others = [
-        ("`--seeds 4`", "four commands", group.seconds, 4 * usual, GROUP_TARGET),
-        ("`--eval-against master`", "the default run", yardstick, usual, YARDSTICK_TARGET),
-    ]
+    with checked_out(None if quick else LAST_RELEASE) as release:
+        if not quick:  # The first run of each compiles.
+            train("--steps", 1, code=release)
+            train("--steps", 1, "--eval-against", "master")
+        sides = {
+            "default": with_each_seed(),
+            "release": with_each_seed(code=release),
+            "measured": with_each_seed("--eval-against", "master"),
+            "group": lambda: train("--seeds", 1 if quick else GROUP_SIZE),
+            "stock": lambda: stock_ppo_rate(steps // 6 + 1),
+        }
+        samples = in_turns(sides, rounds, warm_up=False)
+    stock_rates = samples.pop("stock")
+    seconds = {name: [run.seconds for run in runs] for name, runs in samples.items()}
+    by_players = {2: samples["default"]}
+    if not quick:
+        by_players |= {
+            n: [train("--players", n, "--seed", s) for s in range(SEEDS)] for n in (3, 4)
+        }
+
     print_table(
-        ["with", "beside", "seconds", "time ratio (target)"],
-        [[name, other, f"{own:.1f}", ratio(own, *rest)] for name, other, own, *rest in others],
+        ["players", "won %", "by seed", "seconds", "peak MB"],
+        [
+            [
+                str(players),
+                f"{fmean(wins_in(runs)):.1f}",
+                ", ".join(map(str, wins_in(runs))),
+                with_spread([run.seconds for run in runs], 1),
+                f"{max(run.peak_megabytes for run in runs):.0f}",
+            ]
+            for players, runs in by_players.items()
+        ],
     )
-    sys.exit(not all(met))
+    print(f"The last release wins {fmean(wins_in(samples['release'])):.1f}% with two players.")
+    default = seconds["default"]
+    one_by_one = [GROUP_SIZE * each for each in default]
+    our_rates = [steps / each for each in default]
+    targets = [
+        Target(f"mean won % at a table of {n}", [fmean(wins_in(runs))], at_least=LEAST_WINS[n])
+        for n, runs in by_players.items()
+    ]
+    targets += [
+        Target("time, to the last release's", ratios(default, seconds["release"]), at_most=0.8),
+        Target("--eval-against master, to none", ratios(seconds["measured"], default), at_most=1.1),
+        Target("--seeds 4, to four commands", ratios(seconds["group"], one_by_one), at_most=0.6),
+        Target("steps a second, to stock PPO's", ratios(our_rates, stock_rates), at_least=2),
+        Target("the environment's share", [environment_share(steps)], at_most=0.15),
+    ]
+    return judge(targets, quick)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,0 +1,100 @@
+"""``--recipe strong`` on seeds 0 to 4: its results beside master's, and its time.
+
+The unit of time is the last release's default run, which takes turns with it. All three table sizes
+take about half an hour, and need git, a POSIX system and an idle core.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from report import print_table
+from timing import (
+    LAST_RELEASE,
+    Target,
+    benchmark_parser,
+    checked_out,
+    in_turns,
+    judge,
+    ratios,
+    run_fourkind,
+    with_spread,
+)
+
+from fourkind_agents import run_arena, score
+
+SEEDS = 5  # from 0 up; the recipes are tuned on seeds from 100 up
+ARENA_SEED = 2026
+QUICK_FLAGS = ("--steps", 1, "--eval-games", 4)
+
+
+class Goal(NamedTuple):
+    against_master: float  # in points: won minus lost with two players, and else the share won
+    behind_masters_score: float  # in points
+    time: float
+
+
+GOALS = {2: Goal(-5, 3, 3), 3: Goal(29, 4, 12), 4: Goal(21.5, 4, 12)}
+
+
+def points_against_master(run: Path, players: int, games: int) -> float:
+    [result] = run_arena([run, "master"], players, games, ARENA_SEED)
+    return 100 * (result.win - result.loss if players == 2 else result.win)
+
+
+def measure(players: int, release: Path | None, folder: Path, quick: bool) -> list[Target]:
+    """Train the seeds at one table size, print their figures, and return the targets."""
+    seeds, tiny = (1, QUICK_FLAGS) if quick else (SEEDS, ())
+    runs: list[Path] = []
+
+    def train_next_seed() -> float:
+        seed = len(runs)
+        runs.append(folder / f"strong-{players}-{seed}")
+        flags = ("--recipe", "strong", "--players", players, "--seed", seed, "--out", runs[-1])
+        return run_fourkind("train", *flags, *tiny).seconds
+
+    sides = {
+        "strong": train_next_seed,
+        "unit": lambda: run_fourkind("train", *tiny, code=release).seconds,
+    }
+    seconds = in_turns(sides, seeds, warm_up=False)
+    points = [points_against_master(run, players, 4 if quick else 20_000) for run in runs]
+    suite = score([*runs, "master"], players, 4 if quick else 4_000)
+    *scores, masters_score = (100 * bot.score for bot in suite.bots)
+    print(f"{players} players: {with_spread(seconds['strong'], 0)} seconds.")
+    rows = [[str(seed), f"{points[seed]:.1f}", f"{scores[seed]:.1f}"] for seed in range(seeds)]
+    print_table(
+        ["seed", "against master", "score"], [*rows, ["master", "", f"{masters_score:.1f}"]]
+    )
+
+    goal, behind = GOALS[players], masters_score - fmean(scores)
+    return [
+        Target(f"{players}: against master", [fmean(points)], at_least=goal.against_master),
+        Target(f"{players}: behind master's score", [behind], at_most=goal.behind_masters_score),
+        Target(f"{players}: time", ratios(seconds["strong"], seconds["unit"]), at_most=goal.time),
+    ]
+
+
+def main() -> int:
+    parser = benchmark_parser(__doc__)
+    parser.add_argument(
+        "--players", type=int, choices=GOALS, action="append", help="repeatable (default: all)"
+    )
+    arguments = parser.parse_args()
+    quick, targets = arguments.quick, []
+    with (
+        checked_out(None if quick else LAST_RELEASE) as release,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        if not quick:  # The first run of each compiles.
+            run_fourkind("train", *QUICK_FLAGS, code=release)
+            run_fourkind("train", "--recipe", "strong", *QUICK_FLAGS)
+        for players in arguments.players or ([2] if quick else GOALS):
+            targets += measure(players, release, Path(folder), quick)
+    return judge(targets, quick)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
