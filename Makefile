@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SETUP := pyproject.toml constraints.txt
 
-.PHONY: play serve train test page format bench rllib libraries oldest
+.PHONY: play serve train check test lint page format bench rllib libraries oldest
 
 play: .venv/with-gui
 	$(BIN)/python play.py $(ARGS)
@@ -14,15 +14,22 @@ serve: .venv/with-web
 train: .venv/with-train
 	$(BIN)/python train.py $(ARGS)
 
-test: .venv/with-dev page
+# The quick round, which leaves out the tests that are marked slow.
+check: lint
+	$(BIN)/pytest --numprocesses=2 -m "not slow" $(ARGS)
+
+test: lint
+	$(BIN)/pytest --numprocesses=2 $(ARGS)
+
+lint: .venv/with-dev page
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict fourkind_env agents
 	@# The scripts import agents/ by its installed name, which mypy can only follow through a link.
 	@mkdir -p .venv/links && ln -sfn ../../agents .venv/links/fourkind_agents
-	MYPYPATH=.venv/links $(BIN)/mypy --strict play.py train.py benchmarks docs examples
-	$(BIN)/pytest --numprocesses=2 $(ARGS)
+	MYPYPATH=.venv/links $(BIN)/mypy --strict --cache-dir .mypy_cache/scripts \
+		play.py train.py benchmarks docs examples
 
 # The browser page's linter and type checker. Nothing else needs Node.
 ifneq ($(shell command -v npm),)
@@ -46,7 +53,7 @@ rllib: .venv-rllib/ready
 	.venv-rllib/bin/pytest tests/libraries/test_rllib.py
 
 libraries: .venv-libraries/ready
-	.venv-libraries/bin/pytest tests/libraries/test_minari_and_torchrl.py tests/libraries/test_openspiel.py
+	.venv-libraries/bin/pytest tests/libraries/test_minari_and_torchrl.py
 
 # The tests, with every dependency at its lower bound.
 oldest: .venv-oldest/ready
@@ -77,7 +84,7 @@ node_modules/ready: package.json
 .venv-libraries/ready: $(SETUP)
 	$(PYTHON) -m venv .venv-libraries
 	.venv-libraries/bin/python -m pip install --quiet --constraint constraints.txt \
-		--editable ".[openspiel]" "minari[create,hdf5]" pillow torchrl dm-tree \
+		--editable . "minari[create,hdf5]" pillow torchrl \
 		pytest pytest-timeout hypothesis
 	touch $@
 

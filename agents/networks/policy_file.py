@@ -1,7 +1,6 @@
 """``policy.npz``: a network's weights with JSON metadata, and never a pickle."""
 
 import io
-import json
 import math
 import zipfile
 from dataclasses import asdict, dataclass
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from fourkind_env.layout import ENV_ID, LAYOUT_VERSION
 from fourkind_env.model.game import checked_players
-from fourkind_env.support.documents import field, open_document
+from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.files import read_limited
 from fourkind_env.support.text import quoted
@@ -41,22 +40,29 @@ class Policy:
     steps: int = 0
 
 
+@dataclass(frozen=True)
+class _Metadata:
+    env_id: str
+    observation_layout: int
+    architecture: dict[str, Any]
+    players: list[int]
+    command: str
+    steps: int
+
+
 def serialize_policy(policy: Policy) -> bytes:
     """The content of the policy's file."""
-    metadata = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "env_id": ENV_ID,
-        "observation_layout": LAYOUT_VERSION,
-        "architecture": asdict(policy.architecture),
-        "players": list(policy.players),
-        "command": policy.command,
-        "steps": policy.steps,
-    }
-    content = io.BytesIO()
-    np.savez_compressed(
-        content, allow_pickle=False, metadata=json.dumps(metadata), **policy.weights
+    metadata = _Metadata(
+        ENV_ID,
+        LAYOUT_VERSION,
+        asdict(policy.architecture),
+        list(policy.players),
+        policy.command,
+        policy.steps,
     )
+    document = serialize_document(FORMAT, FORMAT_VERSION, metadata).decode()
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, metadata=document, **policy.weights)
     return content.getvalue()
 
 
@@ -104,21 +110,17 @@ def _policy_from(arrays: dict[str, NDArray[Any]]) -> Policy:
     text = arrays.pop("metadata", None)
     if text is None or text.dtype.kind != "U" or text.shape != ():
         raise InputError("it has no fourkind metadata")
-    metadata = open_document(text.tobytes().decode("utf-32-le", "replace"), FORMAT, FORMAT_VERSION)
-    made_for = metadata.get("env_id"), metadata.get("observation_layout")
-    if made_for != (ENV_ID, LAYOUT_VERSION):
+    document = text.tobytes().decode("utf-32-le", "replace")
+    metadata = read_document(document, FORMAT, FORMAT_VERSION, _Metadata)
+    if (metadata.env_id, metadata.observation_layout) != (ENV_ID, LAYOUT_VERSION):
         raise InputError(
-            f"it was made for {quoted(made_for[0])} with observation layout {quoted(made_for[1])}, "
-            f"not for {ENV_ID} with layout {LAYOUT_VERSION}"
+            f"it was made for {quoted(metadata.env_id)} with observation layout "
+            f"{quoted(metadata.observation_layout)}, not for {ENV_ID} with layout {LAYOUT_VERSION}"
         )
-    architecture = checked_architecture(field(metadata, "architecture", dict))
-    return Policy(
-        architecture,
-        checked_weights(arrays, architecture),
-        tuple(checked_players(size) for size in field(metadata, "players", list)),
-        field(metadata, "command", str),
-        field(metadata, "steps", int),
-    )
+    architecture = checked_architecture(metadata.architecture)
+    players = tuple(map(checked_players, metadata.players))
+    weights = checked_weights(arrays, architecture)
+    return Policy(architecture, weights, players, metadata.command, metadata.steps)
 
 
 def checked_architecture(entry: dict[str, Any]) -> Architecture:

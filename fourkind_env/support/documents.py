@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,7 +13,6 @@ from .text import join_words, quoted
 
 Value = TypeVar("Value")
 
-_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", float: "a number"}
 # How to say what msgspec's messages call types and bounds.
 _TYPES = {
     "object": "an object",
@@ -108,14 +106,3 @@ def _value_at(key: str, document: Any) -> Any:
     for index, name in re.findall(r"\[(\d+)\]|([^.[]+)", key):
         document = document[int(index) if index else name]
     return document
-
-
-def field(document: Mapping[str, Any], name: str, kind: type[Value]) -> Value:
-    if name not in document:
-        raise InputError(f"'{name}' is missing")
-    value: Any = document[name]
-    if kind is float and type(value) is int and abs(value) < 2**53:
-        value = float(value)
-    if type(value) is not kind or (isinstance(value, float) and not math.isfinite(value)):
-        raise InputError(f"'{name}' must be {_KINDS[kind]}, not {quoted(value)}")
-    return value

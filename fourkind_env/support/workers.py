@@ -23,6 +23,7 @@ from .interrupts import defer_interrupts, sigterm_as_interrupt
 Result = TypeVar("Result")
 Callback = Callable[..., object]
 
+_ANSWER_FOLLOWS = b"fourkind worker answers\n"
 GRACE_SECONDS = 30  # for an interrupted call to save its work
 _CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()  # as we were started
 
@@ -97,6 +98,9 @@ class Workers:
         process: Any = self._process_of_this_thread()
         try:
             _send(process.stdin, call)
+            # Some installations print a line as Python starts.
+            while (line := process.stdout.readline()) and not line.endswith(_ANSWER_FOLLOWS):
+                pass
             while (message := _receive(process.stdout)) and message[0] in ("progress", "warning"):
                 (on_progress if message[0] == "progress" else warnings.warn)(*message[1])
         except BaseException:
@@ -196,6 +200,7 @@ def _serve() -> None:
         with sigterm_as_interrupt():
             threading.Thread(target=listen, daemon=True).start()
             while call := calls.get():
+                answers.write(_ANSWER_FOLLOWS)
                 try:
                     function, args, reports = pickle.loads(call)
                     extra = {"on_progress": lambda *news: tell("progress", news)} if reports else {}

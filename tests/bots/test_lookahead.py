@@ -59,6 +59,7 @@ def test_bad_input_is_named():
             )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_winning_chances_come_true_in_masters_games(players):
     count, master = 6000, load_agent("master", 1)

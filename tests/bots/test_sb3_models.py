@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import wrappers
-from helpers import COMPACT, ENV, TINY, batch_of_positions, python
+from helpers import ENV, TINY, batch_of_positions, python
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
@@ -49,7 +49,8 @@ def test_a_model_plays_live_and_under_any_name_that_sb3_saves(is_compact):
         model.save(name)
     for spec in (model, "plain", "plain.zip", "lr0.001"):
         assert_plays_as(load_agent(spec), model, is_compact)
-    assert gymnasium.make(COMPACT, opponents=model).reset(seed=0)[0].any()
+    results = [run_arena([spec, "greedy"], games=20, seed=0)[0] for spec in (model, "plain")]
+    assert results[0].mean_rounds == results[1].mean_rounds
 
 
 def test_a_live_model_is_copied_as_it_is_now():
@@ -209,7 +210,9 @@ sb3_contrib.MaskablePPO("MlpPolicy", gymnasium.make("{ENV}"), **options).save("m
             data[name][":serialized:"] = "AAAA"
         new.writestr("data", json.dumps(data))
         new.writestr("policy.pth", old.read("policy.pth"))
-    assert load_agent("foreign.zip").act(*batch_of_positions(2, 1)).any()
+    batch = batch_of_positions(2, 1)
+    own, foreign = (load_agent(name).probabilities(*batch) for name in ("model.zip", "foreign.zip"))
+    np.testing.assert_array_equal(foreign, own)
 
 
 def test_it_warns_only_at_a_table_that_the_model_has_not_seen(recwarn):

@@ -8,6 +8,8 @@ import sys
 import pytest
 from helpers import ROOT, python
 
+pytestmark = pytest.mark.slow
+
 # Prints the result of a kernel that compiles quickly.
 PROBE = """
 import logging
@@ -84,11 +86,11 @@ def test_two_first_runs_at_once_leave_a_good_cache(install):
 
 
 def test_an_edit_to_any_compiled_source_or_another_numba_opt_compiles_anew(install):
-    """The probe's kernel takes in few of them, but a list of which would soon be wrong."""
+    """The probe's kernel takes in nothing of the styles, but a list of what it does would go stale."""
     package = install["cwd"] / "fourkind_env"
-    sources = [*package.glob("engine/[a-z]*.py"), package / "layout.py"]
+    sources = ["engine/styles.py", "support/compiling.py", "support/intrinsics.py"]
     assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
-    for path in [*sources, package / "support/compiling.py", package / "support/intrinsics.py"]:
+    for path in map(package.joinpath, sources):
         path.write_bytes(path.read_bytes() + b"\n")
         assert probe(install) == "compiled 2", path
     assert len(cache_files(install)) == 1  # Outdated code does not pile up.

@@ -10,27 +10,27 @@ from fourkind_env import Game, InputError, Rank
 from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.layout import DISCARD, DRAW
 
-REFERENCE_GAMES = 50_000  # behind each of the figures that docs/rules.md gives
+DEALS = 50_000  # The figures that docs/rules.md gives are from a million games.
 
 
 @pytest.mark.parametrize(
     ("bots", "players", "measure", "figure", "rounding"),
     [
-        (["greedy"], 1, "mean_rounds", 34.2, 0.05),
-        (["counter"], 1, "mean_rounds", 31.38, 0.005),
-        (["greedy"], 2, "mean_rounds", 13.2, 0.05),
-        (["greedy"], 3, "mean_rounds", 7.9, 0.05),
-        (["greedy"], 4, "mean_rounds", 5.5, 0.05),
-        (["greedy", "random"], 2, "win", 0.99, 0.005),
-        (["counter", "greedy"], 2, "win", 0.56, 0.005),
-        (["blocker", "greedy"], 2, "win", 0.72, 0.005),
-        (["blocker"], 2, "unfinished", 0.21, 0.005),
+        (["greedy"], 1, "mean_rounds", 34.22, 0.005),
+        (["counter"], 1, "mean_rounds", 31.39, 0.005),
+        (["greedy"], 2, "mean_rounds", 13.16, 0.005),
+        (["greedy"], 3, "mean_rounds", 7.81, 0.005),
+        (["greedy"], 4, "mean_rounds", 5.47, 0.005),
+        (["greedy", "random"], 2, "win", 0.991, 0.0005),
+        (["counter", "greedy"], 2, "win", 0.558, 0.0005),
+        (["blocker", "greedy"], 2, "win", 0.726, 0.0005),
+        (["blocker"], 2, "unfinished", 0.217, 0.0005),
     ],
 )
-def test_the_reference_figures_hold(bots, players, measure, figure, rounding):
-    [result] = run_arena(bots, players, REFERENCE_GAMES * players, seed=0)
+def test_the_documented_figures_hold(bots, players, measure, figure, rounding):
+    [result] = run_arena(bots, players, DEALS * players, seed=0)
     low, high = getattr(result, f"{measure}_interval")
-    error_of_difference = np.sqrt(2) * (high - low) / (2 * 1.96)
+    error_of_difference = np.sqrt(1 + result.games / 1e6) * (high - low) / (2 * 1.96)
     assert abs(getattr(result, measure) - figure) < rounding + 3 * error_of_difference
 
 

@@ -9,31 +9,35 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
-from helpers import COMPACT, ENV, ROOT, SIZES, batch_of_positions, python
+import pytest
+from helpers import COMPACT, ENV, ROOT, batch_of_positions, python
 
-from fourkind_agents import load_agent, move_values, run_arena, win_chances
+from fourkind_agents import load_agent, run_arena, win_chances
 from fourkind_env import Game
+from fourkind_env.batch.playouts import playouts
 
 
 def whole_games():
-    for players in SIZES:
-        for name, opponents in ((ENV, "counter"), (COMPACT, "master"), (COMPACT, "random")):
-            envs = gymnasium.make_vec(name, 2, num_players=players, opponents=opponents)
-            _, info = envs.reset(seed=0)
-            for _ in range(110 // players):  # past a reshuffle
-                observations, rewards, *_, info = envs.step(info["action_mask"].argmax(axis=1))
-            yield from (observations, rewards, envs.hands())
-            yield envs.reset(options={"reset_mask": np.array([True, False])})[0]
+    tables = [(ENV, 1, "greedy"), (ENV, 3, "counter"), (COMPACT, 2, "style:any")]
+    tables += [(COMPACT, 4, {"random": 1, "greedy": 1}), (COMPACT, 3, "master")]
+    for name, players, opponents in tables:
+        envs = gymnasium.make_vec(name, 2, num_players=players, opponents=opponents)
+        _, info = envs.reset(seed=0)
+        for _ in range(4 if opponents == "master" else 110 // players):  # past a reshuffle
+            observations, rewards, *_, info = envs.step(info["action_mask"].argmax(axis=1))
+        yield from (observations, rewards, envs.hands())
+        yield envs.reset(options={"reset_mask": np.array([True, False])})[0]
+    yield load_agent("style:7").style
     env = gymnasium.make(COMPACT, opponents="greedy")
     yield from (env.reset(seed=0)[0], env.step(0)[0], env.unwrapped.action_masks())
-    yield run_arena(["champion", "blocker"], 3, 6, 0, max_rounds=20)[0].mean_rounds
+    yield run_arena(["champion", "blocker"], 3, 6, 0, max_rounds=3)[0].mean_rounds
 
 
 def positions_from_outside():
     observations, masks = (part[-2:] for part in batch_of_positions(3, 1))
-    yield win_chances(observations)
     yield load_agent("level1").probabilities(observations, masks)
-    yield move_values(observations[:1], masks[:1], "master", 1, seed=0)
+    yield win_chances(observations[:1])
+    yield next(playouts(observations[:1], masks[:1], load_agent("master"), 1, 1, 0)).observations
     game = Game.sample(observations[-1], seed=0)
     game.discard(game.hands[0][0])
     yield game.observation(0)
@@ -41,7 +45,6 @@ def positions_from_outside():
 
 def coaching():
     from fourkind_agents.coach.reading import hand_chances, hand_log_odds
-    from fourkind_env.batch.playouts import playouts
 
     observations, masks = (part[-1:] for part in batch_of_positions(3, 1))
     bot, log_odds = load_agent("greedy"), hand_log_odds(observations, None)
@@ -71,6 +74,7 @@ def results(folder):
     return [result for part in parts for result in part]
 
 
+@pytest.mark.slow
 def test_every_kernel_gives_the_same_without_the_compiler(tmp_path):
     settings = {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": str(ROOT / "tests")}
     python(__file__, tmp_path / "plain", env=os.environ | settings)

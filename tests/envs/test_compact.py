@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import COMPACT, ENV, SIZES, assert_same, batch_of_positions, positions, random_actions
+from helpers import COMPACT, ENV, SIZES, assert_same, batch_of_positions, random_actions
 
 import fourkind_env
 from fourkind_env import Game, IllegalMove, InputError, compact, layout
@@ -82,16 +82,25 @@ def test_renaming_the_ranks_changes_no_feature(players):
 
 @pytest.mark.parametrize("players", SIZES)
 def test_no_hidden_card_changes_a_feature(players):
-    """The env writes its view straight from the table, so it is given other hidden cards."""
-    env, rng = gymnasium.make(COMPACT, num_players=players), np.random.default_rng(0)
-    for game in positions(players, 0, moves=1):
-        deck = [*sum(game.hands, ()), *game.draw_pile]
-    views = set()
-    for _ in range(20):
-        hidden = [deck[place] for place in 4 + rng.permutation(48)]
-        options = {"deck": deck[:4] + hidden, "first_player": 0}
-        views.add(env.reset(options=options)[0].tobytes())
-    assert len(views) == 1
+    """The env writes its view straight from the table, so the cards to come are changed there."""
+    envs = [gymnasium.make(COMPACT, num_players=players).unwrapped for _ in range(2)]
+    rng, compared = np.random.default_rng(0), 0
+    for seed in range(10):
+        game = Game(players, seed)
+        deck, to_come = [*sum(game.hands, ()), *game.draw_pile], 52 - 12
+        swapped = deck[:to_come] + deck[to_come:][::-1]
+        (first, info), (second, _) = (
+            env.reset(seed=seed, options={"deck": cards, "first_player": 0})
+            for env, cards in zip(envs, (deck, swapped), strict=True)
+        )
+        while len(envs[0].game.draw_pile) >= 12 and envs[0].game.winner is None:
+            assert_same(first, second)
+            # All that it holds can be worked out from FourKind-v0's view of the same position.
+            seen = [envs[0].game.observation()], [envs[0].game.action_mask()]
+            assert_same(first, compact.encode(*seen)[0][0])
+            action, compared = random_actions(info["action_mask"], rng), compared + 1
+            (first, *_, info), (second, *_) = (env.step(action) for env in envs)
+    assert compared > 50
 
 
 def test_a_masked_action_forfeits_or_raises():

@@ -96,3 +96,11 @@ def test_sigterm_waits_for_a_save_then_interrupts_and_exits_with_143():
         work()
     assert events == ["written", "saved"]
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@pytest.mark.parametrize("ending", ["\\n", ""])
+def test_what_python_prints_as_it_starts_is_no_answer(tmp_path, monkeypatch, ending):
+    (tmp_path / "sitecustomize.py").write_text(f"print('Welcome', end='{ending}', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Workers(1) as workers:
+        assert [workers.submit(abs, -number).result() for number in (1, 2)] == [1, 2]
