@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SETUP := pyproject.toml constraints.txt
 
-.PHONY: play serve train check test lint page format bench rllib libraries oldest
+.PHONY: play serve train check test lint page format bench browsers rllib libraries oldest
 
 play: .venv/with-gui
 	$(BIN)/python play.py $(ARGS)
@@ -47,6 +47,10 @@ format: .venv/with-dev
 
 bench: .venv/with-dev .venv-peers/ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
+
+# The page in Firefox and WebKitGTK. docs/browser.md says what this needs.
+browsers: .venv/with-dev
+	FOURKIND_BROWSERS=1 $(BIN)/pytest tests/browsers $(ARGS)
 
 # These three have environments of their own, which are too heavy for `make test`.
 rllib: .venv-rllib/ready

@@ -35,7 +35,8 @@ def print_spread(members: int, games: int) -> None:
     shares, rows = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1), []
     for rival in ("greedy", "blocker"):
         matches = ([f"style:{member}", rival] for member in range(members))
-        rewards = [100 * run_arena(bots, games=games, seed=0)[0].reward for bots in matches]
+        results = (run_arena(bots, games=games, seed=0)[0] for bots in matches)
+        rewards = [100 * (result.win - result.loss) for result in results]
         rows.append([rival, *(f"{points:+.0f}" for points in np.quantile(rewards, shares))])
     print_table(["against", *(f"{share:.0%}" for share in shares)], rows)
 

@@ -4,10 +4,7 @@ from typing import Any
 
 from fourkind_env.batch.agent import Agent
 
-from ..networks.policy_file import Policy
 from .specs import SpecLike, parse_spec
-
-Spec = Any
 
 
 def load_agent(
@@ -24,17 +21,3 @@ def load_agent(
         statistics: For a model trained under ``VecNormalize``: that wrapper, or its saved file.
     """
     return parse_spec(spec).load(seed, deterministic=deterministic, statistics=statistics)
-
-
-def load_for_table(
-    spec: SpecLike, players: int, seed: int | None = None, deterministic: bool = False
-) -> Agent:
-    return parse_spec(spec).load(seed, players=players, deterministic=deterministic)
-
-
-def is_data(spec: str) -> bool:
-    return not parse_spec(spec).runs_user_code
-
-
-def policy_of(spec: str, players: int) -> Policy:
-    return parse_spec(spec).policy(players)

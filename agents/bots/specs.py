@@ -434,31 +434,3 @@ def _expand_home(text: str) -> Path:
 
 def _digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
-
-
-# The earlier interface, until its last callers have moved.
-__all__ = ["BUILT_IN", "LEVELS"]
-existing_path = _existing_path
-
-
-class _FactoryParts(NamedTuple):
-    folder: str | None
-    module: str
-    name: str
-
-
-def built_in(spec: str, names: Iterable[str] = BUILT_IN) -> str | None:
-    return name_among(spec, names)
-
-
-def factory_in(spec: str) -> _FactoryParts | None:
-    match = _FACTORY.fullmatch(spec)
-    return _FactoryParts(*match.groups()) if match else None
-
-
-def pinned(given: str | os.PathLike[str]) -> str:
-    return parse_spec(given).text
-
-
-def brief(spec: str) -> str:
-    return parse_spec(spec).name

@@ -1,4 +1,4 @@
-"""A pool of processes. Those of ``multiprocessing`` would run a user's unguarded script again."""
+"""Worker processes. Those of ``multiprocessing`` would run a user's unguarded script again."""
 
 import _thread
 import contextlib
@@ -16,8 +16,6 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import IO, Any, Self, TypeVar
 
-import psutil
-
 from .interrupts import defer_interrupts, sigterm_as_interrupt
 
 Result = TypeVar("Result")
@@ -25,7 +23,6 @@ Callback = Callable[..., object]
 
 _ANSWER_FOLLOWS = b"fourkind worker answers\n"
 GRACE_SECONDS = 30  # for an interrupted call to save its work
-_CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()  # as we were started
 
 # Ctrl-C is for the parent, which passes it on by closing the pipe.
 _WORKER_SCRIPT = f"""import signal, sys
@@ -43,16 +40,6 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def keep_to_one_core() -> None:
-    """For this thread and those that it starts, which take turns anyway.
-
-    Handing Python's lock from core to core can take longer than the work, above all in a virtual
-    machine. Workers of low priority still get all cores.
-    """
-    if sys.platform == "linux":
-        os.sched_setaffinity(0, {psutil.Process().cpu_num()})
-
-
 class Workers:
     """Runs calls of importable functions, in processes that start when they are first needed.
 
@@ -60,9 +47,9 @@ class Workers:
     ``KeyboardInterrupt`` once in each running call. Any thread may submit.
     """
 
-    def __init__(self, count: int | None = None, low_priority: bool = False) -> None:
+    def __init__(self, count: int | None = None) -> None:
         self._threads = ThreadPoolExecutor(count or usable_cores())  # Each waits for one process.
-        self._low_priority, self._closed = low_priority, False
+        self._closed = False
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
         self._lock = threading.Lock()
 
@@ -128,16 +115,7 @@ class Workers:
                 command = [sys.executable, "-P", "-c", _WORKER_SCRIPT, *map(str, sys.path)]
                 process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
                 self._processes[threading.get_ident()] = process
-                if self._low_priority:
-                    _lower_priority(process.pid)
             return process
-
-
-def _lower_priority(pid: int) -> None:
-    psutil.Process(pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))  # Windows has it.
-    if sys.platform == "linux":
-        os.sched_setaffinity(pid, _CORES)
-        os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))  # Its core counts as free.
 
 
 def _describe_exit(status: int) -> str:

@@ -35,7 +35,7 @@ def work_until_stopped(path, on_progress):
 
 def test_results_errors_warnings_and_progress_come_back():
     seen = []
-    with Workers(1, low_priority=True) as workers:
+    with Workers(1) as workers:
         counting = workers.submit(count_to, 2, on_progress=lambda *news: seen.append(news))
         assert (counting.result(), seen) == ("done", [(0, 2), (1, 2)])
         with pytest.raises(ZeroDivisionError):
@@ -43,7 +43,6 @@ def test_results_errors_warnings_and_progress_come_back():
         with pytest.warns(UserWarning, match="careful"):
             workers.submit(warnings.warn, "careful").result()
         worker = psutil.Process(workers.submit(os.getpid).result())
-        assert worker.nice() == 19
     assert not worker.is_running()
 
 

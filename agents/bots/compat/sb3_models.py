@@ -96,8 +96,13 @@ class ModelAgent(SamplingAgent):
         import torch
 
         batch = torch.tensor(self._normalised(inputs))
-        with self._scope.activate(), torch.no_grad():
-            return np.ascontiguousarray(part(batch).numpy(), dtype=np.float32)
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # On a busy machine, more only wait for one another.
+        try:
+            with self._scope.activate(), torch.no_grad():
+                return np.ascontiguousarray(part(batch).numpy(), dtype=np.float32)
+        finally:
+            torch.set_num_threads(threads)
 
     def _require_agreement(self, predict: Callable[..., Any]) -> None:
         """Refuse a model whose ``predict`` does what its network's outputs do not show."""
