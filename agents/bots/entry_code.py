@@ -48,7 +48,8 @@ def import_as_main(file: Path) -> Iterator[ModuleType]:
     file = file.absolute()
     name = file.stem if _is_importable(file) else _SCRIPT
     loader = SourceFileLoader(name, str(file))
-    # As a package it can say `from . import helper`. A package's place is that of the first item.
+    # As a package it can say `from . import helper`. The file itself comes first, because import
+    # isolation takes a package to lie in the folder above its first place.
     places = [str(file), str(file.parent)]
     spec = importlib.util.spec_from_file_location(
         name, file, loader=loader, submodule_search_locations=places
