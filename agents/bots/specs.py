@@ -69,7 +69,7 @@ def parse_spec(given: SpecLike) -> "Spec":
     name = text.strip().lower()
     is_ours = name in BUILT_IN or name.startswith(STYLE_PREFIX)
     if is_text and is_ours and not _is_users_factory(text):
-        return BuiltIn(name, text) if name in BUILT_IN else Style(name, text)
+        return BuiltIn(name, text) if name in BUILT_IN else StyleMember(name, text)
     if match := _FACTORY.fullmatch(text):
         return Factory(match[1], match[2], match[3], text)
     return Missing(text if is_text else str(Path(text).absolute()), text)
@@ -189,7 +189,7 @@ class BuiltIn(Spec):
         return BUILT_IN[self.text](options.seed)
 
 
-class Style(BuiltIn):
+class StyleMember(BuiltIn):
     """``style:N``, a member of the family of styles."""
 
     def __init__(self, text: str, given: str = "") -> None:

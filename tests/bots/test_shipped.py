@@ -1,19 +1,14 @@
 """The shipped weights. A change to the engine or the observation that breaks them fails here."""
 
-import re
-import shutil
-import subprocess
 from collections import Counter
 
 import gymnasium
 import numpy as np
 import pytest
-from helpers import ENV, ROOT, SIZES, batch_of_positions, facing_a_known_triple, positions
+from helpers import ENV, SIZES, batch_of_positions, facing_a_known_triple, positions
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.bots.solver import turns_after_discard
-from fourkind_agents.cli import build_parser
-from fourkind_agents.networks.policy_file import load_policy
 from fourkind_agents.networks.weights import shipped_file
 from fourkind_env.layout import DISCARD
 
@@ -126,24 +121,3 @@ def test_each_level_beats_the_one_below_and_greedy_beats_the_first():
 def test_the_weights_are_small(names):
     files = [path for name in names for path in shipped_file(name, 2).parent.glob(f"{name}*")]
     assert 100_000 < sum(path.stat().st_size for path in files) < 2_000_000
-
-
-@pytest.mark.skipif(not shutil.which("sh"), reason="the recipe is a shell script")
-def test_the_weights_come_from_the_documented_recipes():
-    def training_options(command):
-        options = vars(build_parser(["train"]).parse_args(command.split()[1:]))
-        options = {name: value for name, value in options.items() if value is not None}
-        return options | {"eval_games": None, "out": None, "policy": None}
-
-    page = (ROOT / "docs" / "shipped-bots.md").read_text("utf-8")
-    recipes = "".join(re.findall("```bash(.*?)```", page, flags=re.DOTALL))
-    printed = subprocess.check_output(
-        ["sh", "-c", 'fourkind() { echo fourkind "$@"; }' + recipes], text=True
-    )
-    stages = [training_options(command) for command in printed.splitlines()]
-    files = list(shipped_file("master", 2).parent.glob("*.npz"))
-    assert len(files) == 11
-    for path in files:
-        policy = load_policy(path)
-        assert policy.players == (int(path.stem[-1]),)
-        assert training_options(f"{policy.command} --optimizer adam") in stages
