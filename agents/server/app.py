@@ -19,7 +19,7 @@ from starlette.types import ASGIApp
 from fourkind_env.presenting.narration import RULES
 
 from . import cookies
-from .errors import BadRequest, NotFound, Refusal
+from .errors import BadRequest, InternalError, NotFound, Refusal
 from .messages import Address, BotGame, NewGame, Press, Section
 from .public_url import PublicUrl
 from .responses import (
@@ -35,6 +35,7 @@ from .service import GameService
 
 MAX_CONNECTIONS = 2_000
 TIDY_SECONDS = 30
+_UNFORESEEN = "Something went wrong in the server. Please tell the host."
 
 Value = TypeVar("Value")
 
@@ -121,6 +122,7 @@ def make_app(service: GameService, key: str | None = None, url: PublicUrl | None
     handlers: dict[Any, Any] = {
         Refusal: refusal_response,
         HTTPException: lambda request, _: refusal_response(request, NotFound(NOTHING_HERE)),
+        Exception: lambda request, _: refusal_response(request, InternalError(_UNFORESEEN)),
         ClientDisconnect: lambda *_: Response(status_code=HTTPStatus.BAD_REQUEST),
     }
     app = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)

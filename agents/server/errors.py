@@ -57,6 +57,10 @@ class BotFailed(Refusal):
     """One of the host's bots did not do its part."""
 
 
+class InternalError(Refusal):
+    """Something that nobody foresaw. Its traceback goes to the host."""
+
+
 def tell_host(trouble: Exception | str) -> None:
     """Log what is not for visitors: a bot's error may name files, and even its cards."""
     logging.getLogger("fourkind").error(escape_controls(str(trouble)))

@@ -15,7 +15,6 @@ from fourkind_env.presenting.game import GameOptions, GamePage
 from ..playing.provider import BOT_PROVIDER
 from .catalog import OfferedBot
 from .errors import Conflict, Gone, StorageFull, tell_host
-from .history import last_name
 from .messages import Address, Redirect, Section
 from .modes import Bots, Mode
 from .session_cache import Locks, SessionCache
@@ -62,7 +61,7 @@ class VisitorGames:
     def deal_again(self, visitor: str, bots: Bots) -> Redirect:
         """As ``deal``, under the name that the visitor gave last."""
         with self._visitor_locks[visitor]:
-            return self.deal(visitor, bots, last_name(self._store.games_of(visitor)))
+            return self.deal(visitor, bots, self._store.last_name(visitor))
 
     def session_at(self, address: Address) -> GameSession:
         """The game as its file has it. The caller holds its lock."""

@@ -15,11 +15,6 @@ from .store import StoredGame
 RECENT = 20  # the latest games, which progress shows one by one
 
 
-def last_name(games: Sequence[StoredGame]) -> str | None:
-    """The name that a visitor gave last."""
-    return games[-1].name if games else None
-
-
 def game_rows(games: Sequence[StoredGame], titles: Mapping[int, str]) -> tuple[GameRow, ...]:
     """A row for each game that was played, the latest first. ``titles`` are by number."""
     return tuple(

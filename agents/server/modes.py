@@ -29,7 +29,7 @@ class Mode(ABC):
     enrols_people: bool  # whether a visitor is one named person, who makes way for the next
 
     @abstractmethod
-    def lobby(self, games: Games) -> Lobby: ...
+    def lobby(self, games: Games, name: str) -> Lobby: ...
 
     @abstractmethod
     def title_of(self, game: StoredGame, games: Games) -> str: ...
@@ -66,12 +66,12 @@ class FreePlay(Mode):
     def __init__(self, catalog: BotCatalog, seed: int | None) -> None:
         self._catalog, self._seed = catalog, seed
 
-    def lobby(self, games: Games) -> Lobby:
+    def lobby(self, games: Games, name: str) -> Lobby:
         title_against = functools.cache(self._title_against)  # Fingerprints are read from disk.
         titles = {game.number: title_against(game.opponents) for game in games}
         return Lobby(
             goal=GOAL,
-            name=history.last_name(games) or "",
+            name=name,
             games=history.game_rows(games, titles),
             opponents=tuple(bot.label for bot in self._catalog.bots),
             levels=len(LEVELS),

@@ -27,6 +27,7 @@ _STATUSES = {
     errors.TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     errors.WrongHost: HTTPStatus.MISDIRECTED_REQUEST,
     errors.TooFrequent: HTTPStatus.TOO_MANY_REQUESTS,
+    errors.InternalError: HTTPStatus.INTERNAL_SERVER_ERROR,
     errors.BotFailed: HTTPStatus.BAD_GATEWAY,
     errors.Unavailable: HTTPStatus.SERVICE_UNAVAILABLE,
     errors.StorageFull: HTTPStatus.INSUFFICIENT_STORAGE,

@@ -62,7 +62,7 @@ class GameService:
             self._coaches.warm_up()
 
     def lobby(self, visitor: str) -> Lobby:
-        return self._mode.lobby(self._store.games_of(visitor))
+        return self._mode.lobby(self._store.games_of(visitor), self._store.last_name(visitor) or "")
 
     def start(self, visitor: str, form: NewGame) -> Redirect:
         try:

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import re
 import threading
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -153,13 +154,18 @@ class GameStore:
 
     def games_of(self, visitor: str) -> list[StoredGame]:
         """A visitor's games, the earliest first. A damaged file is left out."""
-        games = []
-        for _, path in sorted(self._paths(visitor).items()):
+        return list(self._latest_first(visitor))[::-1]
+
+    def last_name(self, visitor: str) -> str | None:
+        """The name that a visitor gave last."""
+        return next((game.name for game in self._latest_first(visitor)), None)
+
+    def _latest_first(self, visitor: str) -> Iterator[StoredGame]:
+        for _, path in sorted(self._paths(visitor).items(), reverse=True):
             with contextlib.suppress(OSError):  # It may have been renamed just now.
                 status = path.stat()
                 if game := _read_summary(path, status.st_ino, status.st_mtime_ns, status.st_size):
-                    games.append(game)
-        return games
+                    yield game
 
     def _paths(self, visitor: str) -> dict[int, Path]:
         """A visitor's files by their numbers."""

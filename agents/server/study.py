@@ -59,12 +59,12 @@ class Study(Mode):
         bot.text = flags.opponent  # All its records name the bot alike, wherever it has moved.
         bot.hold_to(flags.fingerprint)
         self._bot, self._length, self._seed = bot, length, int(flags.seed)
-        self._names = {it: history.last_name(store.games_of(it)) for it in store.visitors()}
+        self._names = {visitor: store.last_name(visitor) for visitor in store.visitors()}
         self._lock = threading.Lock()
 
-    def lobby(self, games: Games) -> Lobby:
+    def lobby(self, games: Games, name: str) -> Lobby:
         rows = history.game_rows(games, {game.number: self.title_of(game, games) for game in games})
-        return Lobby(GOAL, history.last_name(games) or "", rows, study=self._form(games))
+        return Lobby(GOAL, name, rows, study=self._form(games))
 
     def title_of(self, game: StoredGame, games: Games) -> str:
         before = sum(other.is_finished for other in games if other.number < game.number)

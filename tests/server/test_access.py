@@ -64,6 +64,12 @@ def test_an_address_that_leads_nowhere_gets_a_page_with_a_way_back(server, path)
     assert (answer.is_client_error, "To the lobby" in answer.text) == (True, True)
 
 
+def test_an_unforeseen_error_is_an_answer_that_the_page_can_show(server, monkeypatch):
+    monkeypatch.setattr(server.service, "lobby", lambda _: 1 / 0)
+    http = TestClient(server.app, "http://localhost", raise_server_exceptions=False)
+    assert "tell the host" in http.get("/api/lobby").json()["error"]
+
+
 def test_files_have_their_types_whatever_the_system_says(server, monkeypatch):
     monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
     http = server.visitor().http

@@ -10,7 +10,7 @@ async function showRules() {
   const sentences = await ask("/rules");
   fill(byId("rule-list"), ...sentences.map((sentence) => html("li", {}, sentence)));
   if (!rules.open) rules.showModal();
-  rules.scrollTo(0, 0);
+  byId("rule-list").parentElement?.scrollTo(0, 0);
 }
 
 byId("show-rules").addEventListener("click", () => showRules().catch(explain));

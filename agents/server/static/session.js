@@ -6,6 +6,7 @@
 //                           ├── no answer ──► offline ── a look gets through ──► showing
 //                           └── refused, and a look too ──► closed
 //
+// A position that another tab has brought about is `jumped` for a moment, before it is ready.
 // While sending or showing, two kinds of press wait for their turn: commands that make no move,
 // and a number typed right behind a draw or a pick-up. Anything unforeseen empties that queue.
 
@@ -17,18 +18,20 @@ import { Stage } from "./stage.js";
 
 /** @import {Press} from "./input.js" */
 /** @import {Answer, PageState} from "./types.js" */
-/** @typedef {"ready" | "sending" | "showing" | "waiting" | "offline" | "closed"} State */
+/** @typedef {"ready" | "sending" | "showing" | "waiting" | "offline" | "jumped" | "closed"} State */
 
 // In milliseconds.
-const [REPLAY_PACE, POLL] = [1100, 300];
+const [REPLAY_PACE, POLL, TIME_TO_SEE] = [1100, 300, 600];
 const MAY_WAIT = ["undo", "hint", "cards", "back", "next", "play", "pause", "mistake", "summary"];
+// Why a press is refused: in each state, and after three mishaps.
 const NOT_USED = {
-  early: "That was not used: the cards were still moving.",
+  ready: "That cannot be done now.",
+  sending: "That came too soon, and was not used.",
+  showing: "That came too soon, and was not used.",
   waiting: "That was not used: the server has not answered yet.",
   offline: "That was not used.",
-  impossible: "That cannot be done now.",
   missed: "That click was not used: the table changed under it.",
-  stale: "That was not used: things had moved on, perhaps in another tab.",
+  jumped: "That was not used: things had moved on, perhaps in another tab.",
   lost: "Your last press was not used.",
   dropped: "What you pressed after that was not used.",
 };
@@ -99,8 +102,7 @@ export class Session {
     this.#stage.hurry();
     if (press.isHeld && this.#state !== "ready") return;
     if (!this.#accepts(press)) {
-      const { early, waiting, offline, impossible } = NOT_USED;
-      notify({ ready: impossible, sending: early, showing: early, waiting, offline }[this.#state]);
+      notify(NOT_USED[this.#state]);
       return;
     }
     notify("");
@@ -129,7 +131,7 @@ export class Session {
   async #exchange(body) {
     try {
       let answer = body ? await this.#post(body) : await this.#look();
-      if (body && "doing" in answer) this.#dropQueue(NOT_USED.stale);
+      if (body && "doing" in answer) this.#dropQueue(NOT_USED.jumped);
       while ("doing" in answer) {
         this.#enter("waiting");
         this.#stage.showProgress(answer);
@@ -178,17 +180,22 @@ export class Session {
    */
   async #show(page, isFirstSight) {
     const hasMoved = page.display.stamp !== this.#page?.display.stamp;
-    if (page.was_stale) this.#dropQueue(NOT_USED.stale);
+    const hasJumped = Boolean(this.#page) && hasMoved && !isFirstSight;
+    if (page.was_stale) this.#dropQueue(NOT_USED.jumped);
     if (!page.steps.length) this.#isTaking = false;
     this.#page = page;
     this.#enter("showing");
     await this.#stage.show(page, () => this.#queue.length > 0);
     if (hasMoved) this.#shownAt = isFirstSight ? Date.now() : undefined;
+    if (hasJumped) {
+      this.#enter("jumped");
+      await pause(TIME_TO_SEE);
+    }
     this.#enter("ready");
 
     const next = this.#queue.shift();
     if (next && this.#accepts(next)) this.#send(next);
-    else if (next) this.#dropQueue(NOT_USED.impossible);
+    else if (next) this.#dropQueue(NOT_USED.ready);
     else if (page.display.is_waiting) {
       this.#replayTimer = setTimeout(() => this.#send({}), REPLAY_PACE);
     }
