@@ -21,6 +21,15 @@ pytestmark = [
 ELEMENT = "element-6066-11e4-a52e-4f735466cecf"  # WebDriver's key for an element's id
 
 
+def wait_until(find, seconds=60):
+    """What the function returns, once that is anything."""
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return found
+
+
 class Browser:
     """As much of a WebDriver client as the test needs. Finding an element waits for it."""
 
@@ -28,7 +37,7 @@ class Browser:
         self._http = httpx2.Client(
             base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=180
         )
-        wanted = {"alwaysMatch": capabilities | {"timeouts": {"implicit": 120_000}}}
+        wanted = {"alwaysMatch": capabilities | {"timeouts": {"implicit": 60_000}}}
         self._session = ""
         self._session = "/" + self.call("", capabilities=wanted)["sessionId"]
 
@@ -50,6 +59,10 @@ class Browser:
     def press(self, selector):
         """Click a card or a button once the page is ready for it."""
         self.click(f'main[data-state="ready"] {selector}')
+
+    def wait_for_address(self, part):
+        """WebKit gives up a search for an element when the page changes meanwhile."""
+        wait_until(lambda: part in self.call("/url", "GET"))
 
     def close(self):
         self.call("", "DELETE")
@@ -104,6 +117,7 @@ def test_a_game_its_review_and_its_record(tmp_path, start):
 
         browser.call("/url", url=server.link)
         browser.click("#deal")
+        browser.wait_for_address("games/1")
         browser.press("button.draw")
         token = browser.call("/cookie/fourkind-visitor", "GET")["value"]
         plant(server.games, token, recorded(WINNABLE, "0 9S", players=3), 2)
@@ -115,16 +129,15 @@ def test_a_game_its_review_and_its_record(tmp_path, start):
         assert browser.text('main[data-state="ready"] .status.final') == "You win!"
 
         browser.press("[data-command=review]")
+        browser.wait_for_address("reviews/2")
         assert browser.text(".summary h2") == "You won in 3 rounds."
         browser.press("[data-command=next]")
         browser.find(".log li")
         browser.press(".download")
-        deadline = time.monotonic() + 60
-        while not (files := [it for it in downloads.glob("*.json") if it.stat().st_size]):
-            assert time.monotonic() < deadline, "the record was not downloaded"
-            time.sleep(0.2)
-        assert len(load_record(files[0]).moves) == 15
+        [file] = wait_until(lambda: [it for it in downloads.glob("*.json") if it.stat().st_size])
+        assert len(load_record(file).moves) == 15
 
         browser.call("/url", url=server.link)
-        browser.call(f"{browser.find('input[type=file]')}/value", text=str(files[0]))
+        browser.call(f"{browser.find('input[type=file]')}/value", text=str(file))
+        browser.wait_for_address("viewings/")
         assert browser.text(".summary h2") == "You won in 3 rounds."
