@@ -98,11 +98,14 @@ class BotProcess:
             raise Unavailable("The server is stopping.")
 
     def _kill(self) -> None:
-        """End the process. The next call starts another."""
-        if self._running:
-            with contextlib.suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
-                self._running.kill()
-                self._running.wait(MOVE_SECONDS)
+        """End the process, and those that the bot has started. The next call starts another."""
+        if not self._running:
+            return
+        with contextlib.suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+            for process in (*self._running.children(recursive=True), self._running):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+            self._running.wait(MOVE_SECONDS)
 
 
 class RemoteBot:
