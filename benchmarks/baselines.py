@@ -82,8 +82,15 @@ def train_row(row: str, folder: Path, players: int, sizes: Sizes) -> list[str]:
     for seed in range(sizes.seeds):
         path = folder / row.replace(" ", "-").replace(":", "-") / f"seed-{seed}"
         if row in OPPONENTS:
-            flags = {"players": players, "seed": seed, "opponent": OPPONENTS[row].format(seed=seed)}
-            train(out=path, auto_resume=True, **flags, **sizes.flags)
+            opponent = OPPONENTS[row].format(seed=seed)
+            train(
+                out=path,
+                auto_resume=True,
+                players=players,
+                seed=seed,
+                opponent=opponent,
+                **sizes.flags,
+            )
         elif not (path := path.with_suffix(".zip")).exists():
             train_stock_ppo(path, players, seed, sizes.stock_steps)
         specs.append(str(path))
