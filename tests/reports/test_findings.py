@@ -29,6 +29,13 @@ def test_this_version_of_the_coach_finds_what_it_always_has(review):
     assert words == pinned["mistakes"]
 
 
+def test_damaged_findings_are_as_good_as_none(review, tmp_path):
+    findings.save_findings(tmp_path / "game.json", b"the record", findings.findings_in(review))
+    [kept] = (tmp_path / findings.CACHE_FOLDER).iterdir()
+    kept.write_bytes(kept.read_bytes().replace(b'"lost"', b"3"))
+    assert findings.load_findings(tmp_path / "game.json", b"the record") is None
+
+
 def test_findings_are_kept_for_one_content_and_one_version(review, tmp_path, monkeypatch):
     path, found = tmp_path / "game.json", findings.findings_in(review)
     findings.save_findings(path, b"the record", found)

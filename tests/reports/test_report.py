@@ -11,6 +11,7 @@ from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing.provider import BOT_PROVIDER
+from fourkind_agents.reports.findings import judge_record, save_findings
 from fourkind_agents.reports.players import cost_interval
 from fourkind_env.games.record_format import serialize_record
 from fourkind_env.games.series import deal_record
@@ -26,13 +27,14 @@ from fourkind_env.layout import (
 )
 from fourkind_env.model.move import play_move
 
-pytestmark = pytest.mark.slow  # The coach judges in other processes.
 
-
-def save(path, record, **changes):
+def save(path, record, judged=True, **changes):
+    """Judging the game here spares the report the start of its worker processes."""
     vars(record).update(changes)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_bytes(serialize_record(record))
+    Path(path).write_bytes(content := serialize_record(record))
+    if judged:
+        save_findings(Path(path), content, judge_record(content, path))
 
 
 def a_win():
@@ -74,6 +76,7 @@ def discards_of(ranks):
     return np.append(np.zeros(DISCARD, dtype=bool), ranks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("habit", "rival", "kind"),
     [
@@ -102,6 +105,7 @@ def test_a_planted_habit_comes_first(fourkind, habit, rival, kind):
     assert kinds[0]["count"] >= 3
 
 
+@pytest.mark.slow
 def test_players_are_told_apart_and_help_and_time_are_shown(fourkind):
     start = datetime(2026, 1, 1, tzinfo=UTC)
     for day in range(6):  # The names sort against the order of play.
@@ -227,15 +231,14 @@ def test_files_that_are_no_records_share_a_line_and_a_damaged_record_has_its_own
     assert "cut.json: its JSON is damaged at line" in damaged
 
 
+@pytest.mark.slow
 def test_a_game_is_judged_again_only_once_it_has_changed(fourkind):
-    save("games/game.json", a_win())
+    save("games/game.json", a_win(), judged=False)
     report(fourkind, "games")
     [kept] = Path("games/.judged").iterdir()
     kept.write_text(json.dumps(json.loads(kept.read_bytes()) | {"given_up": 0.125}), "utf-8")
     assert report(fourkind, "games")["players"][0]["given_up"] == 0.125
-    kept.write_text("{", "utf-8")
-    assert report(fourkind, "games")["players"][0]["given_up"] == 0
-    save("games/game.json", gave_away_the_nines())
+    save("games/game.json", gave_away_the_nines(), judged=False)
     assert report(fourkind, "games")["players"][0]["win"] == 0
 
 

@@ -65,6 +65,7 @@ def press(window, *names):
         window.frame(0, [pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(name), unicode=name)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", SIZES)
 def test_a_whole_game_by_clicks_never_draws_a_hidden_card(screen, monkeypatch, players):
     window, controller = window_for(screen, players, seed=3)
