@@ -1,7 +1,6 @@
 """Groups of seeds, eval opponents, and jobs that a scheduler stops and starts."""
 
 import csv
-import json
 import shutil
 import signal
 import subprocess
@@ -130,10 +129,8 @@ def test_self_play_is_measured_on_the_same_deals_each_time(fourkind, monkeypatch
     assert 0.7 < win < 0.86
 
 
-def test_a_version_3_run_is_reported_and_resumes_with_muon(fourkind):
+def test_a_version_3_run_resumes_with_muons_state(fourkind):
     shutil.copytree(SAMPLES / "run-v3", "run")
-    stored = json.loads(Path("run/result.json").read_bytes())["results"]
-    assert [row.win for row in train(out="run", resume=True).results] == [r["win"] for r in stored]
     train(out="run", resume=True, steps=1024)
     model = MaskablePPO.load("run/model.zip", FourKindVecEnv(8))
     assert model.policy.optimizer.state_dict()["state"][0]["step"] == 8

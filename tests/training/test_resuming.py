@@ -167,6 +167,19 @@ def test_a_search_takes_more_steps_but_no_other_bot(fourkind):
     fourkind("exploit", "moved", *resume).assert_mistake("now holds another bot")
 
 
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_stored_run_is_reported_as_it_was_and_goes_on(fourkind, version):
+    shutil.copytree(SAMPLES / f"run-v{version}", "run")
+    before, stored = contents("run"), json.loads(Path("run/result.json").read_bytes())["results"]
+    results = train(out="run", resume=True).results
+    assert [row.mean_rounds for row in results] == [row["mean_rounds"] for row in stored]
+    assert [row.reward for row in results] == [row["win"] - row["loss"] for row in stored]
+    assert before.items() <= contents("run").items()
+    first_settings = settings_in("run")
+    assert train(out="run", resume=True, steps=1024).steps == 1024
+    assert settings_in("run").items() >= (first_settings | {"steps": 1024, "vf_coef": 0.5}).items()
+
+
 def test_a_version_2_search_resumes(fourkind):
     Path("search").mkdir()
     shutil.copy(SAMPLES / "exploit-v2.json", "search/exploit.json")
