@@ -19,7 +19,7 @@ from starlette.types import ASGIApp
 from fourkind_env.presenting.narration import RULES
 
 from . import cookies
-from .errors import BadRequest, InternalError, NotFound, Refusal
+from .errors import STOPPING, BadRequest, InternalError, NotFound, Refusal, Unavailable
 from .messages import Address, BotGame, NewGame, Press, Section
 from .public_url import PublicUrl
 from .responses import (
@@ -46,7 +46,10 @@ def make_app(service: GameService, key: str | None = None, url: PublicUrl | None
     threads = ThreadPoolExecutor(MAX_CONNECTIONS)
 
     async def call(method: Callable[..., Value], *args: object) -> Value:
-        return await asyncio.wrap_future(threads.submit(method, *args))
+        try:
+            return await asyncio.wrap_future(threads.submit(method, *args))
+        except asyncio.CancelledError:  # uvicorn would print a traceback for each such request.
+            raise Unavailable(STOPPING) from None
 
     async def lobby_page(request: Request) -> Response:
         return page_response(request)
@@ -99,7 +102,7 @@ def make_app(service: GameService, key: str | None = None, url: PublicUrl | None
         async def keep_closing_idle_sessions() -> None:
             while True:
                 await asyncio.sleep(TIDY_SECONDS)
-                await call(service.close_idle_sessions)
+                await asyncio.to_thread(service.close_idle_sessions)
 
         task = asyncio.create_task(keep_closing_idle_sessions())
         yield

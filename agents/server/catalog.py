@@ -12,7 +12,7 @@ from fourkind_env.support.names import distinct_names
 
 from ..bots.built_in import BUILT_IN, LEVELS
 from ..bots.specs import Spec, parse_spec
-from .bot_process import BotProcess
+from .bot_worker import BotWorker
 from .errors import BadRequest, Unavailable, tell_host
 
 
@@ -28,13 +28,13 @@ class OfferedBot:
     def __init__(self, spec: Spec, name: str) -> None:
         self._spec, self.text, self.name = spec, spec.text, name
         self.label = f"Level {LEVELS.index(spec.text) + 1}" if spec.text in LEVELS else name
-        self._process = BotProcess(spec.text) if spec.runs_user_code and spec.exists else None
+        self._worker = BotWorker(spec.text) if spec.runs_user_code and spec.exists else None
         self._held_to: str | None = None
 
     def check(self) -> None:
         """Raise if it cannot be loaded."""
-        if self._process:
-            self._process.check()
+        if self._worker:
+            self._worker.check()
         else:
             self._spec.load(players=2)
 
@@ -54,13 +54,13 @@ class OfferedBot:
 
     def load(self, players: int, seed: int) -> Agent:
         fingerprint = self.fingerprint()
-        if self._process:
-            return self._process.load(players, seed, fingerprint)
+        if self._worker:
+            return self._worker.load(players, seed, fingerprint)
         return self._spec.load(seed, players=players)
 
     def close(self) -> None:
-        if self._process:
-            self._process.close()
+        if self._worker:
+            self._worker.close()
 
 
 class BotCatalog:

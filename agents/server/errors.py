@@ -4,6 +4,8 @@ import logging
 
 from fourkind_env.support.text import escape_controls
 
+STOPPING = "The server is stopping."
+
 
 class Refusal(Exception):
     """A request that is not carried out. The visitor reads the message."""

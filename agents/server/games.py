@@ -18,7 +18,7 @@ from .errors import Conflict, Gone, StorageFull, tell_host
 from .messages import Address, Redirect, Section
 from .modes import Bots, Mode
 from .session_cache import Locks, SessionCache
-from .sessions import GameSession, Seating
+from .sessions import GameSession, GameSetup
 from .store import GameFile, GameStore, summarize
 
 CoachAgainst = Callable[[tuple[str, ...]], Coach]
@@ -121,13 +121,13 @@ class VisitorGames:
             tips=not finished,
         )
         again = replace(offer_of(Command.AGAIN), label=mode.again_label(finished), primary=True)
-        seating = Seating(
+        setup = GameSetup(
             bots,
             captions=("", *(bot.label for bot in bots)) if bots and mode.names_opponents else (),
             offers_if_spoiled=() if bots is None else (again,),
         )
         page = GamePage(GameSeries(record, provider, other_results=other_results), options)
-        session = GameSession(mode.title_of(game, games), record, page, file, seating)
+        session = GameSession(mode.title_of(game, games), record, page, file, setup)
         self.cache.put(address, session)
         return session
 

@@ -124,7 +124,7 @@ class GameService:
             )
             state = session.respond(None if leads_to_review or deals_again else press, download)
         if deals_again:
-            return self._games.deal_again(address.visitor, session.seating.bots or ())
+            return self._games.deal_again(address.visitor, session.setup.bots or ())
         if leads_to_review:
             self._replays.rewind_review(review)
             return Redirect(review.path)

@@ -103,8 +103,8 @@ class ReplaySession(_PresenterSession):
         return PageState(self.title, self._display(), tuple(steps), download, was_stale)
 
 
-class Seating(NamedTuple):
-    """Who is at a game, as far as its session needs to know."""
+class GameSetup(NamedTuple):
+    """What the mode and the bots on offer decide about a game, beyond its page."""
 
     bots: tuple[OfferedBot, ...] | None  # None if they are no longer on offer
     captions: tuple[str, ...]  # beside each seat's name
@@ -115,10 +115,10 @@ class GameSession(_PresenterSession):
     """A visitor's game against bots. It is saved before each answer."""
 
     def __init__(
-        self, title: str, record: Record, page: Page, file: GameFile, seating: Seating
+        self, title: str, record: Record, page: Page, file: GameFile, setup: GameSetup
     ) -> None:
         super().__init__(title, record, page)
-        self.file, self.seating = file, seating
+        self.file, self.setup = file, setup
         self.is_new = False  # whether it was dealt just now, and no page has shown it yet
         self._is_spoiled = file.is_spoiled
         self._save_error: str | None = None  # why the last save failed
@@ -145,7 +145,7 @@ class GameSession(_PresenterSession):
             tuple(steps),
             download if self._presenter.display.is_over else None,
             was_stale,
-            captions=self.seating.captions,
+            captions=self.setup.captions,
             is_game=True,
             is_new=is_new,
         )
@@ -179,7 +179,7 @@ class GameSession(_PresenterSession):
             status=BOT_FAILED,
             stamp="spoiled",
             choices=(),
-            offers=self.seating.offers_if_spoiled,
+            offers=self.setup.offers_if_spoiled,
             is_waiting=False,
             is_over=True,
             remark=(DOES_NOT_COUNT,),

@@ -23,7 +23,7 @@ from fourkind_env.games.results import GameResult, Outcome, result_of
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 
-from ..bots.specs import BuiltIn, parse_spec
+from ..reports.identities import bot_key
 from .errors import Gone, NotFound, StorageFull, tell_host
 from .messages import Address, Section
 
@@ -36,7 +36,7 @@ class Opponent(NamedTuple):
     """A seat's bot in a stored game."""
 
     spec: str
-    fingerprint: str  # empty in older records, unless the bot is built in
+    fingerprint: str  # empty in older records
 
 
 class StoredGame(NamedTuple):
@@ -76,7 +76,7 @@ class StoredGame(NamedTuple):
     @property
     def lineup(self) -> tuple[str, ...]:
         """A value that is equal for games against the same bots."""
-        return tuple(opponent.fingerprint or opponent.spec for opponent in self.opponents)
+        return tuple(bot_key(*opponent) for opponent in self.opponents)
 
 
 class GameFile:
@@ -174,7 +174,7 @@ class GameStore:
 
 
 def summarize(path: Path, record: Record) -> StoredGame:
-    fingerprints = record.fingerprints[1:] or map(_built_in_fingerprint, record.opponents)
+    fingerprints = record.fingerprints[1:] or ("",) * len(record.opponents)
     return StoredGame(
         path=path,
         name=record.name,
@@ -183,11 +183,6 @@ def summarize(path: Path, record: Record) -> StoredGame:
         result=result_of(record),
         has_moved=record.had_help or any(move.seat == PERSON for move in record.moves),
     )
-
-
-def _built_in_fingerprint(text: str) -> str:
-    spec = parse_spec(text)
-    return spec.fingerprint() if isinstance(spec, BuiltIn) else ""
 
 
 @functools.lru_cache(maxsize=20_000)

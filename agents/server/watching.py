@@ -16,7 +16,7 @@ from fourkind_env.support.seeds import derive_seed
 
 from ..bots.lookahead import MAX_ROUNDS
 from ..coach.opinions import bot_opinions
-from .bot_process import RemoteBot
+from .bot_worker import RemoteBot
 from .catalog import OfferedBot
 from .games import CoachAgainst, provider_of
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import recorded
 from server_helpers import InProcess, about_to_win, buttons
 
-from fourkind_agents.server import bot_process
+from fourkind_agents.server import bot_worker
 from fourkind_agents.server.sessions import BOT_FAILED
 from fourkind_env import load_record
 
@@ -85,7 +85,7 @@ def test_a_bot_that_hangs_holds_up_no_other_bot_and_is_stopped(server, folders, 
     play_a_turn(visitor, hung)
     order.write_text("import time; time.sleep(600)")
     with monkeypatch.context() as limits, ThreadPoolExecutor(1) as tab:
-        limits.setattr(bot_process, "MOVE_SECONDS", 4)
+        limits.setattr(bot_worker, "MOVE_SECONDS", 4)
         waiting = tab.submit(play_a_turn, visitor, hung)
         while order.exists():
             time.sleep(0.01)

@@ -183,9 +183,8 @@ def explains(press, earlier, move, game):
     return press["isLit"] and (press["hand"], press["discards"]) == seen and press["card"] == meant
 
 
-@pytest.mark.parametrize("seed", [1])
-def test_under_random_presses_delays_and_cuts_the_record_is_what_was_on_the_screen(visit, seed):
-    presser, network = random.Random(seed), random.Random(-seed)
+def test_under_random_presses_delays_and_cuts_the_record_is_what_was_on_the_screen(visit):
+    presser, network = random.Random(1), random.Random(2)
     page = visit(recorded(CALM, "", players=3, opponent="random"))
     page.add_init_script(WITNESS)
     page.reload()
@@ -216,10 +215,8 @@ def test_under_random_presses_delays_and_cuts_the_record_is_what_was_on_the_scre
             assert it["wasSent"] == it["isLit"], it
         if (it["key"] or it["card"]) and not it["isLit"] and not it["said"]:
             assert re.fullmatch("[1-5]", it["key"]), it  # typed right behind a take
-    used = [it for it in presses if it["wasSent"] or not it["said"]]
-    used = [it for it in used if it["isLit"] or it["key"]]
-    candidates = zip(used[1:], used, strict=False)
-    candidates = iter([(used[0], used[0]), *candidates])
+    used = [it for it in presses if not it["said"] and (it["isLit"] or it["key"])]
+    candidates = zip(used, [used[0], *used], strict=False)  # each with the one before it
     own = [pair for pair in zip(record.moves, record.positions(), strict=False) if not pair[0].seat]
     assert len(own) >= 10
     for move, game in own:  # Each needs a press of its own, in order.

@@ -20,7 +20,7 @@ from fourkind_env.support.workers import WorkerDied, Workers
 
 from ..bots.specs import parse_spec
 from ..coach.opinions import bot_opinions
-from .errors import Unavailable, tell_host
+from .errors import STOPPING, Unavailable, tell_host
 
 Result = TypeVar("Result")
 
@@ -39,7 +39,7 @@ class _Seat(NamedTuple):
     seed: int
 
 
-class BotProcess:
+class BotWorker:
     """The process of one spec. It takes one call at a time, and is killed if that overruns."""
 
     def __init__(self, spec: str) -> None:
@@ -95,7 +95,7 @@ class BotProcess:
 
     def _require_open(self) -> None:
         if self._is_closed:
-            raise Unavailable("The server is stopping.")
+            raise Unavailable(STOPPING)
 
     def _kill(self) -> None:
         """End the process, and those that the bot has started. The next call starts another."""
@@ -109,13 +109,13 @@ class BotProcess:
 
 
 class RemoteBot:
-    """An Agent for one seat, whose moves are chosen in a ``BotProcess``.
+    """An Agent for one seat, whose moves are chosen in a ``BotWorker``.
 
     It keeps the positions that it was shown, so that it outlives a process which another game ends.
     """
 
-    def __init__(self, process: BotProcess, seat: _Seat) -> None:
-        self.name, self._process, self._seat = seat.spec, process, seat
+    def __init__(self, worker: BotWorker, seat: _Seat) -> None:
+        self.name, self._worker, self._seat = seat.spec, worker, seat
         self._shown: list[tuple[Observations, Masks]] = []
 
     def act(self, observations: Observations, masks: Masks, ids: Ids | None = None) -> Actions:
@@ -123,7 +123,7 @@ class RemoteBot:
         actions = self._ask(observations, masks) if self._shown else None
         self._shown.append((observations, masks))
         while actions is None:
-            self._process.call(LOAD_SECONDS, _sit_down, self._seat)
+            self._worker.call(LOAD_SECONDS, _sit_down, self._seat)
             for position in self._shown:
                 actions = self._ask(*position)
         return actions
@@ -131,7 +131,7 @@ class RemoteBot:
     def forget(self, ids: Ids) -> None:
         """The game is decided or put away, so a failure here is only the host's concern."""
         try:
-            self._process.call(MOVE_SECONDS, _leave, self._seat)
+            self._worker.call(MOVE_SECONDS, _leave, self._seat)
         except AgentError as error:
             tell_host(error)
         except Unavailable:
@@ -139,10 +139,10 @@ class RemoteBot:
 
     def opinions(self, record: Record, seat: int, name: str) -> dict[int, Opinion]:
         """As ``bot_opinions``."""
-        return self._process.call(LOAD_SECONDS, _opinions, self._seat, record, seat, name)
+        return self._worker.call(LOAD_SECONDS, _opinions, self._seat, record, seat, name)
 
     def _ask(self, observations: Observations, masks: Masks) -> Actions | None:
-        return self._process.call(MOVE_SECONDS, _act, self._seat, observations, masks)
+        return self._worker.call(MOVE_SECONDS, _act, self._seat, observations, masks)
 
 
 # The rest runs in the bot's process.
