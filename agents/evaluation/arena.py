@@ -256,7 +256,8 @@ class Arena:
     ) -> Iterator[DealResults]:
         """Play a match, and yield the results of each batch of its deals."""
         players, per_batch = self.players, min(self.deals, BATCH // self.players)
-        tables = BotGames(per_batch * players, players, self.max_rounds)
+        # Nobody sees this view. It is training's, whose kernel then need not be compiled twice.
+        tables = BotGames(per_batch * players, players, self.max_rounds, compact=True)
         deal_at, seat_at = np.divmod(tables.everywhere, players)
         for seat in range(players):
             tables.seat(opponent.agent, seat, np.flatnonzero(seat_at != seat), opponent.name)

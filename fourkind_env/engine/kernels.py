@@ -102,10 +102,11 @@ def _write_mask(table: Table, seats: CompactSeats, mask: Masks) -> None:
 @expanded
 def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
     """Write what a seat sees, and the mover's mask."""
+    known = knowledge_of(table, seat)
     if seats is None:
-        write_observation(knowledge_of(table, seat), out)
+        write_observation(known, out)
     else:
-        table.slot_ranks = compact.write_compact(knowledge_of(table, seat), seats, out)
+        table.slot_ranks = compact.write_compact(known, seats, out)
     _write_mask(table, seats, mask)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_REACH, RECENCY_STEPS
-from ..support.compiling import expanded, inlined
+from ..support.compiling import inlined
 from .counting import Cards, Weights, best_take, cheapest_ranks
 from .knowledge import Knowledge, SeatHistory
 from .rng import Rng, nth_bits, uniform
@@ -72,7 +72,7 @@ def _number(bits: int, field: int) -> int:
     return int(_CHOICES[field, (bits >> (4 * field)) & 0b1111])
 
 
-@expanded
+@inlined
 def choose(member: int, known: Knowledge, rng: Rng) -> int:
     """The action that a member takes."""
     style = style_of(member)

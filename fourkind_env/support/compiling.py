@@ -9,11 +9,12 @@ All our use of numba's private API is in this file, and is why its version is bo
 
 import contextlib
 import functools
+import gc
 import hashlib
 import logging
 import pickle
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -38,12 +39,13 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def compiled(function: Function) -> Function:
     """Compile a helper, which only other compiled functions call."""
-    return _helper(function)
+    return _helper(function, numba.njit(no_cpython_wrapper=True, **_OPTIONS))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper that is too small or too hot to be worth a call."""
-    return _helper(function, forceinline=True)
+    # njit would compile it once more for each constant that it is called with.
+    return _helper(function, register_jitable(forceinline=True, **_OPTIONS))
 
 
 def expanded(function: Function) -> Function:
@@ -52,9 +54,7 @@ def expanded(function: Function) -> Function:
     LLVM optimises any other helper alone, and then again in its caller. So this compiles sooner
     than ``inlined`` for a thin helper around large ones, and later for most others.
     """
-    if numba.config.DISABLE_JIT:
-        return _interpreted(function)
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return _helper(function, numba.njit(inline="always", **_OPTIONS))
 
 
 def also_compiled(function: Function) -> Function:
@@ -77,17 +77,14 @@ def kernel_decorator(sources: Iterable[Path]) -> Callable[[Function], Function]:
             return _interpreted(function)
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
         dispatcher._cache = _Cache(function, version)
-        dispatcher.compile = functools.partial(_interruptibly, dispatcher.compile)
+        dispatcher.compile = functools.partial(_compile_kernel, dispatcher.compile)
         return cast(Function, dispatcher)
 
     return kernel
 
 
-def _helper(function: Function, **options: bool) -> Function:
-    if numba.config.DISABLE_JIT:
-        return _interpreted(function)
-    # njit would compile it once more for each constant that it is called with.
-    return cast(Function, register_jitable(**options, **_OPTIONS)(function))
+def _helper(function: Function, decorator: Callable[[Function], Function]) -> Function:
+    return _interpreted(function) if numba.config.DISABLE_JIT else decorator(function)
 
 
 def _interpreted(function: Function) -> Function:
@@ -125,13 +122,26 @@ class _BetweenPasses(event.Listener):  # type: ignore[misc]
         pass
 
 
-def _interruptibly(compile_for: Callable[[Any], Any], signature: Any) -> Any:
-    """LLVM's callbacks swallow a KeyboardInterrupt, so it is raised between compiler passes."""
+def _compile_kernel(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """Compile or load a kernel. Ctrl-C waits for the end of a pass: LLVM would swallow it."""
     with (
         defer_interrupts() as let_through,
         event.install_listener("numba:run_pass", _BetweenPasses(let_through)),
+        _pause_garbage_collector(),
     ):
         return compile_for(signature)
+
+
+@contextlib.contextmanager
+def _pause_garbage_collector() -> Iterator[None]:
+    """The compiler makes so many objects that collections would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _Cache:

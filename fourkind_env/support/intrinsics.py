@@ -46,6 +46,3 @@ def vector_of_tuple(builder: Any, values: Any) -> Any:
     for lane in range(values.type.count):
         vector = builder.insert_element(vector, builder.extract_value(values, lane), INT32(lane))
     return vector
-
-
-twin, spread, unpacked = with_intrinsic, broadcast, unpack_arguments
