@@ -1,6 +1,6 @@
 """Trains and scores the baselines of docs/score.md, and prints that page's tables.
 
-It takes about half an hour of one core. Finished runs and scores stay in a folder, so the same
+It takes about 40 minutes of one core. Finished runs and scores stay in a folder, so the same
 command goes on after a stop.
 """
 
@@ -8,6 +8,7 @@ import io
 import itertools
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ MANY_STYLES, ONE_STYLE, BLOCKER = "against style:any", "against one style", "aga
 OPPONENTS = {  # of the default recipe
     DEFAULT: "greedy",
     MANY_STYLES: "style:any",
-    ONE_STYLE: "style:{seed}",
+    ONE_STYLE: "style:{seed}",  # another member of the family for each seed
     BLOCKER: "blocker",
     SELF_PLAY: "self",
 }
@@ -104,7 +105,9 @@ def score_once(methods: list[list[str]], file: Path, players: int, games: int) -
         theirs = [member.fingerprint for bot in kept.bots for member in bot.members]
         if theirs == [parse_spec(spec).fingerprint() for method in methods for spec in method]:
             return kept
-    scores = score(methods, players, games)
+    with warnings.catch_warnings():  # The seeds against one style each have another style.
+        warnings.filterwarnings("ignore", ".* but differ in opponent")
+        scores = score(methods, players, games)
     file.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(file, serialize_document(_FORMAT, 1, scores))
     return scores
