@@ -39,7 +39,7 @@ class OfferedBot:
             self._spec.load(players=2)
 
     def hold_to(self, fingerprint: str) -> None:
-        """From now on, refuse to deal or load it whenever it is another bot than this."""
+        """For a study: from now on, refuse to deal or load it if it has become another bot."""
         self._held_to = fingerprint
 
     def fingerprint(self) -> str:

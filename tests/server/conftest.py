@@ -29,7 +29,7 @@ def real_server(browser, tmp_path_factory):
 
 
 @pytest.fixture
-def visit(browser, real_server):
+def visit(browser, request):
     """Opens a new visitor's page: the lobby, or a record as their first game.
 
     An error in the page's console fails the test, unless it is about a request that failed.
@@ -40,7 +40,8 @@ def visit(browser, real_server):
         if message.type == "error" and "Failed to load resource" not in message.text:
             errors.append(message.text)
 
-    def open_page(record=None, server=real_server, size=(1280, 800), **options):
+    def open_page(record=None, server=None, size=(1280, 800), **options):
+        server = server or request.getfixturevalue("real_server")
         viewport = dict(zip(("width", "height"), size, strict=True))
         context = browser.new_context(base_url=server.link, viewport=viewport, **options)
         contexts.enter_context(context).set_default_timeout(PATIENCE)
