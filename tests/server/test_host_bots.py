@@ -103,6 +103,7 @@ def test_a_win_stands_though_the_bot_fails_to_forget_it(server, folders):
     assert visitor.win(visitor.plant(about_to_win(spec), 2))["status"] == "You win!"
 
 
+@pytest.mark.filterwarnings("ignore:the bot .* raised")  # in forget
 def test_a_hosts_bot_can_be_watched_unless_it_fails(server, folders):
     visitor = server.visitor()
     insight = visitor.look(visitor.ask("/watch", {"bots": [6, 4]})["go"])["display"]["insight"]

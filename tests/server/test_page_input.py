@@ -51,6 +51,8 @@ def test_quick_presses_are_each_done_unless_a_rival_moves_between(visit):
     held = hold_back_next_request(page)
     page.keyboard.type("d5d")
     expect(banner(page)).to_contain_text("not used")
+    while not held:
+        page.wait_for_timeout(10)
     held[0].continue_()
     settled(page)
     assert own_moves(page) == ["8C", "8C"]

@@ -60,6 +60,7 @@ def test_a_stored_study_goes_on_with_its_deals(tmp_path, version):
     assert (tmp_path / "study.json").read_bytes() == (SAMPLES / "study-v2.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_study_follows_its_bot_to_a_new_path_and_refuses_another_at_the_old(tmp_path):
     games, bot, copy = tmp_path / "games", tmp_path / "bot.npz", tmp_path / "copy.npz"
     for file in (bot, copy):
@@ -80,6 +81,7 @@ def test_a_study_follows_its_bot_to_a_new_path_and_refuses_another_at_the_old(tm
         assert buttons(server.visitor(same_as=visitor).finish(path)) == ["Finish"]
 
 
+@pytest.mark.slow
 def test_a_game_that_the_bot_spoils_is_made_up_for(tmp_path, monkeypatch):
     with InProcess(tmp_path, study=1, seed=1) as server, monkeypatch.context() as bot:
         bot.setattr(Champion, "act", lambda *_: 1 / 0)
@@ -96,6 +98,7 @@ def test_a_game_that_the_bot_spoils_is_made_up_for(tmp_path, monkeypatch):
     assert sorted(file.name for file in visitor.folder.iterdir()) == [".1.json", "2.json"]
 
 
+@pytest.mark.slow
 def test_a_damaged_record_locks_nobody_out_and_the_last_name_is_on_every_game(tmp_path):
     with InProcess(tmp_path, study=2, seed=1) as server:
         visitor = server.visitor()
