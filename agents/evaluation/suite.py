@@ -13,7 +13,7 @@ from fourkind_env.support.errors import AgentError, whole_number
 from fourkind_env.support.progress import Progress
 from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
 
-from ..bots.specs import Spec
+from ..bots.specs import BuiltIn, Spec
 from .arena import Arena, Values
 
 SUITE = 1
@@ -85,7 +85,7 @@ def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> lis
 
 
 def _play_match(arena: Arena, bot: Spec, rival: str, on_progress: Callable[[int], None]) -> Values:
-    deals = arena.play_match(arena.enter(bot, 0), arena.enter(rival, 1), on_progress)
+    deals = arena.play_match(arena.enter(bot, 0), arena.enter(BuiltIn(rival), 1), on_progress)
     return deals.rewards(arena.players)
 
 

@@ -9,7 +9,7 @@ from fourkind_env.support.names import distinct_names
 from fourkind_env.support.progress import Progress, ignore_progress
 from fourkind_env.support.text import join_words
 
-from ..bots.specs import PolicyFile, Sb3File, Spec, SpecLike, parse_spec
+from ..bots.specs import BuiltIn, PolicyFile, Sb3File, Spec, SpecLike, parse_spec
 from ..evaluation import suite
 from ..evaluation.scores import Method, Scores, score_methods
 from ..networks.policy_file import load_policy
@@ -147,7 +147,7 @@ def _warn_if_not_one_method(name: str, members: list[Spec]) -> None:
 
 def _unmet_rivals_met(bot: Spec) -> list[str]:
     """A note for each unmet rival that the bot is, or that its own files show that it has met."""
-    unmet = {parse_spec(rival).fingerprint(): rival for rival in suite.UNMET}
+    unmet = {BuiltIn(rival).fingerprint(): rival for rival in suite.UNMET}
     if bot.fingerprint() in unmet:
         return ["is one of the unmet rivals"]
     if not isinstance(bot, PolicyFile | Sb3File):

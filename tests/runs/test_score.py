@@ -136,6 +136,12 @@ def test_a_row_says_which_unmet_rivals_its_bot_has_met(fourkind):
     assert "began from champion" in fourkind("score", "nudged", *FEW).out
 
 
+def test_no_file_of_the_users_stands_in_for_a_rival(fourkind):
+    before = scored(fourkind, "greedy")
+    Path("style.py").write_text("def hider(): raise RuntimeError")
+    assert scored(fourkind, "greedy") == before
+
+
 def test_objects_are_scored_and_namesakes_told_apart():
     scores = score([FirstLegal(), FirstLegal(), ["greedy", "counter"]], games=4)
     assert [(bot.name, bot.runs) for bot in scores.bots] == [
