@@ -21,8 +21,18 @@ class Recipe(NamedTuple):
 
 
 _LARGE_TABLE = {"gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0, "vf_coef": 0.5}
-_LONG_RUN = {"n_steps": 32, "batch_size": 8192, "learning_rate": 0.01, "gae_lambda": 0.9}
-_LONG_RUN |= {"ent_coef": 0.01, "barrier": 0.6}
+# Self-play makes a bot hard to beat, and a share of styles teaches it to beat careless rivals. A
+# cost for unfinished games keeps two careful players from blocking each other for ever.
+_ALL_ROUND = {"opponent": (SELF, SELF, SELF, "style:any"), "past_share": 0, "unfinished_cost": 0.2}
+_LONG_RUN = {
+    "n_steps": 32,
+    "batch_size": 8192,
+    "learning_rate": 0.01,
+    "gae_lambda": 0.9,
+    "ent_coef": 0.01,
+    "barrier": 0.6,
+}
+_HEAD_TO_HEAD = _LONG_RUN | {"num_envs": 1024, "ent_coef": 0.02, "final_ent_coef": 0.002}
 RECIPES = {
     QUICK: {
         1: Recipe({}, {"steps": 2_400_000, "vf_coef": 0.5}),
@@ -31,23 +41,15 @@ RECIPES = {
         4: Recipe({}, _LARGE_TABLE | {"steps": 3_600_000, "learning_rate": 8e-3}),
     },
     STRONG: {
-        1: Recipe({"steps": 2_400_000}, {"vf_coef": 0.5}),
+        1: Recipe(
+            {"steps": 6_000_000, "max_rounds": 200}, _LONG_RUN | {"gamma": 1, "gae_lambda": 0.8}
+        ),
         2: Recipe(
-            {"opponent": (SELF,), "past_share": 0, "steps": 10_000_000},
-            _LONG_RUN
-            | {"num_envs": 1024, "n_steps": 16, "vf_coef": 0.5}
-            | {"ent_coef": 0.02, "final_ent_coef": 0.002},
+            _ALL_ROUND | {"opponent": (*[SELF] * 7, "style:any"), "steps": 11_000_000},
+            _HEAD_TO_HEAD | {"n_steps": 16},
         ),
-        3: Recipe(
-            {"opponent": (SELF,), "past_share": 0, "steps": 20_000_000, "unfinished_cost": 0.2},
-            _LONG_RUN
-            | {"num_envs": 1024, "n_steps": 16, "vf_coef": 0.5}
-            | {"ent_coef": 0.02, "final_ent_coef": 0.002},
-        ),
-        4: Recipe(
-            {"opponent": (SELF,), "past_share": 0, "steps": 10_000_000, "unfinished_cost": 0.2},
-            _LONG_RUN,
-        ),
+        3: Recipe(_ALL_ROUND | {"steps": 15_000_000}, _LONG_RUN | {"vf_coef": 3}),
+        4: Recipe(_ALL_ROUND | {"steps": 15_000_000}, _LONG_RUN | {"vf_coef": 6, "width": 128}),
     },
 }
 
