@@ -1,20 +1,21 @@
 """Plays random steps with bounds checks on, and tests the engine's invariants after every one."""
 
-import argparse
 import os
 
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
 import numba
 import numpy as np
+from timing import benchmark_parser
 
 from fourkind_env import layout
 from fourkind_env.batch.episodes import Episodes
-from fourkind_env.batch.heuristic_agents import HeuristicAgent
 from fourkind_env.engine.table import TableArray
 from fourkind_env.layout import DISCARD, HELD, ROW_SIZE, UNACCOUNTED, Masks, Observations
 
 TABLES = 2048
+# The caller's seats move at random.
+RIVALS = {"self": 4, "greedy": 1, "counter": 1, "blocker": 1, "style:any": 1}
 HIGH = layout.upper_bounds()
 
 
@@ -58,31 +59,22 @@ def check(tables: TableArray, observations: Observations, masks: Masks) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = benchmark_parser(__doc__)
     parser.add_argument("--steps", type=int, default=100_000_000)
-    steps, rng, compiled_check = (
-        parser.parse_args().steps,
-        np.random.default_rng(0),
-        numba.njit(check),
-    )
+    arguments = parser.parse_args()
+    rounds = 1 if arguments.quick else -(-arguments.steps // (4 * TABLES))
+    rng, checker = np.random.default_rng(0), check if arguments.quick else numba.njit(check)
     for players in (1, 2, 3, 4):
-        tables, games = Episodes(TABLES, players, max_rounds=200), 0
-        for seat in range(
-            1, players
-        ):  # Every seat is random at some tables, and a heuristic at others.
-            for kind, heuristic in enumerate(("greedy", "counter", "blocker")):
-                tables.seat(HeuristicAgent(heuristic), seat, slice(kind, None, 6))
-        report = tables.reset(range(TABLES))
-        rounds = -(-steps // (4 * TABLES))
+        tables, games = Episodes(4 if arguments.quick else TABLES, players, max_rounds=200), 0
+        tables.seat_opponents(RIVALS, self_play=True)
+        result = tables.reset(range(tables.count))
         for _ in range(rounds):
-            noise = rng.integers(1, 128, report.masks.shape, dtype=np.int8)
-            report = tables.step((report.masks * noise).argmax(axis=1), strict=True)
-            compiled_check(vars(tables)["_array"], report.observations, report.masks)
-            games += len(report.ended)
-        print(
-            f"{players} players: {rounds * TABLES:,} steps and {games:,} games, all sound",
-            flush=True,
-        )
+            noise = rng.integers(1, 128, result.masks.shape, dtype=np.int8)
+            result = tables.step((result.masks * noise).argmax(axis=1), strict=True)
+            checker(vars(tables)["_array"], result.observations, result.masks)
+            games += len(result.ended)
+        steps = rounds * tables.count
+        print(f"{players} players: {steps:,} steps and {games:,} games, with no fault", flush=True)
 
 
 if __name__ == "__main__":

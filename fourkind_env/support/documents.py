@@ -72,6 +72,8 @@ def convert(document: object, declared: type[Value]) -> Value:
         return msgspec.convert(document, declared)
     except msgspec.ValidationError as error:
         raise InputError(_explain(str(error), document)) from error
+    except UnicodeError as error:  # JSON can spell half a character, and msgspec cannot read it.
+        raise InputError(f"{quoted(error.args[1])} is no valid text") from error
 
 
 def _parse_number(text: str) -> int | float | str:
