@@ -45,6 +45,7 @@ def hand_in(folder, owner):
         Path(folder, name).write_text(text, "utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ["a b .", ". b a"])
 def test_namesake_modules_stay_apart_in_bots_their_copies_and_another_process(order):
     for folder in order.split():
@@ -66,6 +67,7 @@ env.step(0), env.reset(seed=1)"""
     python("-P", "-c", code, cwd="a")
 
 
+@pytest.mark.slow
 def test_a_module_that_a_bot_lacks_is_not_taken_from_another_bot():
     hand_in("whole", "whole")
     hand_in("lacking", "lacking")
@@ -113,6 +115,7 @@ def test_a_folder_is_written_so_that_it_is_no_name_and_no_flag(fourkind, name):
     assert parse_spec(Path("greedy")).text == str(Path("greedy").absolute())
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="it pastes into sh")
 def test_a_printed_command_works_when_the_program_is_not_on_the_path():
     options = {"env": os.environ | {"PATH": os.defpath}, "capture_output": True, "text": True}

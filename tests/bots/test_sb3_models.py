@@ -198,6 +198,7 @@ def test_namesake_classes_beside_two_models_stay_apart_also_in_copies(monkeypatc
         assert bot.values(Game().observation()[None]) is None
 
 
+@pytest.mark.slow
 def test_a_class_in_the_current_folder_is_found_and_schedules_stay_unread():
     Path("mine.py").write_text("import torch\nclass Swish(torch.nn.SiLU): pass", "utf-8")
     code = f"""import gymnasium, mine, sb3_contrib

@@ -15,6 +15,7 @@ from fourkind_env.layout import DISCARD
 FLOORS = {2: (0.81, 0.78, 0.63), 3: (0.61, 0.57, 0.49), 4: (0.43, 0.42, 0.36)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", FLOORS)
 @pytest.mark.parametrize("column", range(3), ids=["greedy", "counter", "blocker"])
 def test_the_champion_is_not_below_its_floor(players, column):
@@ -78,6 +79,7 @@ def test_one_batch_may_mix_table_sizes():
     np.testing.assert_allclose(together, apart, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("players", "opponent", "floor"),
     [
@@ -94,6 +96,7 @@ def test_master_is_not_below_its_floor(players, opponent, floor):
     assert result.win + 1.5 * (result.win_interval[1] - result.win) > floor
 
 
+@pytest.mark.slow
 def test_master_beats_the_champion():
     [result] = run_arena(["master", "champion"], games=4000, seed=0)
     assert result.win_interval[0] > result.loss_interval[1]
@@ -106,6 +109,7 @@ def test_master_hands_over_no_sure_loss():
     assert odds[DISCARD + 7] == 0
 
 
+@pytest.mark.slow
 def test_each_level_beats_the_one_below_and_greedy_beats_the_first():
     assert run_arena(["greedy", "level1"], games=3000, seed=0)[0].win > 0.6
     for level in (2, 3, 4, 5):

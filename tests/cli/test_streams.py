@@ -25,6 +25,7 @@ def fail_with(number, monkeypatch, stream):
     monkeypatch.setattr(sys, "stdout", stream)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [errno.EPIPE, errno.EINVAL], ids=["posix", "windows"])
 def test_when_the_reader_leaves_training_goes_on_and_the_rest_stops_quietly(
     fourkind, capsys, number

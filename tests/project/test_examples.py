@@ -75,6 +75,7 @@ def test_every_training_setting_is_documented():
         assert f"| `{flag(setting.name)}` | {default} |".replace("  ", " ") in text.replace(",", "")
 
 
+@pytest.mark.slow
 def test_stock_ppo_makes_a_zip_that_plays_in_the_console(fourkind):
     assert "against greedy" in python(ROOT / "examples" / "stock_ppo.py", 1024).stdout
     ran = fourkind("play", "--opponent", "my_bot.zip", "--seed", 0, answers=["2"] * 6)
@@ -92,11 +93,13 @@ def test_a_hand_written_bot_enters_the_arena_and_the_console(fourkind, monkeypat
     )
 
 
+@pytest.mark.slow
 def test_plain_torch_learns_and_writes_a_policy(fourkind):
     python(ROOT / "examples" / "torch_ppo.py", 600_000)
     assert run_arena(["my_policy.npz", "greedy"], games=2000, seed=1)[0].win > 0.6
 
 
+@pytest.mark.slow
 def test_self_play_learns_to_beat_a_bot_that_it_never_met(fourkind):
     python(ROOT / "examples" / "self_play_ppo.py", "--steps", 800_000)
     assert run_arena(["policy.npz", "greedy"], games=2000, seed=1)[0].win > 0.4
@@ -131,6 +134,7 @@ def test_examples_get_past_a_notebooks_arguments(name, arguments, monkeypatch, t
     assert "exists already" in f"{leaving.value} {capsys.readouterr().err}"
 
 
+@pytest.mark.slow
 def test_looking_ahead_beats_the_bot_that_it_plays_out(monkeypatch):
     monkeypatch.chdir(ROOT)
     assert run_arena(["examples.lookahead_bot:Planner", "greedy"], games=200, seed=0)[0].win > 0.6
@@ -146,6 +150,7 @@ def test_the_bot_with_a_memory_ends_deadlocks_and_forgets_every_game(monkeypatch
     assert bot.waited == {}
 
 
+@pytest.mark.slow
 def test_the_vector_loop_runs_without_a_warning():
     printed = python("-W", "error", ROOT / "examples" / "vector_loop.py").stdout
     assert int(printed.split()[0]) > 500

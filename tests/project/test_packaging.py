@@ -24,6 +24,7 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_two_packages_whole_and_nothing_else(wheel):
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert names == {
@@ -35,6 +36,7 @@ def test_the_wheel_holds_the_two_packages_whole_and_nothing_else(wheel):
     assert {"fourkind_env/py.typed", "fourkind_agents/py.typed"} <= names
 
 
+@pytest.mark.slow
 def test_the_installed_wheel_plays_the_champion_without_extras_on_an_ascii_console(wheel, tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path)
     code = """
@@ -65,6 +67,7 @@ def test_help_and_version_import_nothing_heavy(option):
     assert "numpy" not in ran.stderr
 
 
+@pytest.mark.slow
 def test_play_py_imports_neither_torch_nor_pygame():
     ran = python("-X", "importtime", ROOT / "play.py", "--seed", 1, input="hint\nhint\n")
     assert "Best: " in ran.stdout
