@@ -1,6 +1,6 @@
 """Trains and scores the baselines of docs/score.md, and prints that page's tables.
 
-It takes about 40 minutes of one core. Finished runs and scores stay in a folder, so the same
+It takes under an hour of one core. Finished runs and scores stay in a folder, so the same
 command goes on after a stop.
 """
 

@@ -45,9 +45,9 @@ def with_interval(value: float, interval: Interval | None, style: str) -> str:
 def points(value: float, interval: Interval | None = None) -> str:
     """A reward, or a difference of shares, in hundredths and with its sign."""
     if interval is None:
-        return f"{100 * value:+.1f}"
+        return f"{100 * value:+z.1f}"
     low, high = interval
-    return with_interval(100 * value, (100 * low, 100 * high), "+.1f")
+    return with_interval(100 * value, (100 * low, 100 * high), "+z.1f")
 
 
 def share_cell(share: float, interval: Interval | None) -> str:

@@ -9,7 +9,7 @@ FOLDER = ROOT / "benchmarks"
 SCRIPTS = [
     path
     for path in sorted(FOLDER.glob("*.py"))
-    if "benchmark_parser(__doc__)" in path.read_text("utf-8")
+    if "__main__" in path.read_text("utf-8") and path.name != "timing.py"
 ]
 
 
