@@ -29,7 +29,7 @@ class SamplingAgent(FastAgent):
     """A bot that samples its moves, or makes its likeliest one if it is ``deterministic``."""
 
     takes_sure_wins: ClassVar[bool] = False
-    avoids_sure_losses: ClassVar[bool] = False  # moves that let the next player win, if it can
+    avoids_sure_losses: ClassVar[bool] = False  # whether it also keeps from handing over a win
 
     def __init__(self, name: str, seed: int | None) -> None:
         self.name = name
@@ -49,7 +49,7 @@ class SamplingAgent(FastAgent):
 
     def candidates(self, observations: Observations, masks: Masks) -> Masks:
         """The legal moves that the bot's own rules leave it."""
-        if self.takes_sure_wins or self.avoids_sure_losses:
+        if self.takes_sure_wins:
             return self._apply_rules(masks, *sure_moves(observations, masks))
         return masks
 
@@ -82,9 +82,9 @@ class SamplingAgent(FastAgent):
         return self._sample(probabilities_of(logits, candidates), uniforms)
 
     def _apply_rules(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
-        if self.avoids_sure_losses:
-            masks = prefer(masks, (masks != 0) & ~losing)
-        return prefer(masks, winning) if self.takes_sure_wins else masks
+        if not self.takes_sure_wins:
+            return masks
+        return prefer(masks, winning, losing if self.avoids_sure_losses else None)
 
     def _sample(self, probabilities: Floats, uniforms: Uniforms | None) -> Actions:
         if self.deterministic:
@@ -116,10 +116,10 @@ class NetworkAgent(SamplingAgent):
         return self.network if players in (self.policy.players or [players]) else None
 
 
-def prefer(masks: Masks, preferred: Moves) -> Masks:
-    """The preferred moves in the positions that have any, and all the legal moves elsewhere."""
+def prefer(masks: Masks, preferred: Moves, avoided: Moves | None = None) -> Masks:
+    """In each position the preferred moves, or else those not avoided, or else all legal ones."""
     narrowed = np.empty_like(masks)
-    narrow(masks, preferred, narrowed)
+    narrow(masks, preferred, np.zeros_like(preferred) if avoided is None else avoided, narrowed)
     return narrowed
 
 

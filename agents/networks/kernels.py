@@ -10,6 +10,7 @@ from fourkind_env.layout import NUM_ACTIONS, Actions, Masks
 from fourkind_env.support.compiling import kernel_decorator
 
 Floats = NDArray[np.float32]
+Flags = NDArray[np.bool_]
 
 kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
 
@@ -35,14 +36,16 @@ def masked_softmax(logits: Floats, masks: Masks, legal: Actions, probabilities: 
 
 
 @kernel
-def narrow(masks: Masks, preferred: NDArray[np.bool_], narrowed: Masks) -> None:
-    """Write the preferred moves where a row has any, and its mask elsewhere."""
+def narrow(masks: Masks, preferred: Flags, avoided: Flags, narrowed: Masks) -> None:
+    """Write each row's preferred moves, or else those not avoided, or else all the legal ones."""
     for row in range(len(masks)):
-        has_any = False
+        has_preferred = has_others = False
         for action in range(NUM_ACTIONS):
-            has_any |= preferred[row, action]
+            has_preferred |= preferred[row, action]
+            has_others |= (masks[row, action] != 0) & (not avoided[row, action])
         for action in range(NUM_ACTIONS):
-            narrowed[row, action] = preferred[row, action] if has_any else masks[row, action]
+            left = (masks[row, action] != 0) & (not (has_others & avoided[row, action]))
+            narrowed[row, action] = preferred[row, action] if has_preferred else left
 
 
 @kernel

@@ -88,8 +88,10 @@ def describe_wrong_shape(actions: NDArray[Any], positions: int) -> str | None:
 
 def illegal_rows(actions: NDArray[Any], masks: Masks) -> NDArray[np.intp]:
     """The rows whose action is outside the space, or masked."""
-    in_space = (actions >= 0) & (actions < masks.shape[1])
-    return np.flatnonzero(~in_space | (masks[np.arange(len(masks)), actions * in_space] == 0))
+    width, chosen = masks.shape[1], actions.astype(np.intp, copy=False)
+    in_space = chosen.view(np.uintp) < width  # Negative ones are huge here.
+    allowed = masks.take(np.arange(0, masks.size, width) + chosen, mode="clip")
+    return np.logical_not(np.logical_and(in_space, allowed)).nonzero()[0]
 
 
 def describe_illegal_action(action: int, mask: Masks) -> str:

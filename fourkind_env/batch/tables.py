@@ -148,11 +148,11 @@ class Tables(OwnsArrays):
         self.in_play = False  # It stays so if an Agent fails, which leaves tables in mid-step.
         waiting = self._advance(where, actions, result)
         while waiting:
-            paused = np.flatnonzero(is_heuristic(result.statuses))
+            [paused] = is_heuristic(result.statuses).nonzero()
             if len(paused):
                 self._advance(paused, np.full(len(paused), kernels.GO_ON), result)
             for mover in self._seating.movers:
-                its_tables = np.flatnonzero(result.statuses == mover)
+                [its_tables] = (result.statuses == mover).nonzero()
                 if len(its_tables):
                     self._advance(its_tables, self._ask(mover, its_tables), result)
             waiting = bool(is_bot(result.statuses).any())
