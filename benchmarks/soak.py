@@ -32,7 +32,7 @@ def check(tables: TableArray, observations: Observations, masks: Masks) -> None:
             hand, cards = table["hands"][seat][: 4 + table["owed"] * (seat == table["current"])], 0
             for card in hand:
                 places[card] += 1
-                cards |= 1 << np.int64(card)
+                cards |= 1 << int(np.int64(card))
                 (held if seat == observer else elsewhere)[card // 4] += 1
             assert cards == table["held"][seat]
             four_alike = len(hand) == 4 and hand.min() // 4 == hand.max() // 4
@@ -43,7 +43,7 @@ def check(tables: TableArray, observations: Observations, masks: Masks) -> None:
             elsewhere[card // 4] += 1
         for card in table["discard_pile"][: table["discard_size"]]:
             places[card] += 1
-            discarded |= 1 << np.int64(card)
+            discarded |= 1 << int(np.int64(card))
         assert (places == 1).all()
         assert discarded == table["discarded"]
         assert (table["shown"] | table["traced"]) & ~in_hands == 0

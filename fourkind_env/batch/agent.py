@@ -91,7 +91,8 @@ def illegal_rows(actions: NDArray[Any], masks: Masks) -> NDArray[np.intp]:
     width, chosen = masks.shape[1], actions.astype(np.intp, copy=False)
     in_space = chosen.view(np.uintp) < width  # Negative ones are huge here.
     allowed = masks.take(np.arange(0, masks.size, width) + chosen, mode="clip")
-    return np.logical_not(np.logical_and(in_space, allowed)).nonzero()[0]
+    rows: NDArray[np.intp] = (~np.logical_and(in_space, allowed)).nonzero()[0]
+    return rows
 
 
 def describe_illegal_action(action: int, mask: Masks) -> str:
