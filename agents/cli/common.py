@@ -12,7 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fourkind_env.support.errors import require_pygame
+from fourkind_env.support.errors import InputError, require_pygame
 from fourkind_env.support.text import escape_controls, quoted, shell_line
 
 from ..bots.specs import KINDS_OF_SPEC
@@ -41,6 +41,12 @@ def user_path(text: str) -> Path:
     if not text:
         raise argparse.ArgumentTypeError("the path is empty")
     return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises on ~nobody)
+
+
+def require_csv_suffix(path: Path) -> None:
+    """Refuse any other name after ``--csv``, so that a typo overwrites no record and no bot."""
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"the name after --csv must end in .csv, and {path} does not")
 
 
 @contextlib.contextmanager

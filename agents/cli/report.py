@@ -19,7 +19,7 @@ from ..reports.export import games_as_csv, plot_progress
 from ..reports.folders import SkippedFile, SkipReason, judge_folder
 from ..reports.mistakes import MistakeKindTotal, puzzles_from, totals_by_kind
 from ..reports.players import PlayerSummary, games_by_player, summarize_player
-from .common import command_line, print_json, user_path
+from .common import command_line, print_json, require_csv_suffix, user_path
 from .formatting import print_table
 
 _FILES_NAMED = 3  # in a line that stands for many
@@ -37,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise: bool) -> None:
     if json and practise:
         raise InputError("--practise asks questions, so leave out --json")
-    if csv and csv.suffix.lower() != ".csv":  # This keeps a typo from overwriting a record.
-        raise InputError(f"the name after --csv must end in .csv, and {csv} does not")
+    if csv:
+        require_csv_suffix(csv)
     if plot:
         plot_format(plot)
     with progress_bar() as show:

@@ -21,7 +21,7 @@ from ..evaluation import suite
 from ..evaluation.run_statistics import describe_verdict
 from ..evaluation.scores import BotScore, ScoreDifference, Scores
 from ..runs.scoring import score
-from .common import count, print_json, user_path
+from .common import count, print_json, require_csv_suffix, user_path
 from .formatting import points, print_cells, print_table
 
 _BOTS_IN_A_TABLE = 4  # side by side, so that it fits a terminal
@@ -51,8 +51,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(csv: Path | None, plot: Path | None, json: bool, **flags: Any) -> None:
-    if csv and csv.suffix.lower() != ".csv":  # This keeps a slip from overwriting a bot.
-        raise InputError(f"the name after --csv must end in .csv, and {csv} does not")
+    if csv:
+        require_csv_suffix(csv)
     if plot:
         plot_format(plot)
     for path in filter(None, (csv, plot)):
