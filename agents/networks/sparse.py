@@ -38,15 +38,14 @@ kernel = kernel_decorator([Path(__file__)])
 
 
 class SparseNetwork:
-    """ReLU layers, each given as its weights and its bias. Its outputs are filled up to 16."""
+    """ReLU layers, each given as its weights and its bias. Its outputs come in blocks of 16."""
 
     def __init__(self, layers: list[tuple[Floats, Floats]]) -> None:
         self._depth, blocks = len(layers) - 1, -(-len(layers[0][1]) // WIDE)
         self._width = blocks * WIDE
         inputs = [layers[0][0].shape[1]] + [self._width] * (self._depth - 1)
-        self._shapes = [(blocks, size + 1, WIDE) for size in inputs] + [
-            (1, self._width + 1, NARROW)
-        ]
+        self._shapes = [(blocks, size + 1, WIDE) for size in inputs]
+        self._shapes.append((-(-len(layers[-1][1]) // NARROW), self._width + 1, NARROW))
         self._weights = aligned_zeros(sum(map(math.prod, self._shapes)))
         for layer, (weights, bias) in zip(self.layers, layers, strict=True):
             for in_block, in_torch in corresponding_parts(layer, weights, bias):
@@ -76,7 +75,7 @@ class SparseNetwork:
         units = np.empty((self._depth, rows_kept, self._width), dtype=np.float32)
         active = np.empty((ROWS, max(self._width, inputs.shape[1]) + LANES), dtype=np.int32)
         counts = np.empty(ROWS, dtype=np.int32)
-        outputs = np.empty((len(inputs), NARROW), dtype=np.float32)
+        outputs = np.empty((len(inputs), self._shapes[-1][0] * NARROW), dtype=np.float32)
         _forward(inputs, self._weights, self._depth, units, active, counts, outputs)
         return outputs, units
 
@@ -122,7 +121,9 @@ def _forward(
             values = sums
         for row in range(len(values)):
             places = active[row][: list_active(values[row], active[row])]
-            _weighted_sum(weights[at:], places, values[row], outputs[start + row], NARROW)
+            for first in range(0, outputs.shape[1], NARROW):
+                block = weights[at + (values.shape[1] + 1) * first :]
+                _weighted_sum(block, places, values[row], outputs[start + row][first:], NARROW)
 
 
 @inlined

@@ -20,17 +20,17 @@ from fourkind_env.support.names import make_free_folder
 
 from ..networks.architecture import RANK
 from ..networks.policy_file import POLICY_NAME
-from .recipes import ADAM
+from .recipes import ADAM, PLAIN
 from .settings import Settings
 
 Document = TypeVar("Document")
 
 FORMAT = "fourkind-run"
-# Version 3 has no recipe, vf_coef or fingerprint of its init. Version 2 has no optimizer,
+# Version 3 has no recipe, critic, vf_coef or fingerprint of its init. Version 2 has no optimizer,
 # eval_against or fingerprints at all. Version 1 has no mixed_share, and keeps specs as typed.
 FORMAT_VERSION = 4
 MAX_DOCUMENT_BYTES = 1 << 20
-_IF_NOT_STORED = {"policy": RANK, "optimizer": ADAM, "vf_coef": 0.5}
+_IF_NOT_STORED = {"policy": RANK, "optimizer": ADAM, "vf_coef": 0.5, "critic": PLAIN}
 RUNS = Path("runs")
 
 

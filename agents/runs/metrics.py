@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from fourkind_env.support.documents import convert
 from fourkind_env.support.errors import InputError
@@ -33,11 +33,13 @@ class Point(TypedDict):
 class SavedProgress(NamedTuple):
     steps: int
     history: list[Point]
+    critic_head: dict[str, list[Any]]  # a central critic's weight and bias, and else nothing
 
 
 class _ModelData(TypedDict):
     num_timesteps: int
     fourkind_history: list[Point]
+    fourkind_critic_head: NotRequired[dict[str, list[Any]]]
 
 
 def training_tag(opponent: str, players: int) -> str:
@@ -66,14 +68,15 @@ def serialize_history(history: list[Point], players: int) -> bytes:
 
 
 def read_progress(folder: RunFolder) -> SavedProgress:
-    """The steps and the points in a run's checkpoint. It unpickles nothing."""
+    """What our trainer adds to a run's checkpoint. It unpickles nothing."""
     try:
         with zipfile.ZipFile(folder.model) as archive, archive.open("data") as file:
             data = convert(json.loads(file.read(MAX_BYTES)), _ModelData)
     except Exception as error:  # zipfile, zlib and json each raise errors of their own.
         problem = "is missing" if isinstance(error, FileNotFoundError) else "is damaged"
         raise InputError(f"{folder.model} {problem}") from error
-    return SavedProgress(data["num_timesteps"], data["fourkind_history"])
+    head = data.get("fourkind_critic_head", {})
+    return SavedProgress(data["num_timesteps"], data["fourkind_history"], head)
 
 
 def steps_made(folder: RunFolder) -> int:

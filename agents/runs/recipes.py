@@ -1,8 +1,10 @@
 """The tuned defaults of training: the named recipes, and what other choices bring with them."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from fourkind_env.batch.heuristic_agents import ANY_STYLE
 from fourkind_env.batch.opponents import SELF
 
 from ..networks.architecture import COMPACT, MLP, RANK
@@ -10,7 +12,8 @@ from ..networks.architecture import COMPACT, MLP, RANK
 Flags = Mapping[str, Any]
 
 MUON, ADAM = "muon", "adam"
-QUICK, STRONG = "quick", "strong"
+PLAIN, CENTRAL = "plain", "central"
+QUICK, STRONG, GRANDMASTER = "quick", "strong", "grandmaster"
 
 
 class Recipe(NamedTuple):
@@ -20,10 +23,17 @@ class Recipe(NamedTuple):
     learning: Flags  # These are tuned for Muon and a new compact policy, and hold for no other.
 
 
+def _all_round(steps: int, shares: Mapping[str, int]) -> Flags:
+    """The games of a bot for all rivals, with each opponent's share of the tables.
+
+    Self-play makes it hard to beat, and the others teach it to punish careless play. A cost for
+    unfinished games keeps two careful players from blocking each other for ever.
+    """
+    opponents = tuple(Counter(shares).elements())
+    return {"steps": steps, "opponent": opponents, "past_share": 0, "unfinished_cost": 0.2}
+
+
 _LARGE_TABLE = {"gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0, "vf_coef": 0.5}
-# Self-play makes a bot hard to beat, and a share of styles teaches it to beat careless rivals. A
-# cost for unfinished games keeps two careful players from blocking each other for ever.
-_ALL_ROUND = {"opponent": (SELF, SELF, SELF, "style:any"), "past_share": 0, "unfinished_cost": 0.2}
 _LONG_RUN = {
     "n_steps": 32,
     "batch_size": 8192,
@@ -32,7 +42,26 @@ _LONG_RUN = {
     "ent_coef": 0.01,
     "barrier": 0.6,
 }
-_HEAD_TO_HEAD = _LONG_RUN | {"num_envs": 1024, "ent_coef": 0.02, "final_ent_coef": 0.002}
+_HEAD_TO_HEAD = _LONG_RUN | {
+    "critic": CENTRAL,
+    "num_envs": 1024,
+    "gae_lambda": 0.7,
+    "vf_coef": 4,
+    "ent_coef": 0.015,
+    "final_ent_coef": 5e-4,
+}
+_LONGEST_RUN = _LONG_RUN | {
+    "critic": CENTRAL,
+    "width": 192,
+    "n_steps": 64,
+    "batch_size": 16_384,
+    "learning_rate": 8e-3,
+    "gae_lambda": 0.85,
+    "vf_coef": 4,
+}
+_ALONE = Recipe(
+    {"steps": 6_000_000, "max_rounds": 200}, _LONG_RUN | {"gamma": 1, "gae_lambda": 0.8}
+)
 RECIPES = {
     QUICK: {
         1: Recipe({}, {"steps": 2_400_000, "vf_coef": 0.5}),
@@ -41,15 +70,35 @@ RECIPES = {
         4: Recipe({}, _LARGE_TABLE | {"steps": 3_600_000, "learning_rate": 8e-3}),
     },
     STRONG: {
-        1: Recipe(
-            {"steps": 6_000_000, "max_rounds": 200}, _LONG_RUN | {"gamma": 1, "gae_lambda": 0.8}
-        ),
+        1: _ALONE,
         2: Recipe(
-            _ALL_ROUND | {"opponent": (*[SELF] * 7, "style:any"), "steps": 11_000_000},
-            _HEAD_TO_HEAD | {"n_steps": 16},
+            _all_round(8_000_000, {SELF: 14, ANY_STYLE: 1, "counter": 1}),
+            _HEAD_TO_HEAD | {"n_steps": 16, "batch_size": 4096},
         ),
-        3: Recipe(_ALL_ROUND | {"steps": 15_000_000}, _LONG_RUN | {"vf_coef": 3}),
-        4: Recipe(_ALL_ROUND | {"steps": 15_000_000}, _LONG_RUN | {"vf_coef": 6, "width": 128}),
+        3: Recipe(_all_round(15_000_000, {SELF: 3, ANY_STYLE: 1}), _LONG_RUN | {"vf_coef": 3}),
+        4: Recipe(
+            _all_round(15_000_000, {SELF: 3, ANY_STYLE: 1}),
+            _LONG_RUN | {"vf_coef": 6, "width": 128},
+        ),
+    },
+    GRANDMASTER: {
+        1: _ALONE,
+        2: Recipe(
+            _all_round(120_000_000, {SELF: 12, ANY_STYLE: 1, "counter": 1}),
+            _HEAD_TO_HEAD | {"width": 192, "batch_size": 16_384, "learning_rate": 6e-3},
+        ),
+        3: Recipe(
+            _all_round(
+                240_000_000, {SELF: 12, ANY_STYLE: 3, "greedy": 1, "counter": 1, "blocker": 1}
+            ),
+            _LONGEST_RUN,
+        ),
+        4: Recipe(
+            _all_round(
+                300_000_000, {SELF: 9, ANY_STYLE: 4, "greedy": 1, "counter": 1, "blocker": 2}
+            ),
+            _LONGEST_RUN,
+        ),
     },
 }
 

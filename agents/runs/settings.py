@@ -13,7 +13,7 @@ from fourkind_env.support.text import join_words, quoted
 
 from ..bots.specs import parse_spec
 from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, MLP, Architecture
-from .recipes import ADAM, MUON, QUICK, RECIPES, defaults_for
+from .recipes import ADAM, CENTRAL, MUON, PLAIN, QUICK, RECIPES, defaults_for
 
 DEFAULT_OPPONENT = "greedy"
 MAX_STEPS = 10**13
@@ -22,7 +22,12 @@ AUTOMATIC_THREADS = 4  # the most that --threads 0 takes
 SPEC_SETTINGS = ("opponent", "eval_against", "init")
 # What may differ when a run is resumed.
 ADJUSTABLE = ("steps", "eval_against", "eval_games", "device", "threads")
-_CHOICES = {"recipe": tuple(RECIPES), "policy": KINDS, "optimizer": (MUON, ADAM)}
+_CHOICES = {
+    "recipe": tuple(RECIPES),
+    "policy": KINDS,
+    "critic": (PLAIN, CENTRAL),
+    "optimizer": (MUON, ADAM),
+}
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float | None = None) -> Any:
@@ -48,12 +53,13 @@ class Settings:
     )
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
-        "", "start from this run, policy file, .zip, 'champion' or 'master'; --width may grow"
+        "", "start from this run, policy file, .zip or shipped bot; --width may grow"
     )
 
     policy: str = _setting(COMPACT, "'compact', 'rank', or 'mlp' for the stock MlpPolicy")
     width: int = _setting(64, "units in a layer", 1, MAX_WIDTH)
     depth: int = _setting(2, "hidden layers, or the mixing blocks of 'rank'", 1, MAX_DEPTH)
+    critic: str = _setting(PLAIN, "'plain', or 'central', which knows the rivals' hands (compact)")
 
     num_envs: int = _setting(512, "tables in play at once", 1, MAX_ROLLOUT)
     n_steps: int = _setting(16, "steps at each table in a rollout", 2, MAX_ROLLOUT)
@@ -96,6 +102,8 @@ class Settings:
     def _require_consistent(self) -> None:
         if self.barrier and self.policy == MLP:
             raise InputError("--barrier does not work with --policy mlp")
+        if self.critic == CENTRAL and self.policy != COMPACT:
+            raise InputError(f"--critic {CENTRAL} needs --policy {COMPACT}")
         if self.eval_against and self.players == 1:
             raise InputError("--eval-against needs a table of two or more")
         if SELF in self.eval_against:

@@ -69,7 +69,7 @@ def _summarize_run(folder: RunFolder) -> Summary:
     policy = load_policy(folder.policy)
     history: list[Point] = []
     try:  # People save metrics.csv again from spreadsheets, so the checkpoint is the source.
-        _, history = read_progress(folder)
+        history = read_progress(folder).history
     except InputError as error:
         warnings.warn(f"{error}, so that run has no curve", stacklevel=1)
     stored, results = current_results(run), {}

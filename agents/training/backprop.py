@@ -25,7 +25,7 @@ def backpropagate(
     ``sums`` are those that ``with_sums`` gave for the inputs, and ``by_output`` is the gradient
     by the outputs.
     """
-    by_sum = np.zeros((len(inputs), NARROW), dtype=np.float32)
+    by_sum = np.zeros((len(inputs), len(network.layers[-1]) * NARROW), dtype=np.float32)
     by_sum[:, : by_output.shape[1]] = by_output
     active = np.empty((ROWS, max(sums.shape[2], inputs.shape[1]) + LANES), dtype=np.int32)
     counts = np.empty(ROWS, dtype=np.int32)
@@ -62,7 +62,7 @@ def _backward(
         for block in range(len(weights)):
             for row in rows:
                 places = active[row - start][: counts[row - start]]
-                slopes = by_sum[row][block * WIDE :]
+                slopes = by_sum[row][block * weights.shape[2] :]
                 if weights.shape[2] == NARROW:
                     _add_outer_product(gradient[block], places, values[row], slopes, NARROW)
                     _add_dot_products(weights[block], places, by_value[row], slopes, NARROW)

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.batch.tables import LEARNER
-from fourkind_env.layout import Actions, Observations
+from fourkind_env.layout import DRAW, Actions, Observations
 from fourkind_env.selfplay import SelfPlayEnv
 from fourkind_env.support.seeds import derive_seed
 
 from ..networks.architecture import COMPACT
+from ..networks.kernels import Floats
 from ..runs.settings import Settings
+from .central_critic import count_facts, facts_at
 
 MIXED = "mixed tables"  # their name in the logs
 
@@ -34,6 +36,7 @@ class TrainingEnv:
 
     Attributes:
         observations, masks, seats: What the seat to move sees at each table, and which seat it is.
+        facts: What the critic knows there besides. For a plain critic, it has no columns.
     """
 
     def __init__(self, settings: Settings, snapshot: Agent, seed: int) -> None:
@@ -51,13 +54,18 @@ class TrainingEnv:
         # At each table since the last ``take_means``: the games, and their wins or, alone, turns.
         self._games = np.zeros(settings.num_envs)
         self._totals = np.zeros(settings.num_envs)
-        self._observe(*self._env.reset(seed=seed))
+        self._rounds = np.zeros(settings.num_envs)  # of the game in play
+        self._kinds = np.empty(settings.num_envs, dtype=np.int64)
+        for kind, tables in enumerate(self._tables_by_label.values()):
+            self._kinds[tables] = kind
+        self.facts: Floats = np.empty((settings.num_envs, count_facts(settings)), np.float32)
+        self._observe(*self._env.reset(seed=seed), np.zeros(settings.num_envs, dtype=np.bool_))
 
     def step(self, actions: Actions) -> Feedback:
         """Make the moves. Where a game ends, the next has begun when this returns."""
         observations, rewards, terminated, truncated, info = self._env.step(actions)
-        self._observe(observations, info)
         ended = terminated | truncated
+        self._observe(observations, info, ended)
         if final := info.get("final_info"):
             alone = self._settings.players == 1
             self._games += ended
@@ -78,9 +86,16 @@ class TrainingEnv:
         self._games[:] = self._totals[:] = 0
         return means
 
-    def _observe(self, observations: Observations, info: dict[str, Any]) -> None:
+    def _observe(
+        self, observations: Observations, info: dict[str, Any], ended: NDArray[np.bool_]
+    ) -> None:
         self.observations, self.masks = observations, info["action_mask"]
         self.seats = info["seat"].astype(np.int8)
+        if count := self.facts.shape[1]:
+            self._rounds[ended] = 0
+            self._rounds += (self.seats == LEARNER) * self.masks[:, DRAW]
+            elapsed = self._rounds / self._settings.max_rounds
+            self.facts = facts_at(self._env.hands(), elapsed, self._kinds, count)
 
     def _seat_opponents(self, snapshot: Agent) -> dict[str, NDArray[np.int64]]:
         """Share out the tables, and return them under their opponents' names in the logs."""

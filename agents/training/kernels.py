@@ -62,7 +62,7 @@ def ppo_gradients(
     gradients: Floats,
     losses: NDArray[np.float64],
 ) -> None:
-    """The gradient of SB3's PPO loss by each row's logits and, in the last column, its value.
+    """The gradient of SB3's PPO loss by each row's logits and, in the next column, its value.
 
     The means that ``LOSSES`` names are added to ``losses``.
     """

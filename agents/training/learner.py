@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..runs.metrics import Point
 from ..runs.recipes import MUON
 from ..runs.run import Run
 from ..runs.settings import Settings
+from .central_critic import HEAD_RATE_SHARE, new_head
 from .muon import Muon
 from .passes import passes_for
 from .policy import CompactPolicy, RankPolicy
@@ -31,7 +33,8 @@ class Learner:
 
     Attributes:
         network: The model's policy, whose weights the trainer changes in place.
-        passes: The quickest way forward and back through it.
+        passes: The quickest way forward and back through it, and through a central critic's head.
+        optimizers: The model's, and then the head's.
     """
 
     def __init__(self, run: Run, seed: int) -> None:
@@ -55,14 +58,20 @@ class Learner:
                 policy_kwargs=policy_kwargs | _optimizer_for(settings),
                 device=self._device,
             )
+            self._head = new_head(settings)  # SB3 has no use for it, so it stays out of the policy.
         self.network = self._model.policy
-        self.passes = passes_for(self.network)
+        self.optimizers = [self.network.optimizer]
+        if self._head:
+            self._head.to(self._device)
+            self.optimizers.append(Muon(self._head.parameters(), settings.learning_rate))
+        self.passes = passes_for(self.network, self._head)
 
     def set_rates(self, learning_rate: float, ent_coef: float) -> None:
         """Set the schedules' values. The model keeps them, so that SB3 can go on from there."""
         self._model.learning_rate, self._model.ent_coef = learning_rate, ent_coef
-        for group in self.network.optimizer.param_groups:
-            group["lr"] = learning_rate
+        for optimizer, share in zip(self.optimizers, (1, HEAD_RATE_SHARE), strict=False):
+            for group in optimizer.param_groups:
+                group["lr"] = share * learning_rate
 
     def export_policy(self, steps: int) -> Policy:
         """A copy of the weights, as ``policy.npz`` holds them."""
@@ -73,19 +82,24 @@ class Learner:
         return Policy(settings.architecture, weights, (settings.players,), command, steps)
 
     def serialize_checkpoint(self, steps: int, history: list[Point]) -> bytes:
-        """``model.zip``: the weights, the optimiser, the step count and the curve."""
+        """``model.zip``: the weights, the optimiser, the step count, the curve and the head."""
         settings, content = self._run.settings, io.BytesIO()
         self._model.num_timesteps = steps
         vars(self._model).update(fourkind_players=[settings.players], fourkind_history=history)
+        if self._head:
+            head = {name: tensor.tolist() for name, tensor in self._head.state_dict().items()}
+            vars(self._model).update(fourkind_critic_head=head)
         with np.printoptions(threshold=10):  # SB3 spells the spaces out, which takes the longest.
             self._model.save(content)
         return content.getvalue()
 
-    def restore(self) -> None:
-        """Take the weights and the optimiser from the checkpoint. It unpickles nothing."""
+    def restore(self, head: Mapping[str, object]) -> None:
+        """Take the checkpoint's weights and optimiser, and this head. It unpickles nothing."""
         path = self._run.folder.model
         try:
             self._model.set_parameters(str(path), device=self._device)
+            if self._head:
+                self._head.load_state_dict({name: torch.tensor(head[name]) for name in head})
         except Exception as error:  # zipfile and torch each raise errors of their own.
             raise InputError(f"{path} is damaged or does not fit config.json") from error
 

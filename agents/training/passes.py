@@ -15,7 +15,8 @@ from .policy import CompactPolicy, NetworkPolicy
 
 MAX_GRADIENT_NORM = 0.5  # SB3's max_grad_norm
 
-Forward = Callable[[Observations], Floats]  # gives the logits, then a column of values
+Forward = Callable[[Observations], Floats]  # gives the logits, the value, and the head's outputs
+Head = torch.nn.Linear | None  # a central critic's, on a compact network's last hidden layer
 
 
 class Passes(Protocol):
@@ -29,22 +30,26 @@ class Passes(Protocol):
         """From the gradient by the last ``forward``'s outputs, set the parameters', clipped."""
 
 
-def passes_for(network: Any) -> Passes:
+def passes_for(network: Any, head: Head) -> Passes:
     is_compiled = isinstance(network, CompactPolicy) and network.device.type == "cpu"
-    return CompactPasses(network) if is_compiled else TorchPasses(network)
+    return CompactPasses(network, head) if is_compiled else TorchPasses(network, head)
 
 
 class TorchPasses:
-    def __init__(self, network: Any) -> None:
-        self._network, self._device = network, network.device
-        self._parameters = list(network.parameters())
+    def __init__(self, network: Any, head: Head = None) -> None:
+        self._network, self._head, self._device = network, head, network.device
+        self._parameters = _parameters_of(network, head)
 
     def for_play(self) -> Forward:
         return torch.no_grad()(self.forward)
 
     def forward(self, inputs: Observations) -> Floats:
         network, batch = self._network, torch.from_numpy(inputs).to(self._device)
-        if isinstance(network, NetworkPolicy):
+        if self._head:
+            layers = network.compact_network()
+            hidden = layers[:-1](batch)
+            self._outputs = torch.cat((layers[-1](hidden), self._head(hidden)), dim=1)
+        elif isinstance(network, NetworkPolicy):
             self._outputs = network.outputs(batch)
         else:
             for_actions, for_value = network.mlp_extractor(batch)
@@ -62,8 +67,8 @@ class TorchPasses:
 class CompactPasses:
     """Our kernels, on the parameters' own memory. They take a fraction of autograd's time."""
 
-    def __init__(self, network: CompactPolicy) -> None:
-        parameters = list(network.parameters())
+    def __init__(self, network: CompactPolicy, head: Head = None) -> None:
+        parameters = _parameters_of(network, head)
         sizes = [parameter.numel() for parameter in parameters]
         flat = torch.zeros(sum(sizes))
         for parameter, part in zip(parameters, flat.split_with_sizes(sizes), strict=True):
@@ -71,24 +76,38 @@ class CompactPasses:
         self._flat_gradient = flat.numpy()
         self._layers = _as_layers(parameters)
         self._gradients = _as_layers([parameter.grad for parameter in parameters])
-        self._num_outputs = sizes[-1]
+        self._depth = network.architecture.depth
+        self._output_sizes = [len(bias) for _, bias in self._layers[self._depth :]]
 
     def for_play(self) -> Forward:
-        network = SparseNetwork(self._layers)
-        return lambda inputs: network(inputs)[:, : self._num_outputs]
+        network, count = self._sparse_network(), sum(self._output_sizes)
+        return lambda inputs: network(inputs)[:, :count]
 
     def forward(self, inputs: Observations) -> Floats:
-        self._network, self._inputs = SparseNetwork(self._layers), inputs
+        self._network, self._inputs = self._sparse_network(), inputs
         outputs, self._sums = self._network.with_sums(inputs)
-        return np.ascontiguousarray(outputs[:, : self._num_outputs])
+        return np.ascontiguousarray(outputs[:, : sum(self._output_sizes)])
 
     def backward(self, gradients: Floats) -> None:
-        layers = backpropagate(self._network, self._inputs, self._sums, gradients)
+        *hidden, last = backpropagate(self._network, self._inputs, self._sums, gradients)
+        parts = np.split(np.hstack(last), np.cumsum(self._output_sizes), axis=1)[:-1]
+        layers = [*hidden, *(part[None] for part in parts)]
         for layer, (by_weight, by_bias) in zip(layers, self._gradients, strict=True):
             for in_block, in_torch in corresponding_parts(layer, by_weight, by_bias):
                 in_torch[...] = in_block
         norm = np.linalg.norm(self._flat_gradient)
         self._flat_gradient *= min(1, MAX_GRADIENT_NORM / (norm + 1e-6))
+
+    def _sparse_network(self) -> SparseNetwork:
+        """The network as it is now, with the head joined to its last layer."""
+        weights, biases = zip(*self._layers[self._depth :], strict=True)
+        return SparseNetwork(
+            [*self._layers[: self._depth], (np.vstack(weights), np.hstack(biases))]
+        )
+
+
+def _parameters_of(network: Any, head: Head) -> list[torch.nn.Parameter]:
+    return [*network.parameters(), *(head.parameters() if head else ())]
 
 
 def _as_layers(tensors: list[Any]) -> list[tuple[Floats, Floats]]:

@@ -1,17 +1,20 @@
 """PPO's update. The tests hold it to what ``MaskablePPO.train`` does with the same batch."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
 from ..runs.settings import Settings
 from . import kernels
+from .central_critic import OWN_VALUE_SHARE, head_gradients
 from .passes import Passes
 from .rollout import Rollout
 
 
 def update(
     passes: Passes,
-    optimizer: torch.optim.Optimizer,
+    optimizers: Sequence[torch.optim.Optimizer],
     rollout: Rollout,
     settings: Settings,
     ent_coef: float,
@@ -44,8 +47,13 @@ def update(
                 gradients,
                 losses,
             )
+            if count := batch.facts.shape[1]:
+                by_head = head_gradients(outputs, batch.facts, batch.returns)
+                gradients[:, -count - 1] *= OWN_VALUE_SHARE
+                gradients[:, -count:] = settings.vf_coef * by_head
             passes.backward(gradients)
-            optimizer.step()
+            for optimizer in optimizers:
+                optimizer.step()
             minibatches += 1
 
     means = dict(zip(kernels.LOSSES, (losses / minibatches).tolist(), strict=True))

@@ -10,6 +10,7 @@ from ..networks.kernels import Floats
 from ..networks.softmax import probabilities_of, sample_actions
 from ..runs.settings import Settings
 from . import kernels
+from .central_critic import critic_values
 from .environment import TrainingEnv
 from .passes import Forward
 
@@ -22,6 +23,7 @@ class Rollout(NamedTuple):
     """What PPO learns from, with a row for each move, in random order."""
 
     observations: Observations
+    facts: Floats  # for a central critic
     masks: Masks
     actions: Actions
     probabilities: Floats  # of those actions
@@ -41,6 +43,7 @@ class RolloutCollector:
         shape = (settings.n_steps, settings.num_envs)
         features = env.observations.shape[1]
         self._observations = np.empty((settings.rollout_size, features), dtype=np.float32)
+        self._facts = np.empty((*shape, env.facts.shape[1]), dtype=np.float32)
         self._masks = np.empty((*shape, env.masks.shape[1]), dtype=np.int8)
         self._actions = np.empty(shape, dtype=np.int64)
         self._probabilities = np.empty(shape, dtype=np.float32)
@@ -61,6 +64,7 @@ class RolloutCollector:
         for step in range(settings.n_steps):
             outputs = self._evaluate(forward, step)
             self._observations[self.rows[step]], self._masks[step] = env.observations, env.masks
+            self._facts[step] = env.facts
             probabilities = probabilities_of(outputs, env.masks)
             self._actions[step] = actions = sample_actions(probabilities, self._rng)
             self._probabilities[step] = probabilities[tables, actions]
@@ -72,7 +76,8 @@ class RolloutCollector:
         kernels.seat_advantages(*trajectories, settings.gamma, settings.gae_lambda, advantages)
         return Rollout(
             observations=self._observations,
-            masks=self._masks.reshape(settings.rollout_size, -1).take(order, axis=0),
+            facts=np.concatenate(self._facts).take(order, axis=0),
+            masks=np.concatenate(self._masks).take(order, axis=0),
             actions=self._actions.take(order),
             probabilities=self._probabilities.take(order),
             advantages=advantages.take(order),
@@ -84,5 +89,6 @@ class RolloutCollector:
         outputs = forward(self._env.observations)
         if not np.isfinite(outputs).all():
             raise DivergenceError
-        self._seats[step], self._values[step] = self._env.seats, outputs[:, -1]
+        self._seats[step] = self._env.seats
+        self._values[step] = critic_values(outputs, self._env.facts)
         return outputs

@@ -51,13 +51,13 @@ class Trainer:
         self._saved_at = -float("inf")
         if resumes := self._folder.has_trained():
             with self._explain_failed_resume():
-                self._steps, self._history = read_progress(self._folder)
+                self._steps, self._history, critic_head = read_progress(self._folder)
         self._seed = derive_seed(run.settings.seed, f"from step {self._steps}")  # for new deals
         with _limit_threads(1), self._explain_numeric_failures():
             self._learner = Learner(run, self._seed)
         if resumes:
             with self._explain_failed_resume():
-                self._learner.restore()
+                self._learner.restore(critic_head)
         elif init := run.settings.init:
             require_unchanged([init], run.config.fingerprints)  # A group's later seeds start late.
             load_weights_into(parse_spec(init).policy(run.settings.players), self._learner.network)
@@ -94,9 +94,8 @@ class Trainer:
                 snapshots.prepare_rollout(self._steps, learner.export_policy)
 
                 rollout = collector.collect(learner.passes.for_play())
-                optimizer = learner.network.optimizer
                 losses = ppo.update(
-                    learner.passes, optimizer, rollout, settings, rates["ent_coef"], rng
+                    learner.passes, learner.optimizers, rollout, settings, rates["ent_coef"], rng
                 )
                 self._steps += settings.rollout_size
 

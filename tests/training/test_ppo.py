@@ -66,7 +66,7 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
 
     theirs.set_logger(configure(None, []))
     theirs.train()
-    losses = ppo.update(passes, ours.optimizer, rollout, settings, SHARED["ent_coef"], rng)
+    losses = ppo.update(passes, [ours.optimizer], rollout, settings, SHARED["ent_coef"], rng)
     assert losses["clip_fraction"] > 0.1
     for loss in ("policy_gradient_loss", "value_loss", "entropy_loss"):
         assert losses[loss] == pytest.approx(theirs.logger.name_to_value[f"train/{loss}"], abs=1e-4)
@@ -76,16 +76,18 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
     )
 
 
+@pytest.mark.parametrize("facts", [0, 29])
 @pytest.mark.parametrize(("width", "depth", "players"), [(5, 1, 1), (64, 2, 2), (130, 3, 4)])
-def test_the_compiled_gradient_is_autograds(width, depth, players):
+def test_the_compiled_gradient_is_autograds(width, depth, players, facts):
     torch.manual_seed(0)
     env, size = FourKindVecEnv(1), {"width": width, "depth": depth, "players": players}
     ours = CompactPolicy(env.observation_space, env.action_space, lambda _: 0, **size)
     for parameter in ours.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
+    ours = torch.nn.ModuleList([ours, *([torch.nn.Linear(width, facts)] if facts else [])])
     theirs = copy.deepcopy(ours)
     inputs = compact.encode(*batch_of_positions(players, 4))[0][:150]
-    for passes in CompactPasses(ours), TorchPasses(theirs):
+    for passes in CompactPasses(*ours), TorchPasses(*theirs):
         outputs = passes.forward(inputs)
         passes.backward(np.random.default_rng(0).standard_normal(outputs.shape, np.float32))
     for one, other in zip(ours.parameters(), theirs.parameters(), strict=True):
