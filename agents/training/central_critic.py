@@ -25,6 +25,7 @@ MAX_KINDS_OF_TABLE = 16  # Further opponents share these, so that the head stays
 OWN_VALUE_SHARE = 0.05  # of the value loss's weight
 # Many facts hold at once and their steps add up, so the full rate would make the value jitter.
 HEAD_RATE_SHARE = 0.15
+
 # A pair or a triple is free, or another copy is with the seat to move, or with somebody else.
 _STATES = 3
 _FREE, _HELD_BY_MOVER, _HELD_BY_OTHER = range(_STATES)
@@ -69,10 +70,18 @@ def new_head(settings: Settings) -> torch.nn.Linear | None:
     return head
 
 
+@torch.no_grad()
+def copy_own_value(last_layer: torch.nn.Module, head: torch.nn.Linear, players: int) -> None:
+    """Make a new head value every position as the network does, whatever its kind of table."""
+    first_kind = _FACTS_PER_HAND * players + 1
+    for name, parameter in head.named_parameters():
+        parameter[first_kind:] = last_layer.get_parameter(name)[-1]
+
+
 def critic_values(outputs: Floats, facts: Floats) -> Floats:
     """The critic's values. The outputs end in the head's, or else in the network's own value."""
     if count := facts.shape[1]:
-        return np.einsum("ij,ij->i", outputs[:, -count:], facts)
+        return np.asarray(np.einsum("ij,ij->i", outputs[:, -count:], facts))
     return outputs[:, -1]
 
 

@@ -12,13 +12,13 @@ from sb3_contrib import MaskablePPO
 from fourkind_env.support.errors import InputError
 
 from ..networks.architecture import COMPACT, MLP, RANK
-from ..networks.from_sb3 import weights_of
+from ..networks.from_sb3 import load_weights_into, weights_of
 from ..networks.policy_file import Policy, is_within_bounds
 from ..runs.metrics import Point
 from ..runs.recipes import MUON
 from ..runs.run import Run
 from ..runs.settings import Settings
-from .central_critic import HEAD_RATE_SHARE, new_head
+from .central_critic import HEAD_RATE_SHARE, copy_own_value, new_head
 from .muon import Muon
 from .passes import passes_for
 from .policy import CompactPolicy, RankPolicy
@@ -65,6 +65,13 @@ class Learner:
             self._head.to(self._device)
             self.optimizers.append(Muon(self._head.parameters(), settings.learning_rate))
         self.passes = passes_for(self.network, self._head)
+
+    def start_from(self, policy: Policy) -> None:
+        """Play, and value positions, as this policy does."""
+        load_weights_into(policy, self.network)
+        if self._head:
+            last_layer = self.network.get_submodule("layers.outputs")
+            copy_own_value(last_layer, self._head, self._run.settings.players)
 
     def set_rates(self, learning_rate: float, ent_coef: float) -> None:
         """Set the schedules' values. The model keeps them, so that SB3 can go on from there."""

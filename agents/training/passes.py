@@ -90,8 +90,8 @@ class CompactPasses:
 
     def backward(self, gradients: Floats) -> None:
         *hidden, last = backpropagate(self._network, self._inputs, self._sums, gradients)
-        parts = np.split(np.hstack(last), np.cumsum(self._output_sizes), axis=1)[:-1]
-        layers = [*hidden, *(part[None] for part in parts)]
+        joined = np.concatenate(last, axis=1)[None]  # one block: our outputs, the head's, padding
+        layers = [*hidden, *np.split(joined, np.cumsum(self._output_sizes), axis=2)[:-1]]
         for layer, (by_weight, by_bias) in zip(layers, self._gradients, strict=True):
             for in_block, in_torch in corresponding_parts(layer, by_weight, by_bias):
                 in_torch[...] = in_block

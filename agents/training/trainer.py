@@ -14,7 +14,6 @@ from fourkind_env.support.plots import render_plot
 from fourkind_env.support.seeds import derive_seed
 
 from ..bots.specs import parse_spec
-from ..networks.from_sb3 import load_weights_into
 from ..networks.policy_file import Policy, serialize_policy
 from ..runs import curves
 from ..runs.fingerprints import require_unchanged
@@ -60,7 +59,7 @@ class Trainer:
                 self._learner.restore(critic_head)
         elif init := run.settings.init:
             require_unchanged([init], run.config.fingerprints)  # A group's later seeds start late.
-            load_weights_into(parse_spec(init).policy(run.settings.players), self._learner.network)
+            self._learner.start_from(parse_spec(init).policy(run.settings.players))
 
     def train(self, on_progress: TrainingProgress | None = None) -> Policy:
         """Train to the end, and return the bot. Ctrl-C saves before it stops."""

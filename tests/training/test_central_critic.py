@@ -79,6 +79,16 @@ def test_a_resumed_run_goes_on_with_the_critic_that_it_had(fourkind):
 
 
 @pytest.mark.slow
+def test_from_a_trained_bot_it_starts_out_as_that_bots_own_critic(fourkind):
+    def first_metrics(critic):
+        train(out=critic, critic=critic, init="grandmaster", steps=1, eval_games=2)
+        return read_progress(RunFolder(Path(critic))).history[0]["metrics"]
+
+    central, plain = (first_metrics(each)["explained_variance"] for each in ("central", "plain"))
+    assert central == pytest.approx(plain, abs=1e-4)
+
+
+@pytest.mark.slow
 def test_it_learns_and_so_does_the_bots_own_value(fourkind):
     result = train(out="run", critic="central", gae_lambda=0.6, steps=500_000, eval_games=1000)
     assert result.results[0].win > 0.6
