@@ -33,6 +33,7 @@ def _all_round(steps: int, shares: Mapping[str, int]) -> Flags:
     return {"steps": steps, "opponent": opponents, "past_share": 0, "unfinished_cost": 0.2}
 
 
+_SMALL_TABLE = {"gae_lambda": 0.8, "ent_coef": 0.008, "barrier": 3.0, "vf_coef": 0.5}
 _LARGE_TABLE = {"gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0, "vf_coef": 0.5}
 _LONG_RUN = {
     "n_steps": 32,
@@ -64,7 +65,7 @@ _ALONE = Recipe(
 )
 RECIPES = {
     QUICK: {
-        1: Recipe({}, {"steps": 2_400_000, "vf_coef": 0.5}),
+        1: Recipe({}, _SMALL_TABLE | {"steps": 2_400_000}),
         2: Recipe({}, {}),
         3: Recipe({}, _LARGE_TABLE | {"steps": 3_400_000, "learning_rate": 0.014}),
         4: Recipe({}, _LARGE_TABLE | {"steps": 3_600_000, "learning_rate": 8e-3}),
@@ -102,12 +103,11 @@ RECIPES = {
     },
 }
 
-_WITH_ADAM = {
+_WITH_ADAM = _SMALL_TABLE | {
     "steps": 3_500_000,
     "n_steps": 8,
     "batch_size": 1024,
     "learning_rate": 4e-3,
-    "vf_coef": 0.5,
 }
 _ADAM_AT_LARGE_TABLES = _LARGE_TABLE | {"steps": 6_000_000, "n_steps": 16}
 _FULL_VIEW = {

@@ -49,7 +49,7 @@ class Settings:
         "a spec, or 'self' for self-play; repeat it to share the tables among several",
     )
     steps: int = _setting(
-        2_000_000, "moves to learn from, rounded up to whole rollouts", 1, MAX_STEPS
+        1_750_000, "moves to learn from, rounded up to whole rollouts", 1, MAX_STEPS
     )
     seed: int = _setting(0, "fixes the deals and the first weights")
     init: str = _setting(
@@ -68,13 +68,13 @@ class Settings:
     optimizer: str = _setting(MUON, "'muon', or 'adam', which 'rank' and 'mlp' take unless told")
     learning_rate: float = _setting(0.02, "the step size, which falls to a 50th", 0, 1)
     gamma: float = _setting(0.9998, "the discount for each step", 0, 1)
-    gae_lambda: float = _setting(0.8, "GAE's trade of bias for variance", 0, 1)
+    gae_lambda: float = _setting(0.75, "GAE's trade of bias for variance", 0, 1)
     clip_range: float = _setting(0.2, "PPO's limit on a change of probability", 0, 1)
     vf_coef: float = _setting(2.0, "the weight of the value loss", 0, 100)
-    ent_coef: float = _setting(0.008, "the entropy bonus at the start", 0, 10)
+    ent_coef: float = _setting(0.006, "the entropy bonus at the start", 0, 10)
     final_ent_coef: float = _setting(0.0, "the entropy bonus at the end", 0, 10)
     barrier: float = _setting(
-        3.0, "multiple of that bonus that keeps rare moves alive (not mlp)", 0, 10
+        4.0, "multiple of that bonus that keeps rare moves alive (not mlp)", 0, 10
     )
 
     past_share: float = _setting(0.25, "share of the 'self' tables that face a snapshot", 0, 1)

@@ -7,7 +7,7 @@ from fourkind_env import InputError
 
 
 def test_a_table_size_brings_its_own_defaults_and_a_flag_overrides_them():
-    assert (Settings().steps, Settings(players=3).steps) == (2_000_000, 3_400_000)
+    assert (Settings().steps, Settings(players=3).steps) == (1_750_000, 3_400_000)
     assert Settings(players=3, steps=5).steps == 5
 
 
