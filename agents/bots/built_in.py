@@ -8,7 +8,7 @@ from fourkind_env.batch.heuristic_agents import ANY_STYLE, HEURISTICS, AnyStyleA
 
 from .levels import WEAKNESSES, Level
 from .named_styles import Clinger, Hider, Picker
-from .shipped import CHAMPION, MASTER, Champion, Master
+from .shipped import CHAMPION, GRANDMASTER, MASTER, Champion, Grandmaster, Master
 from .solver import OPTIMAL, OptimalAgent
 
 LEVELS = (*WEAKNESSES, "level5")  # from the weakest
@@ -27,6 +27,7 @@ RESERVED: Registry = {
 # Every further name gives way to a file or a module, which users may have had first.
 BUILT_IN: Registry = {
     **RESERVED,
+    GRANDMASTER: Grandmaster,
     ANY_STYLE: AnyStyleAgent,
     **{style.name: style for style in (Hider, Clinger, Picker)},
 }

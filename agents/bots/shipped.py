@@ -10,7 +10,7 @@ from ..networks.network import Network
 from ..networks.weights import for_each_table_size, shipped_network
 from .stochastic import SamplingAgent
 
-CHAMPION, MASTER = "champion", "master"
+SHIPPED = CHAMPION, MASTER, GRANDMASTER = ("champion", "master", "grandmaster")
 
 
 class _Shipped(SamplingAgent):
@@ -44,3 +44,9 @@ class Master(_Shipped):
 
     weights = MASTER
     takes_sure_wins = avoids_sure_losses = True
+
+
+class Grandmaster(Master):
+    """``master``'s rules, on the networks that ``--recipe grandmaster`` trains."""
+
+    weights = GRANDMASTER

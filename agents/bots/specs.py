@@ -32,7 +32,7 @@ from .compat.import_isolation import add_current_folder_to_path, is_local
 from .compat.sb3_models import ModelAgent
 from .entry_code import make_entry
 from .entry_files import MAIN_FILE, files_used_by
-from .shipped import CHAMPION, MASTER
+from .shipped import MASTER, SHIPPED
 from .solver import OPTIMAL, OptimalAgent
 from .stochastic import NetworkAgent, SamplingAgent
 
@@ -64,9 +64,11 @@ def parse_spec(given: SpecLike) -> "Spec":
     is_text = isinstance(given, str)
     if is_text and (name := name_among(text, RESERVED)):
         return BuiltIn(name, text)
-    if path := _existing_path(text):
-        return _parse_path(path, text)
     name = text.strip().lower()
+    if path := _existing_path(text):
+        if is_text and text in BUILT_IN:
+            warnings.warn(f"{text} means {path.absolute()}, and not the built-in bot", stacklevel=1)
+        return _parse_path(path, text)
     is_ours = name in BUILT_IN or name.startswith(STYLE_PREFIX)
     if is_text and is_ours and not _is_users_factory(text):
         return BuiltIn(name, text) if name in BUILT_IN else StyleMember(name, text)
@@ -123,7 +125,8 @@ class Spec(ABC):
         """The spec as somebody in the current folder would type it."""
         short = self.text.removeprefix(f"{Path.cwd()}{os.sep}")
         for spelling in (short, f"{os.curdir}{os.sep}{short}"):
-            if not spelling.startswith("-") and parse_spec(spelling).text == self.text:
+            is_misleading = spelling.startswith("-") or spelling in BUILT_IN
+            if not is_misleading and parse_spec(spelling).text == self.text:
                 return spelling
         return self.text
 
@@ -165,7 +168,7 @@ class Spec(ABC):
         """The bot's network, for training to start from."""
         raise InputError(
             f"there is no network to start from in {quoted(self.given)}: give a run folder, a "
-            f"policy.npz, a model's .zip, {CHAMPION} or {MASTER}"
+            f"policy.npz, a model's .zip, {join_words(SHIPPED, 'or')}"
         )
 
     @abstractmethod
@@ -181,7 +184,7 @@ class BuiltIn(Spec):
         return MASTER if self.text == LEVELS[-1] else self.text
 
     def policy(self, players: int) -> Policy:
-        if self.text in (CHAMPION, MASTER):
+        if self.text in SHIPPED:
             return load_policy(shipped_file(self.text, players))
         return super().policy(players)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fourkind_env.batch.opponents import SELF
 
-from ..bots.shipped import CHAMPION, MASTER
+from ..bots.shipped import SHIPPED
 from ..bots.specs import PolicyFile, parse_spec
 from ..networks.policy_file import load_policy
 from ..networks.weights import shipped_file
@@ -61,9 +61,9 @@ def _read_stage(path: Path) -> tuple[list[MetBot], MetBot | None]:
     else:
         return [], None
 
-    # A copy of a shipped bot's network counts as that bot.
+    # A copy of a shipped bot's network counts as that bot, or as the earliest that has it.
     shipped = {
-        parse_spec(shipped_file(name, players)).fingerprint(): name for name in (CHAMPION, MASTER)
+        parse_spec(shipped_file(name, players)).fingerprint(): name for name in reversed(SHIPPED)
     }
 
     def met(spec: str) -> MetBot:

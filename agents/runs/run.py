@@ -9,6 +9,7 @@ from typing import Any
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.support.errors import InputError
 
+from ..bots.built_in import BUILT_IN
 from ..bots.specs import name_among, parse_spec
 from .fingerprints import fingerprints_of, is_same_bot, known_fingerprint, require_unchanged
 from .folder import Config, RunFolder
@@ -77,6 +78,8 @@ def new_config(flags: Mapping[str, Any]) -> Config:
 def resumed_config(folder: RunFolder, flags: Mapping[str, Any]) -> Config:
     """The stored config, with the flags that may change, and with its bots in their new places."""
     stored, command, known = folder.read_config()
+    if folder.config_version() > 1:  # Version 1 keeps specs as typed, so a name may be a file.
+        _require_names_not_hidden(stored.all_opponents)
     fixed = canonical_flags({k: v for k, v in asdict(stored).items() if k not in ADJUSTABLE})
     if len(given := flags.get("opponent", ())) == len(stored.opponent):
         pairs = zip(fixed["opponent"], given, strict=True)
@@ -105,6 +108,16 @@ def require_playable(settings: Settings) -> None:
     """Refuse an opponent that cannot be loaded, or cannot play at the run's table."""
     for spec in settings.all_opponents:
         parse_spec(spec).load(players=settings.players)
+
+
+def _require_names_not_hidden(specs: list[str]) -> None:
+    """Refuse a built-in name that has since given way to a file."""
+    for name in specs:
+        if name in BUILT_IN and (now := parse_spec(name).text) != name:
+            raise InputError(
+                f"the run's opponent is the built-in {name}, but here that name means {now}: "
+                "resume it from another folder"
+            )
 
 
 def _shape_of_init(flags: Mapping[str, Any]) -> dict[str, Any]:

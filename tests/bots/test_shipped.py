@@ -54,7 +54,7 @@ def can_win_this_turn(game):
 
 
 @pytest.mark.parametrize("players", SIZES)
-@pytest.mark.parametrize("name", ["champion", "master", "level1", "level3"])
+@pytest.mark.parametrize("name", ["champion", "master", "grandmaster", "level1", "level3"])
 def test_it_never_misses_a_win_within_reach(name, players):
     bot, chances = load_agent(name), 0
     for game in (game for seed in range(12) for game in positions(players, seed, "greedy")):
@@ -102,9 +102,33 @@ def test_master_beats_the_champion():
     assert result.win_interval[0] > result.loss_interval[1]
 
 
-def test_master_hands_over_no_sure_loss():
+@pytest.mark.slow
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_grandmaster_takes_more_than_master_from_a_careless_rival(players):
+    new, old = (
+        run_arena([bot, "counter"], players, games=24_000, seed=0)[0]
+        for bot in ("grandmaster", "master")
+    )
+    assert new.reward > old.reward
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_grandmaster_holds_its_own_against_master(players):
+    [result] = run_arena(["grandmaster", "master"], players, games=12_000, seed=0)
+    assert result.reward_interval[1] > 0
+
+
+def test_alone_grandmaster_plays_as_master_does():
+    batch = batch_of_positions(1, 2)
+    new, old = (load_agent(name).probabilities(*batch) for name in ("grandmaster", "master"))
+    assert (new == old).all()
+
+
+@pytest.mark.parametrize("name", ["master", "grandmaster"])
+def test_it_hands_over_no_sure_loss(name):
     game = facing_a_known_triple()
-    [odds] = load_agent("master").probabilities([game.observation()], [game.action_mask()])
+    [odds] = load_agent(name).probabilities([game.observation()], [game.action_mask()])
     assert game.action_mask()[DISCARD + 7]
     assert odds[DISCARD + 7] == 0
 
@@ -121,7 +145,7 @@ def test_each_level_beats_the_one_below_and_greedy_beats_the_first():
     ).all()
 
 
-@pytest.mark.parametrize("names", [["champion"], ["master", "chances"]])
+@pytest.mark.parametrize("names", [["champion"], ["master", "chances"], ["grandmaster"]])
 def test_the_weights_are_small(names):
     files = [path for name in names for path in shipped_file(name, 2).parent.glob(f"{name}*")]
     assert 100_000 < sum(path.stat().st_size for path in files) < 2_000_000

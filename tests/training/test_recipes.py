@@ -26,6 +26,15 @@ def test_a_recipe_starts_from_nothing_and_meets_no_unmet_rival(recipe, players):
     assert set(settings.all_opponents) <= set(PRACTICE)
 
 
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_grandmasters_networks_are_its_recipes(players):
+    shipped = load_policy(shipped_file("grandmaster", players))
+    settings = Settings(recipe="grandmaster", players=players)
+    assert shipped.command == f"fourkind train --recipe grandmaster --players {players}"
+    assert shipped.architecture == settings.architecture
+    assert 0 <= shipped.steps - settings.steps < settings.rollout_size
+
+
 @pytest.mark.parametrize("choice", [{"optimizer": "adam"}, {"policy": "mlp"}, {"init": "master"}])
 def test_another_learner_keeps_a_recipes_games_and_brings_its_own_rates(choice):
     strong, mixed = Settings(recipe="strong"), Settings(recipe="strong", **choice)

@@ -56,6 +56,14 @@ def test_an_opponent_that_is_swapped_during_training_gives_no_result(fourkind):
     assert "has no result against" in fourkind("compare", "run").err
 
 
+def test_a_run_notices_that_a_folder_has_taken_its_opponents_name(fourkind):
+    train(out="run", steps=256, opponent="grandmaster", **TINY)
+    shutil.copytree(SAMPLES / "run-v2", "grandmaster")
+    refused = fourkind("train", "--resume", "--out", "run", "--steps", 512)
+    assert (refused.status, "is the built-in grandmaster" in refused.err) == (2, True)
+    assert settings_in("run")["opponent"] == ["grandmaster"]
+
+
 def test_edited_code_gets_a_warning(fourkind):
     Path("edited.py").write_text("from helpers import FirstLegal as make\n")
     train(out="run", steps=256, opponent="edited:make", **TINY)

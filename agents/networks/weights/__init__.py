@@ -13,9 +13,12 @@ from ..kernels import Floats
 from ..network import Network
 from ..policy_file import load_policy
 
+_SHARED = {"grandmaster1": "master1"}  # Alone, master already plays all but perfectly.
+
 
 def shipped_file(name: str, players: int) -> Path:
-    return Path(__file__).with_name(f"{name}{players}.npz")
+    stem = f"{name}{players}"
+    return Path(__file__).with_name(f"{_SHARED.get(stem, stem)}.npz")
 
 
 @functools.cache
