@@ -33,7 +33,8 @@ def _all_round(steps: int, shares: Mapping[str, int]) -> Flags:
     return {"steps": steps, "opponent": opponents, "past_share": 0, "unfinished_cost": 0.2}
 
 
-_SMALL_TABLE = {"gae_lambda": 0.8, "ent_coef": 0.008, "barrier": 3.0, "vf_coef": 0.5}
+# The default run is as short as greedy allows. Against others, some seeds would fail with it.
+_STEADY = {"steps": 2_000_000, "gae_lambda": 0.8, "ent_coef": 0.008, "barrier": 3.0}
 _LARGE_TABLE = {"gae_lambda": 0.9, "ent_coef": 0.015, "barrier": 1.0, "vf_coef": 0.5}
 _LONG_RUN = {
     "n_steps": 32,
@@ -65,7 +66,7 @@ _ALONE = Recipe(
 )
 RECIPES = {
     QUICK: {
-        1: Recipe({}, _SMALL_TABLE | {"steps": 2_400_000}),
+        1: Recipe({}, _STEADY | {"steps": 2_400_000, "vf_coef": 0.5}),
         2: Recipe({}, {}),
         3: Recipe({}, _LARGE_TABLE | {"steps": 3_400_000, "learning_rate": 0.014}),
         4: Recipe({}, _LARGE_TABLE | {"steps": 3_600_000, "learning_rate": 8e-3}),
@@ -103,11 +104,12 @@ RECIPES = {
     },
 }
 
-_WITH_ADAM = _SMALL_TABLE | {
+_WITH_ADAM = _STEADY | {
     "steps": 3_500_000,
     "n_steps": 8,
     "batch_size": 1024,
     "learning_rate": 4e-3,
+    "vf_coef": 0.5,
 }
 _ADAM_AT_LARGE_TABLES = _LARGE_TABLE | {"steps": 6_000_000, "n_steps": 16}
 _FULL_VIEW = {
@@ -134,9 +136,18 @@ _WITH_INIT = {
 }
 
 
-def defaults_for(recipe: str, players: int, policy: str, optimizer: str, has_init: bool) -> Flags:
+def defaults_for(
+    recipe: str,
+    players: int,
+    policy: str,
+    optimizer: str,
+    has_init: bool,
+    has_other_opponents: bool,
+) -> Flags:
     """The defaults that these choices put in the place of those of ``Settings``."""
-    defaults: dict[str, Any] = dict(_WITH_ADAM) if optimizer == ADAM else {}
+    defaults: dict[str, Any] = dict(_STEADY) if has_other_opponents else {}
+    if optimizer == ADAM:
+        defaults |= _WITH_ADAM
     games, learning = RECIPES[recipe][players]
     if policy != COMPACT:
         defaults |= _WITH_POLICY[policy]

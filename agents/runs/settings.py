@@ -94,7 +94,12 @@ class Settings:
         given |= flags
         optimizer = flags.get("optimizer", MUON if given["policy"] == COMPACT else ADAM)
         defaults = defaults_for(
-            given["recipe"], given["players"], given["policy"], optimizer, bool(given["init"])
+            given["recipe"],
+            given["players"],
+            given["policy"],
+            optimizer,
+            has_init=bool(given["init"]),
+            has_other_opponents=set(given["opponent"]) != {DEFAULT_OPPONENT},
         )
         vars(self).update(given | checked_flags(defaults) | flags, optimizer=optimizer)
         self._require_consistent()

@@ -11,6 +11,11 @@ def test_a_table_size_brings_its_own_defaults_and_a_flag_overrides_them():
     assert Settings(players=3, steps=5).steps == 5
 
 
+def test_an_opponent_other_than_greedy_brings_a_longer_run():
+    assert Settings(opponent="greedy") == Settings()
+    assert Settings(opponent=["greedy", "style:any"]).steps == 2_000_000
+
+
 def test_adam_brings_its_own_defaults():
     two, three = (Settings(optimizer="adam", players=players) for players in (2, 3))
     assert (two.steps, two.learning_rate, two.n_steps, two.barrier) == (3_500_000, 4e-3, 8, 3)
