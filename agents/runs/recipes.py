@@ -79,8 +79,8 @@ RECIPES = {
         ),
         3: Recipe(_all_round(15_000_000, {SELF: 3, ANY_STYLE: 1}), _LONG_RUN | {"vf_coef": 3}),
         4: Recipe(
-            _all_round(15_000_000, {SELF: 3, ANY_STYLE: 1}),
-            _LONG_RUN | {"vf_coef": 6, "width": 128},
+            _all_round(14_000_000, {SELF: 3, ANY_STYLE: 1}),
+            _LONG_RUN | {"critic": CENTRAL, "width": 128, "gae_lambda": 0.85, "vf_coef": 4},
         ),
     },
     GRANDMASTER: {
