@@ -161,11 +161,13 @@ def _serve() -> None:
         while call := _receive(requests):
             calls.put(call)
         calls.put(None)
-        if sys.platform == "win32":
-            _thread.interrupt_main(signal.SIGTERM)
-        else:  # This also wakes a call that sleeps.
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-        time.sleep(GRACE_SECONDS)
+        # A signal that comes just before a blocking call does not wake it. Only the first raises.
+        for _ in range(GRACE_SECONDS):
+            if sys.platform == "win32":
+                _thread.interrupt_main(signal.SIGTERM)
+            else:  # This also wakes a call that sleeps.
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+            time.sleep(1)
         os._exit(1)
 
     def tell(kind: str, content: object) -> None:

@@ -33,6 +33,14 @@ def work_until_stopped(path, on_progress):
         raise
 
 
+def miss_the_first_signal(path, on_progress):
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    on_progress()
+    signal.sigwait([signal.SIGTERM])
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    work_until_stopped(path, on_progress=lambda _: None)
+
+
 def test_results_errors_warnings_and_progress_come_back():
     seen = []
     with Workers(1) as workers:
@@ -62,6 +70,15 @@ def test_closing_interrupts_the_running_call_and_cancels_the_waiting_one(tmp_pat
         begun.wait()
     assert (tmp_path / "a").read_text() == "saved"
     assert waiting.cancelled()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot hold a signal back")
+def test_a_call_that_sleeps_through_the_interrupt_is_woken_again(tmp_path):
+    begun = threading.Event()
+    with Workers(1) as workers:
+        workers.submit(miss_the_first_signal, tmp_path / "a", on_progress=begun.set)
+        begun.wait()
+    assert (tmp_path / "a").read_text() == "saved"
 
 
 def test_the_worker_of_a_killed_unguarded_script_saves_and_ends(tmp_path):
