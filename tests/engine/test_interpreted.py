@@ -64,7 +64,7 @@ def training(folder):
     from fourkind_agents.training import train
 
     sizes = {"num_envs": 4, "n_steps": 8, "batch_size": 32, "eval_games": 2, "max_rounds": 3}
-    train(out=folder, steps=32, seed=0, **sizes)
+    train(out=folder, steps=32, seed=0, critic="central", **sizes)
     yield load_agent(folder).probabilities(*(part[:3] for part in batch_of_positions(2, 1)))
 
 
