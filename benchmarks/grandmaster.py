@@ -1,6 +1,6 @@
 """``grandmaster`` beside ``master``: the score, the practice rivals, and the edge of ``exploit``.
 
-Each table size takes about five minutes of one core. Nothing is timed, so the machine may be busy.
+Each table size takes up to ten minutes of one core. Nothing is timed, so the machine may be busy.
 """
 
 import sys

@@ -88,6 +88,7 @@ OBSERVATION_SIZE: Final = TABLE_START + TABLE_SIZE
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 _Array = TypeVar("_Array", bound=Any)  # a NumPy array or a torch tensor
 

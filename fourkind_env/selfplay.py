@@ -10,9 +10,9 @@ from .batch.episodes import Episodes
 from .batch.forfeits import ForfeitCounter
 from .batch.opponents import SELF, Opponents
 from .batch.tables import Indices, StepResult
-from .layout import Observations
+from .layout import Flags, Observations
 from .support.errors import whole_number
-from .vector_base import BaseVectorEnv, Flags, Info, Seeds, at_tables
+from .vector_base import BaseVectorEnv, Info, Seeds, at_tables
 
 __all__ = ["SelfPlayEnv"]
 

@@ -14,10 +14,10 @@ from .batch.forfeits import ForfeitCounter
 from .batch.opponents import Opponents
 from .batch.tables import LEARNER, StepResult
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
-from .layout import Masks, Observations
+from .layout import Flags, Masks, Observations
 from .support.errors import InputError, whole_number
 from .support.text import quoted
-from .vector_base import BaseVectorEnv, Flags, Info, Seeds, at_tables
+from .vector_base import BaseVectorEnv, Info, Seeds, at_tables
 
 
 class FourKindVectorEnv(BaseVectorEnv):

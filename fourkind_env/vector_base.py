@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batch.episodes import Episodes
 from .batch.tables import Indices, StepResult
-from .layout import Observations
+from .layout import Flags, Observations
 from .spaces import spaces_for
 from .support.errors import InputError, whole_number
 from .support.pickling import OwnsArrays
 
-Flags = NDArray[np.bool_]
 Info = dict[str, Any]
 Seeds: TypeAlias = int | Sequence[int | None] | None
 

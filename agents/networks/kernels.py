@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env import layout
-from fourkind_env.layout import NUM_ACTIONS, Actions, Masks
+from fourkind_env.layout import NUM_ACTIONS, Actions, Flags, Masks
 from fourkind_env.support.compiling import kernel_decorator
 
 Floats = NDArray[np.float32]
-Flags = NDArray[np.bool_]
 
 kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
 

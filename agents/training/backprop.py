@@ -25,12 +25,13 @@ def backpropagate(
     ``sums`` are those that ``with_sums`` gave for the inputs, and ``by_output`` is the gradient
     by the outputs.
     """
-    by_sum = np.zeros((len(inputs), len(network.layers[-1]) * NARROW), dtype=np.float32)
+    layers = network.layers
+    by_sum = np.zeros((len(inputs), len(layers[-1]) * NARROW), dtype=np.float32)
     by_sum[:, : by_output.shape[1]] = by_output
     active = np.empty((ROWS, max(sums.shape[2], inputs.shape[1]) + LANES), dtype=np.int32)
     counts = np.empty(ROWS, dtype=np.int32)
     gradients = []
-    for weights, values in reversed(list(zip(network.layers, [inputs, *sums], strict=True))):
+    for weights, values in reversed(list(zip(layers, [inputs, *sums], strict=True))):
         gradient = sparse.aligned_zeros(weights.size).reshape(weights.shape)
         rows = 0 if values is inputs else len(values)  # The network's inputs need no gradient.
         by_value = np.empty((rows, values.shape[1]), dtype=np.float32)

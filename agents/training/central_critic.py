@@ -39,7 +39,7 @@ def count_facts(settings: Settings) -> int:
     if settings.critic != CENTRAL:
         return 0
     kinds = len(set(settings.opponent)) + bool(settings.mixed_share)
-    return _FACTS_PER_HAND * settings.players + 1 + min(kinds, MAX_KINDS_OF_TABLE)
+    return _first_kind(settings.players) + min(kinds, MAX_KINDS_OF_TABLE)
 
 
 def facts_at(
@@ -53,10 +53,10 @@ def facts_at(
         kinds: The number of each table's opponent.
         count: What ``count_facts`` gives.
     """
-    facts, time = np.zeros((len(hands), count), np.float32), _FACTS_PER_HAND * hands.shape[1]
+    facts, first_kind = np.zeros((len(hands), count), np.float32), _first_kind(hands.shape[1])
     _count_groups(hands, facts)
-    facts[:, time] = elapsed
-    facts[np.arange(len(hands)), time + 1 + kinds % MAX_KINDS_OF_TABLE] = 1
+    facts[:, first_kind - 1] = elapsed
+    facts[np.arange(len(hands)), first_kind + kinds % MAX_KINDS_OF_TABLE] = 1
     return facts
 
 
@@ -73,9 +73,8 @@ def new_head(settings: Settings) -> torch.nn.Linear | None:
 @torch.no_grad()
 def copy_own_value(last_layer: torch.nn.Module, head: torch.nn.Linear, players: int) -> None:
     """Make a new head value every position as the network does, whatever its kind of table."""
-    first_kind = _FACTS_PER_HAND * players + 1
     for name, parameter in head.named_parameters():
-        parameter[first_kind:] = last_layer.get_parameter(name)[-1]
+        parameter[_first_kind(players) :] = last_layer.get_parameter(name)[-1]
 
 
 def critic_values(outputs: Floats, facts: Floats) -> Floats:
@@ -85,10 +84,19 @@ def critic_values(outputs: Floats, facts: Floats) -> Floats:
     return outputs[:, -1]
 
 
-def head_gradients(outputs: Floats, facts: Floats, returns: Floats) -> Floats:
-    """The gradient of the central value's mean squared error by the head's outputs."""
-    errors = critic_values(outputs, facts) - returns
-    return (2 / len(errors) * errors)[:, None] * facts
+def add_head_gradients(
+    gradients: Floats, outputs: Floats, facts: Floats, returns: Floats, vf_coef: float
+) -> None:
+    """Put the central value's squared error into PPO's gradients. A plain critic adds nothing."""
+    if count := facts.shape[1]:
+        errors = critic_values(outputs, facts) - returns
+        gradients[:, -count - 1] *= OWN_VALUE_SHARE
+        gradients[:, -count:] = vf_coef * ((2 / len(errors) * errors)[:, None] * facts)
+
+
+def _first_kind(players: int) -> int:
+    """Where the kinds of table begin among the facts: after the hands and the time."""
+    return _FACTS_PER_HAND * players + 1
 
 
 @kernel

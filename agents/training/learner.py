@@ -34,7 +34,7 @@ class Learner:
     Attributes:
         network: The model's policy, whose weights the trainer changes in place.
         passes: The quickest way forward and back through it, and through a central critic's head.
-        optimizers: The model's, and then the head's.
+        optimizers: The model's and the head's, each with its share of the learning rate.
     """
 
     def __init__(self, run: Run, seed: int) -> None:
@@ -60,10 +60,10 @@ class Learner:
             )
             self._head = new_head(settings)  # SB3 has no use for it, so it stays out of the policy.
         self.network = self._model.policy
-        self.optimizers = [self.network.optimizer]
+        self.optimizers = {self.network.optimizer: 1.0}
         if self._head:
             self._head.to(self._device)
-            self.optimizers.append(Muon(self._head.parameters(), settings.learning_rate))
+            self.optimizers[Muon(self._head.parameters(), settings.learning_rate)] = HEAD_RATE_SHARE
         self.passes = passes_for(self.network, self._head)
 
     def start_from(self, policy: Policy) -> None:
@@ -76,7 +76,7 @@ class Learner:
     def set_rates(self, learning_rate: float, ent_coef: float) -> None:
         """Set the schedules' values. The model keeps them, so that SB3 can go on from there."""
         self._model.learning_rate, self._model.ent_coef = learning_rate, ent_coef
-        for optimizer, share in zip(self.optimizers, (1, HEAD_RATE_SHARE), strict=False):
+        for optimizer, share in self.optimizers.items():
             for group in optimizer.param_groups:
                 group["lr"] = share * learning_rate
 

@@ -1,20 +1,20 @@
 """PPO's update. The tests hold it to what ``MaskablePPO.train`` does with the same batch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 import torch
 
 from ..runs.settings import Settings
 from . import kernels
-from .central_critic import OWN_VALUE_SHARE, head_gradients
+from .central_critic import add_head_gradients
 from .passes import Passes
 from .rollout import Rollout
 
 
 def update(
     passes: Passes,
-    optimizers: Sequence[torch.optim.Optimizer],
+    optimizers: Collection[torch.optim.Optimizer],
     rollout: Rollout,
     settings: Settings,
     ent_coef: float,
@@ -47,10 +47,7 @@ def update(
                 gradients,
                 losses,
             )
-            if count := batch.facts.shape[1]:
-                by_head = head_gradients(outputs, batch.facts, batch.returns)
-                gradients[:, -count - 1] *= OWN_VALUE_SHARE
-                gradients[:, -count:] = settings.vf_coef * by_head
+            add_head_gradients(gradients, outputs, batch.facts, batch.returns, settings.vf_coef)
             passes.backward(gradients)
             for optimizer in optimizers:
                 optimizer.step()

@@ -14,7 +14,7 @@ from ..engine.episode import LEARNER
 from ..engine.kernels import Indices
 from ..engine.status import CALLER, CUT_OFF, FORFEITED, WON, is_bot, is_heuristic, is_over
 from ..engine.table import NO_LIMIT, NOBODY, new_tables
-from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
+from ..layout import NUM_ACTIONS, OBSERVATION_SIZE, Actions, Flags, Masks, Observations
 from ..model.game import Game, checked_players, game_at
 from ..support.errors import whole_number
 from ..support.pickling import OwnsArrays
@@ -26,8 +26,6 @@ __all__ = ["LEARNER", "NOBODY", "Indices", "StepResult", "Tables"]
 MAX_TABLES = 2**20
 MAX_THREADS = 64
 MIN_TABLES_PER_THREAD = 2048  # For fewer, waking a thread costs more than it saves.
-
-Flags = NDArray[np.bool_]
 
 
 class StepResult(NamedTuple):
