@@ -1,4 +1,4 @@
-"""``--recipe strong`` on seeds 0 to 4: its results beside master's, and its time.
+"""``--recipe strong`` on seeds 5 to 9: its results beside master's, and its time.
 
 The unit of time is the last release's default run, which takes turns with it. All three table sizes
 take about half an hour, and need git, a POSIX system and an idle core.
@@ -25,7 +25,8 @@ from timing import (
 
 from fourkind_agents import run_arena, score
 
-SEEDS = 5  # from 0 up; the recipes are tuned on seeds from 100 up
+SEEDS = range(5, 10)  # These played no part in the tuning.
+MAX_LAG = 2  # points against master, by which the worst seed may be behind the mean
 ARENA_SEED = 2026
 QUICK_FLAGS = ("--steps", 1, "--eval-games", 4)
 
@@ -46,11 +47,11 @@ def points_against_master(run: Path, players: int, games: int) -> float:
 
 def measure(players: int, release: Path | None, folder: Path, quick: bool) -> list[Target]:
     """Train the seeds at one table size, print their figures, and return the targets."""
-    seeds, tiny = (1, QUICK_FLAGS) if quick else (SEEDS, ())
+    seeds, tiny = (SEEDS[:1], QUICK_FLAGS) if quick else (SEEDS, ())
     runs: list[Path] = []
 
     def train_next_seed() -> float:
-        seed = len(runs)
+        seed = seeds[len(runs)]
         runs.append(folder / f"strong-{players}-{seed}")
         flags = ("--recipe", "strong", "--players", players, "--seed", seed, "--out", runs[-1])
         return run_fourkind("train", *flags, *tiny).seconds
@@ -59,12 +60,12 @@ def measure(players: int, release: Path | None, folder: Path, quick: bool) -> li
         "strong": train_next_seed,
         "unit": lambda: run_fourkind("train", *tiny, code=release).seconds,
     }
-    seconds = in_turns(sides, seeds, warm_up=False)
+    seconds = in_turns(sides, len(seeds), warm_up=False)
     points = [points_against_master(run, players, 4 if quick else 20_000) for run in runs]
     suite = score([*runs, "master"], players, 4 if quick else 4_000)
     *scores, masters_score = (100 * bot.score for bot in suite.bots)
     print(f"{players} players: {with_spread(seconds['strong'], 0)} seconds.")
-    rows = [[str(seed), f"{points[seed]:.1f}", f"{scores[seed]:.1f}"] for seed in range(seeds)]
+    rows = [[str(seed), f"{points[at]:.1f}", f"{scores[at]:.1f}"] for at, seed in enumerate(seeds)]
     print_table(
         ["seed", "against master", "score"], [*rows, ["master", "", f"{masters_score:.1f}"]]
     )
@@ -72,6 +73,7 @@ def measure(players: int, release: Path | None, folder: Path, quick: bool) -> li
     goal, behind = GOALS[players], masters_score - fmean(scores)
     return [
         Target(f"{players}: against master", [fmean(points)], at_least=goal.against_master),
+        Target(f"{players}: the worst seed's lag", [fmean(points) - min(points)], at_most=MAX_LAG),
         Target(f"{players}: behind master's score", [behind], at_most=goal.behind_masters_score),
         Target(f"{players}: time", ratios(seconds["strong"], seconds["unit"]), at_most=goal.time),
     ]

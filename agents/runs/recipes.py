@@ -52,15 +52,15 @@ _HEAD_TO_HEAD = _LONG_RUN | {
     "ent_coef": 0.015,
     "final_ent_coef": 5e-4,
 }
-_LONGEST_RUN = _LONG_RUN | {
+# With half these steps in a rollout, a seat has too few moves there, and values may drift upwards.
+_LARGE_TABLE_LONG_RUN = _LONG_RUN | {
     "critic": CENTRAL,
-    "width": 192,
+    "width": 128,
     "n_steps": 64,
-    "batch_size": 16_384,
-    "learning_rate": 8e-3,
     "gae_lambda": 0.85,
     "vf_coef": 4,
 }
+_LONGEST_RUN = _LARGE_TABLE_LONG_RUN | {"width": 192, "batch_size": 16_384, "learning_rate": 8e-3}
 _ALONE = Recipe(
     {"steps": 6_000_000, "max_rounds": 200}, _LONG_RUN | {"gamma": 1, "gae_lambda": 0.8}
 )
@@ -77,10 +77,12 @@ RECIPES = {
             _all_round(8_000_000, {SELF: 14, ANY_STYLE: 1, "counter": 1}),
             _HEAD_TO_HEAD | {"n_steps": 16, "batch_size": 4096},
         ),
-        3: Recipe(_all_round(15_000_000, {SELF: 3, ANY_STYLE: 1}), _LONG_RUN | {"vf_coef": 3}),
+        3: Recipe(
+            _all_round(14_000_000, {SELF: 6, ANY_STYLE: 1, "counter": 1}), _LARGE_TABLE_LONG_RUN
+        ),
         4: Recipe(
-            _all_round(14_000_000, {SELF: 3, ANY_STYLE: 1}),
-            _LONG_RUN | {"critic": CENTRAL, "width": 128, "gae_lambda": 0.85, "vf_coef": 4},
+            _all_round(12_000_000, {SELF: 12, ANY_STYLE: 2, "counter": 1, "blocker": 1}),
+            _LARGE_TABLE_LONG_RUN,
         ),
     },
     GRANDMASTER: {
