@@ -40,7 +40,7 @@ def main() -> int:
         for name, words in starts.items():
             sides = {"now": None, "before": old}
             timers = {side: partial(seconds_uncached, words, code) for side, code in sides.items()}
-            seconds = in_turns(timers, rounds=1 if quick else 3, warm_up=False)
+            seconds = in_turns(timers, rounds=1 if quick else 5, warm_up=False)
             ratio = ratios(seconds["now"], seconds["before"])
             targets += [
                 Target(f"{name}, seconds", seconds["now"]),

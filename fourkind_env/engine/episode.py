@@ -53,7 +53,7 @@ def move(table: Table, action: int) -> None:
 
 @expanded
 def heuristics_action(table: Table, heuristic: int) -> int:
-    known, member = knowledge_of(table, table.current + 0), np.int64(table.members[table.current])
+    known, member = knowledge_of(table, table.current), np.int64(table.members[table.current])
     return heuristics.choose(heuristic, int(member), known, table.tie_rng)
 
 

@@ -131,12 +131,12 @@ def _advance(
 ) -> int:
     """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
     if is_over(episode.status(table)):
-        episode.begin(table, pools, table.max_redeals + 0)
+        episode.begin(table, pools, table.max_redeals)
     elif action != GO_ON:
         episode.move(table, _full_action(table, action, seats))
     status = episode.play_heuristics(table, pools)
     if not is_bot(status):
-        _show(table, episode.LEARNER if is_over(status) else table.current + 0, seats, out, mask)
+        _show(table, episode.LEARNER if is_over(status) else table.current, seats, out, mask)
         table.stacked_size, table.chosen_first = 0, NOBODY  # A stacked deck lasts for one episode.
     return status
 
@@ -195,7 +195,7 @@ def step_tables(
 def show_movers(tables: TableArray, indices: Indices, out: Observations, masks: Masks) -> None:
     """Row ``i`` gets what the mover at table ``indices[i]`` sees in ``FourKind-v0``."""
     for row, index in enumerate(indices):
-        _show(tables[index], tables[index].current + 0, None, out[row], masks[row])
+        _show(tables[index], tables[index].current, None, out[row], masks[row])
 
 
 @kernel
@@ -210,7 +210,7 @@ def show_movers_compactly(
 ) -> None:
     """Write the movers' compact views, masks and sure outcomes, with no observation between."""
     for row, index in enumerate(indices):
-        known = knowledge_of(tables[index], tables[index].current + 0)
+        known = knowledge_of(tables[index], tables[index].current)
         rules.write_mask(tables[index], masks[row])
         _encode(known, seats, features[row], actions[row])
         _write_sure_outcomes(known, masks[row], outcomes[row])

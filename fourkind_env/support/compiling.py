@@ -23,9 +23,10 @@ import numba
 import numpy as np
 import platformdirs
 from llvmlite import binding as llvm
+from numba import types
 from numba.core import event
 from numba.core.compiler import CompileResult
-from numba.extending import register_jitable
+from numba.extending import lower_builtin, type_callable
 
 from .files import write_atomically
 from .interrupts import defer_interrupts
@@ -39,13 +40,12 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def compiled(function: Function) -> Function:
     """Compile a helper, which only other compiled functions call."""
-    return _helper(function, numba.njit(no_cpython_wrapper=True, **_OPTIONS))
+    return _helper(function, functools.partial(_register, forceinline=False))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper that is too small or too hot to be worth a call."""
-    # njit would compile it once more for each constant that it is called with.
-    return _helper(function, register_jitable(forceinline=True, **_OPTIONS))
+    return _helper(function, functools.partial(_register, forceinline=True))
 
 
 def expanded(function: Function) -> Function:
@@ -85,6 +85,34 @@ def kernel_decorator(sources: Iterable[Path]) -> Callable[[Function], Function]:
 
 def _helper(function: Function, decorator: Callable[[Function], Function]) -> Function:
     return _interpreted(function) if numba.config.DISABLE_JIT else decorator(function)
+
+
+def _register(function: Function, forceinline: bool) -> Function:
+    """Let compiled code call the function, which is compiled once for all signed integers.
+
+    njit alone would compile it for each width and each constant, and register_jitable for each
+    width and each kind of caller.
+    """
+    dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
+
+    @type_callable(function)
+    def find_signature(context: Any) -> Any:
+        @functools.wraps(function)
+        def typer(*arguments: Any) -> Any:
+            widened = tuple(map(_widened_type, arguments))
+            return context.resolve_function_type(numba.typeof(dispatcher), widened, {})
+
+        return typer
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_function(numba.typeof(dispatcher), signature)(builder, arguments)
+
+    return function
+
+
+def _widened_type(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 
 
 def _interpreted(function: Function) -> Function:
