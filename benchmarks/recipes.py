@@ -1,7 +1,7 @@
 """``--recipe strong`` on seeds 5 to 9: its results beside master's, and its time.
 
 The unit of time is the last release's default run, which takes turns with it. All three table sizes
-take about half an hour, and need git, a POSIX system and an idle core.
+take about 25 minutes, and need git, a POSIX system and an idle core.
 """
 
 import sys
