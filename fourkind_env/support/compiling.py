@@ -95,7 +95,6 @@ def _register(function: Function, forceinline: bool) -> Function:
     """
     dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
 
-    @type_callable(function)
     def find_signature(context: Any) -> Any:
         @functools.wraps(function)
         def typer(*arguments: Any) -> Any:
@@ -104,10 +103,11 @@ def _register(function: Function, forceinline: bool) -> Function:
 
         return typer
 
-    @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return context.get_function(numba.typeof(dispatcher), signature)(builder, arguments)
 
+    type_callable(function)(find_signature)
+    lower_builtin(function, types.VarArg(types.Any))(call)
     return function
 
 
