@@ -31,8 +31,9 @@ from .support.errors import InputError, require_extra, whole_number
 require_extra("openspiel", "pyspiel")
 
 import pyspiel  # noqa: E402
+from open_spiel.python import rl_environment  # noqa: E402
 
-__all__ = ["AgentBot"]
+__all__ = ["AgentBot", "Environment"]
 
 MAX_ROUNDS = 10_000  # An information state's tensor has room for every move.
 _DEFAULTS = {"players": 2, "max_rounds": 100}
@@ -42,7 +43,7 @@ def _game_type(players: int) -> Any:
     kinds = pyspiel.GameType
     return kinds(
         short_name="fourkind",
-        long_name="First to Four of a EventKind",
+        long_name="First to Four of a Kind",
         dynamics=kinds.Dynamics.SEQUENTIAL,
         chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kinds.Information.IMPERFECT_INFORMATION,
@@ -204,6 +205,19 @@ class AgentBot(pyspiel.Bot):  # type: ignore[misc]
         if action < DISCARD:
             return int(action)
         return DISCARD + card_number(play_move(game.copy(), int(action)).cards[0])
+
+
+class Environment(rl_environment.Environment):  # type: ignore[misc]
+    """OpenSpiel's environment for learners, which deals again if the deal itself wins the game.
+
+    Its own takes for granted that somebody is to move after ``reset``.
+    """
+
+    def reset(self) -> Any:
+        step = super().reset()
+        while self.get_state.is_terminal():
+            step = super().reset()
+        return step
 
 
 def _codes(cards: tuple[int, ...]) -> str:

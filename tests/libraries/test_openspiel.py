@@ -13,7 +13,7 @@ from fourkind_agents import load_agent
 from fourkind_env import Card, IllegalMove, InputError
 from fourkind_env.layout import DISCARD, DRAW
 from fourkind_env.model.cards import card_number
-from fourkind_env.openspiel import AgentBot
+from fourkind_env.openspiel import AgentBot, Environment
 
 
 def game_of(players=2, max_rounds=100):
@@ -96,6 +96,24 @@ def test_a_draw_is_a_chance_node_over_every_card_in_the_pile():
     assert len(state.history()) == 10
 
 
+def test_a_deal_that_wins_ends_the_game_but_learners_get_the_next_deal():
+    won = [1, *cards("7H 7D 7C 7S 3H 3D 3C KD")]
+    won_by_the_rival = [0, *cards("3H 3D 3C KD 7H 7D 7C 7S")]
+    undecided = [1, *cards("2H 2D 5C 9S 3H 3D 3C KD")]
+    assert state_after(*won).returns() == [1, -1]
+
+    outcomes = iter(won + won_by_the_rival + undecided)
+    env = Environment("fourkind", chance_event_sampler=lambda state: next(outcomes))
+    step = env.reset()
+    assert (step.first(), step.current_player()) == (True, 1)
+    assert step.observations["legal_actions"] == [[], [DRAW]]
+    assert env.get_state.history() == undecided
+
+
+def test_openspiel_lists_the_game_by_its_name():
+    assert game_of().get_type().long_name == "First to Four of a Kind"
+
+
 def test_games_and_states_survive_pickle():
     assert pickle.loads(pickle.dumps(game_of(3, 7))).new_initial_state().num_players() == 3
     state = state_after(0, *range(0, 16, 2), DRAW, 51)
@@ -146,10 +164,10 @@ def test_its_search_beats_random():
 
 @pytest.mark.slow
 def test_its_nfsp_learns_on_the_game():
-    from open_spiel.python import rl_environment
     from open_spiel.python.pytorch import nfsp
 
-    env = rl_environment.Environment("fourkind", players=2, max_rounds=10)
+    env = Environment("fourkind", players=2, max_rounds=10)
+    env.seed(0)
     sizes = env.observation_spec()["info_state"][0], env.action_spec()["num_actions"], [32]
     soon = {"batch_size": 16, "min_buffer_size_to_learn": 32, "learn_every": 8}
     agents = [nfsp.NFSP(seat, *sizes, 1000, anticipatory_param=0.5, **soon) for seat in range(2)]
