@@ -2,7 +2,6 @@
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
 from fourkind_agents import load_agent
 from fourkind_env import Agent
@@ -15,12 +14,11 @@ from fourkind_env.layout import (
     SHOWN,
     THROWN,
     UNACCOUNTED,
+    Flags,
     Masks,
     Observations,
     rank_rows,
 )
-
-Flags = NDArray[np.bool_]
 
 
 def positions_of(

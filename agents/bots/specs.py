@@ -64,11 +64,11 @@ def parse_spec(given: SpecLike) -> "Spec":
     is_text = isinstance(given, str)
     if is_text and (name := name_among(text, RESERVED)):
         return BuiltIn(name, text)
-    name = text.strip().lower()
     if path := _existing_path(text):
         if is_text and text in BUILT_IN:
             warnings.warn(f"{text} means {path.absolute()}, and not the built-in bot", stacklevel=1)
         return _parse_path(path, text)
+    name = text.strip().lower()
     is_ours = name in BUILT_IN or name.startswith(STYLE_PREFIX)
     if is_text and is_ours and not _is_users_factory(text):
         return BuiltIn(name, text) if name in BUILT_IN else StyleMember(name, text)
