@@ -3,10 +3,19 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fourkind_env.batch.heuristic_agents import HeuristicAgent
-from fourkind_env.layout import DISCARD, DRAW, HELD, REACH, Actions, Masks, Observations, rank_rows
+from fourkind_env.layout import (
+    DISCARD,
+    DRAW,
+    HELD,
+    REACH,
+    Actions,
+    Flags,
+    Masks,
+    Observations,
+    rank_rows,
+)
 from fourkind_env.model.positions import checked_batch, sure_moves
 
 
@@ -77,6 +86,6 @@ class Hider(_NamedStyle):
         return np.where((actions < DISCARD) & ~_can_win(observations, masks), DRAW, actions)
 
 
-def _can_win(observations: Observations, masks: Masks) -> NDArray[np.bool_]:
+def _can_win(observations: Observations, masks: Masks) -> Flags:
     winning, _ = sure_moves(observations, masks)
     return np.asarray(winning.any(axis=1))

@@ -26,6 +26,7 @@ from fourkind_env.layout import (
     SHOWN,
     THROWN,
     UNACCOUNTED,
+    Flags,
     Observations,
     rank_rows,
     table_features,
@@ -100,7 +101,7 @@ def features_of(observations: Observations, players: int) -> Floats:
     def by_rival(columns: tuple[int, ...]) -> Floats:
         return rows[:, 0, :, list(columns[1:players])].transpose(1, 0, 2)
 
-    def thresholds(counts: Floats, most: int) -> list[NDArray[np.bool_]]:
+    def thresholds(counts: Floats, most: int) -> list[Flags]:
         return [counts > step for step in range(most)]
 
     shown, picked, thrown, passed = map(by_rival, (SHOWN, PICKED, THROWN, PASSED))

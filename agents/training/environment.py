@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.batch.tables import LEARNER
-from fourkind_env.layout import DRAW, Actions, Observations
+from fourkind_env.layout import DRAW, Actions, Flags, Observations
 from fourkind_env.selfplay import SelfPlayEnv
 from fourkind_env.support.seeds import derive_seed
 
@@ -23,7 +23,7 @@ MIXED = "mixed tables"  # their name in the logs
 
 class Feedback(NamedTuple):
     rewards: NDArray[np.float64]  # by table and seat
-    ended: NDArray[np.bool_]
+    ended: Flags
 
 
 class TrainingEnv:
@@ -86,9 +86,7 @@ class TrainingEnv:
         self._games[:] = self._totals[:] = 0
         return means
 
-    def _observe(
-        self, observations: Observations, info: dict[str, Any], ended: NDArray[np.bool_]
-    ) -> None:
+    def _observe(self, observations: Observations, info: dict[str, Any], ended: Flags) -> None:
         self.observations, self.masks = observations, info["action_mask"]
         self.seats = info["seat"].astype(np.int8)
         if count := self.facts.shape[1]:

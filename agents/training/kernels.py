@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.layout import Actions, Masks
+from fourkind_env.layout import Actions, Flags, Masks
 from fourkind_env.support.compiling import kernel_decorator
 
 from ..networks.kernels import Floats
@@ -21,7 +21,7 @@ def seat_advantages(
     seats: NDArray[np.int8],
     values: Floats,
     rewards: Floats,
-    ended: NDArray[np.bool_],
+    ended: Flags,
     gamma: float,
     gae_lambda: float,
     advantages: Floats,

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeGuard, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..layout import Actions, Masks, Observations
+from ..layout import Actions, Flags, Masks, Observations
 from ..support.errors import AgentError
 from ..support.seeds import derive_seed
 from ..support.user_code import catch_user_errors, is_fourkind_module
@@ -141,7 +141,7 @@ class SeatedAgent:
             raise AgentError(f"the bot '{self.name}' {fault}{act_location(self.agent)}")
         return actions.astype(np.int64)
 
-    def leave(self, places: NDArray[np.bool_] | slice = slice(None)) -> None:
+    def leave(self, places: Flags | slice = slice(None)) -> None:
         """Let the bot forget its games at these tables, or at these seats of them."""
         if not self.remembers:
             return

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.rewards import lone_reward
-from ..layout import Actions, Masks, Observations
+from ..layout import Actions, Flags, Masks, Observations
 from ..model.positions import LogOdds, fitting_tables, hands_at, require_possible_in, table_sizes
 from ..support.errors import InputError
 from ..support.seeds import derive_seed
@@ -28,7 +28,7 @@ class Playouts(NamedTuple):
     actions: Actions  # the move that was tried
     returns: NDArray[np.float64]  # all that the mover then earned
     turns: NDArray[np.int64]  # that were played
-    cut_off: NDArray[np.bool_]
+    cut_off: Flags
     observations: Observations  # the mover's, at the end
     hands: NDArray[np.int8] | None  # by seat and rank, at the start; only with log_odds
 

@@ -3,9 +3,6 @@
 import itertools
 from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ..layout import (
     AMONG_RIVALS,
     DISCARD,
@@ -13,6 +10,7 @@ from ..layout import (
     HAND_SIZE,
     HELD,
     SHOWN,
+    Flags,
     Observations,
     rank_rows,
 )
@@ -72,6 +70,6 @@ def _is_useless(drawn: Card, game: Game, coach: Coach | None) -> bool:
     return bool(risk < RISKY_CHANCE)
 
 
-def _helpful_ranks(held: Observations) -> NDArray[np.bool_]:
+def _helpful_ranks(held: Observations) -> Flags:
     """The ranks of which another card improves a hand. Beside three of a kind, no pair fits."""
     return held >= (_TRIPLE if held.max() == _TRIPLE else 1)
