@@ -8,7 +8,7 @@ import tempfile
 from typing import Any
 
 from report import print_table
-from timing import Target, benchmark_parser, judge
+from timing import Target, judge, parse_table_sizes
 
 from fourkind_agents import score
 from fourkind_agents.cli.formatting import points
@@ -50,14 +50,8 @@ def measure(players: int, quick: bool) -> list[Target]:
 
 
 def main() -> int:
-    parser = benchmark_parser(__doc__)
-    parser.add_argument(
-        "--players", type=int, choices=MOST_EDGE, action="append", help="repeatable (default: all)"
-    )
-    arguments = parser.parse_args()
-    sizes = arguments.players or ([2] if arguments.quick else MOST_EDGE)
-    targets = [target for players in sizes for target in measure(players, arguments.quick)]
-    return judge(targets, arguments.quick)
+    sizes, quick = parse_table_sizes(__doc__, MOST_EDGE)
+    return judge([target for players in sizes for target in measure(players, quick)], quick)
 
 
 if __name__ == "__main__":

@@ -14,10 +14,10 @@ from report import print_table
 from timing import (
     LAST_RELEASE,
     Target,
-    benchmark_parser,
     checked_out,
     in_turns,
     judge,
+    parse_table_sizes,
     ratios,
     run_fourkind,
     with_spread,
@@ -80,12 +80,8 @@ def measure(players: int, release: Path | None, folder: Path, quick: bool) -> li
 
 
 def main() -> int:
-    parser = benchmark_parser(__doc__)
-    parser.add_argument(
-        "--players", type=int, choices=GOALS, action="append", help="repeatable (default: all)"
-    )
-    arguments = parser.parse_args()
-    quick, targets = arguments.quick, []
+    sizes, quick = parse_table_sizes(__doc__, GOALS)
+    targets = []
     with (
         checked_out(None if quick else LAST_RELEASE) as release,
         tempfile.TemporaryDirectory() as folder,
@@ -93,7 +89,7 @@ def main() -> int:
         if not quick:  # The first run of each compiles.
             run_fourkind("train", *QUICK_FLAGS, code=release)
             run_fourkind("train", "--recipe", "strong", *QUICK_FLAGS)
-        for players in arguments.players or ([2] if quick else GOALS):
+        for players in sizes:
             targets += measure(players, release, Path(folder), quick)
     return judge(targets, quick)
 

@@ -21,7 +21,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -63,6 +63,16 @@ def benchmark_parser(description: str | None) -> argparse.ArgumentParser:
         "--quick", action="store_true", help="only show that it runs: tiny sizes, and no verdict"
     )
     return parser
+
+
+def parse_table_sizes(description: str | None, offered: Collection[int]) -> tuple[list[int], bool]:
+    """The table sizes that the command line asks for, and whether it says ``--quick``."""
+    parser = benchmark_parser(description)
+    parser.add_argument(
+        "--players", type=int, choices=offered, action="append", help="repeatable (default: all)"
+    )
+    arguments = parser.parse_args()
+    return arguments.players or ([2] if arguments.quick else list(offered)), arguments.quick
 
 
 def in_turns(
