@@ -23,8 +23,16 @@ def own_moves(page):
     return [move.cards[0].code for move in load_record(page.file).moves if move.seat == 0]
 
 
+def reload_with_routing(page):
+    """Reload with a route in place. One that is a loaded page's first can miss a quick request."""
+    page.route("**/never-asked-for", lambda route: route.abort())
+    page.reload()
+
+
 def hold_back_next_request(page):
     """Return a list, which gets the next request's route."""
+    reload_with_routing(page)
+    settled(page)
     held = []
     page.route(GAME, lambda route: held.append(route), times=1)
     return held
@@ -136,7 +144,7 @@ def test_a_press_in_a_stale_tab_is_not_used_and_is_told_so(visit):
 def test_an_answer_that_is_not_ours_ends_in_a_message(visit):
     page = visit()
     for status, body in [(503, "Service Unavailable"), (200, "<h1>Sign in</h1>"), (200, "{}")]:
-        page.reload()
+        reload_with_routing(page)
         answer = {"status": status, "body": body}
         page.route("**/api/start", lambda route, _, it=answer: route.fulfill(**it), times=1)
         page.get_by_role("button", name="Deal").click()
