@@ -1,9 +1,12 @@
 # Each target makes the virtual environment that it needs, and installs no more than that.
 PYTHON ?= python3
+# The newest Python that every extra supports, and the newest that numba does.
+NEWEST_PYTHON ?= python3.14
+NUMBAS_NEWEST_PYTHON ?= python3.15
 BIN := .venv/bin
 SETUP := pyproject.toml constraints.txt
 
-.PHONY: play serve train check test lint page format bench browsers rllib libraries oldest
+.PHONY: play serve train check test lint page format bench browsers rllib libraries oldest newest first-use
 
 play: .venv/with-gui
 	$(BIN)/python play.py $(ARGS)
@@ -63,6 +66,14 @@ libraries: .venv-libraries/ready
 oldest: .venv-oldest/ready
 	.venv-oldest/bin/pytest --numprocesses=2 $(ARGS)
 
+# The tests, on the newest Python.
+newest: .venv-newest/ready
+	.venv-newest/bin/pytest --numprocesses=2 $(ARGS)
+
+# A game and every env, which need no torch.
+first-use: .venv-first-use/ready
+	.venv-first-use/bin/pytest tests/project/test_first_use.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -98,4 +109,16 @@ node_modules/ready: package.json
 	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-oldest/bounds.txt
 	.venv-oldest/bin/python -m pip install --quiet --constraint constraints.txt \
 		--constraint .venv-oldest/bounds.txt --editable ".[dev]" httpx
+	touch $@
+
+.venv-newest/ready: $(SETUP)
+	$(NEWEST_PYTHON) -m venv .venv-newest
+	.venv-newest/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# PettingZoo is plain Python, but admits a new version late.
+.venv-first-use/ready: $(SETUP)
+	$(NUMBAS_NEWEST_PYTHON) -m venv .venv-first-use
+	.venv-first-use/bin/python -m pip install --quiet --editable . pytest pytest-timeout hypothesis
+	.venv-first-use/bin/python -m pip install --quiet --no-deps --ignore-requires-python pettingzoo
 	touch $@

@@ -105,9 +105,11 @@ def _adds_up(known: Knowledge) -> bool:
     """Whether every card is accounted for once."""
     me, first, second, third = known.seats
     top, middle, bottom = known.pile
-    parts = (known.held, known.discarded, known.unaccounted, known.among_rivals)
+    rivals = (known.among_rivals, first.shown, second.shown, third.shown)
+    # It has a name because Python 3.14 builds a list for such a tuple at the head of a loop.
+    parts = (known.held, known.discarded, known.unaccounted, *rivals)
     total = 0
-    for part in (*parts, first.shown, second.shown, third.shown):
+    for part in parts:
         total += part
         if (part | total) & _OVER_SEVEN:
             return False
