@@ -34,7 +34,10 @@ class OwnHand(mcts.Evaluator):  # type: ignore[misc]
 
 def match(opponent: str, games: int, simulations: int, seed: int) -> list[float]:
     """What the searcher earns in each game."""
-    game, rng = pyspiel.load_game("fourkind", {"players": 2}), np.random.RandomState(seed)
+    game, rng = (
+        pyspiel.load_game("fourkind", {"players": 2, "max_rounds": 100}),
+        np.random.RandomState(seed),
+    )
     search = ismcts.ISMCTSBot(
         game,
         OwnHand(seat=0),

@@ -18,6 +18,7 @@ from .model.cards import DECK, RANK_CODES, card_number
 from .model.chance_game import (
     HIDDEN,
     NUM_MOVES,
+    SHOW,
     ChanceGame,
     Event,
     EventKind,
@@ -31,12 +32,14 @@ from .support.errors import InputError, require_extra, whole_number
 require_extra("openspiel", "pyspiel")
 
 import pyspiel  # noqa: E402
-from open_spiel.python import rl_environment  # noqa: E402
 
-__all__ = ["AgentBot", "Environment"]
+__all__ = ["AgentBot"]
 
 MAX_ROUNDS = 10_000  # An information state's tensor has room for every move.
-_DEFAULTS = {"players": 2, "max_rounds": 100}
+# MCCFR divides by the chance of a whole game, which over more turns is below the smallest float.
+_DEFAULT_TURNS = 100
+_BY_TABLE_SIZE = -1  # OpenSpiel wants one default for each parameter.
+_DEFAULTS = {"players": 2, "max_rounds": _BY_TABLE_SIZE}
 
 
 def _game_type(players: int) -> Any:
@@ -65,6 +68,8 @@ class FourKindGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         params = _DEFAULTS | (params or {})
         players = checked_players(params["players"])
+        if params["max_rounds"] == _BY_TABLE_SIZE:
+            params["max_rounds"] = _DEFAULT_TURNS // players
         max_rounds = whole_number("max_rounds", params["max_rounds"], 1, MAX_ROUNDS)
         info = pyspiel.GameInfo(
             num_distinct_actions=NUM_MOVES,
@@ -130,7 +135,7 @@ class FourKindState(pyspiel.State):  # type: ignore[misc]
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != pyspiel.PlayerId.CHANCE:
-            return _move_text(action)
+            return "show" if self.chance_game.owes_show else _move_text(action)
         is_seat = not self.chance_game.events and action < self.chance_game.players
         return f"seat {action} starts" if is_seat else DECK[action].code
 
@@ -200,24 +205,13 @@ class AgentBot(pyspiel.Bot):  # type: ignore[misc]
         game, seat = state.chance_game.game, state.chance_game.seat_to_move
         if game is None or seat is None:
             raise InputError("no seat is to move in this state")
+        if state.chance_game.owes_show:
+            return SHOW
         place = np.array([0]), np.array([seat])
         [action] = self._seated.ask(game.observation()[None], game.action_mask()[None], place)
         if action < DISCARD:
             return int(action)
         return DISCARD + card_number(play_move(game.copy(), int(action)).cards[0])
-
-
-class Environment(rl_environment.Environment):  # type: ignore[misc]
-    """OpenSpiel's environment for learners, which deals again if the deal itself wins the game.
-
-    Its own takes for granted that somebody is to move after ``reset``.
-    """
-
-    def reset(self) -> Any:
-        step = super().reset()
-        while self.get_state.is_terminal():
-            step = super().reset()
-        return step
 
 
 def _codes(cards: tuple[int, ...]) -> str:
@@ -238,8 +232,10 @@ def _history_text(events: tuple[Event, ...]) -> str:
 def _event_text(event: Event) -> str:
     if event.kind is EventKind.CARD:
         text = "?" if event.number == HIDDEN else DECK[event.number].code
+    elif event.kind is EventKind.MOVE:
+        text = _move_text(event.number)
     else:
-        text = "starts" if event.kind is EventKind.FIRST else _move_text(event.number)
+        text = "starts" if event.kind is EventKind.FIRST else "shows"
     return f"{event.seat}: {text}"
 
 

@@ -21,6 +21,8 @@ from .game import Game, bring_to_front, checked_players
 
 NUM_MOVES = DISCARD + DECK_SIZE
 HIDDEN = -1  # in place of a card that a rival was dealt or drew
+# The one move of a seat that is dealt four of a kind. Learners expect a game to have a move.
+SHOW = DRAW
 
 Cards = tuple[int, ...]
 
@@ -29,6 +31,7 @@ class EventKind(IntEnum):
     FIRST = 0  # Chance names the first player.
     CARD = 1  # Chance gives a seat a card.
     MOVE = 2
+    SHOW = 3
 
 
 class Event(NamedTuple):
@@ -87,6 +90,11 @@ class ChanceGame:
     def winner(self) -> int | None:
         return self.game.winner if self.game else None
 
+    @property
+    def owes_show(self) -> bool:
+        """Whether the deal has won the game, and the winner has yet to show it."""
+        return self.winner is not None and not self.is_over
+
     def hand(self, seat: int) -> Cards:
         if self.game is None:
             return tuple(sorted(event.number for event in self.events[1:] if event.seat == seat))
@@ -105,7 +113,7 @@ class ChanceGame:
         """All that each seat earns in ``FourKind-v0``, once the game is over."""
         if self.game and self.is_over and self.players == 1:
             return [lone_reward(self.winner is not None, self.game.turns)]
-        if self.winner is None:
+        if self.winner is None or not self.is_over:
             return [0.0] * self.players
         loss = loss_reward(self.players)
         return [WIN if seat == self.winner else loss for seat in range(self.players)]
@@ -121,6 +129,11 @@ class ChanceGame:
     def _advance(self, number: int) -> None:
         if self.game is None:
             self._deal(number)
+            if self.winner is not None:
+                self.seat_to_move = self.winner
+                return
+        elif self.winner is not None:
+            self._add_event(EventKind.SHOW, self.winner, number)
         elif self.seat_to_move is None:
             self._add_event(EventKind.CARD, self.game.current_player, number)
             bring_to_front(self.game, DECK[number])
@@ -138,6 +151,8 @@ class ChanceGame:
     def _list_legal_actions(self) -> list[int]:
         if self.is_over:
             return []
+        if self.owes_show:
+            return [SHOW]
         if self.game is None:
             return sorted(set(range(DECK_SIZE)) - {event.number for event in self.events[1:]})
         if self.seat_to_move is None:

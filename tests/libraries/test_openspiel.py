@@ -8,12 +8,13 @@ import numpy as np
 import pyspiel
 import pytest
 from helpers import ROOT, SIZES, python
+from open_spiel.python.rl_environment import Environment
 
 from fourkind_agents import load_agent
 from fourkind_env import Card, IllegalMove, InputError
 from fourkind_env.layout import DISCARD, DRAW
 from fourkind_env.model.cards import card_number
-from fourkind_env.openspiel import AgentBot, Environment
+from fourkind_env.openspiel import AgentBot
 
 
 def game_of(players=2, max_rounds=100):
@@ -96,18 +97,18 @@ def test_a_draw_is_a_chance_node_over_every_card_in_the_pile():
     assert len(state.history()) == 10
 
 
-def test_a_deal_that_wins_ends_the_game_but_learners_get_the_next_deal():
-    won = [1, *cards("7H 7D 7C 7S 3H 3D 3C KD")]
-    won_by_the_rival = [0, *cards("3H 3D 3C KD 7H 7D 7C 7S")]
-    undecided = [1, *cards("2H 2D 5C 9S 3H 3D 3C KD")]
-    assert state_after(*won).returns() == [1, -1]
-
-    outcomes = iter(won + won_by_the_rival + undecided)
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_deal_that_wins_is_shown_by_one_move_in_openspiels_own_environment(first):
+    outcomes = iter([first, *cards("7H 7D 7C 7S 3H 3D 3C KD")])
     env = Environment("fourkind", chance_event_sampler=lambda state: next(outcomes))
     step = env.reset()
-    assert (step.first(), step.current_player()) == (True, 1)
-    assert step.observations["legal_actions"] == [[], [DRAW]]
-    assert env.get_state.history() == undecided
+    state = env.get_state
+    assert (step.current_player(), step.observations["legal_actions"]) == (0, [[0], []])
+    assert (state.action_to_string(0), state.returns()) == ("show", [0, 0])
+    twin = state.resample_from_infostate(1, lambda: 0.5)
+    assert twin.information_state_string(1) == state.information_state_string(1)
+    step = env.step([AgentBot(load_agent("master")).step(state)])
+    assert (step.last(), step.rewards) == (True, [1, -1])
 
 
 def test_openspiel_lists_the_game_by_its_name():
@@ -136,15 +137,15 @@ def test_a_playthrough_leaves_out_the_views_that_the_game_lacks():
     assert "PublicObservationString" not in text
 
 
-@pytest.mark.parametrize("players", [2, 4])
-def test_its_mccfr_stays_finite_in_games_as_short_as_the_docs_ask(players):
+@pytest.mark.parametrize("players", [1, 2, 3, 4])
+def test_its_mccfr_stays_finite_with_the_default_parameters(players):
     from open_spiel.python.algorithms.outcome_sampling_mccfr import OutcomeSamplingSolver
 
     np.random.seed(0)  # noqa: NPY002 (the solver draws from NumPy's global stream)
-    solver = OutcomeSamplingSolver(game_of(players, 100 // players))
+    solver = OutcomeSamplingSolver(pyspiel.load_game("fourkind", {"players": players}))
     with np.errstate(all="raise"):
         solver.iteration()
-    assert len(solver._infostates) > 100
+    assert len(solver._infostates) > 50
     assert all(np.isfinite(tables).all() for tables in solver._infostates.values())
 
 

@@ -9,7 +9,7 @@ from helpers import SIZES
 from fourkind_env import Card, IllegalMove
 from fourkind_env.layout import DISCARD, DRAW
 from fourkind_env.model.cards import card_number
-from fourkind_env.model.chance_game import ChanceGame, max_lengths, resample
+from fourkind_env.model.chance_game import SHOW, ChanceGame, max_lengths, resample
 
 
 def card(code):
@@ -69,7 +69,9 @@ def test_no_resampled_rival_has_won_before_and_a_winner_keeps_its_hand():
 def test_returns_are_the_environments():
     assert game_after(1, 0, "2H 2D 2C 9S +KD -KD +2S -9S").returns() == [pytest.approx(0.98)]
     assert game_after(1, 0, "2H 2D 2C 9S +KD -KD", max_rounds=1).returns() == [-0.01]
-    assert game_after(3, 0, "2H 3H 4H 5H  9H 9D 9C 9S  6H 7H 8H JH").returns() == [-0.5, 1, -0.5]
+    dealt = game_after(3, 0, "2H 3H 4H 5H  9H 9D 9C 9S  6H 7H 8H JH")
+    dealt.apply(SHOW)
+    assert dealt.returns() == [-0.5, 1, -0.5]
 
 
 @pytest.mark.parametrize("number", [-1, 1, DISCARD, 56])
