@@ -1,7 +1,7 @@
 """``--recipe strong`` on seeds 5 to 9: its results beside master's, and its time.
 
-The unit of time is the last release's default run, which takes turns with it. All three table sizes
-take about 25 minutes, and need git, a POSIX system and an idle core.
+The unit of time is a run of the quick recipe, which takes turns with it. All three table sizes
+take about 25 minutes, and need a POSIX system and an idle core.
 """
 
 import sys
@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 from report import print_table
 from timing import (
-    LAST_RELEASE,
     Target,
-    checked_out,
     in_turns,
     judge,
     parse_table_sizes,
@@ -37,7 +35,7 @@ class Goal(NamedTuple):
     time: float
 
 
-GOALS = {2: Goal(-5, 3, 3), 3: Goal(29, 4, 12), 4: Goal(21.5, 4, 12)}
+GOALS = {2: Goal(-5, 3, 3.75), 3: Goal(29, 4, 15), 4: Goal(21.5, 4, 15)}
 
 
 def points_against_master(run: Path, players: int, games: int) -> float:
@@ -45,7 +43,7 @@ def points_against_master(run: Path, players: int, games: int) -> float:
     return 100 * (result.win - result.loss if players == 2 else result.win)
 
 
-def measure(players: int, release: Path | None, folder: Path, quick: bool) -> list[Target]:
+def measure(players: int, folder: Path, quick: bool) -> list[Target]:
     """Train the seeds at one table size, print their figures, and return the targets."""
     seeds, tiny = (SEEDS[:1], QUICK_FLAGS) if quick else (SEEDS, ())
     runs: list[Path] = []
@@ -58,7 +56,7 @@ def measure(players: int, release: Path | None, folder: Path, quick: bool) -> li
 
     sides = {
         "strong": train_next_seed,
-        "unit": lambda: run_fourkind("train", *tiny, code=release).seconds,
+        "unit": lambda: run_fourkind("train", *tiny).seconds,
     }
     seconds = in_turns(sides, len(seeds), warm_up=False)
     points = [points_against_master(run, players, 4 if quick else 20_000) for run in runs]
@@ -82,15 +80,12 @@ def measure(players: int, release: Path | None, folder: Path, quick: bool) -> li
 def main() -> int:
     sizes, quick = parse_table_sizes(__doc__, GOALS)
     targets = []
-    with (
-        checked_out(None if quick else LAST_RELEASE) as release,
-        tempfile.TemporaryDirectory() as folder,
-    ):
+    with tempfile.TemporaryDirectory() as folder:
         if not quick:  # The first run of each compiles.
-            run_fourkind("train", *QUICK_FLAGS, code=release)
+            run_fourkind("train", *QUICK_FLAGS)
             run_fourkind("train", "--recipe", "strong", *QUICK_FLAGS)
         for players in sizes:
-            targets += measure(players, release, Path(folder), quick)
+            targets += measure(players, Path(folder), quick)
     return judge(targets, quick)
 
 

@@ -1,10 +1,21 @@
-"""How long a person waits for play.py's first question, beside importing what it needs."""
+"""The wait for play.py's first question, and for a table's first step with nothing compiled."""
 
 import subprocess
 import sys
+import tempfile
 import time
 
 from timing import ROOT, Target, benchmark_parser, in_turns, judge, ratios, run_python
+
+FIRST_STEP = """import gymnasium
+env = gymnasium.make("fourkind_env:FourKindCompact-v0")
+env.reset(seed=0)
+env.step(0)"""
+
+
+def seconds_to_compile() -> float:
+    with tempfile.TemporaryDirectory() as empty_cache:
+        return run_python("-c", FIRST_STEP, NUMBA_CACHE_DIR=empty_cache).seconds
 
 
 def seconds_to_first_question() -> float:
@@ -31,6 +42,9 @@ def main() -> int:
         Target("seconds to the first question", seconds["play"]),
         Target("beside importing numba and Gymnasium", to_imports, at_most=2),
     ]
+    if not quick:
+        cold = [seconds_to_compile() for _ in range(5)]
+        targets.append(Target("seconds to a first step, with nothing compiled", cold))
     return judge(targets, quick)
 
 

@@ -28,7 +28,6 @@ from typing import Any, NamedTuple, TypeVar
 from report import print_table
 
 ROOT = Path(__file__).resolve().parent.parent
-LAST_RELEASE = "74091ef"
 
 Name = TypeVar("Name")
 Value = TypeVar("Value")
@@ -142,22 +141,7 @@ def judge(targets: Sequence[Target], quick: bool = False) -> int:
     return 0 if quick or all(target.is_met for target in targets) else 1
 
 
-@contextlib.contextmanager
-def checked_out(commit: str | None) -> Iterator[Path | None]:
-    """Another commit's packages, as the ``code`` of the functions below. None is this checkout."""
-    if commit is None:
-        yield None
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        Path(folder, "agents").rename(Path(folder, "fourkind_agents"))
-        yield Path(folder)
-
-
-def run_python(
-    *words: object, code: Path | None = None, cwd: Path | None = None, **variables: str
-) -> Finished:
+def run_python(*words: object, cwd: Path | None = None, **variables: str) -> Finished:
     """Time a whole Python process, in an empty folder unless ``cwd`` is given. It must succeed.
 
     ``variables`` are added to its environment. This needs a POSIX system.
@@ -171,7 +155,7 @@ def run_python(
         with subprocess.Popen(
             [sys.executable, *map(str, words)],
             cwd=cwd or empty,
-            env=_environment_for(code) | variables,
+            env=os.environ | variables,
             stdin=subprocess.DEVNULL,
             stdout=out,
             stderr=err,
@@ -193,17 +177,15 @@ def run_fourkind(*words: object, **options: Any) -> Finished:
 
 
 @contextlib.contextmanager
-def rate_elsewhere(
-    maker: str, code: Path | None = None, python: str = sys.executable, **arguments: Any
-) -> Iterator[Callable[[], float]]:
-    """As ``rate_of``, in a process of its own: with another commit's code, or another Python.
+def rate_elsewhere(maker: str, python: str, **arguments: Any) -> Iterator[Callable[[], float]]:
+    """As ``rate_of``, in a process of another Python.
 
     ``maker`` is ``module:function`` in this folder, and makes the workload from the arguments,
     which must be JSON. The process sleeps between its turns.
     """
     command = [python, __file__, maker, json.dumps(arguments)]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=_environment_for(code), **pipes) as process:
+    with subprocess.Popen(command, **pipes) as process:
 
         def measure() -> float:
             print(file=process.stdin, flush=True)
@@ -212,10 +194,6 @@ def rate_elsewhere(
 
         measure()  # Its start must not fall into another side's turn.
         yield measure
-
-
-def _environment_for(code: Path | None) -> dict[str, str]:
-    return os.environ | ({"PYTHONPATH": str(code)} if code else {})
 
 
 def _measure_on_request(maker: str, arguments: str) -> None:

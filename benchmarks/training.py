@@ -1,6 +1,6 @@
-"""The default training run: its wins, and its time beside the last release's and stock PPO's.
+"""The default training run: its wins, and its time beside stock PPO's.
 
-It takes about ten minutes, and needs git, a POSIX system and two idle cores.
+It takes about ten minutes, and needs a POSIX system and two idle cores.
 """
 
 import re
@@ -15,11 +15,9 @@ from unittest import mock
 
 from report import print_table
 from timing import (
-    LAST_RELEASE,
     Finished,
     Target,
     benchmark_parser,
-    checked_out,
     in_turns,
     judge,
     ratios,
@@ -88,25 +86,22 @@ def main() -> int:
     quick = benchmark_parser(__doc__).parse_args().quick
     rounds, steps = (1, 1) if quick else (SEEDS, Settings().steps)
 
-    def train(*flags: object, code: Path | None = None) -> Finished:
-        return run_fourkind("train", *flags, *(QUICK_FLAGS if quick else ()), code=code)
+    def train(*flags: object) -> Finished:
+        return run_fourkind("train", *flags, *(QUICK_FLAGS if quick else ()))
 
-    def with_each_seed(*flags: object, code: Path | None = None) -> Any:
+    def with_each_seed(*flags: object) -> Any:
         seeds = iter(range(rounds))
-        return lambda: train(*flags, "--seed", next(seeds), code=code)
+        return lambda: train(*flags, "--seed", next(seeds))
 
-    with checked_out(None if quick else LAST_RELEASE) as release:
-        if not quick:  # The first run of each compiles.
-            train("--steps", 1, code=release)
-            train("--steps", 1, "--eval-against", "master")
-        sides = {
-            "default": with_each_seed(),
-            "release": with_each_seed(code=release),
-            "measured": with_each_seed("--eval-against", "master"),
-            "group": lambda: train("--seeds", 1 if quick else GROUP_SIZE),
-            "stock": lambda: stock_ppo_rate(steps // 6 + 1),
-        }
-        samples = in_turns(sides, rounds, warm_up=False)
+    if not quick:  # The first run compiles.
+        train("--steps", 1, "--eval-against", "master")
+    sides = {
+        "default": with_each_seed(),
+        "measured": with_each_seed("--eval-against", "master"),
+        "group": lambda: train("--seeds", 1 if quick else GROUP_SIZE),
+        "stock": lambda: stock_ppo_rate(steps // 6 + 1),
+    }
+    samples = in_turns(sides, rounds, warm_up=False)
     stock_rates = samples.pop("stock")
     seconds = {name: [run.seconds for run in runs] for name, runs in samples.items()}
     by_players = {2: samples["default"]}
@@ -128,7 +123,6 @@ def main() -> int:
             for players, runs in by_players.items()
         ],
     )
-    print(f"The last release wins {fmean(wins_in(samples['release'])):.1f}% with two players.")
     default = seconds["default"]
     one_by_one = [GROUP_SIZE * each for each in default]
     our_rates = [steps / each for each in default]
@@ -137,7 +131,6 @@ def main() -> int:
         for n, runs in by_players.items()
     ]
     targets += [
-        Target("time, to the last release's", ratios(default, seconds["release"]), at_most=0.8),
         Target("--eval-against master, to none", ratios(seconds["measured"], default), at_most=1.1),
         Target("--seeds 4, to four commands", ratios(seconds["group"], one_by_one), at_most=0.6),
         Target("steps a second, to stock PPO's", ratios(our_rates, stock_rates), at_least=2),

@@ -180,8 +180,6 @@ class Controller:
             self.dismiss_bots()
         return self.is_tied
 
-    is_drawn, call_it_a_draw = is_tied, call_it_a_tie  # their released names
-
     def ensure_saved(self) -> bool:
         """Save again if the file was lost or changed, and return whether the game is on disk."""
         if self.file and not self.file.holds_the_game():

@@ -142,11 +142,6 @@ def test_undo_after_a_tie_takes_back_the_tie_alone_and_counts_as_help(tmp_path):
     assert parse_record(serialize_record(record), "it").had_help
 
 
-def test_a_tie_keeps_its_released_names():
-    game = GameSeries(both_blocked(), BOT_PROVIDER).controller
-    assert (game.is_drawn, game.call_it_a_draw(), game.is_drawn) == (False, True, True)
-
-
 def test_undo_takes_back_a_choice_with_its_replies_and_the_same_cards_come():
     straight, undone = (presenting(deck=SEVENS, first=1, seed=0) for _ in range(2))
     make(straight, 0, "3C", 0)

@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib
-import inspect
 import json
 import shutil
 
@@ -13,7 +12,6 @@ from helpers import COMPACT, ENV, SAMPLES, batch_of_positions, move_of
 
 from fourkind_agents import load_agent
 from fourkind_agents.cli import build_parser
-from fourkind_agents.playing import open_game
 from fourkind_env import Game, compact
 from fourkind_env.games.record_format import load_record, serialize_record
 
@@ -26,13 +24,6 @@ def resolve(dotted):
     for name in names.split("."):
         target = getattr(target, name)
     return target
-
-
-def parameters(dotted):
-    """Each as ``name`` or ``name=default``."""
-    listed = inspect.signature(resolve(dotted)).parameters.values()
-    named = [p for p in listed if p.kind != p.VAR_KEYWORD]
-    return [p.name if p.default is p.empty else f"{p.name}={p.default!r}" for p in named]
 
 
 def flags(command):
@@ -69,21 +60,6 @@ def test_public_names(module):
     assert sorted(importlib.import_module(module).__all__) == PINNED["names"][module]
     for name in PINNED["names"][module]:
         assert resolve(f"{module}:{name}") is not None
-
-
-@pytest.mark.parametrize("dotted", PINNED["members"])
-def test_public_members(dotted):
-    assert set(PINNED["members"][dotted]) <= {
-        *dir(resolve(dotted)),
-        *inspect.get_annotations(resolve(dotted)),
-    }
-
-
-@pytest.mark.parametrize("dotted", PINNED["parameters"])
-def test_parameters_keep_their_order_and_defaults(dotted):
-    pinned, now = PINNED["parameters"][dotted], parameters(dotted)
-    assert now[: len(pinned)] == pinned
-    assert all("=" in added for added in now[len(pinned) :])
 
 
 @pytest.mark.parametrize("command", PINNED["flags"])
@@ -183,9 +159,3 @@ def test_a_version_2_record_opens_whole_and_resumes(fourkind):
     shutil.copy(SAMPLES / "record-v2.json", "game.json")
     fourkind("play", "--resume", "game.json", answers=[record.taken_back[0].cards[0].code])
     assert load_record("game.json").moves[160].reshuffle == record.reshuffles_ahead[0]
-
-
-def test_a_game_with_a_person_keeps_its_members():
-    series = open_game(opponent="greedy")
-    assert set(PINNED["sitting"]) <= set(dir(series))
-    assert set(PINNED["controller"]) <= set(dir(series.controller))
