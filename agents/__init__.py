@@ -8,15 +8,17 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .bots.loading import load_agent
+    from .bots.compact_agent import compact_agent
     from .bots.lookahead import move_values, win_chances
+    from .bots.specs import load_agent
     from .coach.reading import hand_chances
     from .evaluation.arena import ArenaResult, run_arena, run_tournament
+    from .evaluation.score import score
     from .networks.export import save_policy
-    from .runs.scoring import score
 
 __all__ = [
     "ArenaResult",
+    "compact_agent",
     "hand_chances",
     "load_agent",
     "move_values",
@@ -29,13 +31,14 @@ __all__ = [
 
 _DEFINED_IN = {
     "ArenaResult": ".evaluation.arena",
+    "compact_agent": ".bots.compact_agent",
     "hand_chances": ".coach.reading",
-    "load_agent": ".bots.loading",
+    "load_agent": ".bots.specs",
     "move_values": ".bots.lookahead",
     "run_arena": ".evaluation.arena",
     "run_tournament": ".evaluation.arena",
     "save_policy": ".networks.export",
-    "score": ".runs.scoring",
+    "score": ".evaluation.score",
     "win_chances": ".bots.lookahead",
 }
 

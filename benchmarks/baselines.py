@@ -16,9 +16,9 @@ from report import print_table
 from timing import benchmark_parser
 
 from fourkind_agents import score
-from fourkind_agents.bots.specs import parse_spec
+from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.cli.formatting import points
-from fourkind_agents.evaluation.scores import BotScore, Scores
+from fourkind_agents.evaluation.score import BotScore, Scores
 from fourkind_agents.evaluation.suite import DEFAULT_GAMES
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.files import write_atomically
@@ -103,7 +103,7 @@ def score_once(methods: list[list[str]], file: Path, players: int, games: int) -
     if file.exists():
         kept = read_document(file.read_bytes(), _FORMAT, 1, Scores)
         theirs = [member.fingerprint for bot in kept.bots for member in bot.members]
-        if theirs == [parse_spec(spec).fingerprint() for method in methods for spec in method]:
+        if theirs == [read_bot(spec).fingerprint for method in methods for spec in method]:
             return kept
     with warnings.catch_warnings():  # The seeds against one style each have another style.
         warnings.filterwarnings("ignore", ".* but differ in opponent")

@@ -9,8 +9,9 @@ import numpy as np
 from timing import Target, benchmark_parser, in_turns, judge
 
 from fourkind_agents import load_agent
+from fourkind_agents.bots.specs import Bots
 from fourkind_agents.coach.master_coach import MasterCoach
-from fourkind_agents.playing.provider import BOT_PROVIDER
+from fourkind_agents.playing.provider import provider_for
 from fourkind_env.games.records import Record
 from fourkind_env.games.review import review_record
 from fourkind_env.games.series import deal_record
@@ -29,7 +30,9 @@ def long_game(players: int, rounds: int = GAME_ROUNDS, seed: int = 0) -> Record:
     """The first rounds of the first game among masters that lasts so long."""
     bot = load_agent("master", seed)
     while True:
-        record = deal_record(BOT_PROVIDER, ("master",) * (players - 1), seed=(seed := seed + 1))
+        record = deal_record(
+            provider_for(Bots()), ("master",) * (players - 1), seed=(seed := seed + 1)
+        )
         game = record.deal()
         while game.winner is None:
             action = bot.act(game.observation()[None], game.action_mask()[None])[0]

@@ -4,17 +4,18 @@ from habits import positions_of
 from timing import Workload
 
 from fourkind_agents import load_agent, move_values
-from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.playouts import playouts
+from fourkind_env.batch.seats import Seat
+from fourkind_env.batch.tables import Tables
 
 MOVES_PER_TURN = 2  # with two players
 
 
 def engine_alone(games: int = 4_096) -> Workload:
     """Whole games among heuristics, with nothing shown to anybody."""
-    tables = BotGames(games, 2, 100)
+    tables = Tables(games, 2, 100)
     for seat in range(2):
-        tables.seat(load_agent("counter"), seat)
+        tables.seat(Seat(load_agent("counter")), seat)
     tables.play(range(games))
 
     def run() -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from timing import benchmark_parser
 
 from fourkind_env import layout
-from fourkind_env.batch.episodes import Episodes
+from fourkind_env.batch.tables import Tables
 from fourkind_env.engine.table import TableArray
 from fourkind_env.layout import DISCARD, HELD, ROW_SIZE, UNACCOUNTED, Masks, Observations
 
@@ -65,7 +65,7 @@ def main() -> None:
     rounds = 1 if arguments.quick else -(-arguments.steps // (4 * TABLES))
     rng, checker = np.random.default_rng(0), check if arguments.quick else numba.njit(check)
     for players in (1, 2, 3, 4):
-        tables, games = Episodes(4 if arguments.quick else TABLES, players, max_rounds=200), 0
+        tables, games = Tables(4 if arguments.quick else TABLES, players, max_rounds=200), 0
         tables.seat_opponents(RIVALS, self_play=True)
         result = tables.reset(range(tables.count))
         for _ in range(rounds):

@@ -11,7 +11,7 @@ from timing import benchmark_parser
 from fourkind_agents import ArenaResult, load_agent, run_arena
 from fourkind_agents.bots.built_in import LEVELS
 from fourkind_agents.bots.solver import turns_after_discard
-from fourkind_agents.evaluation.intervals import mean_interval
+from fourkind_agents.evaluation.statistics import mean_interval
 from fourkind_env.layout import DISCARD
 
 SEED = 2026

@@ -7,13 +7,11 @@ from gymnasium import spaces as gym_spaces
 from gymnasium.error import ResetNeeded
 
 from . import compact as compact_view
-from .batch.episodes import EMPTY_FINAL_INFO
-from .batch.forfeits import ForfeitCounter
-from .batch.single_table import SingleTable
+from .batch.tables import Tables
+from .common import EMPTY_FINAL_INFO, ForfeitCounter, spaces_for
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
 from .model.game import Game, checked_action
-from .spaces import spaces_for
 from .support.errors import require_extra
 
 require_extra("pettingzoo", "pettingzoo")
@@ -37,7 +35,9 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         compact: bool,
     ) -> None:
         super().__init__()
-        self._tables = SingleTable(num_players, max_rounds, compact=compact, reward_every_seat=True)
+        self._tables = Tables(
+            1, num_players, max_rounds, compact=compact, reward_every_seat=True, single=True
+        )
         self._forfeits = ForfeitCounter(on_illegal)
         self._renderer = Renderer(render_mode)
         self.render_mode = render_mode

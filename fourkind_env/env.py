@@ -6,17 +6,14 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from .batch.attributes import portable_spec
-from .batch.episodes import EMPTY_FINAL_INFO
-from .batch.forfeits import ForfeitCounter
 from .batch.opponents import Opponents
-from .batch.single_table import SingleTable
-from .batch.tables import LEARNER
+from .batch.tables import Tables
+from .common import EMPTY_FINAL_INFO, ForfeitCounter, portable_spec, spaces_for
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
+from .engine.episode import LEARNER
 from .engine.status import CALLER, CUT_OFF, FORFEITED
 from .layout import Masks, Observations
 from .model.game import Game, checked_action
-from .spaces import spaces_for
 
 
 class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
@@ -81,7 +78,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
     ) -> None:
-        self._tables = SingleTable(num_players, max_rounds, compact=self.compact)
+        self._tables = Tables(1, num_players, max_rounds, compact=self.compact, single=True)
         self._tables.seat_opponents(opponents)
         self._forfeits = ForfeitCounter(on_illegal)
         self._renderer = Renderer(render_mode)
@@ -104,7 +101,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         """The spec in each other seat of the current game, as one row. It is for labels."""
         return self._tables.rivals()
 
-    opponents = property(lambda self: self._tables.opponents_at(0), set_opponents)
+    opponents = property(lambda self: self._tables.lineup_at(0).given, set_opponents)
 
     @property
     def np_random(self) -> np.random.Generator:

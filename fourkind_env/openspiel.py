@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from . import layout
-from .batch.agent import Agent, SeatedAgent
+from .batch.agent import Agent
+from .batch.seats import Seat
 from .engine.rewards import WIN, lone_reward, loss_reward
 from .layout import DECK_SIZE, DISCARD, DRAW, MAX_PLAYERS, OBSERVATION_SIZE
 from .model.cards import DECK, RANK_CODES, card_number
@@ -193,13 +194,13 @@ class AgentBot(pyspiel.Bot):  # type: ignore[misc]
         super().__init__()
         if not isinstance(agent, Agent):
             raise InputError("AgentBot takes an Agent, such as fourkind_agents.load_agent(spec)")
-        self._seated = SeatedAgent(agent, 1, MAX_PLAYERS)
+        self._seat = Seat(agent)
 
     def restart(self) -> None:
-        self._seated.leave()
+        self._seat.leave()
 
     def restart_at(self, state: FourKindState) -> None:
-        self._seated.leave()
+        self._seat.leave()
 
     def step(self, state: FourKindState) -> int:
         game, seat = state.chance_game.game, state.chance_game.seat_to_move
@@ -207,11 +208,10 @@ class AgentBot(pyspiel.Bot):  # type: ignore[misc]
             raise InputError("no seat is to move in this state")
         if state.chance_game.owes_show:
             return SHOW
-        place = np.array([0]), np.array([seat])
-        [action] = self._seated.ask(game.observation()[None], game.action_mask()[None], place)
+        action = self._seat.ask_in(game)
         if action < DISCARD:
-            return int(action)
-        return DISCARD + card_number(play_move(game.copy(), int(action)).cards[0])
+            return action
+        return DISCARD + card_number(play_move(game.copy(), action).cards[0])
 
 
 def _codes(cards: tuple[int, ...]) -> str:

@@ -1,18 +1,15 @@
 """``SelfPlayEnv``: a native batch of tables at which the caller plays any of the seats, or all."""
 
-from typing import Any
-
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
-from .batch.episodes import Episodes
-from .batch.forfeits import ForfeitCounter
 from .batch.opponents import SELF, Opponents
-from .batch.tables import Indices, StepResult
-from .layout import Flags, Observations
+from .batch.tables import StepResult, Tables
+from .engine.kernels import Indices
+from .layout import Flags, Masks
 from .support.errors import whole_number
-from .vector_base import BaseVectorEnv, Info, Seeds, at_tables
+from .vector import BaseVectorEnv, Info, at_tables, marked
 
 __all__ = ["SelfPlayEnv"]
 
@@ -23,8 +20,8 @@ class SelfPlayEnv(BaseVectorEnv):
     The observations, actions and rewards are those of ``FourKind-v0``, or with ``compact`` of
     ``FourKindCompact-v0``, as the seat to move has them. A seat that owes a discard moves again.
 
-    It is a Gymnasium vector environment in same-step mode: a table whose game ends is dealt again
-    at once, ``terminated`` means a win or a forfeit, and ``truncated`` that ``max_rounds`` is up.
+    It is a Gymnasium vector environment, by default in same-step mode: a finished table is dealt
+    again at once. ``terminated`` means a win or a forfeit, and ``truncated`` that time is up.
     It departs from Gymnasium in three ways, so wrappers that expect one learner do not fit:
 
     - ``rewards`` has the shape ``(num_envs, num_players)``, by seat. A loser's comes in the
@@ -47,6 +44,8 @@ class SelfPlayEnv(BaseVectorEnv):
         opponents: Who has the seats from 1 on, as in ``FourKind-v0``, with ``"self"`` for the
             caller. Bots play within a step. Seat 0 is always the caller's.
         final_obs: Whether the info has ``final_obs``. Steps are quicker without it.
+        autoreset_mode: In Gymnasium's other two modes, a table whose game has ended shows seat 0's
+            last view until it is dealt again. The info is the same.
     """
 
     def __init__(
@@ -59,13 +58,18 @@ class SelfPlayEnv(BaseVectorEnv):
         num_threads: int = 1,
         opponents: Opponents = SELF,
         final_obs: bool = True,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
     ) -> None:
-        self._forfeits = ForfeitCounter(on_illegal)
-        options = {"compact": compact, "reward_every_seat": True, "num_threads": num_threads}
-        super().__init__(Episodes(num_envs, num_players, max_rounds, **options))
-        self.num_players = self._tables.num_players
-        self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": []}
-        self._has_final_obs = final_obs
+        tables = Tables(
+            num_envs,
+            num_players,
+            max_rounds,
+            compact=compact,
+            reward_every_seat=True,
+            num_threads=num_threads,
+        )
+        super().__init__(tables, on_illegal, autoreset_mode)
+        self.num_players, self._has_final_obs = tables.num_players, final_obs
         self.set_opponents(opponents)
 
     def set_opponents(self, opponents: Opponents, indices: ArrayLike | None = None) -> None:
@@ -76,47 +80,22 @@ class SelfPlayEnv(BaseVectorEnv):
             where = where[chosen]
         self._tables.seat_opponents(opponents, where, self_play=True)
 
-    def reset(
-        self, *, seed: Seeds = None, options: Info | None = None
-    ) -> tuple[Observations, Info]:
-        """Deal at every table, or at those marked in ``options["reset_mask"]``.
+    def _rewards(self, result: StepResult) -> NDArray[np.float64]:
+        return result.rewards
 
-        The seed ``s`` stands for ``[s, s + 1, ...]``. The other options are ``deck`` and
-        ``first_player``. A deal that is won before anybody moves is dealt again.
-        """
-        result, _ = self._reset(seed, options)
-        return result.observations, self._info(result)
+    def _info(self, masks: Masks, tables: Flags) -> Info:
+        deals_at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
+        seats = self._tables.seats_to_move if deals_at_once else self._tables.observers()
+        return marked(np.ones_like(tables), action_mask=masks, seat=seats.astype(np.int64))
 
-    def step(
-        self, actions: ArrayLike
-    ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
-        result = self._tables.step(actions, self._forfeits.strict)
-        outcome = result.rewards.copy(), result.terminated, result.truncated
-        endings = {}
-        if len(ended := result.ended):
-            endings = self._endings(result, ended)
-            self._tables.restart(ended, result)
-        return result.observations, *outcome, self._info(result) | endings
-
-    def _info(self, result: StepResult) -> Info:
-        seats = self._tables.seats_to_move.astype(np.int64)
-        return _marked(np.ones(self.num_envs, np.bool_), action_mask=result.masks, seat=seats)
-
-    def _endings(self, result: StepResult, ended: Indices) -> Info:
-        tables, done, forfeited = self._tables, result.done, result.forfeited
-        self._forfeits.add(int(np.count_nonzero(forfeited)))
-        outcomes = _marked(
-            done, winner=tables.winners, turns=tables.turns * done, illegal_action=forfeited
-        )
-        last_views = self._last_views(ended) if self._has_final_obs else {}
-        return _marked(done, **last_views, final_info=outcomes)
+    def _endings(self, result: StepResult, ended: Flags) -> Info:
+        winners, turns = self._tables.winners, self._tables.turns * ended
+        outcomes = marked(ended, winner=winners, turns=turns, illegal_action=result.forfeited)
+        last_views = self._last_views(np.flatnonzero(ended)) if self._has_final_obs else {}
+        return marked(ended, **last_views, final_info=outcomes)
 
     def _last_views(self, ended: Indices) -> Info:
         seen = np.empty((len(ended), self.num_players, self._tables.num_features), dtype=np.float32)
         for seat in range(self.num_players):
             seen[:, seat], _ = self._tables.seen_from(seat, ended)
         return {"final_obs": at_tables(seen, ended, self.num_envs)}
-
-
-def _marked(tables: Flags, **entries: Any) -> Info:
-    return entries | {f"_{key}": tables.copy() for key in entries}

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fourkind_agents.playing.provider import BOT_PROVIDER
+from fourkind_agents.bots.specs import Bots
+from fourkind_agents.playing.provider import provider_for
 from fourkind_env import Card, Game
-from fourkind_env.batch.heuristic_agents import HeuristicAgent
+from fourkind_env.batch.heuristics import HeuristicAgent
 from fourkind_env.games.review import review_record
 from fourkind_env.games.series import GameSeries, deal_record
 from fourkind_env.model.move import play_move
@@ -123,7 +124,9 @@ class Interrupter(FirstLegal):
 
 def recorded(deck, moves, players=2, opponent="greedy"):
     """The record of a game in which the test moves for everybody."""
-    record = deal_record(BOT_PROVIDER, (opponent,) * (players - 1), seed=0, deck=deck, first=0)
+    record = deal_record(
+        provider_for(Bots()), (opponent,) * (players - 1), seed=0, deck=deck, first=0
+    )
     game = record.deal()
     for move in moves.split():
         record.moves.append(play_move(game, int(move) if move.isdigit() else Card.parse(move)))
@@ -132,7 +135,7 @@ def recorded(deck, moves, players=2, opponent="greedy"):
 
 def played(*arguments, **options):
     """The Controller that goes on from such a record."""
-    return GameSeries(recorded(*arguments, **options), BOT_PROVIDER).controller
+    return GameSeries(recorded(*arguments, **options), provider_for(Bots())).controller
 
 
 def gave_away_the_nines():
@@ -148,4 +151,4 @@ def both_blocked():
 
 
 def reviewed(record):
-    return review_record(record, BOT_PROVIDER.coach_against(record.opponents))
+    return review_record(record, provider_for(Bots()).coach_against(record.opponents))

@@ -4,7 +4,6 @@ import ast
 import functools
 import os
 import re
-import sys
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -28,11 +27,8 @@ _IGNORED = re.compile(
 _DEFINES_A_BOT = re.compile(
     r"^[ \t]*def\s+(?:make|act)\b|^make\s*=|^class\s+\w+\s*\([^)\n]*Bot\b", re.MULTILINE
 )
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(.+)", re.MULTILINE)
-_PART_OF_A_PATH = re.compile(r"""(?<=["'/\\])[^"'/\\\n:]+(?=["'/\\])""")
 _MAX_SOURCE = 1 << 20  # characters that are searched
 _MAX_NAMED = 5  # files in a message
-_MAX_USED_DEPTH = 5  # of folders; a link may lead in a circle
 
 
 class FileKind(IntEnum):
@@ -135,7 +131,7 @@ def kind_of(file: Path) -> FileKind | None:
         return None
     if main := MAIN_FILES.get(file.name.lower()):
         return main
-    if suffix == ".py" and _DEFINES_A_BOT.search(_read_source(file)):
+    if suffix == ".py" and _DEFINES_A_BOT.search(read_source(file)):
         return FileKind.CODE
     if suffix == ".npz" and "metadata.npy" in zip_members(file):
         return FileKind.POLICY
@@ -183,45 +179,13 @@ def _statements(file: Path) -> list[tuple[str, str]]:
     """A file's top-level statements: each one's name if it is a class, and its syntax tree."""
     try:
         with warnings.catch_warnings(action="ignore"):  # They are for whoever runs the file.
-            module = ast.parse(_read_source(file))
+            module = ast.parse(read_source(file))
         return [
             (node.name if isinstance(node, ast.ClassDef) else "", ast.dump(node))
             for node in module.body[1 if ast.get_docstring(module) else 0 :]
         ]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-
-
-def names_used_by(file: Path) -> set[str]:
-    """The names of the files and folders that a Python file may import or open."""
-    source = _read_source(file)
-    modules = set(re.findall(r"\w+", " ".join(_IMPORT.findall(source))))
-    modules -= sys.stdlib_module_names  # A classmate may have handed in random.py.
-    return modules | {f"{module}.py" for module in modules} | set(_PART_OF_A_PATH.findall(source))
-
-
-def files_used_by(file: Path) -> list[Path]:
-    """The file, and those in or below its folder that it imports or names, directly or not.
-
-    Stored fingerprints are made from these files, in this order.
-    """
-    used, names = [file], set[str]()
-    new = used
-    while code := [path for path in new if path.suffix.lower() == ".py"]:
-        names.update(*map(names_used_by, code))
-        new = sorted(set(_files_named(file.parent, names, _MAX_USED_DEPTH)) - set(used))
-        used = used + new
-    return used
-
-
-def _files_named(folder: Path, names: set[str], depth: int) -> Iterator[Path]:
-    """The files that a path of these names leads to. A class's large folder is not listed."""
-    for name in names - {os.curdir, os.pardir}:
-        # As in SB3, a model's .zip may be left out.
-        yield from filter(os.path.isfile, [folder / name, folder / f"{name}.zip"])
-        if depth and os.path.isdir(folder / name):  # noqa: PTH112 (pathlib's raises on a long name)
-            implied = {"__init__.py", "policy.npz"}  # by a package and by a run
-            yield from _files_named(folder / name, names | implied, depth - 1)
 
 
 def zip_members(file: Path) -> list[str]:
@@ -243,7 +207,7 @@ def shorten_list(names: Sequence[str], most: int = _MAX_NAMED, last_word: str = 
     return join_words([*names[:most], *rest], last_word)
 
 
-def _read_source(file: Path) -> str:
+def read_source(file: Path) -> str:
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as source:
             return source.read(_MAX_SOURCE)

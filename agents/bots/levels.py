@@ -69,7 +69,7 @@ class Level(Master):
         known = super().candidates(remembered(observations, self._weakness.memory), masks)
         return prefer(known, sure_moves(observations, masks)[0])
 
-    def network_at(self, players: int) -> None:
+    def compact_network(self, players: int) -> None:
         return None  # It changes what the network sees, and what that says.
 
 

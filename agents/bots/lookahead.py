@@ -17,7 +17,7 @@ from fourkind_env.support.seeds import derive_seed
 
 from ..networks.network import Network
 from ..networks.weights import for_each_table_size
-from .specs import SpecLike, parse_spec
+from .specs import Spec, read_bot
 
 MAX_ROUNDS = 100
 LONE_MAX_ROUNDS = 1_000  # Even best play needs over 100 turns now and then.
@@ -28,7 +28,7 @@ CRITIC = "chances"  # the shipped networks whose values are for master's games a
 def move_values(
     observations: ArrayLike,
     masks: ArrayLike,
-    bot: SpecLike = "counter",
+    bot: Spec = "counter",
     samples: int = 64,
     seed: int | None = None,
 ) -> NDArray[np.float64]:
@@ -41,7 +41,7 @@ def move_values(
     """
     observations, masks = checked_batch(observations, masks)
     samples = whole_number("samples", samples, 1, MAX_SAMPLES)
-    agent, sums = parse_spec(bot).load(derive_seed(seed, "playouts")), np.zeros(masks.shape)
+    agent, sums = read_bot(bot).load(derive_seed(seed, "playouts")), np.zeros(masks.shape)
     alone = (table_sizes(observations) == 1)[:, None]
     for moves, max_rounds in ((masks * alone, LONE_MAX_ROUNDS), (masks * ~alone, MAX_ROUNDS)):
         for games in playouts(observations, moves, agent, samples, max_rounds, seed):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from fourkind_env.batch.heuristic_agents import HeuristicAgent
+from fourkind_env.batch.heuristics import HeuristicAgent
 from fourkind_env.layout import (
     DISCARD,
     DRAW,

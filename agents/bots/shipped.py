@@ -6,11 +6,11 @@ from fourkind_env.layout import Observations
 from fourkind_env.model.positions import table_sizes
 
 from ..networks.kernels import Floats
-from ..networks.network import Network
+from ..networks.network import CompactNetwork, Network
 from ..networks.weights import for_each_table_size, shipped_network
 from .stochastic import SamplingAgent
 
-SHIPPED = CHAMPION, MASTER, GRANDMASTER = ("champion", "master", "grandmaster")
+SHIPPED = CHAMPION, MASTER, GRANDMASTER, LEGEND = ("champion", "master", "grandmaster", "legend")
 
 
 class _Shipped(SamplingAgent):
@@ -28,8 +28,8 @@ class _Shipped(SamplingAgent):
             return None
         return for_each_table_size(self.weights, Network.values, observations)
 
-    def network_at(self, players: int) -> Network | None:
-        return shipped_network(self.weights, players)
+    def compact_network(self, players: int) -> CompactNetwork | None:
+        return shipped_network(self.weights, players).compact
 
 
 class Champion(_Shipped):
@@ -50,3 +50,9 @@ class Grandmaster(Master):
     """``master``'s rules, on the networks that ``--recipe grandmaster`` trains."""
 
     weights = GRANDMASTER
+
+
+class Legend(Master):
+    """``master``'s rules, on the networks of ``--recipe legend``'s settings."""
+
+    weights = LEGEND

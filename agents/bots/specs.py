@@ -1,291 +1,268 @@
-"""Specs: whatever names a bot, parsed once into a type that can load, name and fingerprint it.
+"""A bot as a value. ``read_bot`` reads a spec once, and the ``Bot`` then stays what it was.
 
-Only ``Spec.load`` and ``Spec.policy`` may run a user's code. A new kind of spec is a subclass of
-``Spec``, and a line in ``parse_spec``.
+Reading runs none of a user's code: only ``Bot.load`` and ``Bot.policy`` may. A new kind of spec is
+a subclass of ``Bot``, and a line in ``_resolve``.
 """
 
-import contextlib
+import copy
 import hashlib
+import io
+import json
 import os
 import re
-import symtable
-import sys
+import secrets
 import warnings
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
-from importlib.machinery import PathFinder
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from fourkind_env.batch.agent import Agent, is_agent, name_of
-from fourkind_env.batch.heuristic_agents import NUM_MEMBERS, STYLE_PREFIX, StyleAgent
+from fourkind_env.batch.heuristics import STYLE_PREFIX, StyleAgent
+from fourkind_env.batch.opponents import SELF
+from fourkind_env.engine.styles import NUM_MEMBERS
 from fourkind_env.support.errors import InputError
+from fourkind_env.support.names import REPEATED, numbered
 from fourkind_env.support.text import join_words, quoted
 
 from ..networks.from_sb3 import architecture_of, weights_of
+from ..networks.network import Network
 from ..networks.policy_file import POLICY_NAME, Policy, load_policy
-from ..networks.weights import shipped_file
-from .built_in import BUILT_IN, LEVELS, RESERVED
+from ..networks.weights import shipped_network
+from .built_in import BUILT_IN, LEVELS
+from .code_files import CodeFiles, files_in_earlier_fingerprints
 from .compat.factories import IsolatedAgent, call_factory, import_from, is_sb3_model, make_bot
 from .compat.import_isolation import add_current_folder_to_path, is_local
 from .compat.sb3_models import ModelAgent
+from .compat.sb3_statistics import SavedFile, statistics_beside
 from .entry_code import make_entry
-from .entry_files import MAIN_FILE, files_used_by
+from .entry_files import MAIN_FILE, zip_members
 from .shipped import MASTER, SHIPPED
 from .solver import OPTIMAL, OptimalAgent
 from .stochastic import NetworkAgent, SamplingAgent
 
-# What a user may give for a bot: text, a path, a Stable-Baselines3 model, an Agent or a Spec.
-SpecLike: TypeAlias = Any
+# What a user may give for a bot: text, a path, a Stable-Baselines3 model, an Agent or a Bot.
+Spec: TypeAlias = Any
 
 KINDS_OF_SPEC = (
     f"{', '.join(BUILT_IN)}, {STYLE_PREFIX}N, a run folder, a policy.npz, or, if you trust it, an "
     f"SB3 model's .zip, a Python file, a folder with a {MAIN_FILE} or package.module:factory"
 )
-_PARTS_OF_A_BOT = (".py", ".npz", ".npy", ".zip", ".pt", ".pth", ".pkl", ".onnx", ".safetensors")
 _FACTORY = re.compile(r"(?:(.*)[/\\])?(\w+(?:\.\w+)*):(\w+)", flags=re.DOTALL)
+_LIVE = re.compile(r"<(.*)>", flags=re.DOTALL)
 
 
-def parse_spec(given: SpecLike) -> "Spec":
-    """The ``Spec`` of what a user gave. One that names nothing raises only when it is loaded.
+def load_agent(
+    spec: Spec, seed: int | None = None, deterministic: bool = False, statistics: Any = None
+) -> Agent:
+    """The bot that a spec names.
 
-    A ``Path`` is never a built-in name.
+    Args:
+        spec: A built-in bot's name, a run folder, a ``policy.npz``, a Stable-Baselines3 model or
+            its ``.zip``, a Python file or its folder, or ``package.module:factory``. All but the
+            first three run code, so they must be trusted. A live model is copied as it is now.
+        seed: Fixes the bot's random choices.
+        deterministic: Whether a bot that samples its moves makes its likeliest one instead.
+        statistics: For a model trained under ``VecNormalize``: that wrapper, or its saved file.
     """
-    if isinstance(given, Spec):
+    return read_bot(spec, statistics).load(seed, deterministic=deterministic)
+
+
+def read_bot(given: Spec, statistics: Any = None) -> "Bot":
+    """The bot that a spec names now. ``statistics`` are as for ``load_agent``."""
+    if isinstance(given, Bot):
         return given
     if is_sb3_model(given):
-        return LiveModel(given)
+        return LiveModel(given, statistics)
     if is_agent(given):
-        return LiveAgent(given)
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(f"a bot is an SB3 model, a path, a name or an Agent, not {quoted(given)}")
-    text = os.fspath(given)
-    is_text = isinstance(given, str)
-    if is_text and (name := name_among(text, RESERVED)):
-        return BuiltIn(name, text)
-    if path := _existing_path(text):
-        if is_text and text in BUILT_IN:
-            warnings.warn(f"{text} means {path.absolute()}, and not the built-in bot", stacklevel=1)
-        return _parse_path(path, text)
-    name = text.strip().lower()
-    is_ours = name in BUILT_IN or name.startswith(STYLE_PREFIX)
-    if is_text and is_ours and not _is_users_factory(text):
-        return BuiltIn(name, text) if name in BUILT_IN else StyleMember(name, text)
-    if match := _FACTORY.fullmatch(text):
-        return Factory(match[1], match[2], match[3], text)
-    return Missing(text if is_text else str(Path(text).absolute()), text)
+        bot: Bot = LiveAgent(given)
+    else:
+        kind, spec = _resolve(given)
+        if kind is None:
+            raise InputError(_describe_unknown(os.fspath(given)))
+        if kind is ModelFile:
+            return ModelFile(spec, os.fspath(given), statistics)
+        bot = kind(spec, os.fspath(given))
+    if statistics is not None:
+        raise InputError("statistics are only for Stable-Baselines3 models")
+    return bot
 
 
-def _parse_path(path: Path, given: str) -> "Spec":
-    if path.is_dir():
-        is_entry = (path / MAIN_FILE).is_file() and not (path / POLICY_NAME).exists()
-        return PythonFile(path / MAIN_FILE, given) if is_entry else PolicyFile(path, given)
-    if path.suffix.lower() == ".py":
-        return PythonFile(path, given)
-    return Sb3File(path, given) if _is_sb3_file(path) else PolicyFile(path, given)
+class Bots(dict[str, "Bot"]):
+    """The bots of one command, by spec. Each is read when it is first asked for."""
+
+    def __missing__(self, spec: str) -> "Bot":
+        self[spec] = bot = read_bot(spec)
+        return bot
+
+    def add(self, given: Spec) -> str:
+        """The spec under which a bot is found here, and can be stored."""
+        if isinstance(given, str | os.PathLike):
+            return full_spec(given)
+        for spec, known in self.items():
+            if known.source is given:
+                return spec
+        bot = read_bot(given)
+        if bot.is_live:  # Two objects may have one name.
+            bot.name = bot.given = next(
+                it for it in numbered(bot.name, REPEATED) if f"<{it}>" not in self
+            )
+            bot.spec = f"<{bot.name}>"
+        self[bot.spec] = bot
+        return bot.spec
+
+    def has(self, spec: str) -> bool:
+        """Whether there is such a bot, here or to be read."""
+        return spec in self or _resolve(spec)[0] is not None
 
 
-def name_among(text: str, names: Iterable[str]) -> str | None:
-    """The name that the text spells, in any letter case unless a file is spelled that very way."""
-    name = text.strip().lower()
-    return name if name in names and (text == name or not _existing_path(text)) else None
-
-
-class _Options(NamedTuple):
-    seed: int | None
-    statistics: Any  # of a VecNormalize
-    portable: bool  # whether the bot must survive being pickled for another process
-
-
-class Spec(ABC):
-    """A bot that has been named, and not yet loaded.
+class Bot(ABC):
+    """A bot that has been read. It can be pickled, and any number of Agents loaded from it.
 
     Attributes:
-        text: The one spelling that means the same bot later and from any folder. Store this.
+        spec: The one spelling that means the same place later and from any folder. Store this.
         given: The user's own spelling, for messages and for the rows of results.
+        name: The spec as somebody in the current folder would type it.
+        fingerprint: Equal for copies, wherever they lie, and different for bots that differ.
         runs_user_code: Whether loading it runs any code but fourkind's.
-        exists: Whether there is anything to load, as far as that shows without loading.
-        is_live: Whether it is an object of this process, to which ``text`` does not lead back.
+        source: The object of this process that it was read from, if ``spec`` leads back to none.
+        lineage, steps: The training that it came from and how far that had got, if its file tells.
     """
 
+    fingerprint: str
     runs_user_code = True
-    exists = True
-    is_live = False
-    _takes_statistics = False
+    source: Any = None
+    lineage, steps = "", 0
+    _earlier_fingerprint = ""  # that an earlier release gave it
 
-    def __init__(self, text: str, given: str = "") -> None:
-        self.text, self.given = text, given or text
+    def __init__(self, spec: str, given: str) -> None:
+        self.spec, self.given, self.name = spec, given, spec_name(spec)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.text!r})"
+        return f"{type(self).__name__}({self.spec!r})"
 
     @property
-    def name(self) -> str:
-        """The spec as somebody in the current folder would type it."""
-        short = self.text.removeprefix(f"{Path.cwd()}{os.sep}")
-        for spelling in (short, f"{os.curdir}{os.sep}{short}"):
-            is_misleading = spelling.startswith("-") or spelling in BUILT_IN
-            if not is_misleading and parse_spec(spelling).text == self.text:
-                return spelling
-        return self.text
+    def is_live(self) -> bool:
+        return is_live(self.spec)
 
-    @abstractmethod
-    def fingerprint(self) -> str:
-        """What the bot is now, wherever it lies: equal for copies, and "" if it is gone.
-
-        Runs store these, so no kind's may ever change.
-        """
-
-    def cache_key(self) -> Hashable:
-        """A value that stays equal for as long as a bot that was loaded from it may be reused."""
-        return self.text, self.fingerprint()
+    def has_fingerprint(self, stored: str) -> bool:
+        """Whether it is the bot of which this or any earlier release stored that fingerprint."""
+        return bool(stored) and stored in (self.fingerprint, self._earlier_fingerprint)
 
     def load(
-        self,
-        seed: int | None = None,
-        *,
-        players: int | None = None,
-        deterministic: bool = False,
-        statistics: Any = None,
+        self, seed: int | None = None, *, players: int | None = None, deterministic: bool = False
     ) -> Agent:
-        """The bot, as ``load_agent`` gives it.
+        """An Agent that plays as this bot.
 
         With ``players`` it is for a table: one that cannot play there is refused at once, and any
         other can be pickled with the table.
         """
-        if statistics is not None and not self._takes_statistics:
-            raise InputError("statistics are only for Stable-Baselines3 models")
-        agent = self._make(_Options(seed, statistics, portable=players is not None))
+        agent = self._make(seed, for_table=players is not None)
         if isinstance(agent, OptimalAgent) and players not in (None, 1):
             raise InputError(f"'{OPTIMAL}' only plays alone, not at a table of {players}")
-        bot = agent.wrapped if isinstance(agent, IsolatedAgent) else agent
-        if deterministic and isinstance(bot, SamplingAgent) and not isinstance(self, LiveAgent):
-            bot.deterministic = True
+        inner = agent.wrapped if isinstance(agent, IsolatedAgent) else agent
+        if deterministic and isinstance(inner, SamplingAgent) and inner is not self.source:
+            inner.deterministic = True
         return agent
 
     def policy(self, players: int) -> Policy:
         """The bot's network, for training to start from."""
         raise InputError(
-            f"there is no network to start from in {quoted(self.given)}: give a run folder, a "
+            f"there is no network to start from in {quoted(self.name)}: give a run folder, a "
             f"policy.npz, a model's .zip, {join_words(SHIPPED, 'or')}"
         )
 
     @abstractmethod
-    def _make(self, options: _Options) -> Agent: ...
+    def _make(self, seed: int | None, for_table: bool) -> Agent: ...
 
 
-class BuiltIn(Spec):
-    """A name in the registry. Its bot never changes, so the name is the fingerprint."""
+class BuiltIn(Bot):
+    """A name in the registry, or ``style:N``. It never changes, so the name is its fingerprint."""
 
     runs_user_code = False
 
-    def fingerprint(self) -> str:
-        return MASTER if self.text == LEVELS[-1] else self.text
+    def __init__(self, spec: str, given: str) -> None:
+        super().__init__(spec, given)
+        self.fingerprint = identity_of(spec, "")
 
     def policy(self, players: int) -> Policy:
-        if self.text in SHIPPED:
-            return load_policy(shipped_file(self.text, players))
+        if self.spec in SHIPPED:
+            return shipped_network(self.spec, players).policy
         return super().policy(players)
 
-    def _make(self, options: _Options) -> Agent:
-        return BUILT_IN[self.text](options.seed)
+    def _make(self, seed: int | None, for_table: bool) -> Agent:
+        if self.spec in BUILT_IN:
+            return BUILT_IN[self.spec](seed)
+        return StyleAgent(int(self.spec.removeprefix(STYLE_PREFIX)), seed)
 
 
-class StyleMember(BuiltIn):
-    """``style:N``, a member of the family of styles."""
-
-    def __init__(self, text: str, given: str = "") -> None:
-        digits = re.fullmatch(r"\s*0*([0-9]{1,10})", text.removeprefix(STYLE_PREFIX))
-        self._member = int(digits[1]) if digits else NUM_MEMBERS
-        self.exists = self._member < NUM_MEMBERS
-        super().__init__(f"{STYLE_PREFIX}{self._member}" if self.exists else text, given)
-
-    def _make(self, options: _Options) -> Agent:
-        if not self.exists:
-            names = [name for name in BUILT_IN if name.startswith(STYLE_PREFIX)]
-            raise InputError(
-                f"there is no {quoted(self.given)}: the styles are {', '.join(names)}, and "
-                f"{STYLE_PREFIX}N for N from 0 to {NUM_MEMBERS - 1}"
-            )
-        return StyleAgent(self._member, options.seed)
-
-
-class PolicyFile(Spec):
+class PolicyFile(Bot):
     """A policy file, or the folder of one. Its fingerprint is that of the weights."""
 
     runs_user_code = False
 
-    def __init__(self, path: Path, given: str) -> None:
-        real = path.resolve()
-        super().__init__(str(real.parent if real.name == POLICY_NAME else real), given)
-        self.file = path / POLICY_NAME if path.is_dir() else path
-        self._names_folder = path.is_dir()
-
-    def fingerprint(self) -> str:
-        return _digest(array.tobytes() for array in load_policy(self.file).weights.values())
+    def __init__(self, spec: str, given: str) -> None:
+        super().__init__(spec, given)
+        path = _existing_path(given) or Path(spec)
+        self.network = Network(load_policy(path / POLICY_NAME if path.is_dir() else path))
+        policy = self.network.policy
+        self.fingerprint = _digest(array.tobytes() for array in policy.weights.values())
+        self.lineage, self.steps = policy.command, policy.steps
+        if (code := path / MAIN_FILE).is_file():
+            plays = path / POLICY_NAME
+            warnings.warn(f"{plays} plays; for the bot beside it, name {code}", stacklevel=1)
 
     def policy(self, players: int) -> Policy:
-        return load_policy(self.file)
+        return self.network.policy
 
-    def _make(self, options: _Options) -> Agent:
-        code = self.file.with_name(MAIN_FILE)
-        if self._names_folder and code.is_file():
-            warnings.warn(f"{self.file} plays; for the bot beside it, name {code}", stacklevel=1)
-        return NetworkAgent(load_policy(self.file), self.given, options.seed)
+    def _make(self, seed: int | None, for_table: bool) -> Agent:
+        return NetworkAgent(self.network, self.given, seed)
 
 
-class Sb3File(Spec):
-    """A saved Stable-Baselines3 model. Its fingerprint is that of the weights."""
+class ModelFile(Bot):
+    """A saved Stable-Baselines3 model: its weights, and the statistics that lie beside it."""
 
-    _takes_statistics = True
-
-    def __init__(self, file: Path, given: str) -> None:
-        super().__init__(str(file.resolve()), given)
-        self.file = file
-
-    def fingerprint(self) -> str:
+    def __init__(self, spec: str, given: str, statistics: Any = None) -> None:
+        super().__init__(spec, given)
+        path = _existing_path(given) or Path(spec)
         try:
-            with zipfile.ZipFile(self.file) as archive:
-                return _digest([archive.read("policy.pth")])
+            self._file = SavedFile(path, path.read_bytes())
+            self._beside = statistics_beside(path) if statistics is None else []
+            with zipfile.ZipFile(io.BytesIO(self._file.content)) as archive:
+                weights, data = archive.read("policy.pth"), json.loads(archive.read("data"))
+            self.lineage = str(data.get("start_time") or "")
+            self.steps = int(data.get("num_timesteps") or 0)
         except PermissionError as error:
-            raise InputError(f"cannot read {self.file}: {error.strerror}") from error
-        except Exception as error:  # zipfile and zlib each raise errors of their own.
-            raise InputError(f"{self.file} is damaged, or is not a MaskablePPO model") from error
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+        except Exception as error:  # zipfile, zlib and json each raise errors of their own.
+            raise InputError(f"{path} is damaged, or is not a MaskablePPO model") from error
+        self._statistics = statistics
+        self.fingerprint = _digest([weights, *(file.content for file in self._beside)])
+        self._earlier_fingerprint = _digest([weights])
 
     def policy(self, players: int) -> Policy:
-        agent = ModelAgent(self.file, self.given, None, None)
-        if agent.statistics is not None:
-            raise InputError(f"{self.given} needs VecNormalize, which our trainer does not use")
-        return Policy(architecture_of(agent.network), weights_of(agent.network), (players,))
+        return _policy_of(self._make(None, for_table=False), players)
 
-    def _make(self, options: _Options) -> Agent:
-        return ModelAgent(self.file, self.given, options.seed, options.statistics)
+    def _make(self, seed: int | None, for_table: bool) -> ModelAgent:
+        return ModelAgent(self._file, self.given, seed, self._statistics, self._beside)
 
 
-class PythonFile(Spec):
-    """A Python file as a contest takes it: its ``make``, or its one class with ``act``.
+class PythonFile(Bot):
+    """A Python file as a contest takes it: its ``make``, or its one class with ``act``."""
 
-    Its fingerprint is that of its code, and of the modules and networks beside it that it names.
-    """
+    def __init__(self, spec: str, given: str) -> None:
+        super().__init__(spec, given)
+        self.files = CodeFiles(Path(spec), Path(spec).parent)
+        self.fingerprint = _digest(self.files.digests.values())
+        earlier = files_in_earlier_fingerprints(Path(spec))
+        self._earlier_fingerprint = _digest(self.files.digest_of(file) for file in earlier)
 
-    def __init__(self, file: Path, given: str) -> None:
-        self.file = file.parent.resolve() / file.name  # A link's own folder holds its data.
-        super().__init__(str(self.file), given)
+    def _make(self, seed: int | None, for_table: bool) -> Agent:
+        file = self.files.folder_as_read() / Path(self.spec).name
 
-    def fingerprint(self) -> str:
-        # Any other file that it names may be one that it writes, such as a log.
-        files = [
-            file for file in files_used_by(self.file) if file.suffix.lower() in _PARTS_OF_A_BOT
-        ]
-        try:
-            return _digest(hashlib.sha256(file.read_bytes()).digest() for file in files)
-        except OSError as error:
-            raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
-
-    def _make(self, options: _Options) -> Agent:
         def make() -> object:
-            made = make_entry(self.file, options.seed)
+            made = make_entry(file, seed)
             if made.other_classes:
                 warnings.warn(
                     f"of the classes in {self.given}, {made.class_name} plays, and not "
@@ -294,106 +271,157 @@ class PythonFile(Spec):
                 )
             return made.bot
 
-        return make_bot(self.given, self.file.parent, make, options.seed, options.portable)
+        return make_bot(self.given, file.parent, make, seed, for_table)
 
 
-class Factory(Spec):
-    """``folder/package.module:function``. Its fingerprint is that of the module's own file.
+class Factory(Bot):
+    """``folder/package.module:function``. An installed module has only its name to be known by."""
 
-    ``folder`` is None for an installed module, whose fingerprint is its name.
-    """
+    def __init__(self, spec: str, given: str) -> None:
+        super().__init__(spec, given)
+        match = _FACTORY.fullmatch(spec)
+        assert match
+        self._module, self._function = match[2], match[3]
+        self._folder = None if match[1] is None else Path(match[1] or os.sep)
+        self.fingerprint, self._files = spec, None
+        self._names_folder = not re.fullmatch(r"[\w.:]+", given)
+        if self._folder:
+            module = self._folder.joinpath(*self._module.split("."))
+            for file in filter(Path.is_file, (module.with_suffix(".py"), module / "__init__.py")):
+                self._files = CodeFiles(file, self._folder)
+                own = self._function.encode() + file.read_bytes()
+                self.fingerprint = _digest([own, *list(self._files.digests.values())[1:]])
+                self._earlier_fingerprint = _digest([own])
 
-    def __init__(self, folder: str | None, module: str, function: str, given: str) -> None:
-        self.module, self.function = module, function
-        self._names_folder = folder is not None
-        self.folder: Path | None = None
-        if folder is not None:
-            self.folder = _expand_home(folder or os.sep).resolve()
-        elif is_local(module.partition(".")[0]):
-            self.folder = Path.cwd().resolve()
-        name = f"{module}:{function}"
-        super().__init__(str(self.folder / name) if self.folder else name, given)
-        self.exists = self.folder is None or self.folder.exists()
+    def _make(self, seed: int | None, for_table: bool) -> Agent:
+        folder = self._files.folder_as_read() if self._files else self._folder
 
-    def fingerprint(self) -> str:
-        if self.folder is None:
-            return self.text
-        module = self.folder.joinpath(*self.module.split("."))
-        files = filter(Path.is_file, (module.with_suffix(".py"), module / "__init__.py"))
-        sources = [self.function.encode() + file.read_bytes() for file in files]
-        return _digest(sources) if sources else ""
-
-    def _make(self, options: _Options) -> Agent:
         def make() -> object:
-            factory = getattr(import_from(self.folder, self.module), self.function)
-            return call_factory(factory, options.seed)
+            return call_factory(getattr(import_from(folder, self._module), self._function), seed)
 
         if not self._names_folder:
             add_current_folder_to_path()
-        return make_bot(self.given, self.folder, make, options.seed, options.portable)
+        return make_bot(self.given, folder, make, seed, for_table)
 
 
-class _Live(Spec):
-    """An object of the running program. Its ``text`` is only a name."""
+class LiveModel(Bot):
+    """A Stable-Baselines3 model of the running program, which is copied as it is now."""
 
-    is_live = True
+    def __init__(self, model: Any, statistics: Any) -> None:
+        super().__init__(f"<{type(model).__name__}>", type(model).__name__)
+        self.source, self._agent = model, ModelAgent(model, self.given, None, statistics)
+        arrays = [tensor.double().numpy() for tensor in self._agent.network.state_dict().values()]
+        arrays += self._agent.statistics[:2] if self._agent.statistics else []
+        self.fingerprint = _digest(array.tobytes() for array in arrays)
 
-    def __init__(self, bot: Any, name: str) -> None:
-        super().__init__(name)
-        self._bot = bot
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"source": None}
 
-    @property
-    def name(self) -> str:
-        return self.text
+    def policy(self, players: int) -> Policy:
+        return _policy_of(self._agent, players)
 
-    def cache_key(self) -> Hashable:
-        return id(self._bot), self.fingerprint()
-
-
-class LiveModel(_Live):
-    """A Stable-Baselines3 model, which is copied as it is at the moment of loading."""
-
-    _takes_statistics = True
-
-    def __init__(self, model: Any) -> None:
-        super().__init__(model, type(model).__name__)
-
-    def fingerprint(self) -> str:
-        policy = getattr(self._bot, "policy", None)  # Loading says what is wrong without one.
-        tensors = policy.state_dict().values() if policy else ()
-        return _digest(tensor.detach().cpu().double().numpy().tobytes() for tensor in tensors)
-
-    def _make(self, options: _Options) -> Agent:
-        return ModelAgent(self._bot, self.text, options.seed, options.statistics)
-
-
-class LiveAgent(_Live):
-    """An Agent, which is used as it is. Its fingerprint holds only within this process."""
-
-    def __init__(self, agent: Agent) -> None:
-        super().__init__(agent, name_of(agent))
-
-    def fingerprint(self) -> str:
-        return f"object {id(self._bot):x}"
-
-    def _make(self, options: _Options) -> Agent:
-        agent: Agent = self._bot
+    def _make(self, seed: int | None, for_table: bool) -> Agent:
+        agent = copy.copy(self._agent)
+        agent.reseed(seed)
         return agent
 
 
-class Missing(Spec):
-    """Text that names nothing, such as the path of a bot that has been moved."""
+class LiveAgent(Bot):
+    """An Agent, which is used as it is. It may change unseen, so no other has its fingerprint."""
 
-    exists = False
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(f"<{name_of(agent)}>", name_of(agent))
+        self.source, self.fingerprint = agent, secrets.token_hex(8)
 
-    def fingerprint(self) -> str:
-        return ""
+    def _make(self, seed: int | None, for_table: bool) -> Agent:
+        agent: Agent = self.source
+        return agent
 
-    def _make(self, options: _Options) -> Agent:
-        raise InputError(
-            f"unknown opponent {quoted(self.given)}: there is no such file. A bot is one of "
-            + KINDS_OF_SPEC
+
+# Specs as text. None of this reads a bot, so it serves for stored specs too.
+
+
+def full_spec(given: str | os.PathLike[str]) -> str:
+    """The spelling that means the same later and from any folder, even if there is no such bot."""
+    return _resolve(given)[1]
+
+
+def spec_name(spec: str) -> str:
+    """A full spec as somebody in the current folder would type it."""
+    if live := _LIVE.fullmatch(spec):
+        return live[1]
+    short = spec.removeprefix(f"{Path.cwd()}{os.sep}")
+    for spelling in (short, f"{os.curdir}{os.sep}{short}") if short != spec else ():
+        if (
+            not spelling.startswith("-")
+            and spelling.lower() != SELF
+            and full_spec(spelling) == spec
+        ):
+            return spelling
+    return spec
+
+
+def is_built_in(spec: str | os.PathLike[str]) -> bool:
+    return _resolve(spec)[0] is BuiltIn
+
+
+def is_live(spec: str) -> bool:
+    """Whether it stands for an object of a program, to which it does not lead back."""
+    return bool(_LIVE.fullmatch(spec))
+
+
+def identity_of(spec: str, stored_fingerprint: str) -> str:
+    """What tells a stored document's bot from others. Without a fingerprint, the spec must do."""
+    if spec in BUILT_IN:
+        return MASTER if spec == LEVELS[-1] else spec
+    return stored_fingerprint or spec
+
+
+def _resolve(given: Spec) -> tuple[type[Bot] | None, str]:
+    """The kind of bot that a text or a path names, if any, and its full spec."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a bot is an SB3 model, a path, a name or an Agent, not {quoted(given)}")
+    text = os.fspath(given)
+    if isinstance(given, str):  # A Path is never a built-in name.
+        if (name := text.strip().lower()) in BUILT_IN:
+            return BuiltIn, name
+        if name.startswith(STYLE_PREFIX):
+            digits = re.fullmatch(r"\s*0*([0-9]{1,10})", name.removeprefix(STYLE_PREFIX))
+            if digits and int(digits[1]) < NUM_MEMBERS:
+                return BuiltIn, STYLE_PREFIX + digits[1]
+            return None, text
+    if path := _existing_path(text):
+        if (path / MAIN_FILE).is_file() and not (path / POLICY_NAME).exists():
+            path /= MAIN_FILE
+        if path.suffix.lower() == ".py" and not path.is_dir():
+            return PythonFile, str(path.parent.resolve() / path.name)  # A link has its own data.
+        real = path.resolve()
+        if _is_sb3_file(path):
+            return ModelFile, str(real)
+        return PolicyFile, str(real.parent if real.name == POLICY_NAME else real)
+    if match := _FACTORY.fullmatch(text):
+        name, is_here = f"{match[2]}:{match[3]}", is_local(match[2].partition(".")[0])
+        if match[1] is None and not is_here:
+            return Factory, name
+        folder = _expand_home(os.curdir if match[1] is None else match[1] or os.sep).resolve()
+        return Factory if folder.exists() else None, str(folder / name)
+    return None, text if isinstance(given, str) else str(Path(text).absolute())
+
+
+def _describe_unknown(text: str) -> str:
+    if text.strip().lower().startswith(STYLE_PREFIX):
+        names = [name for name in BUILT_IN if name.startswith(STYLE_PREFIX)]
+        return (
+            f"there is no {quoted(text)}: the styles are {', '.join(names)}, and "
+            f"{STYLE_PREFIX}N for N from 0 to {NUM_MEMBERS - 1}"
         )
+    return f"unknown bot {quoted(text)}: there is no such file. A bot is one of {KINDS_OF_SPEC}"
+
+
+def _policy_of(agent: ModelAgent, players: int) -> Policy:
+    if agent.statistics is not None:
+        raise InputError(f"{agent.name} needs VecNormalize, which our trainer does not use")
+    return Policy(architecture_of(agent.network), weights_of(agent.network), (players,))
 
 
 def _existing_path(text: str) -> Path | None:
@@ -405,29 +433,11 @@ def _existing_path(text: str) -> Path | None:
         return None
 
 
-def _is_users_factory(text: str) -> bool:
-    """Whether ``style:hider``, say, is something that a user's ``style.py`` defines."""
-    module, _, function = text.partition(":")
-    if not (module.isidentifier() and function.isidentifier()):
-        return False
-    found = PathFinder.find_spec(module, ["", *sys.path])
-    if found and found.origin:
-        with contextlib.suppress(OSError, SyntaxError, ValueError, KeyError):
-            source = Path(found.origin).read_text("utf-8-sig", "replace")
-            symbol = symtable.symtable(source, found.origin, "exec").lookup(function)
-            return symbol.is_assigned() or symbol.is_imported()
-    return False
-
-
 def _is_sb3_file(path: Path) -> bool:
     """Whether it holds a model. The content decides: SB3 adds no ``.zip`` to a name with a dot."""
     if not path.is_file():
         return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = set(archive.namelist())
-    except (OSError, zipfile.BadZipFile, ValueError, NotImplementedError):
-        names = set()
+    names = zip_members(path)
     return "policy.pth" in names or (path.suffix.lower() == ".zip" and "metadata.npy" not in names)
 
 

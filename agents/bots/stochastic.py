@@ -1,14 +1,14 @@
 """Bots that draw their moves from probabilities: trained policies above all."""
 
 import warnings
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Collection
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fourkind_env.batch.fast_path import CompactPositions, FastAgent, Positions, Uniforms
+from fourkind_env.batch.seats import Positions, Uniforms
 from fourkind_env.layout import Actions, Masks, Observations
 from fourkind_env.model.positions import (
     Moves,
@@ -19,22 +19,30 @@ from fourkind_env.model.positions import (
 )
 from fourkind_env.support.seeds import derive_seed
 
-from ..networks.kernels import Floats, narrow
-from ..networks.network import Network
+from ..networks.kernels import Floats, actions_at, narrow, probabilities_of, sample_actions
+from ..networks.network import CompactNetwork, Network
 from ..networks.policy_file import Policy
-from ..networks.softmax import actions_at, probabilities_of, sample_actions
+from ..networks.slots import to_full_logits
 
 
-class SamplingAgent(FastAgent):
+class SamplingAgent(ABC):
     """A bot that samples its moves, or makes its likeliest one if it is ``deterministic``."""
 
     takes_sure_wins: ClassVar[bool] = False
     avoids_sure_losses: ClassVar[bool] = False  # whether it also keeps from handing over a win
+    holds_user_code: ClassVar[bool] = False
+    trained_for: Collection[int] = ()  # the table sizes, if they are known
 
     def __init__(self, name: str, seed: int | None) -> None:
         self.name = name
         self.deterministic = False
         self.reseed(seed)
+
+    def __copy__(self) -> Self:
+        """A twin that shares the network."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def reseed(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(derive_seed(seed, "sampling"))
@@ -64,22 +72,25 @@ class SamplingAgent(FastAgent):
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Actions:
         return self._sample(self.probabilities(observations, masks), None)
 
-    def network_at(self, players: int) -> Network | None:
-        """The network that ``logits`` runs at such a table, if that is all it does."""
+    def compact_network(self, players: int) -> CompactNetwork | None:
+        """The compact network that ``logits`` runs at such a table, if that is all it does."""
         return None
 
-    def compact_seats(self, players: int) -> int | None:
-        network = self.network_at(players)
-        return network.policy.architecture.seats if network else None
+    def act_at(self, positions: Positions) -> Actions:
+        """As ``act``, for ``Seat``. A compact network gets its view straight from the tables."""
+        if network := self.compact_network(positions.players):
+            seen = positions.observe_compactly(network.seats)
+            logits = to_full_logits(network.run(seen.features), seen.actions)
+            candidates = self._apply_rules(seen.masks, seen.winning, seen.losing)
+            probabilities = probabilities_of(logits, candidates)
+        else:
+            probabilities = self.probabilities(*positions.observe())
+        return self._sample(probabilities, positions.uniforms())
 
-    def choose(self, positions: Positions | CompactPositions, uniforms: Uniforms | None) -> Actions:
-        if isinstance(positions, Positions):
-            return self._sample(self.probabilities(*positions), uniforms)
-        network = self.network_at(positions.players)
-        assert network is not None
-        logits = network.logits_from(positions.features, positions.actions)
-        candidates = self._apply_rules(positions.masks, positions.winning, positions.losing)
-        return self._sample(probabilities_of(logits, candidates), uniforms)
+    def _warn_if_untrained(self, observations: Observations) -> None:
+        for players in np.flatnonzero(np.bincount(table_sizes(observations))).tolist():
+            if doubt := describe_untrained(self.trained_for, players):
+                warnings.warn(f"{self.name} {doubt}", stacklevel=1)
 
     def _apply_rules(self, masks: Masks, winning: Moves, losing: Moves) -> Masks:
         if not self.takes_sure_wins:
@@ -97,23 +108,23 @@ class SamplingAgent(FastAgent):
 class NetworkAgent(SamplingAgent):
     """Plays a policy file. It warns at a table size that the policy was not trained for."""
 
-    def __init__(self, policy: Policy, name: str, seed: int | None = None) -> None:
+    def __init__(self, network: Network, name: str, seed: int | None = None) -> None:
         super().__init__(name, seed)
-        self.network = Network(policy)
+        self.network, self.trained_for = network, network.policy.players
 
     @property
     def policy(self) -> Policy:
         return self.network.policy
 
     def logits(self, observations: Observations) -> Floats:
-        warn_if_untrained(self.name, self.policy.players, observations)
+        self._warn_if_untrained(observations)
         return self.network.logits(observations)
 
     def values(self, observations: Observations) -> Floats | None:
         return self.network.values(observations) if self.network.has_values else None
 
-    def network_at(self, players: int) -> Network | None:
-        return self.network if players in (self.policy.players or [players]) else None
+    def compact_network(self, players: int) -> CompactNetwork | None:
+        return self.network.compact if players in (self.trained_for or [players]) else None
 
 
 def prefer(masks: Masks, preferred: Moves, avoided: Moves | None = None) -> Masks:
@@ -123,11 +134,8 @@ def prefer(masks: Masks, preferred: Moves, avoided: Moves | None = None) -> Mask
     return narrowed
 
 
-def warn_if_untrained(name: str, trained_for: Collection[int], observations: Observations) -> None:
-    """Warn of each table size among the positions that a network is known not to have seen."""
-    if not trained_for:
-        return
-    present = np.flatnonzero(np.bincount(table_sizes(observations))).tolist()
-    for players in set(present) - set(trained_for):
-        sizes = " or ".join(map(str, sorted(trained_for)))
-        warnings.warn(f"{name} was trained for tables of {sizes}, not {players}", stacklevel=1)
+def describe_untrained(trained_for: Collection[int], players: int) -> str:
+    """What to say of a network that is known not to have seen this table size, and else ""."""
+    if not trained_for or players in trained_for:
+        return ""
+    return f"was trained for tables of {' or '.join(map(str, sorted(trained_for)))}, not {players}"

@@ -10,7 +10,7 @@ from rich.text import Text
 from fourkind_env.support.text import escape_controls
 
 from ..evaluation.arena import ArenaResult
-from ..evaluation.intervals import Interval
+from ..evaluation.statistics import Difference, Interval
 
 REGRET_NOTE = "Regret is the turns beyond best play's: a lower bound if games are unfinished."
 
@@ -32,6 +32,28 @@ def print_cells(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     if not console.is_terminal:
         console.width = 1_000  # A file has no edge to fold at.
     console.print(table)
+
+
+def print_differences(differences: Mapping[str, Sequence[Difference]], in_turns: str = "") -> None:
+    """Print the differences and their verdicts, by the words that say what was measured.
+
+    They are in points, but for those under the words ``in_turns``.
+    """
+    rows = []
+    for measure, each in ((key, it) for key, listed in differences.items() for it in listed):
+        row = {"first": each.first, "second": each.second}
+        row |= {"measured": measure.lower()[0] + measure[1:]} if len(differences) > 1 else {}
+        figures = each.difference, each.difference_interval
+        if measure == in_turns:
+            rows.append(row | {"difference in turns": with_interval(*figures, "+.2f")})
+        else:
+            rows.append(row | {"difference in points": points(*figures)})
+    if rows:
+        print()
+        print_table(rows)
+    for measure, listed in differences.items():
+        for each in listed:
+            print(escape_controls(f"{measure}, {each.describe()}."))
 
 
 def with_interval(value: float, interval: Interval | None, style: str) -> str:

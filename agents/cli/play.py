@@ -11,6 +11,7 @@ from fourkind_env.presenting.game import GameOptions, GamePage
 from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.support.text import escape_controls
 
+from ..bots.built_in import DEFAULT_RIVAL
 from ..playing.opening import open_game, resume_options
 from . import INTERRUPTED
 from .common import SPEC_HELP, count, open_screen, user_path
@@ -18,13 +19,18 @@ from .common import SPEC_HELP, count, open_screen, user_path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--level", type=count, metavar="N", help="the opponents' strength, from 1 to 5")
+    add(
+        "--level",
+        type=count,
+        metavar="N",
+        help="from 1, the easiest, to 5; stronger are grandmaster and, at the top, legend",
+    )
     add("--players", type=count, metavar="N", help="1 to 4 (default: you and the opponents given)")
     add(
         "--opponent",
         action="append",
         metavar="SPEC",
-        help=f"{SPEC_HELP}; once for all computer seats, or once for each (default: champion)",
+        help=f"{SPEC_HELP}; once for all computer seats, or for each (default: {DEFAULT_RIVAL})",
     )
     add("--name", help="your name")
     add("--seed", type=count, metavar="S", help="makes the deal and the bots' choices repeat")

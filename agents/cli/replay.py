@@ -20,7 +20,7 @@ from fourkind_env.presenting.review import ReviewPage
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.plots import plot_format, save_plot
 
-from ..bots.specs import parse_spec
+from ..bots.specs import is_live, read_bot, spec_name
 from ..coach.master_coach import MasterCoach
 from ..coach.opinions import bot_opinions
 from ..reports.review_export import plot_review, review_as_document
@@ -47,7 +47,7 @@ def run(
     record, opinions = load_record(file), {}
     if bot is not None:
         opinions = bot_opinions(
-            record, PERSON, parse_spec(bot).load(0, players=record.num_players), bot
+            record, PERSON, read_bot(bot).load(0, players=record.num_players), bot
         )
     review = review or json or bool(plot) or bot is not None
     if gui:
@@ -65,9 +65,9 @@ def run(
         return
     presenter, terminal = Presenter(ReviewPage(reviewed, opinions)), Terminal()
     print_review(presenter, terminal)
-    if record.bot and bot is None:
+    if record.bot and not is_live(record.bot) and bot is None:
         print("\nIf you trust its bot, see what that made of each move with:")
-        print(" ", command_line("replay", file, "--review", "--bot", parse_spec(record.bot).name))
+        print(" ", command_line("replay", file, "--review", "--bot", spec_name(record.bot)))
     if terminal.interactive:
         offer_practice(presenter, terminal)
 

@@ -18,11 +18,10 @@ from fourkind_env.support.spreadsheets import as_csv
 from fourkind_env.support.text import escape_controls
 
 from ..evaluation import suite
-from ..evaluation.run_statistics import describe_verdict
-from ..evaluation.scores import BotScore, ScoreDifference, Scores
-from ..runs.scoring import score
+from ..evaluation.score import BotScore, Scores, score
+from ..evaluation.statistics import Difference
 from .common import count, print_json, require_csv_suffix, user_path
-from .formatting import points, print_cells, print_table
+from .formatting import points, print_cells, print_differences, print_table
 
 _BOTS_IN_A_TABLE = 4  # side by side, so that it fits a terminal
 _MARKERS = "os^Dv"  # for each ten bots, after which the colours repeat
@@ -34,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "bots",
         nargs="+",
         metavar="BOT",
-        help="a spec; or a group, or a folder of policy files or models, as one method's seeds",
+        help="a spec; or a folder of bots, such as a group of runs, as one method's seeds",
     )
     add("--players", type=count, default=2, metavar="N", help="2 to 4 (default: 2)")
     add(
@@ -88,14 +87,9 @@ def _print_scores(scores: Scores) -> None:
         "The 95% intervals in brackets cover the luck of training only with several runs.",
         sep="\n",
     )
-    if differences := _differences_to_print(scores):
-        print()
-        print_table([_difference_cells(difference) for difference in differences])
-        for each in differences:
-            verdict = describe_verdict(each.first, each.second, each.verdict)
-            print(escape_controls(f"On the score, {verdict}."))
-        if len(differences) < len(scores.differences):
-            print("These are neighbours by score; --json has every pair.")
+    print_differences({"On the score": (differences := _differences_to_print(scores))})
+    if len(differences) < len(scores.differences):
+        print("These are neighbours by score; --json has every pair.")
 
 
 def _print_rewards(bots: Sequence[BotScore]) -> None:
@@ -118,18 +112,13 @@ def _summary_cells(bot: BotScore) -> dict[str, str]:
     return cells | {"note": "; ".join(bot.notes)} if bot.notes else cells
 
 
-def _differences_to_print(scores: Scores) -> list[ScoreDifference]:
+def _differences_to_print(scores: Scores) -> list[Difference]:
     """Every pair of a few bots, but of many only those that are next to each other in score."""
     if len(scores.bots) <= _BOTS_IN_A_TABLE:
         return scores.differences
     by_pair = {frozenset((each.first, each.second)): each for each in scores.differences}
     ranked = [bot.name for bot in sorted(scores.bots, key=lambda bot: -bot.score)]
     return [by_pair[frozenset(pair)] for pair in itertools.pairwise(ranked)]
-
-
-def _difference_cells(each: ScoreDifference) -> dict[str, str]:
-    difference = points(each.difference, each.difference_interval)
-    return {"first": each.first, "second": each.second, "difference in score": difference}
 
 
 def _csv_rows(scores: Scores) -> list[dict[str, object]]:

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--opponent",
         action="append",
         metavar="SPEC",
-        help=f"offer it beside the levels: {SPEC_HELP}",
+        help=f"offer it beside our own: {SPEC_HELP}",
     )
     add("--study", type=count, metavar="N", help="everybody plays the same N deals, with no help")
     add("--seed", type=count, metavar="S", help="makes the deals and the bots' choices repeat")

@@ -13,14 +13,14 @@ from fourkind_env.batch.opponents import SELF
 from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.text import escape_controls, join_words, percent, pluralize
 
-from ..bots.specs import parse_spec
+from ..bots.specs import full_spec, spec_name
 from ..runs.group import Group, open_group
 from ..runs.lifecycle import locate
 from ..runs.metrics import TrainingProgress, steps_made
 from ..runs.recipes import QUICK, STRONG
 from ..runs.results import TrainResult, finished_result
 from ..runs.run import Run, open_run
-from ..runs.settings import DEFAULT_OPPONENT, Settings, flag, spec_name
+from ..runs.settings import DEFAULT_OPPONENT, Settings, flag
 from . import INTERRUPTED
 from .common import command_line, count, given_flags, print_stopped, user_path
 from .formatting import describe_result
@@ -69,7 +69,7 @@ def run(out: Path | None, resume: bool, auto_resume: bool, seeds: int | None, **
 
 
 def print_how_to_play(folder: Path, players: int) -> None:
-    bot = spec_name(parse_spec(folder).text)
+    bot = spec_name(full_spec(folder))
     if players == 1:
         print("Measure it with:\n ", command_line("arena", bot, "optimal", "--players", "1"))
     else:

@@ -5,7 +5,8 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.agent import Agent, SeatedAgent
+from fourkind_env.batch.agent import Agent
+from fourkind_env.batch.seats import Seat
 from fourkind_env.games.advice import Opinion
 from fourkind_env.games.controller import dismiss_bot
 from fourkind_env.games.records import Record
@@ -34,7 +35,7 @@ def bot_opinions(record: Record, seat: int, bot: Agent, name: str) -> dict[int, 
     values = _told_values(bot, name, observations)
     chances = _told_probabilities(bot, name, observations, masks)
     if chances is None:
-        chances = _poll(SeatedAgent(bot, _POLLS, 1, name), observations, masks)
+        chances = _poll(Seat(bot, name), observations, masks)
     return {
         number: Opinion(
             name,
@@ -91,12 +92,12 @@ def _warn_unused(name: str, method: str, cause: str) -> None:
     )
 
 
-def _poll(bot: SeatedAgent, observations: Observations, masks: Masks) -> Numbers:
+def _poll(bot: Seat, observations: Observations, masks: Masks) -> Numbers:
     """How often the bot chooses each action.
 
     The positions come in the order of play, as so many games side by side, for bots that remember.
     """
-    places, counts = (np.arange(_POLLS), np.zeros(_POLLS, dtype=np.int64)), []
+    places, counts = range(_POLLS), []
     for position in zip(observations, masks, strict=True):
         seen, legal = (np.tile(row, (_POLLS, 1)) for row in position)
         counts.append(np.bincount(bot.ask(seen, legal, places), minlength=NUM_ACTIONS))

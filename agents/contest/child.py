@@ -161,9 +161,9 @@ def _load(request: LoadRequest, while_playing: contextlib.ExitStack) -> MadeEntr
         module = while_playing.enter_context(import_as_main(Path(request.source)))
         made = make_module_bot(module, BOTS_SEED)
     if not is_agent(made.bot):
-        from ..bots.specs import parse_spec  # It brings numba, which plain code can do without.
+        from ..bots.specs import read_bot  # It brings numba, which plain code can do without.
 
-        made = made._replace(bot=parse_spec(made.bot).load(BOTS_SEED, players=request.players))
+        made = made._replace(bot=read_bot(made.bot).load(BOTS_SEED, players=request.players))
     if hasattr(made.bot, "reseed"):
         made.bot.reseed(BOTS_SEED)
     return made

@@ -12,6 +12,7 @@ from fourkind_env.support.errors import InputError
 from fourkind_env.support.names import numbered
 from fourkind_env.support.text import escape_controls
 
+from ..bots.code_files import names_used_by
 from ..bots.entry_files import (
     ARCHIVE_SUFFIXES,
     LEFTOVER_FOLDERS,
@@ -24,7 +25,6 @@ from ..bots.entry_files import (
     is_ignored,
     is_starter,
     kind_of,
-    names_used_by,
     zip_members,
 )
 

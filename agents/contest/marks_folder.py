@@ -19,7 +19,7 @@ from fourkind_env.support.progress import Progress
 from fourkind_env.support.spreadsheets import as_csv
 
 from ..bots.entry_files import relative_name
-from ..evaluation.versions import installed_versions
+from ..evaluation.score import installed_versions
 from ..reports.folders import judge_files
 from ..reports.mistakes import totals_by_kind
 from .entries import MARKS_FILE

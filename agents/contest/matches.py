@@ -4,19 +4,19 @@ import collections
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from fourkind_env.batch.agent import Agent
 from fourkind_env.games.record_format import serialize_record
 from fourkind_env.support.seeds import derive_seed
 
+from ..bots.specs import Bot, read_bot
 from ..evaluation.arena import Arena, ArenaResult, Competitor, DealResults, PlayedBatch
 from ..evaluation.saving import record_game
 from .entry_log import EntryLog, Incident
 from .faults import Fault
-from .process_agent import ProcessAgent
+from .process_seat import ProcessSeat
 from .processes import Supervisor
 from .protocol import LoadRequest
 
@@ -42,6 +42,7 @@ class Participant(NamedTuple):
     fingerprint: str = ""
     request: LoadRequest | None = None  # None if its code is all ours, so that it needs no process
     is_entry: bool = False
+    bot: Bot | None = None  # that plays if there is no request
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Job(contextlib.AbstractContextManager["Job"]):
         self.logs: dict[str, EntryLog] = collections.defaultdict(EntryLog)
         self.largest_process = 0  # bytes, after a trial
         self._context = context
-        self._agents: dict[str, ProcessAgent] = {}
+        self._agents: dict[str, ProcessSeat] = {}
 
     def __exit__(self, *_: object) -> None:
         for name in list(self._agents):
@@ -79,7 +80,8 @@ class Job(contextlib.AbstractContextManager["Job"]):
             return
         games = min(max(self._context.arena.games, _MIN_TRIAL_GAMES), _MAX_TRIAL_GAMES)
         arena = Arena(self._context.arena.players, games, _TRIAL_SEED)
-        deals = self._play(arena, bot, Participant(USUAL_OPPONENT, USUAL_OPPONENT), is_trial=True)
+        usual = Participant(USUAL_OPPONENT, USUAL_OPPONENT, bot=read_bot(USUAL_OPPONENT))
+        deals = self._play(arena, bot, usual, is_trial=True)
         agent, log = self._agents[bot.name], self.logs[bot.name]
         self.largest_process = max(self.largest_process, agent.resident_bytes)
         if agent.gave_up:
@@ -116,15 +118,16 @@ class Job(contextlib.AbstractContextManager["Job"]):
         competitors, observer = [], _Observer(self.logs)
         for number, (bot, rival) in enumerate([(first, second), (second, first)][: arena.players]):
             if bot.request is None:
-                competitors.append(arena.enter(bot.spec, number)._replace(name=bot.name))
+                assert bot.bot
+                competitors.append(arena.enter(bot.bot, number, name=bot.name))
                 continue
             if bot.name not in self._agents:
                 log = self.logs[bot.name]
-                self._agents[bot.name] = ProcessAgent(bot.request, self._context.supervisor, log)
+                self._agents[bot.name] = ProcessSeat(bot.request, self._context.supervisor, log)
             agent = self._agents[bot.name]
             seed = derive_seed(arena.seed, f"side {number}")
             agent.begin_match(None if is_alone else rival.name, seed, is_trial)
-            competitors.append(Competitor(bot.name, cast(Agent, agent), bot.spec, bot.fingerprint))
+            competitors.append(Competitor(bot.name, agent, bot.spec, bot.fingerprint))
             observer.agents.append(agent)
             if not is_trial and (bot is first or arena.players == 2):
                 wanted = self._context.games_to_save.get((bot.name, rival.name), 0)
@@ -157,7 +160,7 @@ class _Observer:
     """Records a match's games: those with new faults, and the first that were played out."""
 
     def __init__(self, logs: dict[str, EntryLog]) -> None:
-        self.agents: list[ProcessAgent] = []
+        self.agents: list[ProcessSeat] = []
         self.games_to_save: dict[str, int] = {}  # by entry
         self._logs = logs
 

@@ -21,9 +21,10 @@ from fourkind_env.support.progress import Progress, ignore_progress
 from fourkind_env.support.text import pluralize
 from fourkind_env.support.workers import usable_cores
 
-from ..bots.entry_files import STARTER, files_used_by
+from ..bots.code_files import files_used_by
+from ..bots.entry_files import STARTER
 from ..bots.shipped import MASTER
-from ..bots.specs import Spec, parse_spec
+from ..bots.specs import Bot, read_bot
 from ..evaluation.arena import Arena
 from .entries import Entry, find_entries, with_distinct_names
 from .entry_log import EntryLog
@@ -52,16 +53,16 @@ class Contest:
     def __init__(self, path: Path, settings: ContestSettings) -> None:
         self._path, self._arena = path, Arena(settings.players, settings.games, settings.seed)
         players, contents = self._arena.players, find_entries(path, settings.single)
-        specs = list({spec.text: spec for spec in map(parse_spec, settings.against)}.values())
-        if not specs and players > 1 and sum(entry.holds_bot for entry in contents.entries) < 2:
-            specs = [parse_spec(USUAL_OPPONENT)]  # A round robin would be all walkovers.
-        against = [spec.given for spec in specs]
+        bots = list({bot.spec: bot for bot in map(read_bot, settings.against)}.values())
+        if not bots and players > 1 and sum(entry.holds_bot for entry in contents.entries) < 2:
+            bots = [read_bot(USUAL_OPPONENT)]  # A round robin would be all walkovers.
+        against = [bot.given for bot in bots]
         entries = with_distinct_names(contents.entries, against)
         self.settings = replace(settings, against=against, seed=self._arena.seed)
         self.contents = contents._replace(entries=entries)
         self._schedule = Schedule(
             [_entry_participant(entry, players) for entry in entries],
-            [_opponent_participant(spec, players) for spec in specs],
+            [_opponent_participant(bot, players) for bot in bots],
             players,
         )
         self._file_digests = {entry.name: _digest_files(entry) for entry in entries}
@@ -198,25 +199,30 @@ def _entry_participant(entry: Entry, players: int) -> Participant:
     folder = entry.file.parent.resolve()
     source, fingerprint = folder / entry.file.name, ""
     with contextlib.suppress(InputError, OSError):  # Loading it will tell its author why.
-        fingerprint = parse_spec(source).fingerprint()
+        fingerprint = read_bot(source).fingerprint
     is_code = source.suffix.lower() == ".py"
     request = LoadRequest(str(source), str(folder), players, is_code, entry.has_own_folder)
     return Participant(entry.name, str(source), fingerprint, request, is_entry=True)
 
 
-def _opponent_participant(spec: Spec, players: int) -> Participant:
+def _opponent_participant(bot: Bot, players: int) -> Participant:
     request = None
-    if spec.exists and spec.runs_user_code:
+    if bot.runs_user_code:
         # It gets a process for each match, and so carries nothing from one entry to the next.
-        request = LoadRequest(spec.text, str(Path.cwd()), players)
+        request = LoadRequest(bot.spec, str(Path.cwd()), players)
     else:
-        spec.load(players=players)  # One that cannot play is refused at once.
-    return Participant(spec.given, spec.text, spec.fingerprint(), request)
+        bot.load(players=players)  # One that cannot play is refused at once.
+    return Participant(bot.given, bot.spec, bot.fingerprint, request, bot=bot)
 
 
 def _digest_files(entry: Entry) -> dict[Path, str]:
     digests = {}
-    for file in files_used_by(entry.file) if entry.file else []:
+    if entry.file is None or entry.file.suffix.lower() != ".py":
+        files = [entry.file] if entry.file else []
+    else:
+        used = files_used_by(entry.file, entry.file.parent)
+        files = [file for file in used if file.is_relative_to(entry.file.parent)]
+    for file in files:
         with contextlib.suppress(OSError), file.open("rb") as content:
             digests[file] = hashlib.file_digest(content, "sha256").hexdigest()
     return digests
@@ -226,4 +232,4 @@ def _compile_kernels(players: int) -> None:
     """Compile what bots often call, or the first entry to need it would pay with its time."""
     game = Game(players, seed=0)
     for name in (USUAL_OPPONENT, MASTER):
-        parse_spec(name).load().act(game.observation()[None], game.action_mask()[None])
+        read_bot(name).load().act(game.observation()[None], game.action_mask()[None])

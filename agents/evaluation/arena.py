@@ -10,21 +10,22 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.agent import Agent
-from fourkind_env.batch.bot_games import BotGames
 from fourkind_env.batch.move_log import MoveLog
-from fourkind_env.batch.tables import NOBODY
+from fourkind_env.batch.seats import Seat
+from fourkind_env.batch.tables import Tables
+from fourkind_env.engine.table import NOBODY
 from fourkind_env.model.game import checked_players
 from fourkind_env.model.rewards import lone_reward, mean_reward
 from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.names import REPEATED, distinct_names
 from fourkind_env.support.progress import Progress
 from fourkind_env.support.seeds import derive_seed
 
 from ..bots.lookahead import LONE_MAX_ROUNDS, MAX_ROUNDS
 from ..bots.solver import solve
-from ..bots.specs import SpecLike, parse_spec
-from .intervals import Interval, bounded_interval, mean_interval, share_interval
+from ..bots.specs import Bot, Spec, read_bot
 from .ranking import Match, Rating, fit_ratings
+from .statistics import Interval, bounded_interval, mean_interval, share_interval
 
 MAX_GAMES = 20_000_000
 DEFAULT_GAMES = 10_000
@@ -70,7 +71,7 @@ class Competitor(NamedTuple):
     """A loaded bot, with its name for results and its spec and fingerprint for records."""
 
     name: str
-    agent: Agent
+    seat: Seat
     spec: str
     fingerprint: str
 
@@ -121,7 +122,7 @@ class MatchObserver(Protocol):
 
 
 def run_arena(
-    specs: Sequence[SpecLike],
+    specs: Sequence[Spec],
     players: int = 2,
     games: int = DEFAULT_GAMES,
     seed: int | None = None,
@@ -144,7 +145,7 @@ def run_arena(
 
 
 def run_tournament(
-    specs: Sequence[SpecLike],
+    specs: Sequence[Spec],
     players: int = 2,
     games: int = DEFAULT_GAMES,
     seed: int | None = None,
@@ -157,7 +158,9 @@ def run_tournament(
     arena = Arena(players, games, seed, max_rounds)
     if isinstance(specs, str | os.PathLike) or not isinstance(specs, Sequence) or not specs:
         raise InputError("the arena needs a list of one or more bots")
-    bots = [arena.enter(spec, number, deterministic) for number, spec in enumerate(specs)]
+    read = list(map(read_bot, specs))
+    names = distinct_names((bot.given for bot in read), REPEATED)
+    bots = [arena.enter(bot, at, deterministic, names[at]) for at, bot in enumerate(read)]
     pairs = round_robin_pairs(len(bots), arena.players)
     played = 0
 
@@ -193,11 +196,13 @@ class Arena:
             seed = secrets.randbelow(_DRAWN_SEEDS)
         self.seed = whole_number("the seed", seed, 0)
 
-    def enter(self, given: SpecLike, number: int, deterministic: bool = False) -> Competitor:
+    def enter(
+        self, bot: Bot, number: int, deterministic: bool = False, name: str = ""
+    ) -> Competitor:
         """Load a bot for this table size. Each ``number`` has a random stream of its own."""
-        spec, seed = parse_spec(given), derive_seed(self.seed, f"entrant {number}")
-        agent = spec.load(seed, players=self.players, deterministic=deterministic)
-        return Competitor(spec.given, agent, spec.text, "" if spec.is_live else spec.fingerprint())
+        seed, name = derive_seed(self.seed, f"entrant {number}"), name or bot.given
+        agent = bot.load(seed, players=self.players, deterministic=deterministic)
+        return Competitor(name, Seat(agent, name), bot.spec, bot.fingerprint)
 
     def play_match(
         self,
@@ -257,11 +262,11 @@ class Arena:
         """Play a match, and yield the results of each batch of its deals."""
         players, per_batch = self.players, min(self.deals, BATCH // self.players)
         # Nobody sees this view. It is training's, whose kernel then need not be compiled twice.
-        tables = BotGames(per_batch * players, players, self.max_rounds, compact=True)
+        tables = Tables(per_batch * players, players, self.max_rounds, compact=True)
         deal_at, seat_at = np.divmod(tables.everywhere, players)
         for seat in range(players):
-            tables.seat(opponent.agent, seat, np.flatnonzero(seat_at != seat), opponent.name)
-            tables.seat(agent.agent, seat, np.flatnonzero(seat_at == seat), agent.name)
+            tables.seat(opponent.seat, seat, np.flatnonzero(seat_at != seat))
+            tables.seat(agent.seat, seat, np.flatnonzero(seat_at == seat))
         if observer:
             observer.begin_match()
             tables.move_log = MoveLog()
@@ -278,7 +283,7 @@ class Arena:
                     tables.move_log = None
             yield DealResults(*(values.reshape(-1, players).mean(axis=1) for values in by_table))
 
-    def _read_results(self, tables: BotGames, seats: NDArray[np.int64]) -> DealResults:
+    def _read_results(self, tables: Tables, seats: NDArray[np.int64]) -> DealResults:
         """The result for a seat at each of the first tables."""
         count = len(seats)
         winners, rounds = tables.winners[:count], tables.turns[:count] / self.players

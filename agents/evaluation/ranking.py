@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .intervals import Interval
+from .statistics import Interval
 
 Numbers = NDArray[np.float64]
 

@@ -13,7 +13,8 @@ from fourkind_env.support.errors import AgentError, whole_number
 from fourkind_env.support.progress import Progress
 from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
 
-from ..bots.specs import BuiltIn, Spec
+from ..bots.specs import Bot, read_bot
+from ..bots.stochastic import describe_untrained
 from .arena import Arena, Values
 
 SUITE = 1
@@ -27,7 +28,12 @@ MAX_GAMES = 1_000_000  # Every deal's reward is kept.
 
 _REFRESH_SECONDS = 0.1
 
-Rewards = dict[str, Values]  # by rival, a bot's mean reward in each deal
+
+class Played(NamedTuple):
+    """One match of a bot."""
+
+    rewards: Values  # its mean reward in each deal
+    doubt: str  # what to say if it is out of its depth at this table size
 
 
 class _Match(NamedTuple):
@@ -42,7 +48,7 @@ def suite_arena(players: int, games: int, seed: int | None) -> Arena:
     return Arena(players, games, SEED if seed is None else seed, MAX_ROUNDS)
 
 
-def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> list[Rewards]:
+def play_suite(arena: Arena, bots: Sequence[Bot], on_progress: Progress) -> list[dict[str, Played]]:
     """Play each bot against each rival, on every core. Live objects play in this process.
 
     Both sides are loaded anew for each match, so a result depends neither on the other bots nor on
@@ -50,7 +56,7 @@ def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> lis
     """
     matches = [_Match(bot, rival) for rival in RIVALS for bot in range(len(bots))]
     played = dict.fromkeys(matches, 0)
-    rewards: dict[_Match, Values] = {}
+    results: dict[_Match, Played] = {}
 
     def count(match: _Match, more: int) -> None:
         played[match] += more
@@ -58,7 +64,7 @@ def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> lis
     def report() -> None:
         on_progress(sum(played.values()), len(matches) * arena.games)
 
-    def submit(workers: Workers, match: _Match) -> Future[Values]:
+    def submit(workers: Workers, match: _Match) -> Future[Played]:
         arguments = arena, bots[match.bot], match.rival
         return workers.submit(_play_in_worker, *arguments, on_progress=partial(count, match))
 
@@ -72,26 +78,28 @@ def play_suite(arena: Arena, bots: Sequence[Spec], on_progress: Progress) -> lis
             for call in wait(calls, _REFRESH_SECONDS, FIRST_EXCEPTION).done:
                 match = calls.pop(call)
                 try:
-                    rewards[match] = call.result()
+                    results[match] = call.result()
                 except WorkerDied as error:
                     name = bots[match.bot].given
                     raise AgentError(f"{name} failed against {match.rival}: {error}") from error
             report()
     for match in matches:
-        if match not in rewards:
-            rewards[match] = _play_match(arena, bots[match.bot], match.rival, partial(count, match))
+        if match not in results:
+            results[match] = _play_match(arena, bots[match.bot], match.rival, partial(count, match))
             report()
-    return [{rival: rewards[_Match(bot, rival)] for rival in RIVALS} for bot in range(len(bots))]
+    return [{rival: results[_Match(bot, rival)] for rival in RIVALS} for bot in range(len(bots))]
 
 
-def _play_match(arena: Arena, bot: Spec, rival: str, on_progress: Callable[[int], None]) -> Values:
-    deals = arena.play_match(arena.enter(bot, 0), arena.enter(BuiltIn(rival), 1), on_progress)
-    return deals.rewards(arena.players)
+def _play_match(arena: Arena, bot: Bot, rival: str, on_progress: Callable[[int], None]) -> Played:
+    own = arena.enter(bot, 0)
+    deals = arena.play_match(own, arena.enter(read_bot(rival), 1), on_progress)
+    trained_for = getattr(own.seat.agent, "trained_for", ())
+    return Played(deals.rewards(arena.players), describe_untrained(trained_for, arena.players))
 
 
 def _play_in_worker(
-    arena: Arena, bot: Spec, rival: str, on_progress: Callable[[int], None]
-) -> Values:
+    arena: Arena, bot: Bot, rival: str, on_progress: Callable[[int], None]
+) -> Played:
     """Play on one thread. With a worker on every core, a bot's threads would only queue."""
     os.environ["OMP_NUM_THREADS"] = "1"  # for torch, which is not loaded yet
     with threadpool_limits(1):

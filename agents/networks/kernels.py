@@ -67,3 +67,22 @@ def place_logits(outputs: Floats, actions: Actions, logits: Floats) -> None:
     for row in range(len(actions)):
         for choice in range(actions.shape[1]):
             logits[row, actions[row, choice]] = outputs[row, choice]
+
+
+def probabilities_of(logits: Floats, masks: Masks) -> Floats:
+    """A softmax over the legal actions. The logits may have further columns, which are ignored."""
+    probabilities = np.empty(masks.shape, dtype=np.float32)
+    logits, legal = np.ascontiguousarray(logits, np.float32), np.empty(masks.shape[1], np.int64)
+    masked_softmax(logits, masks, legal, probabilities)
+    return probabilities
+
+
+def sample_actions(probabilities: Floats, rng: np.random.Generator) -> Actions:
+    return actions_at(probabilities, rng.random(len(probabilities)))
+
+
+def actions_at(probabilities: Floats, uniforms: NDArray[np.float64]) -> Actions:
+    """The actions on which these numbers from 0 up to 1 fall."""
+    actions = np.empty(len(probabilities), dtype=np.int64)
+    draw_actions(probabilities, uniforms, actions)
+    return actions

@@ -2,32 +2,42 @@
 
 import functools
 import threading
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from fourkind_env.layout import NUM_ACTIONS, Actions, Observations
+from fourkind_env.layout import NUM_ACTIONS, Observations
 
-from .architecture import COMPACT, RANK
+from .architecture import RANK
 from .kernels import Floats
 from .policy_file import Policy, Weights
-from .slots import through_compact_view, to_full_logits
+from .slots import through_compact_view
 from .sparse import SparseNetwork
 
 _CHUNK = 256  # positions whose activations fit in the processor's cache
 _BLAS_LIMIT = threading.Lock()  # The limit is the whole process's, so one thread sets it at a time.
 
 
+class CompactNetwork(NamedTuple):
+    """A function from the compact view for so many seats to its logits, and further columns."""
+
+    run: Callable[[Observations], Floats]
+    seats: int
+
+
 class Network:
     """A policy's network, ready to run on observations."""
+
+    compact: CompactNetwork | None = None
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         weights, layers = policy.weights, policy.architecture.shapes()
-        if policy.architecture.kind == COMPACT:
+        if seats := policy.architecture.seats:
             pairs = [(weights[f"{name}.weight"], weights[f"{name}.bias"]) for name in layers]
-            self._compact = SparseNetwork(pairs)
+            self.compact = CompactNetwork(SparseNetwork(pairs), seats)
         else:
             self._layers = _NumpyLayers(weights)
 
@@ -42,20 +52,15 @@ class Network:
         """The logit of each of ``FourKind-v0``'s actions, before masking."""
         return self._run(observations)[0]
 
-    def logits_from(self, features: Observations, actions: Actions) -> Floats:
-        """The logits of a compact network whose view is at hand."""
-        logits: Floats = to_full_logits(self._compact(features), actions)
-        return logits
-
     def values(self, observations: Observations) -> Floats:
         """The reward that it expects for the seat to move, if it ``has_values``."""
         return self._run(observations)[1][:, 0]
 
     def _run(self, observations: Observations) -> tuple[Floats, Floats]:
         """The logits, and the columns after them."""
+        if self.compact:
+            return through_compact_view(self.compact.run, observations, self.compact.seats)
         architecture = self.policy.architecture
-        if architecture.seats:
-            return through_compact_view(self._compact, observations, architecture.seats)
         columns = NUM_ACTIONS + (architecture.kind == RANK)
         outputs = np.empty((len(observations), columns), dtype=np.float32)
         # These products are small, and on a busy machine threads only wait for one another.

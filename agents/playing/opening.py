@@ -14,18 +14,17 @@ from fourkind_env.model.game import checked_players
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.text import escape_controls, quoted, shell_line
 
-from ..bots.built_in import LEVELS
-from ..bots.specs import BuiltIn, parse_spec
-from .provider import BOT_PROVIDER, DEFAULT_OPPONENT
+from ..bots.built_in import DEFAULT_RIVAL, LEVELS
+from ..bots.specs import Bots, Spec, full_spec, is_built_in, spec_name
+from .provider import provider_for
 
-Bot = str | os.PathLike[str]
 File = str | os.PathLike[str] | None
 
 
 def open_game(
     *,
     players: int | None = None,
-    opponent: Bot | Sequence[Bot] | None = None,
+    opponent: Spec | Sequence[Spec] | None = None,
     level: int | None = None,
     name: str | None = None,
     seed: int | None = None,
@@ -35,19 +34,20 @@ def open_game(
     resume: File = None,
 ) -> GameSeries:
     """``fourkind play`` without a view. These are its flags, so ``first`` counts from 1."""
-    specs = _opponent_specs(opponent, level)
+    bots = Bots()
+    specs, provider = _opponent_specs(opponent, level, bots), provider_for(bots)
     name = None if name is None else checked_name(name)
     file = None
     if resume is None:
-        game = _new_record(specs or [DEFAULT_OPPONENT], players, name, seed, first, deck)
+        game = _new_record(bots, specs or [DEFAULT_RIVAL], players, name, seed, first, deck)
     else:
         file, game = RecordFile.opened(Path(resume).expanduser())
         _require_same(game, {"players": players, "name": name, "seed": seed, "first": first}, deck)
-        if (opponents := _resumed_opponents(game, specs, file.path)) != game.opponents:
-            set_opponents(game, opponents, BOT_PROVIDER)
+        if (opponents := _resumed_opponents(game, specs, file.path, bots)) != game.opponents:
+            set_opponents(game, opponents, provider)
             file.is_current = False
         else:
-            _notice_changed_bots(game)
+            _notice_changed_bots(game, bots)
     if record is not None:
         path = Path(record).expanduser()
         if not path.exists():
@@ -56,7 +56,7 @@ def open_game(
             raise InputError(
                 f"{path} exists already: go on with --resume, or record to another file"
             )
-    series = GameSeries(game, BOT_PROVIDER, file)
+    series = GameSeries(game, provider, file)
     series.controller.seat_bots()  # One that cannot be loaded is refused now, not in mid-game.
     return series
 
@@ -65,21 +65,24 @@ def resume_options(record: Record, path: Path) -> str:
     """The flags with which ``play`` goes on with a saved game."""
     words: list[str | Path] = ["--resume", path]
     for spec in dict.fromkeys(record.opponents):
-        if not _is_built_in(spec):
-            words += ["--opponent", parse_spec(spec).name]
+        if not is_built_in(spec):
+            words += ["--opponent", spec_name(spec)]
     return shell_line(words)
 
 
-def _opponent_specs(opponent: Bot | Sequence[Bot] | None, level: int | None) -> list[str]:
+def _opponent_specs(
+    opponent: Spec | Sequence[Spec] | None, level: int | None, bots: Bots
+) -> list[str]:
     if level is None:
-        given = [opponent] if isinstance(opponent, str | os.PathLike) else opponent or []
-        return [parse_spec(spec).text for spec in given]
+        is_list = isinstance(opponent, Sequence) and not isinstance(opponent, str)
+        return [] if opponent is None else list(map(bots.add, opponent if is_list else [opponent]))
     if opponent:
         raise InputError("--level chooses the opponents, so leave out either it or --opponent")
     return [LEVELS[whole_number("--level", level, 1, len(LEVELS)) - 1]]
 
 
 def _new_record(
+    bots: Bots,
     specs: list[str],
     players: int | None,
     name: str | None,
@@ -90,7 +93,7 @@ def _new_record(
     players = checked_players(len(specs) + 1 if players is None else players)
     first_seat = None if first is None else whole_number("--first", first, 1, players) - 1
     return deal_record(
-        BOT_PROVIDER, _one_for_each_seat(specs, players), name, seed, deck, first_seat
+        provider_for(bots), _one_for_each_seat(specs, players, bots), name, seed, deck, first_seat
     )
 
 
@@ -104,16 +107,16 @@ def _require_same(record: Record, given: dict[str, object], deck: CardList | Non
         raise InputError("--deck cannot change: the saved game has another deal")
 
 
-def _resumed_opponents(record: Record, given: list[str], path: Path) -> tuple[str, ...]:
+def _resumed_opponents(record: Record, given: list[str], path: Path, bots: Bots) -> tuple[str, ...]:
     """The opponents with which a saved game goes on, given those that the user has named."""
     # Older records have their specs as typed. One counts only once the user has named it too.
-    named = {parse_spec(spec).name: spec for spec in given}
+    named = {spec_name(spec): spec for spec in given}
     stored = tuple(
-        named.get(spec) or (parse_spec(spec).text if given else spec) for spec in record.opponents
+        named.get(spec) or (full_spec(spec) if given else spec) for spec in record.opponents
     )
     if len(given) == len(stored) or not set(given) <= set(stored):
-        return _one_for_each_seat(given, record.num_players)
-    if not all(spec in given or _is_built_in(spec) for spec in stored):
+        return _one_for_each_seat(given, record.num_players, bots)
+    if not all(spec in given or is_built_in(spec) for spec in stored):
         raise InputError(
             "a record never loads files or code by itself: if you trust its opponents, "
             f"go on with {resume_options(record, path)}"
@@ -121,29 +124,23 @@ def _resumed_opponents(record: Record, given: list[str], path: Path) -> tuple[st
     return stored
 
 
-def _is_built_in(spec: str) -> bool:
-    return isinstance(parse_spec(spec), BuiltIn)
-
-
-def _notice_changed_bots(record: Record) -> None:
+def _notice_changed_bots(record: Record, bots: Bots) -> None:
     """Warn of each opponent that is another bot by now, and let the rest of the game say so."""
     if not record.fingerprints or result_of(record).outcome is not Outcome.UNFINISHED:
         return
     before = dict(zip(record.opponents, record.fingerprints[1:], strict=True))
-    changed = [
-        spec for spec, old in before.items() if old not in ("", parse_spec(spec).fingerprint())
-    ]
+    changed = [spec for spec, old in before.items() if old and not bots[spec].has_fingerprint(old)]
     for spec in changed:
-        name = escape_controls(parse_spec(spec).name)
+        name = escape_controls(spec_name(spec))
         warnings.warn(f"{name} has changed since this game was saved", stacklevel=1)
     if changed:
-        set_opponents(record, record.opponents, BOT_PROVIDER)
+        set_opponents(record, record.opponents, provider_for(bots))
 
 
-def _one_for_each_seat(specs: list[str], players: int) -> tuple[str, ...]:
+def _one_for_each_seat(specs: list[str], players: int, bots: Bots) -> tuple[str, ...]:
     if len(specs) == 1:
         if players == 1:  # A misspelt name is an error even with no seat for it.
-            parse_spec(specs[0]).load(players=players)
+            bots[specs[0]].load(players=players)
         return tuple(specs * (players - 1))
     if len(specs) != players - 1:
         raise InputError(

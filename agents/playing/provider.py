@@ -1,36 +1,31 @@
 """Our bots and our coach, as a game with a person in it gets them."""
 
+from functools import partial
+
 from fourkind_env.batch.agent import Agent
 from fourkind_env.games.provider import BotProvider
 
-from ..bots.built_in import LEVELS
-from ..bots.shipped import CHAMPION
-from ..bots.specs import parse_spec
+from ..bots.built_in import DEFAULT_RIVAL, LADDER, ladder_label
+from ..bots.specs import Bots
 from ..coach.master_coach import MasterCoach
 
-DEFAULT_OPPONENT = CHAMPION
+
+def provider_for(bots: Bots) -> BotProvider:
+    return BotProvider(
+        load_bot=partial(_load_bot, bots),
+        describe_bot=partial(_describe_bot, bots),
+        coach_against=MasterCoach,
+        ladder={spec: ladder_label(spec) for spec in LADDER},
+        default_rival=DEFAULT_RIVAL,
+    )
 
 
 # These are no lambdas, so that a game can be pickled.
 
 
-def _load_bot(spec: str, players: int, seed: int) -> Agent:
-    return parse_spec(spec).load(seed, players=players)
+def _load_bot(bots: Bots, spec: str, players: int, seed: int) -> Agent:
+    return bots[spec].load(seed, players=players)
 
 
-def _name_of(spec: str) -> str:
-    return parse_spec(spec).name
-
-
-def _fingerprint_of(spec: str) -> str:
-    return parse_spec(spec).fingerprint()
-
-
-BOT_PROVIDER = BotProvider(
-    load_bot=_load_bot,
-    name_of=_name_of,
-    fingerprint_of=_fingerprint_of,
-    coach_against=MasterCoach,
-    levels=LEVELS,
-    others={"Champion": DEFAULT_OPPONENT},
-)
+def _describe_bot(bots: Bots, spec: str) -> tuple[str, str]:
+    return bots[spec].name, bots[spec].fingerprint

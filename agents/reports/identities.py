@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..bots.built_in import BUILT_IN
-from ..bots.specs import BuiltIn
+from ..bots.specs import identity_of
 from .findings import Findings
 
 
@@ -53,10 +52,5 @@ def distinct_labels(identities: Iterable[Identity]) -> dict[str, str]:
     return labels
 
 
-def bot_key(spec: str, fingerprint: str) -> str:
-    """What tells a record's bot from others. Where it has no fingerprint, the spec must do."""
-    return BuiltIn(spec).fingerprint() if spec in BUILT_IN else fingerprint or spec
-
-
 def _bot(name: str, spec: str, fingerprint: str) -> Identity:
-    return Identity(bot_key(spec, fingerprint), name, spec)
+    return Identity(identity_of(spec, fingerprint), name, spec)

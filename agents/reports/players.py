@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fourkind_env.games.advice import Grade
 from fourkind_env.games.results import Outcome
 
-from ..evaluation.intervals import Interval, mean_interval, share_interval
+from ..evaluation.statistics import Interval, mean_interval, share_interval
 from .findings import Findings
 from .folders import JudgedGame
 from .identities import distinct_labels, identities_in

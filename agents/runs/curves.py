@@ -8,8 +8,8 @@ import numpy as np
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.support.text import escape_controls
 
+from ..bots.specs import spec_name
 from .metrics import Point
-from .settings import spec_name
 
 Curve = Sequence[tuple[int, float]]  # steps, and the score there
 

@@ -20,7 +20,7 @@ from fourkind_env.support.names import make_free_folder
 
 from ..networks.architecture import RANK
 from ..networks.policy_file import POLICY_NAME
-from .recipes import ADAM, PLAIN
+from .recipes import ADAM, GRANDMASTER, LEGEND, PLAIN
 from .settings import Settings
 
 Document = TypeVar("Document")
@@ -130,6 +130,9 @@ class RunFolder:
             raise InputError(f"{self.path} holds no run: it has no {self.config.name}")
         with read_stored(self.config, FORMAT, FORMAT_VERSION, _StoredConfig) as stored:
             settings = Settings(**_IF_NOT_STORED | stored.settings)
+        if stored.format_version == 1:  # It has specs as typed, before these names were ours.
+            specs = (f"./{it}" if it in (GRANDMASTER, LEGEND) else it for it in settings.opponent)
+            settings = dataclasses.replace(settings, opponent=tuple(specs))
         return Config(settings, stored.command, stored.fingerprints)
 
     def config_version(self) -> int:
@@ -225,7 +228,7 @@ def read_stored(
     try:
         yield read_document(content, format_name, newest_version, declared)
     except InputError as error:
-        raise InputError(f"cannot use {path}: {error}") from error
+        raise type(error)(f"cannot use {path}: {error}") from error
 
 
 def _written_at(path: Path) -> int:

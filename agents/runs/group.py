@@ -10,6 +10,7 @@ from typing import Any
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.interrupts import defer_interrupts
 
+from ..bots.specs import Bots
 from .folder import Config, RunFolder
 from .lifecycle import Location, require_same
 from .run import Run, canonical_flags, new_config, require_playable, resumed_config
@@ -32,23 +33,27 @@ def open_group(location: Location, seeds: Seeds, flags: Mapping[str, Any]) -> It
 
     Every run is stored before any starts, so that the group resumes whole.
     """
-    flags = canonical_flags(flags)
+    flags = canonical_flags(flags, bots := Bots())
     members = _members_to_resume(location.resumed) if location.resumed else {}
     if members:
         require_same(flags, {"seed": min(members)}, "the group to resume")
     wanted = _list_seeds(seeds, flags.pop("seed", None), list(members))
-    resumed = {seed: resumed_config(members[seed], flags) for seed in wanted if seed in members}
+    resumed = {
+        seed: resumed_config(members[seed], flags, bots) for seed in wanted if seed in members
+    }
     for seed, config in resumed.items():
         if config.settings.seed != seed:
             raise InputError(f"{members[seed].path} holds the run of seed {config.settings.seed}")
-    template = resumed_config(members[min(members)], flags) if members else new_config(flags)
-    require_playable(template.settings)
+    template = (
+        resumed_config(members[min(members)], flags, bots) if members else new_config(flags, bots)
+    )
+    require_playable(template.settings, bots)
 
     with location.open() as folder:
         for seed in set(wanted) - set(members):
             folder.member(seed).require_unused()
         runs = [
-            Run(folder.member(seed), resumed.get(seed) or _with_seed(template, seed))
+            Run(folder.member(seed), resumed.get(seed) or _with_seed(template, seed), bots)
             for seed in wanted
         ]
         with defer_interrupts():

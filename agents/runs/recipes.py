@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fourkind_env.batch.heuristic_agents import ANY_STYLE
+from fourkind_env.batch.heuristics import ANY_STYLE
 from fourkind_env.batch.opponents import SELF
 
 from ..networks.architecture import COMPACT, MLP, RANK
@@ -13,7 +13,7 @@ Flags = Mapping[str, Any]
 
 MUON, ADAM = "muon", "adam"
 PLAIN, CENTRAL = "plain", "central"
-QUICK, STRONG, GRANDMASTER = "quick", "strong", "grandmaster"
+QUICK, STRONG, GRANDMASTER, LEGEND = "quick", "strong", "grandmaster", "legend"
 
 
 class Recipe(NamedTuple):
@@ -23,14 +23,14 @@ class Recipe(NamedTuple):
     learning: Flags  # These are tuned for Muon and a new compact policy, and hold for no other.
 
 
-def _all_round(steps: int, shares: Mapping[str, int]) -> Flags:
+def _all_round(steps: int, shares: Mapping[str, int], cost: float = 0.2) -> Flags:
     """The games of a bot for all rivals, with each opponent's share of the tables.
 
     Self-play makes it hard to beat, and the others teach it to punish careless play. A cost for
     unfinished games keeps two careful players from blocking each other for ever.
     """
     opponents = tuple(Counter(shares).elements())
-    return {"steps": steps, "opponent": opponents, "past_share": 0, "unfinished_cost": 0.2}
+    return {"steps": steps, "opponent": opponents, "past_share": 0, "unfinished_cost": cost}
 
 
 # The default run is as short as greedy allows. Against others, some seeds would fail with it.
@@ -61,6 +61,8 @@ _LARGE_TABLE_LONG_RUN = _LONG_RUN | {
     "vf_coef": 4,
 }
 _LONGEST_RUN = _LARGE_TABLE_LONG_RUN | {"width": 192, "batch_size": 16_384, "learning_rate": 8e-3}
+_LEGENDARY = {"width": 256, "batch_size": 65_536, "learning_rate": 6e-3, "final_ent_coef": 5e-4}
+_LARGE_TABLE_LEGENDARY = _LARGE_TABLE_LONG_RUN | _LEGENDARY | {"num_envs": 8192}
 _ALONE = Recipe(
     {"steps": 6_000_000, "max_rounds": 200}, _LONG_RUN | {"gamma": 1, "gae_lambda": 0.8}
 )
@@ -102,6 +104,29 @@ RECIPES = {
                 300_000_000, {SELF: 9, ANY_STYLE: 4, "greedy": 1, "counter": 1, "blocker": 2}
             ),
             _LONGEST_RUN,
+        ),
+    },
+    LEGEND: {
+        1: _ALONE,
+        2: Recipe(
+            _all_round(4_000_000_000, {SELF: 62, ANY_STYLE: 1, "counter": 1}, cost=0.05),
+            _HEAD_TO_HEAD | _LEGENDARY | {"num_envs": 16_384},
+        ),
+        3: Recipe(
+            _all_round(
+                3_500_000_000,
+                {SELF: 24, ANY_STYLE: 3, "greedy": 1, "counter": 1, "blocker": 1},
+                cost=0.05,
+            ),
+            _LARGE_TABLE_LEGENDARY,
+        ),
+        4: Recipe(
+            _all_round(
+                3_500_000_000,
+                {SELF: 24, ANY_STYLE: 4, "greedy": 1, "counter": 1, "blocker": 2},
+                cost=0.05,
+            ),
+            _LARGE_TABLE_LEGENDARY,
         ),
     },
 }

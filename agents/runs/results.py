@@ -8,14 +8,11 @@ from pathlib import Path
 from fourkind_env.model.rewards import lone_reward, mean_reward
 from fourkind_env.support.errors import InputError
 
-from ..bots.specs import SpecLike, parse_spec
-from ..bots.stochastic import NetworkAgent
+from ..bots.specs import Bot, read_bot, spec_name
 from ..evaluation.arena import ArenaResult, run_arena
-from ..networks.policy_file import Policy, load_policy
-from .fingerprints import require_unchanged
 from .folder import read_stored
 from .run import Run
-from .settings import DEFAULT_OPPONENT, Settings, spec_name
+from .settings import DEFAULT_OPPONENT, Settings
 
 FORMAT = "fourkind-result"
 FORMAT_VERSION = 2  # Version 1 has no fingerprints.
@@ -48,67 +45,51 @@ def closing_games(settings: Settings) -> dict[str, int]:
     return dict.fromkeys(rivals, settings.eval_games) | dict.fromkeys(others, few)
 
 
-def evaluate_policy(
-    policy: Policy, name: str, opponent: SpecLike, players: int, games: int, seed: int
-) -> ArenaResult:
+def evaluate(bot: Bot, opponent: Bot, players: int, games: int, seed: int) -> ArenaResult:
     """Play on deals that the seed fixes, and that training never sees. Alone, no opponent plays."""
-    bot = NetworkAgent(policy, name, seed)
     [result] = run_arena([bot] if players == 1 else [bot, opponent], players, games, seed)
-    return _name_opponent(result, opponent) if isinstance(opponent, str) else result
+    return _name_opponent(result, opponent.spec)
 
 
-def evaluate_run(run: Run, policy: Policy) -> TrainResult:
+def evaluate_run(run: Run) -> TrainResult:
     """Play the closing games of the policy that the run has just saved, and store the result."""
-    folder, settings = run.folder, run.settings
-    require_unchanged(settings.all_opponents, run.config.fingerprints)
+    folder, settings, bot = run.folder, run.settings, read_bot(run.folder.path)
     games_by_spec = closing_games(settings)
     results = [
-        evaluate_policy(policy, str(folder.path), spec, settings.players, games, settings.seed)
+        evaluate(bot, run.bots[spec], settings.players, games, settings.seed)
         for spec, games in games_by_spec.items()
     ]
-    opponents = [run.fingerprint_of(spec) for spec in games_by_spec]
-    stored = _StoredResult(policy.steps, results, _policy_fingerprint(run), opponents)
+    opponents = [run.identity_of(spec) for spec in games_by_spec]
+    stored = _StoredResult(bot.steps, results, bot.fingerprint, opponents)
     folder.write_document(folder.result, FORMAT, FORMAT_VERSION, stored)
-    return TrainResult(folder.path, results, policy.steps)
+    return TrainResult(folder.path, results, bot.steps)
 
 
-def current_results(run: Run) -> dict[str, ArenaResult]:
-    """By spec, the stored results that still hold for the run's policy and closing games."""
+def current_results(run: Run, bot: Bot) -> dict[str, ArenaResult]:
+    """By spec, the stored results that still hold for the run's bot and closing games."""
     folder, players = run.folder, run.settings.players
-    if not (folder.result.exists() and folder.policy.exists()):
+    if not folder.result.exists():
         return {}
     with read_stored(folder.result, FORMAT, FORMAT_VERSION, _StoredResult) as stored:
-        is_current = stored.policy_fingerprint in (None, _policy_fingerprint(run))
-    if not is_current or stored.steps != load_policy(folder.policy).steps:
-        return {}
+        if stored.policy_fingerprint not in (None, bot.fingerprint) or stored.steps != bot.steps:
+            return {}
     opponents = stored.opponent_fingerprints or _infer_opponents(run, stored.results)
     return {
         spec: _with_reward(_name_opponent(result, spec), players)
         for spec, games in closing_games(run.settings).items()
         for opponent, result in zip(opponents, stored.results, strict=False)
         # The arena rounds games up to two or more whole deals.
-        if opponent == _identity(run, spec) and games <= result.games < games + 2 * players
+        if opponent == run.identity_of(spec) and games <= result.games < games + 2 * players
     }
 
 
 def finished_result(run: Run) -> TrainResult | None:
     """The result of a run that has nothing left to do. A damaged one is simply made again."""
     with contextlib.suppress(InputError):
-        results = current_results(run)
-        if results.keys() == closing_games(run.settings).keys():
-            steps = load_policy(run.folder.policy).steps
-            if steps >= run.settings.steps:
-                return TrainResult(run.folder.path, list(results.values()), steps)
+        results = current_results(run, bot := read_bot(run.folder.policy))
+        if results.keys() == closing_games(run.settings).keys() and bot.steps >= run.settings.steps:
+            return TrainResult(run.folder.path, list(results.values()), bot.steps)
     return None
-
-
-def _policy_fingerprint(run: Run) -> str:
-    return parse_spec(run.folder.policy).fingerprint()
-
-
-def _identity(run: Run, spec: str) -> str:
-    """A bot's fingerprint. Where an early run has none, its place must do."""
-    return run.fingerprint_of(spec) or spec
 
 
 def _infer_opponents(run: Run, results: list[ArenaResult]) -> list[str]:
@@ -123,7 +104,7 @@ def _infer_opponents(run: Run, results: list[ArenaResult]) -> list[str]:
         typed = os.path.normpath(result.opponent or spec)
         is_certain = spec in run.settings.rivals or typed == os.path.normpath(spec)
         is_likely = config_is_as_old and spec.endswith(os.sep + typed)
-        opponents.append(_identity(run, spec) if is_certain or is_likely else "")
+        opponents.append(run.identity_of(spec) if is_certain or is_likely else "")
     return opponents
 
 

@@ -10,13 +10,13 @@ from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import quoted
 
-from ..bots.specs import parse_spec
+from ..bots.specs import Bot, Bots
 from ..evaluation.arena import MAX_GAMES
-from ..evaluation.intervals import Interval
-from .fingerprints import Fingerprints, fingerprints_of, is_same_bot, require_unchanged
+from ..evaluation.statistics import Interval
 from .folder import RunFolder, read_stored
 from .lifecycle import Location, require_same
-from .settings import MAX_STEPS, checked_count, checked_text
+from .run import fingerprints_of, is_same_bot, require_unchanged
+from .settings import MAX_STEPS, checked_count
 
 FORMAT = "fourkind-exploit"
 FORMAT_VERSION = 2  # Version 1 has no trial_steps and no fingerprint.
@@ -45,7 +45,7 @@ class SearchSettings:
     fingerprint: str = ""  # of the target, if that is a file
 
     @property
-    def fingerprints(self) -> Fingerprints:
+    def fingerprints(self) -> dict[str, str]:
         return {self.target: self.fingerprint} if self.fingerprint else {}
 
     @property
@@ -80,25 +80,24 @@ class Search:
 
     folder: RunFolder
     settings: SearchSettings
-
-    def require_same_target(self) -> None:
-        require_unchanged([self.settings.target], self.settings.fingerprints)
+    bots: Bots
 
 
 @contextlib.contextmanager
 def open_search(location: Location, target: Any, flags: Mapping[str, Any]) -> Iterator[Search]:
     """A search that is checked, stored and locked."""
-    spec, flags = parse_spec(checked_text("the bot", target)), _checked_flags(flags)
+    bots, flags = Bots(), _checked_flags(flags)
+    spec = bots.add(target)
     if location.resumed:
-        settings = _resumed_settings(location.resumed, spec.text, flags)
+        settings = _resumed_settings(location.resumed, spec, flags, bots)
     else:
-        settings = SearchSettings(spec.text, **DEFAULT_FLAGS | flags)
-    spec.load(players=settings.players)
-    fingerprint = fingerprints_of([spec.text]).get(spec.text, "")
+        settings = SearchSettings(spec, **DEFAULT_FLAGS | flags)
+    bots[spec].load(players=settings.players)
+    fingerprint = fingerprints_of([spec], bots).get(spec, "")
     settings = replace(settings, trial_steps=settings.steps_per_trial, fingerprint=fingerprint)
     with location.open() as folder:
         folder.write_document(folder.search, FORMAT, FORMAT_VERSION, settings)
-        yield Search(folder, settings)
+        yield Search(folder, settings, bots)
 
 
 def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -108,16 +107,18 @@ def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: checked_count(name, value, *_FLAG_LIMITS[name]) for name, value in flags.items()}
 
 
-def _resumed_settings(folder: RunFolder, target: str, flags: dict[str, Any]) -> SearchSettings:
+def _resumed_settings(
+    folder: RunFolder, target: str, flags: dict[str, Any], bots: Bots
+) -> SearchSettings:
     """The stored settings, with more steps if they are asked for, and the target's new place."""
     stored = _read_settings(folder)
-    if not is_same_bot(stored.target, target, stored.fingerprints):
+    if not is_same_bot(stored.target, target, stored.fingerprints, bots):
         raise InputError(f"the bot cannot change: the search to resume has '{stored.target}'")
     if (steps := flags.get("steps", stored.steps)) < stored.steps:
         raise InputError(f"--steps can only grow: the search to resume has {stored.steps:,}")
     settings = replace(stored, target=target, steps=steps, trial_steps=stored.steps_per_trial)
     require_same(flags, asdict(settings), "the search to resume")
-    require_unchanged([target], settings.fingerprints)
+    require_unchanged([target], settings.fingerprints, bots)
     return settings
 
 
@@ -130,11 +131,11 @@ def _read_settings(folder: RunFolder) -> SearchSettings:
     return stored
 
 
-def write_edge(search: Search, found: Exploitation) -> None:
+def write_edge(search: Search, found: Exploitation, exploiter: Bot) -> None:
     """Store what the search found, with its steps and what the two bots were."""
     content = found.as_json() | {
         "steps": search.settings.steps,
-        "target_fingerprint": parse_spec(found.target).fingerprint(),
-        "exploiter_fingerprint": parse_spec(found.exploiter).fingerprint(),
+        "target_fingerprint": search.bots[search.settings.target].fingerprint,
+        "exploiter_fingerprint": exploiter.fingerprint,
     }
     search.folder.write_document(search.folder.edge, EDGE_FORMAT, EDGE_VERSION, content)

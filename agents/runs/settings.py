@@ -11,7 +11,7 @@ from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.text import join_words, quoted
 
-from ..bots.specs import parse_spec
+from ..bots.specs import full_spec
 from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, MLP, Architecture
 from .recipes import ADAM, CENTRAL, MUON, PLAIN, QUICK, RECIPES, defaults_for
 
@@ -155,14 +155,6 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def spec_name(text: str) -> str:
-    """As ``Spec.name``, except that no folder's name can be taken for self-play."""
-    if text == SELF:
-        return text
-    name = parse_spec(text).name
-    return f"{os.curdir}{os.sep}{name}" if name.lower() == SELF else name
-
-
 def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     """Some settings, each within its limits and in its own type."""
     known = {setting.name: setting for setting in fields(Settings)}
@@ -180,7 +172,7 @@ def checked_count(name: str, value: Any, low: int, high: int | None = None) -> i
 def checked_text(what: str, value: Any) -> str:
     """A flag's text. A path is spelled out in full, so that it is never a built-in name."""
     if isinstance(value, os.PathLike):
-        return parse_spec(value).text
+        return full_spec(value)
     if not isinstance(value, str):
         raise InputError(f"{what} must be text, which a run can store, not {quoted(value)}")
     return value

@@ -8,17 +8,17 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 import psutil
 
-from fourkind_env.batch.agent import Ids, SeatedAgent
+from fourkind_env.batch.agent import Ids
+from fourkind_env.batch.seats import Seat
 from fourkind_env.games.advice import Opinion
 from fourkind_env.games.records import Record
 from fourkind_env.layout import Actions, Masks, Observations
 from fourkind_env.support.errors import AgentError
 from fourkind_env.support.workers import WorkerDied, Workers
 
-from ..bots.specs import parse_spec
+from ..bots.specs import Bot
 from ..coach.opinions import bot_opinions
 from .errors import STOPPING, Unavailable, tell_host
 
@@ -27,39 +27,31 @@ Result = TypeVar("Result")
 MOVE_SECONDS = 20
 LOAD_SECONDS = 120  # also for its opinions on a whole game
 
-_ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
-
 
 class _Seat(NamedTuple):
     """One bot in one game, and what it takes to make it."""
 
     number: int
-    spec: str
     players: int
     seed: int
 
 
 class BotWorker:
-    """The process of one spec. It takes one call at a time, and is killed if that overruns."""
+    """The process of one bot. It takes one call at a time, and is killed if that overruns."""
 
-    def __init__(self, spec: str) -> None:
-        self.spec, self._workers, self._lock = spec, Workers(1), threading.Lock()
+    def __init__(self, bot: Bot) -> None:
+        self.bot, self._workers, self._lock = bot, Workers(1), threading.Lock()
         self._numbers = itertools.count()
         self._running: psutil.Process | None = None
-        self._fingerprint: str | None = None
         self._is_closed = False
 
-    def load(self, players: int, seed: int, fingerprint: str) -> "RemoteBot":
-        """A bot for one seat. Code that has changed since the last load is imported afresh."""
-        with self._lock:
-            if self._fingerprint not in (None, fingerprint):
-                self._kill()
-            self._fingerprint = fingerprint
-        return RemoteBot(self, _Seat(next(self._numbers), self.spec, players, seed))
+    def load(self, players: int, seed: int) -> "RemoteBot":
+        """An Agent for one seat."""
+        return RemoteBot(self, _Seat(next(self._numbers), players, seed))
 
     def check(self) -> None:
         """Raise whatever making the bot raises."""
-        self.call(LOAD_SECONDS, _check, self.spec)
+        self.call(LOAD_SECONDS, _check, self.bot)
 
     def call(self, seconds: float, function: Callable[..., Result], *args: Any) -> Result:
         """Run a function in the process. The time counts from when that is ready."""
@@ -85,7 +77,7 @@ class BotWorker:
             except (WorkerDied, concurrent.futures.CancelledError) as error:
                 fault = f"stopped: {error}"
         self._require_open()
-        raise AgentError(f"the bot '{self.spec}' {fault}")
+        raise AgentError(f"the bot '{self.bot.spec}' {fault}")
 
     def close(self) -> None:
         self._is_closed = True
@@ -115,7 +107,7 @@ class RemoteBot:
     """
 
     def __init__(self, worker: BotWorker, seat: _Seat) -> None:
-        self.name, self._worker, self._seat = seat.spec, worker, seat
+        self.name, self._worker, self._seat = worker.bot.spec, worker, seat
         self._shown: list[tuple[Observations, Masks]] = []
 
     def act(self, observations: Observations, masks: Masks, ids: Ids | None = None) -> Actions:
@@ -123,7 +115,7 @@ class RemoteBot:
         actions = self._ask(observations, masks) if self._shown else None
         self._shown.append((observations, masks))
         while actions is None:
-            self._worker.call(LOAD_SECONDS, _sit_down, self._seat)
+            self._worker.call(LOAD_SECONDS, _sit_down, self._worker.bot, self._seat)
             for position in self._shown:
                 actions = self._ask(*position)
         return actions
@@ -139,7 +131,8 @@ class RemoteBot:
 
     def opinions(self, record: Record, seat: int, name: str) -> dict[int, Opinion]:
         """As ``bot_opinions``."""
-        return self._worker.call(LOAD_SECONDS, _opinions, self._seat, record, seat, name)
+        bot = self._worker.bot
+        return self._worker.call(LOAD_SECONDS, _opinions, bot, self._seat, record, seat, name)
 
     def _ask(self, observations: Observations, masks: Masks) -> Actions | None:
         return self._worker.call(MOVE_SECONDS, _act, self._seat, observations, masks)
@@ -147,7 +140,7 @@ class RemoteBot:
 
 # The rest runs in the bot's process.
 
-_seated: dict[_Seat, SeatedAgent] = {}
+_seated: dict[_Seat, Seat] = {}
 
 
 def _announce_and_call(
@@ -157,17 +150,17 @@ def _announce_and_call(
     return function(*args)
 
 
-def _check(spec: str) -> None:
-    parse_spec(spec).load(players=2)
+def _check(bot: Bot) -> None:
+    bot.load(players=2)
 
 
-def _sit_down(seat: _Seat) -> None:
-    _seated[seat] = SeatedAgent(parse_spec(seat.spec).load(seat.seed, players=seat.players), 1, 1)
+def _sit_down(bot: Bot, seat: _Seat) -> None:
+    _seated[seat] = Seat(bot.load(seat.seed, players=seat.players))
 
 
 def _act(seat: _Seat, observations: Observations, masks: Masks) -> Actions | None:
     """The bot's move, or None if it sat in an earlier process."""
-    return _seated[seat].ask(observations, masks, _ONLY_SEAT) if seat in _seated else None
+    return _seated[seat].ask(observations, masks, [0]) if seat in _seated else None
 
 
 def _leave(seat: _Seat) -> None:
@@ -175,6 +168,5 @@ def _leave(seat: _Seat) -> None:
         bot.leave()
 
 
-def _opinions(seat: _Seat, record: Record, index: int, name: str) -> dict[int, Opinion]:
-    bot = parse_spec(seat.spec).load(seat.seed, players=seat.players)
-    return bot_opinions(record, index, bot, name)
+def _opinions(bot: Bot, seat: _Seat, record: Record, index: int, name: str) -> dict[int, Opinion]:
+    return bot_opinions(record, index, bot.load(seat.seed, players=seat.players), name)

@@ -1,62 +1,44 @@
 """The bots on offer. No other spec is ever loaded, whatever a stored record says."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
 from fourkind_env.batch.agent import Agent
 from fourkind_env.games.records import Record, short_name
-from fourkind_env.support.errors import InputError
 from fourkind_env.support.names import distinct_names
 
-from ..bots.built_in import BUILT_IN, LEVELS
-from ..bots.specs import Spec, parse_spec
+from ..bots.built_in import BUILT_IN, LADDER, ladder_label
+from ..bots.specs import Bot, read_bot
 from .bot_worker import BotWorker
-from .errors import BadRequest, Unavailable, tell_host
+from .errors import BadRequest
 
 
 class OfferedBot:
     """A bot that visitors may meet.
 
     Attributes:
-        text: Its spec, as records keep it.
+        spec: As records keep it.
         name: What records call it. This does not say where the host keeps it.
         label: What the page calls it.
     """
 
-    def __init__(self, spec: Spec, name: str) -> None:
-        self._spec, self.text, self.name = spec, spec.text, name
-        self.label = f"Level {LEVELS.index(spec.text) + 1}" if spec.text in LEVELS else name
-        self._worker = BotWorker(spec.text) if spec.runs_user_code and spec.exists else None
-        self._held_to: str | None = None
+    def __init__(self, bot: Bot, name: str) -> None:
+        self.bot, self.spec, self.name = bot, bot.spec, name
+        self.label = ladder_label(bot.spec) if bot.spec in LADDER else name
+        self._worker = BotWorker(bot) if bot.runs_user_code else None
 
     def check(self) -> None:
         """Raise if it cannot be loaded."""
         if self._worker:
             self._worker.check()
         else:
-            self._spec.load(players=2)
-
-    def hold_to(self, fingerprint: str) -> None:
-        """For a study: from now on, refuse to deal or load it if it has become another bot."""
-        self._held_to = fingerprint
-
-    def fingerprint(self) -> str:
-        """What it is now, or "" if that cannot be read."""
-        fingerprint = ""
-        with contextlib.suppress(InputError, OSError):
-            fingerprint = self._spec.fingerprint()
-        if self._held_to not in (None, fingerprint):
-            tell_host(f"{self._spec.name} has changed: the study waits until it is put back")
-            raise Unavailable("The study cannot go on just now. Please tell the host.")
-        return fingerprint
+            self.bot.load(players=2)
 
     def load(self, players: int, seed: int) -> Agent:
-        fingerprint = self.fingerprint()
         if self._worker:
-            return self._worker.load(players, seed, fingerprint)
-        return self._spec.load(seed, players=players)
+            return self._worker.load(players, seed)
+        return self.bot.load(seed, players=players)
 
     def close(self) -> None:
         if self._worker:
@@ -64,35 +46,36 @@ class OfferedBot:
 
 
 class BotCatalog:
-    """The levels, and after them the host's own bots."""
+    """The ladder, and after it the host's own bots."""
 
     def __init__(self, given: Sequence[str]) -> None:
-        specs = {spec.text: spec for spec in map(parse_spec, [*LEVELS, *given])}
-        names = short_names([spec.name for spec in specs.values()])
-        self.bots = [OfferedBot(*pair) for pair in zip(specs.values(), names, strict=True)]
-        self._by_text = {bot.text: bot for bot in self.bots}
-        self.own = [self._by_text[parse_spec(spec).text] for spec in given]
+        own = list(map(read_bot, given))
+        bots = {bot.spec: bot for bot in (*map(read_bot, LADDER), *own)}
+        names = short_names([bot.name for bot in bots.values()])
+        self.bots = [OfferedBot(*pair) for pair in zip(bots.values(), names, strict=True)]
+        self._by_spec = {bot.spec: bot for bot in self.bots}
+        self.own = [self._by_spec[bot.spec] for bot in own]
 
     def bot_at(self, index: int) -> OfferedBot:
         if not 0 <= index < len(self.bots):
             raise BadRequest("That bot is not on offer.")
         return self.bots[index]
 
-    def find(self, text: str, fingerprint: str) -> OfferedBot | None:
+    def find(self, spec: str, fingerprint: str) -> OfferedBot | None:
         """The bot of a stored game, wherever it lies now. Without a fingerprint, the spec tells."""
         if not fingerprint:
-            return self._by_text.get(text)
-        likeliest_first = sorted(self.bots, key=lambda bot: bot.text != text)
-        return next((bot for bot in likeliest_first if bot.fingerprint() == fingerprint), None)
+            return self._by_spec.get(spec)
+        likeliest_first = sorted(self.bots, key=lambda bot: bot.spec != spec)
+        return next((it for it in likeliest_first if it.bot.has_fingerprint(fingerprint)), None)
 
-    def label_of(self, text: str, fingerprint: str) -> str:
+    def label_of(self, spec: str, fingerprint: str) -> str:
         """What the page calls the bot of a stored game, on offer or not."""
-        if bot := self.find(text, fingerprint):
+        if bot := self.find(spec, fingerprint):
             return bot.label
-        return f"an earlier {self.name_of(text)}" if text in self._by_text else self.name_of(text)
+        return f"an earlier {self.name_of(spec)}" if spec in self._by_spec else self.name_of(spec)
 
-    def name_of(self, text: str) -> str:
-        return bot.name if (bot := self._by_text.get(text)) else short_names([text])[0]
+    def name_of(self, spec: str) -> str:
+        return bot.name if (bot := self._by_spec.get(spec)) else short_names([spec])[0]
 
     def without_paths(self, record: Record) -> Record:
         """The record as a visitor may have it: it does not say where the host keeps its bots."""

@@ -12,7 +12,8 @@ from fourkind_env.games.series import GameSeries, deal_record
 from fourkind_env.presenting.commands import Command, offer_of
 from fourkind_env.presenting.game import GameOptions, GamePage
 
-from ..playing.provider import BOT_PROVIDER
+from ..bots import specs
+from ..playing.provider import provider_for
 from .catalog import OfferedBot
 from .errors import Conflict, Gone, StorageFull, tell_host
 from .messages import Address, Redirect, Section
@@ -28,10 +29,9 @@ def provider_of(bots: Iterable[tuple[str, OfferedBot]], coach_against: CoachAgai
     """A provider that knows only these bots, each by the spec that a record has for it."""
     known = dict(bots)
     return replace(
-        BOT_PROVIDER,
+        provider_for(specs.Bots()),
         load_bot=lambda spec, players, seed: known[spec].load(players, seed),
-        name_of=lambda spec: known[spec].name,
-        fingerprint_of=lambda spec: known[spec].fingerprint(),
+        describe_bot=lambda spec: (known[spec].name, known[spec].bot.fingerprint),
         coach_against=coach_against,
     )
 
@@ -88,10 +88,10 @@ class VisitorGames:
 
     def _deal_new(self, visitor: str, bots: Bots, name: str | None) -> Address:
         self.cache.make_room()
-        provider = provider_of(((bot.text, bot) for bot in bots), self._coach_against)
+        provider = provider_of(((bot.spec, bot) for bot in bots), self._coach_against)
         address, games_before = self._store.allocate(visitor)
         seed = self._mode.seed_for(address.number, games_before)
-        record = deal_record(provider, tuple(bot.text for bot in bots), name, seed)
+        record = deal_record(provider, tuple(bot.spec for bot in bots), name, seed)
         with self.cache.locks[address]:
             (file := self._store.file_of(address)).save(record)
             self._open(address, record, file, bots).is_new = True

@@ -141,8 +141,8 @@ class Lobby:
     goal: str
     name: str
     games: tuple[GameRow, ...]  # the latest first
-    opponents: tuple[str, ...] = ()  # labels: the levels first
-    levels: int = 0
+    opponents: tuple[str, ...] = ()  # labels: the ladder from its easiest, then the host's own
+    ladder: int = 0  # its length
     chosen_opponent: int = 0
     chosen_players: int = 2
     progress: tuple[ProgressRow, ...] = ()

@@ -10,7 +10,7 @@ from fourkind_env.presenting.narration import GOAL
 from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import join_words
 
-from ..bots.built_in import LEVELS
+from ..bots.built_in import LADDER
 from . import history
 from .catalog import BotCatalog, OfferedBot
 from .messages import Lobby, NewGame
@@ -67,14 +67,14 @@ class FreePlay(Mode):
         self._catalog, self._seed = catalog, seed
 
     def lobby(self, games: Games, name: str) -> Lobby:
-        title_against = functools.cache(self._title_against)  # Fingerprints are read from disk.
+        title_against = functools.cache(self._title_against)
         titles = {game.number: title_against(game.opponents) for game in games}
         return Lobby(
             goal=GOAL,
             name=name,
             games=history.game_rows(games, titles),
             opponents=tuple(bot.label for bot in self._catalog.bots),
-            levels=len(LEVELS),
+            ladder=len(LADDER),
             chosen_opponent=self._last_opponent(games),
             chosen_players=len(games[-1].opponents) + 1 if games else 2,
             progress=history.progress_rows(games, titles),
@@ -115,8 +115,8 @@ class FreePlay(Mode):
 
     def _last_opponent(self, games: Games) -> int:
         """The index of the bot that was last chosen; at first the host's own, or else level 2."""
-        specs = [bot.text for bot in self._catalog.bots]
+        specs = [bot.spec for bot in self._catalog.bots]
         chosen = [game.opponents[0].spec for game in games if game.opponents]
         if chosen and chosen[-1] in specs:
             return specs.index(chosen[-1])
-        return specs.index(self._catalog.own[0].text) if self._catalog.own else 1
+        return specs.index(self._catalog.own[0].spec) if self._catalog.own else 1

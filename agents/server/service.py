@@ -11,7 +11,6 @@ from fourkind_env.presenting.commands import Command
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.locks import lock_folder
 
-from ..playing.provider import DEFAULT_OPPONENT
 from .catalog import BotCatalog
 from .coach_pool import CoachPool
 from .errors import BadRequest, Forbidden
@@ -20,7 +19,7 @@ from .messages import Address, Answer, BotGame, Lobby, NewGame, Press, Redirect,
 from .modes import FreePlay, Mode
 from .replays import Replays
 from .store import MAX_GAMES_EACH, GameStore
-from .study import Study, require_no_study
+from .study import Study, default_opponent, require_no_study
 
 
 @contextlib.contextmanager
@@ -33,7 +32,7 @@ def open_service(
         whole_number("--study", study, 1, MAX_GAMES_EACH)
         if len(opponents) > 1:
             raise InputError("a study has one opponent, so give --opponent at most once")
-        opponents = opponents or [DEFAULT_OPPONENT]
+        opponents = opponents or [default_opponent(games)]
     with contextlib.ExitStack() as stack:
         store = GameStore(games)
         catalog = stack.enter_context(contextlib.closing(BotCatalog(opponents)))

@@ -23,7 +23,7 @@ from fourkind_env.games.results import GameResult, Outcome, result_of
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 
-from ..reports.identities import bot_key
+from ..bots.specs import identity_of
 from .errors import Gone, NotFound, StorageFull, tell_host
 from .messages import Address, Section
 
@@ -76,7 +76,7 @@ class StoredGame(NamedTuple):
     @property
     def lineup(self) -> tuple[str, ...]:
         """A value that is equal for games against the same bots."""
-        return tuple(bot_key(*opponent) for opponent in self.opponents)
+        return tuple(identity_of(*opponent) for opponent in self.opponents)
 
 
 class GameFile:

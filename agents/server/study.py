@@ -17,6 +17,8 @@ from fourkind_env.support.files import read_limited, write_atomically
 from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import escape_controls, pluralize, quoted
 
+from ..bots.built_in import DEFAULT_RIVAL
+from ..bots.specs import is_built_in
 from ..reports.folders import STUDY_FILE
 from . import history
 from .catalog import OfferedBot
@@ -55,9 +57,8 @@ class Study(Mode):
             raise InputError(f"{store.folder} holds other games: give a study its own --games")
         else:
             seed = secrets.randbits(63) if seed is None else seed
-            _write(path, flags := _StudyFile(length, bot.text, str(seed), bot.fingerprint()))
-        bot.text = flags.opponent  # All its records name the bot alike, wherever it has moved.
-        bot.hold_to(flags.fingerprint)
+            _write(path, flags := _StudyFile(length, bot.spec, str(seed), bot.bot.fingerprint))
+        bot.spec = flags.opponent  # All its records name the bot alike, wherever it has moved.
         self._bot, self._length, self._seed = bot, length, int(flags.seed)
         self._names = {visitor: store.last_name(visitor) for visitor in store.visitors()}
         self._lock = threading.Lock()
@@ -128,13 +129,25 @@ def require_no_study(store: GameStore) -> None:
         )
 
 
-def _reopen(path: Path, bot: OfferedBot, length: int, seed: int | None) -> _StudyFile:
-    """A study's file, once the flags have proved to be those that it began with."""
+def default_opponent(games: Path) -> str:
+    """The built-in bot that the study in this folder began with, or else that of a new study."""
+    if not (path := games / STUDY_FILE).exists():
+        return DEFAULT_RIVAL
+    kept = _read(path).opponent
+    return kept if is_built_in(kept) else DEFAULT_RIVAL  # Only the host's word loads any other.
+
+
+def _read(path: Path) -> _StudyFile:
     try:
         content = read_limited(path, "study's file", 1 << 20)
-        kept = read_document(content, FORMAT, FORMAT_VERSION, _StudyFile)
+        return read_document(content, FORMAT, FORMAT_VERSION, _StudyFile)
     except InputError as error:
         raise InputError(f"cannot use {path}: {error}") from error
+
+
+def _reopen(path: Path, bot: OfferedBot, length: int, seed: int | None) -> _StudyFile:
+    """A study's file, once the flags have proved to be those that it began with."""
+    kept = _read(path)
 
     def refuse(flag: str, stored: object) -> InputError:
         return InputError(f"{flag} cannot change: the study in {path.parent} has {stored}")
@@ -143,9 +156,9 @@ def _reopen(path: Path, bot: OfferedBot, length: int, seed: int | None) -> _Stud
         raise refuse("--study", kept.study)
     if seed not in (None, int(kept.seed)):
         raise refuse("--seed", kept.seed)
-    if kept.fingerprint == bot.fingerprint():
+    if bot.bot.has_fingerprint(kept.fingerprint):
         return kept
-    if kept.opponent != bot.text:
+    if kept.opponent != bot.spec:
         raise refuse("--opponent", f"another bot, which it knows as {quoted(kept.opponent)}")
     if kept.fingerprint:
         raise InputError(
@@ -153,7 +166,7 @@ def _reopen(path: Path, bot: OfferedBot, length: int, seed: int | None) -> _Stud
             "bot as it was, or begin a new study with another --games"
         )
     _note(f"The study did not yet record which bot {bot.name} is. It now holds to today's.")
-    _write(path, kept := structs.replace(kept, fingerprint=bot.fingerprint()))
+    _write(path, kept := structs.replace(kept, fingerprint=bot.bot.fingerprint))
     return kept
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from fourkind_env.batch.agent import Agent, SeatedAgent
+from fourkind_env.batch.agent import Agent
+from fourkind_env.batch.seats import Seat
 from fourkind_env.games.advice import Opinion
-from fourkind_env.games.controller import ask_bot
 from fourkind_env.games.records import Record
 from fourkind_env.games.series import deal_record
 from fourkind_env.model.game import Game
@@ -23,11 +23,11 @@ from .games import CoachAgainst, provider_of
 
 def play_bot_game(bots: Sequence[OfferedBot], coach_against: CoachAgainst) -> ReplayPage:
     """Play a whole game at once. The coach is asked only about the moves that are looked at."""
-    specs = tuple(bot.text for bot in bots)
+    specs = tuple(bot.spec for bot in bots)
     provider = provider_of(zip(specs, bots, strict=True), coach_against)
     record = deal_record(provider, specs[1:], bots[0].label)
     record.bot, record.rivals = specs[0], tuple(bot.label for bot in bots[1:])
-    record.fingerprints = tuple(bot.fingerprint() for bot in bots)
+    record.fingerprints = tuple(offered.bot.fingerprint for offered in bots)
     agents = [
         bot.load(len(bots), derive_seed(record.seed, f"seat {seat}"))
         for seat, bot in enumerate(bots)
@@ -55,10 +55,10 @@ def play_bot_game(bots: Sequence[OfferedBot], coach_against: CoachAgainst) -> Re
 
 def _play_out(record: Record, agents: Sequence[Agent]) -> None:
     """Add the bots' moves to an empty record, until one wins or the game is cut off."""
-    seated, game = [SeatedAgent(agent, 1, 1) for agent in agents], record.deal()
+    seated, game = [Seat(agent) for agent in agents], record.deal()
     try:
         while game.winner is None and game.turns < MAX_ROUNDS * len(agents):
-            record.moves.append(play_move(game, ask_bot(seated[game.current_player], game)))
+            record.moves.append(play_move(game, seated[game.current_player].ask_in(game)))
     finally:
         for bot in seated:
             bot.leave()

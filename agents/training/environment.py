@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.opponents import SELF
-from fourkind_env.batch.tables import LEARNER
+from fourkind_env.engine.episode import LEARNER
 from fourkind_env.layout import DRAW, Actions, Flags, Observations
 from fourkind_env.selfplay import SelfPlayEnv
 from fourkind_env.support.seeds import derive_seed
 
+from ..bots.specs import Bots
 from ..networks.architecture import COMPACT
 from ..networks.kernels import Floats
 from ..runs.settings import Settings
@@ -39,7 +40,7 @@ class TrainingEnv:
         facts: What the critic knows there besides. For a plain critic, it has no columns.
     """
 
-    def __init__(self, settings: Settings, snapshot: Agent, seed: int) -> None:
+    def __init__(self, settings: Settings, bots: Bots, snapshot: Agent, seed: int) -> None:
         self._settings = settings
         self._env = SelfPlayEnv(
             settings.num_envs,
@@ -50,7 +51,7 @@ class TrainingEnv:
         )
         seed = derive_seed(seed, "training tables")
         self._env.reset(seed=seed)  # Bots that are loaded from now on get their seeds from this.
-        self._tables_by_label = self._seat_opponents(snapshot)
+        self._tables_by_label = self._seat_opponents(bots, snapshot)
         # At each table since the last ``take_means``: the games, and their wins or, alone, turns.
         self._games = np.zeros(settings.num_envs)
         self._totals = np.zeros(settings.num_envs)
@@ -95,7 +96,7 @@ class TrainingEnv:
             elapsed = self._rounds / self._settings.max_rounds
             self.facts = facts_at(self._env.hands(), elapsed, self._kinds, count)
 
-    def _seat_opponents(self, snapshot: Agent) -> dict[str, NDArray[np.int64]]:
+    def _seat_opponents(self, bots: Bots, snapshot: Agent) -> dict[str, NDArray[np.int64]]:
         """Share out the tables, and return them under their opponents' names in the logs."""
         settings = self._settings
         labels = np.resize(np.array(settings.opponent, dtype=object), settings.num_envs)
@@ -103,8 +104,10 @@ class TrainingEnv:
         tables_by_label = {
             label: np.flatnonzero(labels == label) for label in dict.fromkeys(labels)
         }
+        read = {spec: spec if spec == SELF else bots[spec] for spec in settings.opponent}
+        opponents = [read[spec] for spec in settings.opponent]
         for label, tables in tables_by_label.items():
-            self._env.set_opponents(Counter(settings.opponent) if label == MIXED else label, tables)
+            self._env.set_opponents(Counter(opponents) if label == MIXED else read[label], tables)
         own = np.flatnonzero(labels == SELF)
         if facing_snapshot := round(settings.past_share * len(own)):
             self._env.set_opponents(snapshot, own[:facing_snapshot])

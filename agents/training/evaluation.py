@@ -4,9 +4,11 @@ import time
 
 from fourkind_env.support.seeds import derive_seed
 
-from ..bots.specs import parse_spec
+from ..bots.specs import Bots, read_bot
+from ..bots.stochastic import NetworkAgent
+from ..networks.network import Network
 from ..networks.policy_file import Policy
-from ..runs.results import PERIODIC_GAMES, evaluate_policy
+from ..runs.results import PERIODIC_GAMES, evaluate
 from ..runs.settings import Settings
 
 TIME_SHARE = 0.05  # of training. This leaves room within a tenth for the closing games.
@@ -19,11 +21,11 @@ class PeriodicEvaluator:
         latest: The share of wins against each, when they were last played.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, bots: Bots) -> None:
         self.latest: dict[str, float] = {}
         self._players, self._seed = settings.players, derive_seed(settings.seed, "evaluation")
         self._bots = {
-            spec: parse_spec(spec).load(self._seed, players=self._players)
+            spec: read_bot(bots[spec].load(self._seed, players=self._players))
             for spec in settings.eval_opponents
         }
         self._began, self._seconds_spent = time.perf_counter(), 0.0
@@ -34,10 +36,9 @@ class PeriodicEvaluator:
     def evaluate(self, policy: Policy) -> dict[str, float]:
         """Play them all, and return the new ``latest``."""
         began = time.perf_counter()
+        learner = read_bot(NetworkAgent(Network(policy), "the learner"))
         self.latest = {
-            spec: evaluate_policy(
-                policy, "the learner", bot, self._players, PERIODIC_GAMES, self._seed
-            ).win
+            spec: evaluate(learner, bot, self._players, PERIODIC_GAMES, self._seed).win
             for spec, bot in self._bots.items()
         }
         self._seconds_spent += time.perf_counter() - began

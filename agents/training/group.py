@@ -9,12 +9,15 @@ from typing import Any
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.workers import Workers, usable_cores
 
+from ..bots.specs import Bots
+from ..runs.folder import Config
 from ..runs.group import Group, Seeds, open_group
 from ..runs.lifecycle import Out, locate
 from ..runs.metrics import TrainingProgress, steps_made
 from ..runs.results import TrainResult, finished_result
+from ..runs.run import Run
 from ..runs.settings import AUTOMATIC_THREADS
-from .run import train
+from .run import finish_run
 
 _REFRESH_SECONDS = 0.1
 
@@ -53,7 +56,13 @@ def finish_group(group: Group, on_progress: TrainingProgress | None) -> ResultsB
     threads = group.runs[0].settings.threads or AUTOMATIC_THREADS
     with Workers(max(1, usable_cores() // threads)) as workers:
         futures = {
-            seed: workers.submit(_resume, run.folder.path, on_progress=partial(note_progress, seed))
+            seed: workers.submit(
+                _resume,
+                run.folder.path,
+                run.config,
+                run.bots,
+                on_progress=partial(note_progress, seed),
+            )
             for seed, run in runs.items()
             if not finished[seed]
         }
@@ -82,8 +91,9 @@ def require_no_failure(results: ResultsBySeed) -> list[TrainResult]:
     raise InputError(message) from next(iter(errors.values()))
 
 
-def _resume(folder: Path, on_progress: TrainingProgress) -> TrainResult:
-    return train(out=folder, resume=True, on_progress=on_progress)
+def _resume(path: Path, config: Config, bots: Bots, on_progress: TrainingProgress) -> TrainResult:
+    with locate(path, resume=True, auto_resume=False).open() as folder:
+        return finish_run(Run(folder, config, bots), on_progress)
 
 
 def _means_by_name(rows: list[dict[str, float]]) -> dict[str, float]:

@@ -6,8 +6,7 @@ import numpy as np
 
 from fourkind_env.layout import Actions, Masks, Observations
 
-from ..networks.kernels import Floats
-from ..networks.softmax import probabilities_of, sample_actions
+from ..networks.kernels import Floats, probabilities_of, sample_actions
 from ..runs.settings import Settings
 from . import kernels
 from .central_critic import critic_values

@@ -44,7 +44,8 @@ def finish_run(run: Run, on_progress: TrainingProgress | None) -> TrainResult:
 
         from .trainer import Trainer
 
-    return evaluate_run(run, Trainer(run).train(on_progress))
+    Trainer(run).train(on_progress)
+    return evaluate_run(run)
 
 
 @contextlib.contextmanager

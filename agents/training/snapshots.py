@@ -22,7 +22,7 @@ class Snapshots:
     """
 
     def __init__(self, run: Run, current: Policy, rng: np.random.Generator) -> None:
-        self.bot = NetworkAgent(current, "a past snapshot")
+        self.bot = NetworkAgent(Network(current), "a past snapshot")
         self._run, self._rng = run, rng
         self._networks: list[Network] = []
         for path in sorted(run.folder.snapshots.glob("[0-9]*.npz")):

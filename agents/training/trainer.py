@@ -13,10 +13,9 @@ from fourkind_env.support.interrupts import defer_interrupts
 from fourkind_env.support.plots import render_plot
 from fourkind_env.support.seeds import derive_seed
 
-from ..bots.specs import parse_spec
+from ..bots.specs import spec_name
 from ..networks.policy_file import Policy, serialize_policy
 from ..runs import curves
-from ..runs.fingerprints import require_unchanged
 from ..runs.metrics import (
     Point,
     TrainingProgress,
@@ -25,8 +24,8 @@ from ..runs.metrics import (
     serialize_history,
     training_tag,
 )
-from ..runs.run import Run
-from ..runs.settings import AUTOMATIC_THREADS, spec_name
+from ..runs.run import Run, require_unchanged
+from ..runs.settings import AUTOMATIC_THREADS
 from . import ppo
 from .environment import TrainingEnv
 from .evaluation import PeriodicEvaluator
@@ -58,8 +57,8 @@ class Trainer:
             with self._explain_failed_resume():
                 self._learner.restore(critic_head)
         elif init := run.settings.init:
-            require_unchanged([init], run.config.fingerprints)  # A group's later seeds start late.
-            self._learner.start_from(parse_spec(init).policy(run.settings.players))
+            require_unchanged([init], run.config.fingerprints, run.bots)
+            self._learner.start_from(run.bots[init].policy(run.settings.players))
 
     def train(self, on_progress: TrainingProgress | None = None) -> Policy:
         """Train to the end, and return the bot. Ctrl-C saves before it stops."""
@@ -82,9 +81,9 @@ class Trainer:
         settings, learner = self._settings, self._learner
         rng = np.random.default_rng(self._seed)
         snapshots = Snapshots(self._run, learner.export_policy(self._steps), rng)
-        env = TrainingEnv(settings, snapshots.bot, self._seed)
+        env = TrainingEnv(settings, self._run.bots, snapshots.bot, self._seed)
         collector = RolloutCollector(env, settings, rng)
-        evaluator = PeriodicEvaluator(settings)
+        evaluator = PeriodicEvaluator(settings, self._run.bots)
         log = TensorBoardLog(self._folder.tensorboard, self._steps)
         with contextlib.closing(log), contextlib.closing(env):
             while self._steps < settings.steps:

@@ -8,16 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from fourkind_env.batch.attributes import TableAttributes
-from fourkind_env.batch.episodes import EMPTY_FINAL_INFO, Episodes
-from fourkind_env.batch.forfeits import ForfeitCounter
 from fourkind_env.batch.opponents import Opponents
-from fourkind_env.batch.tables import LEARNER, StepResult
-from fourkind_env.layout import Masks, Observations
-from fourkind_env.spaces import spaces_for
+from fourkind_env.common import EMPTY_FINAL_INFO
+from fourkind_env.engine.episode import LEARNER
+from fourkind_env.layout import Flags, Masks, Observations
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.pickling import OwnsArrays
 from fourkind_env.support.seeds import derive_seed
+from fourkind_env.vector import FourKindCompactVectorEnv, FourKindVectorEnv, Info
 
 
 class FourKindVecEnv(OwnsArrays, VecEnv):
@@ -37,23 +35,18 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         num_threads: int = 1,
         compact: bool = False,
     ) -> None:
-        self._forfeits = ForfeitCounter(on_illegal)
-        self._tables = Episodes(
-            num_envs, num_players, max_rounds, compact=compact, num_threads=num_threads
+        kind = FourKindCompactVectorEnv if compact else FourKindVectorEnv
+        self._envs = envs = kind(
+            num_envs, num_players, opponents, max_rounds, on_illegal, None, "SameStep", num_threads
         )
-        self._tables.seat_opponents(opponents)
-        observations, actions = spaces_for(num_players, compact)
-        self._attributes = TableAttributes(
-            self._tables, observation_space=observations, action_space=actions, render_mode=None
-        )
-        self.num_envs = self._tables.count
-        super().__init__(self.num_envs, observations, actions)
+        self.num_envs = envs.num_envs
+        super().__init__(self.num_envs, envs.single_observation_space, envs.single_action_space)
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, dtype=np.int64)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Seat other opponents at every table. They take over at once, also in mid-game."""
-        self._tables.seat_opponents(opponents)
+        self._envs.set_opponents(opponents)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset. Runs seeded ``s`` and ``s + 1`` share no deals."""
@@ -65,40 +58,44 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         """Deal at every table. Options from ``set_options`` must be the same for all."""
         if any(options != self._options[0] for options in self._options):
             raise InputError("FourKindVecEnv takes the same reset options for all its tables")
-        result = self._tables.reset(self._seeds, self._options[0])
+        observations, info = self._envs.reset(seed=self._seeds, options=self._options[0])
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        self._masks = result.masks
-        return result.observations
+        self._masks: Masks = info["action_mask"]
+        return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        result = self._tables.step(self._actions, self._forfeits.strict)
-        self._forfeits.add(int(result.forfeited.sum()))
-        rewards, dones = result.rewards[:, LEARNER].astype(np.float32), result.done
-        infos = self._infos(result)
-        self._tables.restart(result.ended, result)
-        self._masks = result.masks
-        return result.observations, rewards, dones, infos
-
-    def _infos(self, result: StepResult) -> list[dict[str, Any]]:
-        """A game that has ended has ``episode``, as under a Monitor."""
-        self._returns += result.rewards[:, LEARNER]
+        observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
+        self._masks, dones = info["action_mask"], terminated | truncated
+        self._returns += rewards
         self._lengths += 1
-        usual = EMPTY_FINAL_INFO if self._tables.compact else {}
-        infos: list[dict[str, Any]] = [dict(usual) for _ in range(self.num_envs)]
-        truncated = result.truncated
-        for index in result.ended.tolist():
-            infos[index] |= self._tables.final_info(result.statuses[index], index) | {
-                "terminal_observation": result.observations[index].copy(),
-                "TimeLimit.truncated": bool(truncated[index]),
-                "episode": {"r": float(self._returns[index]), "l": int(self._lengths[index])},
+        usual = EMPTY_FINAL_INFO if self._envs.compact else {}
+        infos: list[Info] = [usual.copy() for _ in range(self.num_envs)]
+        if "final_info" in info:
+            self._add_endings(infos, info, truncated)
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def _add_endings(self, infos: list[Info], info: Info, truncated: Flags) -> None:
+        """A game that has ended has ``episode``, as under a Monitor."""
+        ended, final = np.flatnonzero(info["_final_info"]), info["final_info"]
+        columns = final["winner"], info["final_obs"], truncated, self._returns, self._lengths
+        for index, winner, last_seen, is_cut_off, earned, length in zip(
+            ended.tolist(), *(column[ended].tolist() for column in columns), strict=True
+        ):
+            infos[index] |= {
+                "winner": winner,
+                "is_success": winner == LEARNER,
+                "terminal_observation": last_seen,
+                "TimeLimit.truncated": is_cut_off,
+                "episode": {"r": earned, "l": length},
             }
-            self._returns[index] = self._lengths[index] = 0
-        return infos
+        for index in np.flatnonzero(final.get("illegal_action", False)).tolist():
+            infos[index]["illegal_action"] = True
+        self._returns[ended] = self._lengths[ended] = 0
 
     def action_masks(self) -> Masks:
         """The legal actions at every table."""
@@ -106,11 +103,11 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
 
     def hands(self) -> NDArray[np.int8]:
         """The true copies of each rank, shaped ``(num_envs, num_players, 13)``, from seat 0 on."""
-        return self._tables.hands()
+        return self._envs.hands()
 
     def rivals(self) -> NDArray[np.str_]:
         """The spec in each seat but the first, shaped ``(num_envs, num_players - 1)``."""
-        return self._tables.rivals()
+        return self._envs.rivals()
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -127,13 +124,13 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         where = list(self._get_indices(indices))
         try:
-            return self._attributes.get(attr_name, where)
+            return [self._envs.attribute_at(attr_name, index) for index in where]
         except AttributeError:
             return [getattr(self, attr_name)] * len(where)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        where = self._tables.everywhere[list(self._get_indices(indices))]
-        self._attributes.set(attr_name, value, where)
+        where = np.arange(self.num_envs)[list(self._get_indices(indices))]
+        self._envs.set_attribute_at(attr_name, value, where)
 
     def env_is_wrapped(
         self,
@@ -143,4 +140,4 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        self._tables.end_games()
+        self._envs.close()

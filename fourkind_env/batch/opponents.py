@@ -1,112 +1,122 @@
 """What ``opponents`` may be: a spec, an Agent, a pool, or a list of these by seat."""
 
-import copy
 import math
 import numbers
 import os
 import pkgutil
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
-from ..layout import MAX_PLAYERS
+from ..engine.heuristics import HEURISTICS
 from ..support.errors import InputError
 from ..support.seeds import derive_seed
 from ..support.text import quoted
-from .agent import Agent, is_agent, name_of
-from .fast_path import FastAgent
-from .heuristic_agents import HEURISTICS, HeuristicAgent
+from .agent import Agent, is_agent, is_unmodified, name_of
+from .heuristics import IN_ENGINE, EngineAgent, HeuristicAgent
 
 Opponents: TypeAlias = Any
-Loaded = dict[tuple[Hashable, int], Agent]  # by a spec's cache key, and its place in a list
 
 SELF = "self"  # the caller, where it may take more seats than the first
 MAX_POOL_SIZE = 100_000
 
 # Bots are a layer above the game, which knows only this name for the specs that are not its own.
-_SPEC_PARSER = "fourkind_agents.bots.specs:parse_spec"
+_READ_BOT = "fourkind_agents.bots.specs:read_bot"
 
 
-class Rival(NamedTuple):
+class Opponent(NamedTuple):
     """One of those who may take a seat."""
 
-    spec: Any  # as it was given, but a live model is replaced by its bot, which can be pickled
-    bot: Agent | None  # None for the caller
+    label: str
+    agent: Agent | None  # None for the caller
+    portable: Any  # what was given, but a live model is replaced by its Agent, which can be pickled
+    fingerprint: str = ""  # of a spec's bot
     weight: float = 1.0
 
-    @property
-    def label(self) -> str:
-        is_text = isinstance(self.spec, str | os.PathLike)
-        return os.fspath(self.spec) if is_text else name_of(self.bot)
 
+class Lineup:
+    """Opponents, loaded for a table. Equal specs share an Agent, also with the ``others``.
 
-class OpponentLoader:
-    """Loads opponents for a table. Equal specs share a bot, also with those in ``loaded``."""
+    Attributes:
+        given, portable: The opponents as they were given, and in a form that can be pickled.
+        by_seat: Who may take each seat but the first.
+    """
 
-    def __init__(self, players: int, loaded: Loaded, allows_self: bool) -> None:
-        self.loaded = loaded
-        self._players, self._allows_self = players, allows_self
-
-    def load(self, opponents: Opponents, seed: int | None) -> tuple[list[list[Rival]], Opponents]:
-        """The rivals of each seat but the first, and the opponents in a picklable form."""
-        seats = self._players - 1
-        if isinstance(opponents, str) or not isinstance(opponents, Sequence):
-            rivals, portable = self._load_seat(opponents, seed, place=0)
-            return [rivals] * seats, portable
-        if len(opponents) != seats:
+    def __init__(
+        self,
+        given: Opponents,
+        players: int,
+        seed: int | None,
+        others: Iterable["Lineup"],
+        allows_self: bool,
+    ) -> None:
+        self.given, self._players, self._allows_self = given, players, allows_self
+        self._agents: dict[tuple[str, str, int], Agent] = {}  # by spec, fingerprint and place
+        self._shared = {key: agent for other in others for key, agent in other._agents.items()}
+        self._bots: dict[object, Any] = {}
+        if isinstance(given, str) or not isinstance(given, Sequence):
+            pool, self.portable = self._load_pool(given, seed, place=0)
+            self.by_seat = [pool] * (players - 1)
+        elif len(given) == players - 1:
+            pools = [
+                self._load_pool(its, derive_seed(seed, f"seat {place}"), place)
+                for place, its in enumerate(given)
+            ]
+            self.by_seat = [pool for pool, _ in pools]
+            self.portable = [portable for _, portable in pools]
+        else:
             raise InputError(
-                f"a table of {self._players} needs {seats} opponents, not {len(opponents)}"
+                f"a table of {players} needs {players - 1} opponents, not {len(given)}"
             )
-        by_seat = [
-            self._load_seat(given, derive_seed(seed, f"seat {place}"), place)
-            for place, given in enumerate(opponents)
-        ]
-        return [rivals for rivals, _ in by_seat], [portable for _, portable in by_seat]
+        del self._shared, self._bots
+        self._guard_engine_agents()
 
-    def _load_seat(self, given: Any, seed: int | None, place: int) -> tuple[list[Rival], Any]:
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"given": self.portable}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._guard_engine_agents()
+
+    def _guard_engine_agents(self) -> None:
+        given = (opponent.portable for pool in self.by_seat for opponent in pool)
+        if agents := [agent for agent in given if plays_in_engine(agent)]:
+            IN_ENGINE[self] = agents
+
+    def _load_pool(self, given: Any, seed: int | None, place: int) -> tuple[list[Opponent], Any]:
         if not isinstance(given, Mapping) or is_agent(given):
-            rival = self._load_rival(given, seed, place)
-            return [rival], rival.spec
-        weights = _checked_weights(given)
-        rivals = [
-            self._load_rival(spec, derive_seed(seed, f"pool {index}"), place)._replace(
-                weight=weight
-            )
-            for index, (spec, weight) in enumerate(weights.items())
+            opponent = self._load(given, seed, place)
+            return [opponent], opponent.portable
+        pool = [
+            self._load(spec, derive_seed(seed, f"pool {index}"), place)._replace(weight=weight)
+            for index, (spec, weight) in enumerate(_checked_weights(given).items())
         ]
-        portable = {rival.spec: rival.weight for rival in rivals}
-        return [rival for rival in rivals if rival.weight], portable
+        portable = {opponent.portable: opponent.weight for opponent in pool}
+        return [opponent for opponent in pool if opponent.weight], portable
 
-    def _load_rival(self, spec: Any, seed: int | None, place: int) -> Rival:
+    def _load(self, spec: Any, seed: int | None, place: int) -> Opponent:
         if isinstance(spec, str) and spec == SELF and self._allows_self:
-            return Rival(spec, None)
+            return Opponent(spec, None, spec)
         if isinstance(spec, str) and spec in HEURISTICS:
-            return Rival(spec, HeuristicAgent(spec, seed))
+            return Opponent(spec, HeuristicAgent(spec, seed), spec)
         if is_agent(spec):
-            return Rival(spec, spec)
-        parsed = pkgutil.resolve_name(_SPEC_PARSER)(spec)
-        key = parsed.cache_key()
-        if (key, place) not in self.loaded:
-            bot = self._from_another_place(key, seed)
-            if bot is None:
-                bot = parsed.load(seed, players=self._players)
-            self.loaded[key, place] = bot
-        bot = self.loaded[key, place]
-        return Rival(spec if isinstance(spec, str | os.PathLike) else bot, bot)
+            return Opponent(name_of(spec), spec, spec)
+        is_text = isinstance(spec, str | os.PathLike)
+        if (identity := spec if is_text else id(spec)) not in self._bots:
+            self._bots[identity] = pkgutil.resolve_name(_READ_BOT)(spec)
+        bot = self._bots[identity]
+        # Each place in a list has a random stream of its own, unless the Agent takes no seed.
+        key, first = (bot.spec, bot.fingerprint, place), (bot.spec, bot.fingerprint, 0)
+        agent = self._shared.get(key)
+        if agent is None and not hasattr(self._shared.get(first), "reseed"):
+            agent = self._shared.get(first)
+        if agent is None:
+            agent = bot.load(seed, players=self._players)
+        self._agents[key] = self._shared[key] = agent
+        return Opponent(bot.given, agent, spec if is_text else agent, bot.fingerprint)
 
-    def _from_another_place(self, key: Hashable, seed: int | None) -> Agent | None:
-        """The same bot for a second place in a list, or None if it has to be loaded.
 
-        Each place has a random stream of its own, on which seeded games depend.
-        """
-        places = ((key, place) for place in range(MAX_PLAYERS))
-        bot = next((self.loaded[place] for place in places if place in self.loaded), None)
-        if not hasattr(bot, "reseed"):
-            return bot
-        if not isinstance(bot, FastAgent):
-            return None
-        duplicate = copy.copy(bot)  # It shares the network.
-        duplicate.reseed(seed)
-        return duplicate
+def plays_in_engine(agent: object) -> TypeGuard[EngineAgent]:
+    return isinstance(agent, EngineAgent) and is_unmodified(agent)
 
 
 def _checked_weights(pool: Mapping[Any, Any]) -> dict[Any, float]:

@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.episode import LEARNER
+from ..engine.kernels import Indices
 from ..engine.rewards import lone_reward
+from ..engine.table import NOBODY
 from ..layout import Actions, Flags, Masks, Observations
 from ..model.positions import LogOdds, fitting_tables, hands_at, require_possible_in, table_sizes
 from ..support.errors import InputError
 from ..support.seeds import derive_seed
 from .agent import Agent
-from .bot_games import BotGames
-from .tables import LEARNER, NOBODY, Indices
+from .seats import Seat
+from .tables import Tables
 
 _GAMES_AT_ONCE = 4_096
 _STREAMS_APART = np.uint64(0xD1342543DE82EF95)  # any large odd number
@@ -55,9 +58,9 @@ def playouts(
         streams = np.array([_stream(observations[row], seed) for row in positions], np.uint64)
         total = len(positions) * samples
         at_once = min(total, _GAMES_AT_ONCE // most_moves)
-        tables = BotGames(at_once * most_moves, players, max_rounds, use_table_rng=True)
-        for seat in range(players):
-            tables.seat(bot, seat)
+        tables = Tables(at_once * most_moves, players, max_rounds, use_table_rng=True)
+        for number in range(players):
+            tables.seat(Seat(bot), number)
         for start in range(0, total, at_once):
             places, numbers = np.divmod(np.arange(start, min(start + at_once, total)), samples)
             rows = positions[places]

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..batch.agent import SeatedAgent
+from ..batch.seats import Seat
 from ..layout import Masks, Observations
 from ..model.game import Game
 from ..model.move import Decision, Kind, SeenMove, play_move, repeat_move, reshuffled_like
@@ -28,15 +28,8 @@ from .skipping import is_eventful, skippable_move
 # change, which is true only where a position is shown at once and stays on show.
 ThinkingTime = float | Literal["measure"] | None
 
-_ONLY_SEAT = (np.zeros(1, dtype=np.int64),) * 2
 
-
-def ask_bot(bot: SeatedAgent, game: Game) -> int:
-    """The move of a bot that has one seat at one table."""
-    return int(bot.ask(game.observation()[None], game.action_mask()[None], _ONLY_SEAT)[0])
-
-
-def dismiss_bot(bot: SeatedAgent) -> None:
+def dismiss_bot(bot: Seat) -> None:
     """Tell a bot that its game is over. If it fails now, no game depends on that."""
     try:
         bot.leave()
@@ -58,7 +51,7 @@ class Controller:
         self.coach = provider.coach_against(record.opponents)
         self.names = record.seat_names
         self.save_problem: SaveProblem | None = None  # at the last save
-        self._bots: dict[int, SeatedAgent] = {}  # by seat
+        self._bots: dict[int, Seat] = {}  # by seat
         self._game, self._asked_at = record.last_position(), time.monotonic()
         if file and not file.is_current:
             self.seat_bots()  # A game that cannot be played leaves no file.
@@ -121,7 +114,7 @@ class Controller:
         """Let the bot whose turn it is make one move."""
         self._require_turn(of_person=False)
         self.seat_bots()
-        return self._make_move(ask_bot(self._bots[self._game.current_player], self._game))
+        return self._make_move(self._bots[self._game.current_player].ask_in(self._game))
 
     def hint(self) -> tuple[int, list[str]]:
         """The coach's move for the person, and what it has to say."""
@@ -196,11 +189,11 @@ class Controller:
         record, bots = self.record, {}
         for seat, spec in enumerate(record.opponents, start=1):
             seed = derive_seed(record.seed, f"seat {seat}")
-            bots[seat] = SeatedAgent(self._provider.load_bot(spec, record.num_players, seed), 1, 1)
+            bots[seat] = Seat(self._provider.load_bot(spec, record.num_players, seed))
         game = record.deal()
         for move in record.moves:
             if move.seat != PERSON:
-                ask_bot(bots[move.seat], game)
+                bots[move.seat].ask_in(game)
             repeat_move(game, move)
         self._bots = bots
 

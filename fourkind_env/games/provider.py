@@ -12,8 +12,7 @@ class BotProvider:
     """Where a game gets its bots and its coach."""
 
     load_bot: Callable[[str, int, int], Agent]  # from a spec, the table's size and a seed
-    name_of: Callable[[str], str]  # a spec's bot, for records
-    fingerprint_of: Callable[[str], str]  # what that bot is now, wherever it lies
+    describe_bot: Callable[[str], tuple[str, str]]  # a spec's name and fingerprint, for records
     coach_against: Callable[[tuple[str, ...]], Coach]  # from the opponents' specs
-    levels: tuple[str, ...]  # specs, from the weakest
-    others: Mapping[str, str]  # further specs to choose from, by label; the first is the usual one
+    ladder: Mapping[str, str]  # the labels of the specs to choose from, the easiest first
+    default_rival: str

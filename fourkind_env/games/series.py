@@ -33,9 +33,10 @@ def deal_record(
 def set_opponents(record: Record, opponents: tuple[str, ...], provider: BotProvider) -> None:
     """Write into a record which bots have its other seats."""
     record.opponents = opponents
-    record.rivals = tuple(short_name(provider.name_of(spec)) for spec in opponents)
+    bots = [provider.describe_bot(spec) for spec in opponents]
+    record.rivals = tuple(short_name(name) for name, _ in bots)
     first_seat = record.fingerprints[0] if record.fingerprints else ""
-    record.fingerprints = first_seat, *map(provider.fingerprint_of, opponents)
+    record.fingerprints = first_seat, *(fingerprint for _, fingerprint in bots)
 
 
 class GameSeries:

@@ -20,26 +20,23 @@ class OpponentsPage(Page):
         self, provider: BotProvider, last: Record, deal: Callable[[tuple[str, ...]], None]
     ) -> None:
         self._provider, self._name, self._on_deal = provider, last.name, deal
-        self._spec = next(iter(last.opponents or provider.others.values()))
+        self._spec = next(iter(last.opponents), provider.default_rival)
         self._players = last.num_players
 
     def display(self) -> Display:
         record = Record.of_deal(
             Game(self._players, 0, first_player=PERSON), 0, self._name, self._opponents
         )
-        levels = enumerate(self._provider.levels, start=1)
-        others = self._provider.others.items()
+        ladder = [self._bot_option(*bot) for bot in self._provider.ladder.items()]
+        levels = tuple(option for option in ladder if option.label.isdigit())
         sizes = range(1, MAX_PLAYERS + 1)
         return Display(
             Scene.of(record.deal(), PERSON, record.seat_names),
             "Choose your opponents",
             remark=("A new deal ends the game in play.",),
             option_rows=(
-                OptionRow(
-                    "Level, from the weakest",
-                    tuple(self._bot_option(str(number), spec) for number, spec in levels),
-                ),
-                OptionRow("", tuple(self._bot_option(label, spec) for label, spec in others)),
+                OptionRow("Opponent, from the easiest", levels),
+                OptionRow("to the strongest", tuple(ladder[len(levels) :])),
                 OptionRow("Players", tuple(map(self._size_option, sizes))),
             ),
         )
@@ -64,7 +61,8 @@ class OpponentsPage(Page):
     def _opponents(self) -> tuple[str, ...]:
         return (self._spec,) * (self._players - 1)
 
-    def _bot_option(self, label: str, spec: str) -> Option:
+    def _bot_option(self, spec: str, label: str) -> Option:
+        label = label.removeprefix("Level ")
         return Option(spec, label, label[0], spec == self._spec, enabled=self._players > 1)
 
     def _size_option(self, players: int) -> Option:

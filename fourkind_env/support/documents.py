@@ -25,6 +25,10 @@ _TYPES = {
 _BOUNDS = {">=": "of at least", "<=": "of at most", ">": "above", "<": "below"}
 
 
+class OtherFormat(InputError):
+    """The file is valid JSON, but no document of this format."""
+
+
 def serialize_document(format_name: str, version: int, content: object) -> bytes:
     """The file's bytes for a dict, a dataclass or a ``msgspec.Struct``."""
     fields = msgspec.to_builtins(content, enc_hook=np.generic.item)
@@ -53,7 +57,7 @@ def open_document(content: str | bytes, format_name: str, newest_version: int) -
     except (ValueError, RecursionError) as error:
         raise InputError("its JSON has a number too long or lists too deep") from error
     if not isinstance(document, dict) or document.get("format") != format_name:
-        raise InputError(f"it is not a {format_name} file")
+        raise OtherFormat(f"it is not a {format_name} file")
     version = whole_number("its format_version", document.get("format_version"), 1)
     if version > newest_version:
         raise InputError(

@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+REPEATED = "{} ({})"  # for a bot whose name another has
+
 
 def numbered(name: str, pattern: str = "{}-{}") -> Iterator[str]:
     """The name and its substitutes without end: game, game-2, game-3 and so on."""

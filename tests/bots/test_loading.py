@@ -50,7 +50,7 @@ def test_other_files_are_refused(tmp_path):
         ("cut.npz", "damaged"),
         ("empty.zip", "not a MaskablePPO model"),
         (".", "policy.npz: No such file"),
-        ("x" * 5000, "unknown opponent"),
+        ("x" * 5000, "unknown bot"),
     ]:
         with pytest.raises(InputError, match=cause):
             load_agent(tmp_path / name)
@@ -119,13 +119,6 @@ def test_what_load_agent_takes_an_env_takes_and_any_kind_of_array_will_do(spec):
         (observations, masks.astype(np.float32)),
     ]:
         assert (load_agent(spec, 0).act(*batch) == expected).all()
-
-
-def test_a_file_wins_over_another_spelling_of_a_built_in_name(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "Greedy").write_bytes(POLICY.read_bytes())
-    assert load_agent("Greedy").policy.steps == 512
-    assert not hasattr(load_agent("greedy"), "policy")
 
 
 @pytest.mark.parametrize("spec", ["champion", "master", POLICY])

@@ -13,7 +13,7 @@ import pytest
 from helpers import ENV, SAMPLES, batch_of_positions, python
 
 from fourkind_agents import load_agent
-from fourkind_agents.bots.specs import parse_spec
+from fourkind_agents.bots.specs import full_spec, read_bot
 from fourkind_env import InputError
 
 pytestmark = pytest.mark.usefixtures("fourkind")  # for its empty folder
@@ -109,18 +109,10 @@ def test_every_kind_of_bot_plays_on_alike_from_read_only_memory(spec):
 @pytest.mark.parametrize("name", ["master", "grandmaster", "-x", "~"])
 def test_a_folder_is_written_so_that_it_is_no_name_and_no_flag(fourkind, name):
     shutil.copytree(SAMPLES / "run-v2", name)
-    spec = parse_spec(Path(".", name).absolute()).name
+    spec = read_bot(Path(".", name).absolute()).name
     assert spec == os.curdir + os.sep + name
     assert fourkind("arena", spec, "--games", 4).status == 0
-    assert parse_spec(Path("greedy")).text == str(Path("greedy").absolute())
-
-
-def test_a_new_name_gives_way_to_a_folder_and_says_so(fourkind):
-    assert not fourkind("arena", "grandmaster", "greedy", "--games", 4).err
-    shutil.copytree(SAMPLES / "run-v2", "grandmaster")
-    assert "not the built-in bot" in fourkind("arena", "grandmaster", "greedy", "--games", 4).err
-    with pytest.warns(UserWarning, match="not the built-in bot"):
-        assert parse_spec("grandmaster").text == str(Path("grandmaster").resolve())
+    assert full_spec(Path("greedy")) == str(Path("greedy").absolute())
 
 
 @pytest.mark.slow

@@ -186,8 +186,8 @@ def test_a_terminal_gets_an_opening_and_the_suits_it_can_show(
     ("options", "cause"),
     [
         (["--players", 5], "from 1 to 4"),
-        (["--opponent", "gredy"], "random, greedy, counter, blocker, champion"),
-        (["--opponent", "gredy", "--players", 1], "unknown opponent"),
+        (["--opponent", "gredy"], "random, greedy, counter, blocker, level1"),
+        (["--opponent", "gredy", "--players", 1], "unknown bot"),
         (["--opponent", "greedy"] * 2 + ["--players", 4], "3 computer seats"),
         (["--deck", "QH QH"], "repeated"),
         (["--deck", "QH ZZ"], "unknown card 'zz'"),

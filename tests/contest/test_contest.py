@@ -21,7 +21,7 @@ from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
 from helpers import ROOT, SAMPLES, contents, python
 
 from fourkind_agents import run_arena
-from fourkind_agents.contest import process_agent, processes, running
+from fourkind_agents.contest import process_seat, processes, running
 from fourkind_agents.contest.seeding import BOTS_SEED
 from fourkind_env import load_record
 from fourkind_env.layout import HELD, rank_rows
@@ -313,7 +313,7 @@ def test_the_order_of_rows_does_not_tell_which_games_share_a_deal(fourkind):
 def test_an_entry_that_keeps_dying_gives_up_at_each_limit(
     fourkind, monkeypatch, limit, value, starts
 ):
-    monkeypatch.setattr(process_agent, limit, value)
+    monkeypatch.setattr(process_seat, limit, value)
     hand_in(".", {"dies": bot("os._exit(3)", at_import="print('started')")})
     report = report_of(fourkind("contest", "dies.py", "--games", 40, "--out", "out", "--json").out)
     assert report.entries["dies"]["message"] == "its process ended with exit status 3"
@@ -467,7 +467,7 @@ def test_a_contest_that_is_cut_short_shows_the_entries_that_it_has_finished(four
         (["--memory-limit", "1"], "memory limit"),
         (["--save-games", "1M"], "--save-games must be"),
         (["--against", "optimal"], "only plays alone"),
-        (["--against", "gredy"], "unknown opponent 'gredy'"),
+        (["--against", "gredy"], "unknown bot 'gredy'"),
         (["--against", "greedy", "--players", "1"], "no opponents"),
     ],
 )

@@ -9,8 +9,9 @@ import pytest
 from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
 from helpers import ROOT
 
+from fourkind_agents.bots.code_files import files_used_by
 from fourkind_agents.bots.entry_code import NoBot, make_entry
-from fourkind_agents.bots.entry_files import STARTER, choose_bot_file, files_used_by
+from fourkind_agents.bots.entry_files import STARTER, choose_bot_file
 
 
 def test_the_installed_starter_is_the_one_that_is_handed_out():
@@ -84,7 +85,7 @@ def test_the_files_that_a_bot_uses_are_followed(tmp_path):
         "data/table.json": "[]",
     }
     lay_out(tmp_path, used | {"plot.py": "", "runs/2/policy.npz": POLICY, "data/log.txt": ""})
-    assert set(files_used_by(tmp_path / "bot.py")) == {tmp_path / name for name in used}
+    assert set(files_used_by(tmp_path / "bot.py", tmp_path)) == {tmp_path / name for name in used}
 
 
 @pytest.fixture

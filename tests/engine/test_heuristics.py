@@ -7,7 +7,8 @@ from helpers import HEURISTICS, SIZES, move_of, positions
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_env import Game, InputError, Rank
-from fourkind_env.batch.bot_games import BotGames
+from fourkind_env.batch.seats import Seat
+from fourkind_env.batch.tables import Tables
 from fourkind_env.layout import DISCARD, DRAW
 
 DEALS = 50_000  # The figures that docs/rules.md gives are from a million games.
@@ -58,9 +59,9 @@ def test_greedy_follows_its_description(players):
 @pytest.mark.parametrize("players", SIZES)
 def test_a_heuristic_plays_alike_in_the_engine_and_from_observations(name, players):
     """So the compiled seats know nothing but what an observation holds."""
-    tables = BotGames(12, players, 60)
+    tables = Tables(12, players, 60)
     for seat in range(players):
-        tables.seat(load_agent(name), seat)
+        tables.seat(Seat(load_agent(name)), seat)
     tables.play(range(12))
     for seed in range(12):
         game, agent = Game(players, seed), load_agent(name)

@@ -10,7 +10,7 @@ import pytest
 from helpers import ENV, HEURISTICS, SIZES, assert_same, move_of, positions, random_actions
 
 from fourkind_env import layout
-from fourkind_env.batch.heuristic_agents import HeuristicAgent
+from fourkind_env.batch.heuristics import HeuristicAgent
 from fourkind_env.model.cards import card_number
 from fourkind_env.model.scene import Scene
 

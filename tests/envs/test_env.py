@@ -148,7 +148,7 @@ def test_a_game_that_ends_before_seat_0_moves_is_dealt_again():
     [
         ({"num_players": 5}, "from 1 to 4"),
         ({"opponents": "gredy"}, "random, greedy, counter, blocker"),
-        ({"opponents": "gredy", "num_players": 1}, "unknown opponent"),
+        ({"opponents": "gredy", "num_players": 1}, "unknown bot"),
         ({"opponents": ["greedy", "greedy"]}, "needs 1 opponent"),
         ({"opponents": FirstLegal}, "name or an Agent"),
         ({"max_rounds": 0}, "max_rounds"),

@@ -144,8 +144,8 @@ def test_a_pool_survives_copies_pickles_and_a_spec_as_json():
         ({"greedy": float("nan")}, "not nan"),
         ({"greedy": "3"}, "not '3'"),
         ({"greedy": 0}, "every weight in the pool is 0"),
-        ({"master": 1, "mastr": 0}, "unknown opponent 'mastr'"),
-        ({"greedy": 1, "self": 1}, "unknown opponent 'self'"),
+        ({"master": 1, "mastr": 0}, "unknown bot 'mastr'"),
+        ({"greedy": 1, "self": 1}, "unknown bot 'self'"),
         ({"optimal": 1}, "only plays alone"),
     ],
 )

@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 import pytest
 import threadpoolctl
-from helpers import ENV, SAMPLES, SIZES, assert_same, batch_of_positions, random_actions
+from helpers import ENV, SAMPLES, SIZES, FirstLegal, assert_same, batch_of_positions, random_actions
 
 from fourkind_agents import load_agent, save_policy
 from fourkind_agents.bots.shipped import Master
-from fourkind_agents.bots.specs import parse_spec
+from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.networks.architecture import Architecture
 from fourkind_agents.networks.weights import shipped_file
 from fourkind_agents.training import FourKindVecEnv
@@ -167,7 +167,45 @@ def test_a_live_model_is_copied_anew_only_once_it_has_changed():
     from sb3_contrib import MaskablePPO
 
     model = MaskablePPO.load(SAMPLES / "run-v1" / "model.zip")
-    before = parse_spec(model).fingerprint()
-    assert parse_spec(model).fingerprint() == before
+    before = read_bot(model).fingerprint
+    assert read_bot(model).fingerprint == before
     next(model.policy.parameters()).data += 1
-    assert parse_spec(model).fingerprint() != before
+    assert read_bot(model).fingerprint != before
+
+
+def test_a_method_that_is_replaced_on_a_seated_bot_is_called_or_refused():
+    network, heuristic, logger = load_agent("master"), load_agent("greedy"), FirstLegal()
+    env = gymnasium.make(ENV, num_players=3, opponents=[network, heuristic]).unwrapped
+    network.act = logger.act
+    env.reset(seed=0, options={"first_player": 1})
+    assert logger.batches == [1, 1]
+    with pytest.raises(AttributeError, match="replace it before the bot is seated"):
+        heuristic.act = logger.act
+    env.set_opponents("greedy")
+    heuristic.act = logger.act
+
+
+def test_only_the_bots_whose_games_have_ended_are_told():
+    class Remembers:
+        def __init__(self):
+            self.open = set()
+
+        def act(self, observations, masks, ids):
+            self.open.update(ids.tolist())
+            return masks.argmax(axis=1)
+
+        def forget(self, ids):
+            assert len(ids)
+            for ended in ids.tolist():
+                self.open.remove(ended)
+
+    bots = [Remembers() for _ in range(50)]
+    envs = gymnasium.make_vec(
+        ENV, 20, num_players=3, opponents=dict.fromkeys(bots, 1), max_rounds=2
+    )
+    _, info = envs.reset(seed=0)
+    for _ in range(30):
+        *_, info = envs.step(info["action_mask"].argmax(axis=1))
+        assert sum(len(bot.open) for bot in bots) <= 40
+    envs.close()
+    assert not any(bot.open for bot in bots)

@@ -7,7 +7,7 @@ from helpers import COMPACT, ENV, SIZES, assert_same, random_actions
 import fourkind_env.aec
 from fourkind_agents.training import FourKindVecEnv
 from fourkind_env import IllegalMove, InputError
-from fourkind_env.batch.heuristic_agents import HeuristicAgent
+from fourkind_env.batch.heuristics import HeuristicAgent
 from fourkind_env.selfplay import SelfPlayEnv
 
 
@@ -148,3 +148,21 @@ def test_the_vector_envs_hands_start_from_seat_0_also_when_a_rival_has_won(kind)
 
 def masks_of(envs):
     return envs.action_masks() if isinstance(envs, FourKindVecEnv) else envs.call("action_masks")
+
+
+def test_without_autoreset_it_plays_the_same_games():
+    at_once, by_hand = (
+        SelfPlayEnv(5, 3, max_rounds=4, autoreset_mode=mode) for mode in ("SameStep", "Disabled")
+    )
+    (_, info), rng = at_once.reset(seed=0), np.random.default_rng(0)
+    by_hand.reset(seed=0)
+    for _ in range(100):
+        actions = random_actions(info["action_mask"], rng)
+        observations, *outcome, info = at_once.step(actions)
+        seen, *same_outcome, its_info = by_hand.step(actions)
+        assert_same(tuple(outcome), tuple(same_outcome))
+        if (ended := outcome[1] | outcome[2]).any():
+            assert_same(info["final_obs"], its_info["final_obs"])
+            assert not its_info["seat"][ended].any()
+            seen, its_info = by_hand.reset(options={"reset_mask": ended})
+        assert_same((observations, info["seat"]), (seen, its_info["seat"]))

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import batch_space
-from helpers import ENV, SIZES, FirstLegal, assert_same, random_actions
+from helpers import COMPACT, ENV, SIZES, FirstLegal, assert_same, random_actions
 
 from fourkind_env import IllegalMove, InputError
 from fourkind_env.engine.table import TABLE
@@ -170,3 +170,24 @@ def test_each_table_tells_the_seed_from_which_its_deals_follow():
     unseeded = gymnasium.make_vec(ENV, 3)
     observations, _ = unseeded.reset()
     assert_same(native.reset(seed=unseeded.get_attr("np_random_seed"))[0], observations)
+
+
+@pytest.mark.parametrize("name", [ENV, COMPACT])
+def test_without_autoreset_it_equals_gymnasiums_own(name):
+    options = {"max_rounds": 9, "num_envs": 6}
+    ours = gymnasium.make_vec(name, autoreset_mode="Disabled", **options)
+    theirs = gymnasium.make_vec(
+        name, vectorization_mode="sync", vector_kwargs={"autoreset_mode": "Disabled"}, **options
+    )
+    assert_same(ours.reset(seed=3), theirs.reset(seed=3))
+    rng, resets = np.random.default_rng(0), 0
+    for _ in range(80):
+        actions = random_actions(np.array(ours.call("action_masks")), rng)
+        step = ours.step(actions)
+        assert_same(step, theirs.step(actions))
+        if (ended := step[2] | step[3]).any():
+            with pytest.raises(gymnasium.error.ResetNeeded, match=f"table {ended.argmax()}"):
+                ours.step(actions)
+            assert_same(*(envs.reset(options={"reset_mask": ended}) for envs in (ours, theirs)))
+            resets += 1
+    assert resets > 3

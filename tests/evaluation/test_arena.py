@@ -10,9 +10,9 @@ import pytest
 from helpers import SAMPLES, FirstLegal, contents
 
 from fourkind_agents import run_arena, run_tournament
-from fourkind_agents.bots.specs import parse_spec
+from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.evaluation import saving
-from fourkind_agents.evaluation.intervals import share_interval
+from fourkind_agents.evaluation.statistics import share_interval
 from fourkind_env import AgentError
 from fourkind_env.games.record_format import load_record
 
@@ -195,7 +195,7 @@ def test_a_failing_bot_is_named(act, cause):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["gredy"], "random, greedy, counter, blocker, champion, master"),
+        (["gredy"], "random, greedy, counter, blocker, level1"),
         (["greedy", "--players", "5"], "from 1 to 4"),
         (["greedy", "--games", "0"], "games"),
         (["greedy", "--games", "1e12"], "20,000,000"),
@@ -240,4 +240,4 @@ def test_a_saved_game_names_its_bots_and_a_path_is_no_built_in_name(fourkind):
     run_tournament([Path("master"), "level1"], games=4, saver=saver)
     record = load_record(saver.saved[0])
     assert (record.names, record.bot) == (("master", "level1"), str(Path("master").resolve()))
-    assert record.fingerprints == (parse_spec(SAMPLES / "run-v2").fingerprint(), "level1")
+    assert record.fingerprints == (read_bot(SAMPLES / "run-v2").fingerprint, "level1")

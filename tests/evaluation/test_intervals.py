@@ -6,16 +6,19 @@ from math import comb
 import numpy as np
 import pytest
 
+from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.evaluation.arena import Arena
-from fourkind_agents.evaluation.intervals import (
+from fourkind_agents.evaluation.score import estimate_reward
+from fourkind_agents.evaluation.statistics import (
+    NOT_SETTLED,
+    Measurements,
     difference_interval,
+    differences_among,
     mean_interval,
     runs_interval,
     share_interval,
     t_quantile,
 )
-from fourkind_agents.evaluation.run_statistics import NOT_SETTLED, Measurements, contrast
-from fourkind_agents.evaluation.scores import estimate_reward
 
 
 def coverage(intervals, truth):
@@ -28,7 +31,7 @@ def coverage(intervals, truth):
 def real_deals(first, second, players):
     """Samples are drawn from these deals, whose means are the truth."""
     arena = Arena(players, 10_000 * players, seed=1)
-    return arena.play_match(arena.enter(first, 0), arena.enter(second, 1))
+    return arena.play_match(arena.enter(read_bot(first), 0), arena.enter(read_bot(second), 1))
 
 
 @pytest.mark.parametrize(
@@ -129,5 +132,5 @@ def test_verdicts_on_equal_methods_that_like_different_deals(runs, others, sprea
             )
             for count in (runs, others)
         )
-        false_verdicts += contrast(first, second).verdict != NOT_SETTLED
+        false_verdicts += differences_among({"a": first, "b": second})[0].verdict != NOT_SETTLED
     assert 0.005 < false_verdicts / 600 < 0.07

@@ -11,8 +11,9 @@ import pytest
 from helpers import SIZES, FirstLegal, both_blocked, move_of, recorded
 
 from fourkind_agents import load_agent
+from fourkind_agents.bots.specs import Bots
 from fourkind_agents.playing import open_game
-from fourkind_agents.playing.provider import BOT_PROVIDER
+from fourkind_agents.playing.provider import provider_for
 from fourkind_env import IllegalMove
 from fourkind_env.games.record_format import load_record, parse_record, serialize_record
 from fourkind_env.games.results import GameResult, Outcome
@@ -28,7 +29,9 @@ SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
 
 def presenting(so_far=None, options=None, **flags):
     series = (
-        GameSeries(so_far, BOT_PROVIDER) if so_far else open_game(**{"opponent": "greedy"} | flags)
+        GameSeries(so_far, provider_for(Bots()))
+        if so_far
+        else open_game(**{"opponent": "greedy"} | flags)
     )
     return Presenter(GamePage(series, options))
 
@@ -258,7 +261,7 @@ def test_while_the_rivals_play_undo_works_and_a_hint_is_not_on_offer():
 
 
 def test_without_hints_nothing_asks_the_coach():
-    provider = replace(BOT_PROVIDER, coach_against=lambda _: object())
+    provider = replace(provider_for(Bots()), coach_against=lambda _: object())
     series = GameSeries(recorded(SEVENS, ""), provider)
     options = GameOptions(without=[Command.HINT], labels={Command.AGAIN: "Next game"})
     presenter = Presenter(GamePage(series, options))
@@ -271,7 +274,9 @@ def test_without_hints_nothing_asks_the_coach():
 def test_the_score_counts_games_with_help_apart_and_follows_games_played_elsewhere():
     elsewhere = []
     record = recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 2S")
-    presenter = Presenter(GamePage(GameSeries(record, BOT_PROVIDER, None, lambda: elsewhere)))
+    presenter = Presenter(
+        GamePage(GameSeries(record, provider_for(Bots()), None, lambda: elsewhere))
+    )
     elsewhere += [
         GameResult(outcome, 9, 5, False) for outcome in (Outcome.LOST, Outcome.UNFINISHED)
     ]
@@ -310,7 +315,7 @@ class FailsToForget(FirstLegal):
 
 
 def test_a_game_is_won_even_if_a_bot_then_fails_to_forget_it():
-    provider = replace(BOT_PROVIDER, load_bot=lambda *_: FailsToForget())
+    provider = replace(provider_for(Bots()), load_bot=lambda *_: FailsToForget())
     record = recorded("2H 2D 2C 9S  3H 4H 5H 6H  KS KD 2S", "")
     presenter = Presenter(GamePage(GameSeries(record, provider)))
     make(presenter, 0, "KS", 0)

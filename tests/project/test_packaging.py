@@ -37,7 +37,7 @@ def test_the_wheel_holds_the_two_packages_whole_and_nothing_else(wheel):
 
 
 @pytest.mark.slow
-def test_the_installed_wheel_plays_the_champion_without_extras_on_an_ascii_console(wheel, tmp_path):
+def test_the_installed_wheel_plays_a_game_without_extras_on_an_ascii_console(wheel, tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path)
     code = """
 import sys

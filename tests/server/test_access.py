@@ -101,7 +101,7 @@ def test_a_port_in_use_a_folder_in_use_and_an_unknown_bot_get_one_line(server, f
         port = taken.getsockname()[1]
         fourkind("serve", "--port", port).assert_mistake(str(port), "in use;")
     fourkind("serve", "--port", 0, "--games", server.games).assert_mistake("another server")
-    fourkind("serve", "--port", 0, "--opponent", "gredy").assert_mistake("unknown opponent")
+    fourkind("serve", "--port", 0, "--opponent", "gredy").assert_mistake("unknown bot")
     assert not Path("games").exists()
 
 

@@ -20,7 +20,7 @@ from fourkind_env.games.record_format import serialize_record
 
 pytestmark = pytest.mark.slow
 
-GREEDY = 5  # in the lobby's list
+GREEDY = 7  # in the lobby's list
 UNDECIDED = "2H 7D 7C KS  6H 6D 5C 5H  QD 8C 3S 9C"
 
 
@@ -130,7 +130,7 @@ def test_a_visitor_reaches_only_their_own_games(server, visitor):
     ("path", "body", "cause"),
     [
         ("/start", {"opponent": "faulty:Bot"}, "opponent"),
-        ("/start", {"opponent": 6}, "not on offer"),
+        ("/start", {"opponent": 8}, "not on offer"),
         ("/start", {"players": 5}, "players"),
         ("/start", {"name": "x" * 41}, "1 to 40"),
         ("/start", {"file": "x"}, "file"),
@@ -239,10 +239,16 @@ def test_a_bot_is_known_by_its_fingerprint_and_visitors_never_see_its_path(tmp_p
         shutil.copy(shipped_file(weights, 2), run / "policy.npz")
     with InProcess(tmp_path / "games", opponents=runs) as server:
         visitor = server.visitor()
-        assert visitor.ask("/lobby")["opponents"][5:] == ["ada/.../1", "bo/.../1"]
-        visitor.finish(finished := visitor.start(opponent=5))
-        visitor.press(unfinished := visitor.start(opponent=5), choice=0)
-        watched = visitor.ask("/watch", {"bots": [5, 6]})["go"]
+        assert visitor.ask("/lobby")["opponents"][4:] == [
+            "Level 5",
+            "Grandmaster",
+            "Legend",
+            "ada/.../1",
+            "bo/.../1",
+        ]
+        visitor.finish(finished := visitor.start(opponent=7))
+        visitor.press(unfinished := visitor.start(opponent=7), choice=0)
+        watched = visitor.ask("/watch", {"bots": [7, 8]})["go"]
         downloads = [visitor.http.get(f"{path}/record").content for path in (finished, watched)]
         assert all(b"ada/.../1" in content for content in downloads)
         assert b"hidden" not in b"".join([*downloads, *visitor.received])
@@ -252,7 +258,7 @@ def test_a_bot_is_known_by_its_fingerprint_and_visitors_never_see_its_path(tmp_p
     with InProcess(tmp_path / "games", opponents=[runs[0]]) as server:
         visitor = server.visitor(same_as=visitor)
         assert "no longer on offer" in visitor.ask(unfinished)["error"]
-        visitor.finish(visitor.start(opponent=5))
+        visitor.finish(visitor.start(opponent=7))
         titles = [row["title"] for row in visitor.ask("/lobby")["progress"]]
         assert titles == ["Against an earlier runs/1", "Against runs/1"]
     with InProcess(tmp_path / "games", opponents=[runs[0], moved]) as server:

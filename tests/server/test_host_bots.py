@@ -106,7 +106,7 @@ def test_a_win_stands_though_the_bot_fails_to_forget_it(server, folders):
 @pytest.mark.filterwarnings("ignore:the bot .* raised")  # in forget
 def test_a_hosts_bot_can_be_watched_unless_it_fails(server, folders):
     visitor = server.visitor()
-    insight = visitor.look(visitor.ask("/watch", {"bots": [6, 4]})["go"])["display"]["insight"]
+    insight = visitor.look(visitor.ask("/watch", {"bots": [8, 4]})["go"])["display"]["insight"]
     assert sum(move["probability"] for move in insight["moves"]) == pytest.approx(1)
     (folders[1] / "order").write_text("raise MemoryError")
-    assert "A bot has failed" in visitor.ask("/watch", {"bots": [6]})["error"]
+    assert "A bot has failed" in visitor.ask("/watch", {"bots": [8]})["error"]

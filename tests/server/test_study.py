@@ -8,7 +8,7 @@ import pytest
 from helpers import SAMPLES
 from server_helpers import InProcess, buttons
 
-from fourkind_agents.bots.shipped import Champion
+from fourkind_agents.bots.shipped import Grandmaster
 from fourkind_agents.networks.weights import shipped_file
 from fourkind_agents.server.sessions import BOT_FAILED
 from fourkind_env import load_record
@@ -47,7 +47,9 @@ def test_a_study_deals_alike_for_all_gives_no_help_and_is_reported(fourkind):
     assert report["skipped"] == []
     fourkind("serve", "--port", 0).assert_mistake("holds a study")
     fourkind("serve", "--port", 0, "--study", 3).assert_mistake("--study cannot change")
-    fourkind("serve", "--port", 0, "--study", 2).assert_mistake("--opponent cannot change")
+    fourkind("serve", "--port", 0, "--study", 2, "--opponent", "master").assert_mistake(
+        "--opponent cannot change"
+    )
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -57,6 +59,7 @@ def test_a_stored_study_goes_on_with_its_deals(tmp_path, version):
         server.visitor().start(name="Ada")
     [file] = tmp_path.glob("*/1.json")
     assert " ".join(card.code for card in load_record(file).deck[:8]) == "QC 2C 3D AH 3S KC QD 9D"
+    assert load_record(file).opponents == ("champion",)
     assert (tmp_path / "study.json").read_bytes() == (SAMPLES / "study-v2.json").read_bytes()
 
 
@@ -70,11 +73,8 @@ def test_a_study_follows_its_bot_to_a_new_path_and_refuses_another_at_the_old(tm
         visitor.finish(visitor.start(name="Ada"))
         path = visitor.start()
         shutil.copy(shipped_file("champion", 2), bot)
-        assert "tell the host" in late.ask("/start", {"name": "Bo"})["error"]
-        for _ in range(2):
-            if "display" in (answer := visitor.look(path)):
-                answer = visitor.press(path, choice=0)
-        assert "tell the host" in answer["error"]
+        late.finish(late.start(name="Bo"))
+    assert len({load_record(file).fingerprints for file in games.glob("*/*.json")}) == 1
     with pytest.raises(InputError, match="has changed since the study"):
         InProcess(games, study=2, opponents=[bot])
     with InProcess(games, study=2, opponents=[copy]) as server:
@@ -84,7 +84,7 @@ def test_a_study_follows_its_bot_to_a_new_path_and_refuses_another_at_the_old(tm
 @pytest.mark.slow
 def test_a_game_that_the_bot_spoils_is_made_up_for(tmp_path, monkeypatch):
     with InProcess(tmp_path, study=1, seed=1) as server, monkeypatch.context() as bot:
-        bot.setattr(Champion, "act", lambda *_: 1 / 0)
+        bot.setattr(Grandmaster, "act", lambda *_: 1 / 0)
         visitor = server.visitor()
         display = visitor.finish(path := visitor.start(name="Ada"))
         assert (display["status"], buttons(display)) == (BOT_FAILED, ["Next game"])

@@ -9,6 +9,7 @@ from helpers import TINY, FirstLegal, batch_of_positions
 from sb3_contrib import MaskablePPO
 
 from fourkind_agents import load_agent
+from fourkind_agents.bots.specs import Bots
 from fourkind_agents.runs.folder import RunFolder
 from fourkind_agents.runs.metrics import read_progress
 from fourkind_agents.runs.settings import Settings
@@ -35,7 +36,7 @@ def test_the_facts_tell_free_groups_from_blocked_ones():
 
 def test_it_knows_each_tables_opponent_and_how_long_its_game_has_lasted():
     settings = Settings(critic="central", opponent=("self", "random"), num_envs=4, max_rounds=5)
-    env, longest = TrainingEnv(settings, FirstLegal(), seed=0), np.zeros(4)
+    env, longest = TrainingEnv(settings, Bots(), FirstLegal(), seed=0), np.zeros(4)
     assert env.facts[:, -2:].tolist() == [[1, 0], [0, 1], [1, 0], [0, 1]]
     for _ in range(60):
         ended = env.step(env.masks.argmax(axis=1)).ended
@@ -47,7 +48,7 @@ def test_it_knows_each_tables_opponent_and_how_long_its_game_has_lasted():
 def test_hundreds_of_opponents_keep_the_facts_few():
     opponents = tuple(f"style:{member}" for member in range(200))
     settings = Settings(critic="central", opponent=opponents, num_envs=256, mixed_share=0.1)
-    assert TrainingEnv(settings, FirstLegal(), seed=0).facts.shape == (256, 29)
+    assert TrainingEnv(settings, Bots(), FirstLegal(), seed=0).facts.shape == (256, 29)
 
 
 def test_it_needs_a_compact_network():

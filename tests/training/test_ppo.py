@@ -9,6 +9,7 @@ from helpers import FirstLegal, batch_of_positions
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
 
+from fourkind_agents.bots.specs import Bots
 from fourkind_agents.runs.settings import Settings
 from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy, ppo
 from fourkind_agents.training.environment import TrainingEnv
@@ -42,9 +43,9 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, b
 
     # A twin env in FourKind-v0's view plays along, and fills SB3's buffer.
     settings = Settings(policy=name, num_envs=TABLES, barrier=barrier, **SHARED)
-    twin = TrainingEnv(Settings(policy="rank", num_envs=TABLES), FirstLegal(), seed=0)
+    twin = TrainingEnv(Settings(policy="rank", num_envs=TABLES), Bots(), FirstLegal(), seed=0)
     rng = np.random.default_rng(0)
-    collector = RolloutCollector(TrainingEnv(settings, FirstLegal(), seed=0), settings, rng)
+    collector = RolloutCollector(TrainingEnv(settings, Bots(), FirstLegal(), seed=0), settings, rng)
     rollout = collector.collect(passes.for_play())
     buffer, ended = theirs.rollout_buffer, np.ones(TABLES)
     with torch.no_grad():

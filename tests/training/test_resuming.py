@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -46,21 +47,22 @@ def test_a_run_notices_another_bot_in_its_opponents_place(fourkind):
     assert "Against kept.npz" in fourkind(*resume, "--opponent", "kept.npz").out
 
 
-def test_an_opponent_that_is_swapped_during_training_gives_no_result(fourkind):
+def test_an_opponent_that_is_swapped_during_training_stays_the_one_that_was_read(fourkind):
     def swap(*_):
         shutil.copy(SAMPLES / "run-v3/policy.npz", "rival.npz")
 
     shutil.copy(SAMPLES / "run-v2/policy.npz", "rival.npz")
-    with pytest.raises(InputError, match="another bot"):
-        train(out="run", steps=256, opponent="rival.npz", on_progress=swap, **TINY)
-    assert "has no result against" in fourkind("compare", "run").err
+    calm, swapped = (
+        train(steps=512, opponent="rival.npz", on_progress=call, **TINY).results[0]
+        for call in (None, swap)
+    )
+    assert replace(swapped, agent=calm.agent) == calm
 
 
-def test_a_run_notices_that_a_folder_has_taken_its_opponents_name(fourkind):
+def test_a_run_keeps_its_built_in_opponent_beside_a_folder_of_that_name(fourkind):
     train(out="run", steps=256, opponent="grandmaster", **TINY)
     shutil.copytree(SAMPLES / "run-v2", "grandmaster")
-    refused = fourkind("train", "--resume", "--out", "run", "--steps", 512)
-    assert (refused.status, "is the built-in grandmaster" in refused.err) == (2, True)
+    assert fourkind("train", "--resume", "--out", "run", "--steps", 512).status == 0
     assert settings_in("run")["opponent"] == ["grandmaster"]
 
 

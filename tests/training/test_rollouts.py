@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import FirstLegal
 
+from fourkind_agents.bots.specs import Bots
 from fourkind_agents.runs.settings import Settings
 from fourkind_agents.training.environment import TrainingEnv
 from fourkind_agents.training.kernels import seat_advantages
@@ -49,7 +50,7 @@ def test_with_one_learning_seat_it_is_plain_gae():
 
 def play(settings, steps, past=None):
     """Who was to move, and each step's feedback."""
-    env, seats, feedbacks = TrainingEnv(settings, past or FirstLegal(), seed=0), [], []
+    env, seats, feedbacks = TrainingEnv(settings, Bots(), past or FirstLegal(), seed=0), [], []
     for _ in range(steps):
         seats.append(env.seats)
         feedbacks.append(env.step(env.masks.argmax(axis=1)))

@@ -136,6 +136,17 @@ def test_a_person_chooses_the_level_and_the_players(screen, tmp_path):
     click_button(window, "Deal")
     assert len(window.display.scene.hands) == 4
     assert load_record(tmp_path / "game-2.json").opponents == ("level2",) * 3
+    press(window, "o")
+    ladder = [
+        [row.caption, *(it.label for it in row.options)] for row in window.display.option_rows
+    ]
+    assert ladder[:2] == [
+        ["Opponent, from the easiest", *"12345"],
+        ["to the strongest", "Grandmaster", "Legend"],
+    ]
+    press(window, "l")
+    click_button(window, "Deal")
+    assert load_record(tmp_path / "game-3.json").opponents == ("legend",) * 3
 
 
 @pytest.mark.parametrize("winner", range(4))

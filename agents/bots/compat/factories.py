@@ -4,6 +4,7 @@ import copy
 import functools
 import importlib
 import inspect
+import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -19,11 +20,11 @@ from .import_isolation import ImportScope, comes_from, scope_of
 
 
 def make_bot(
-    name: str, folder: Path | None, make: Callable[[], object], seed: int | None, portable: bool
+    name: str, folder: Path | None, make: Callable[[], object], seed: int | None, for_table: bool
 ) -> Agent:
     """The bot that ``make`` imports and returns, within the folder's import scope.
 
-    A ``portable`` one can be pickled for a process that has not loaded that folder.
+    One that is ``for_table`` can be pickled for a process that has not loaded that folder.
     """
     scope = scope_of(folder)
     with (
@@ -38,9 +39,8 @@ def make_bot(
             made = ModelAgent(made, type(made).__name__, seed, None)
     if not is_agent(made):
         raise InputError(f"'{name}' returned {quoted(made)}, which has no act(observations, masks)")
-    # Of our own classes, only the bot of an SB3 model, which has statistics, holds a user's.
-    holds_user_code = not is_fourkind_module(type(made).__module__) or hasattr(made, "statistics")
-    if holds_user_code and (portable or scope.is_isolated):
+    is_users = not is_fourkind_module(type(made).__module__)
+    if (is_users or getattr(made, "holds_user_code", False)) and (for_table or scope.is_isolated):
         return IsolatedAgent(made, scope)
     return made
 
@@ -54,7 +54,8 @@ def import_from(folder: Path | None, name: str) -> ModuleType:
 
 
 def call_factory(make: Callable[..., object], seed: int | None) -> object:
-    """What a factory returns. It gets the seed if it has a parameter of that name."""
+    """What a factory returns. It gets a whole number if it has a parameter ``seed``."""
+    seed = secrets.randbits(31) if seed is None else seed
     return make(seed=seed) if "seed" in inspect.signature(make).parameters else make()
 
 

@@ -19,11 +19,12 @@ from typing import Any, NamedTuple
 import torch
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.user_code import describe_error
+from fourkind_env.support.user_code import catch_user_errors, describe_error
 
+from ..compact_agent import COMPILED, frozen_copy
 from .import_isolation import ImportScope, add_current_folder_to_path, scope_of
+from .sb3_statistics import SavedFile
 
-_COMPILED = "_orig_mod"  # where the shell of torch.compile keeps its module
 _PICKLED_CODE = b"CodeType"  # how cloudpickle names bytecode
 
 
@@ -47,41 +48,22 @@ class Model(NamedTuple):
 
 def copy_of(live: Any, name: str) -> Model:
     """A frozen copy of a live model."""
-    try:
-        duplicate = copy.copy(live)
-        duplicate.policy = _frozen_copy(getattr(live.policy, _COMPILED, live.policy))
-    except Exception as error:  # It is the user's code, which can raise anything.
-        raise InputError(f"cannot copy the policy of {name}: {describe_error(error)}") from error
+    duplicate = copy.copy(live)
+    with catch_user_errors(lambda text: InputError(f"cannot copy the policy of {name}: {text}")):
+        duplicate.policy = frozen_copy(live.policy).cpu()
     return _describe_model(
         duplicate.policy, duplicate.predict, ImportScope(None), lambda key: getattr(live, key, None)
     )
 
 
-def _frozen_copy(policy: Any) -> Any:
-    """A copy without its optimiser, or what is left of its last batch."""
-    stand_ins: dict[int, Any] = {}
-    for module in policy.modules():
-        for value in vars(module).values():
-            if isinstance(value, torch.optim.Optimizer):
-                stand_ins[id(value)] = None
-            elif isinstance(value, torch.Tensor) and not value.is_leaf:
-                stand_ins[id(value)] = value.detach().clone()
-            elif isinstance(getattr(value, "distribution", None), torch.distributions.Distribution):
-                stand_ins[id(value.distribution)] = None
-    network = copy.deepcopy(policy, stand_ins).cpu()
-    network.zero_grad()
-    return network
-
-
-def read_model(path: Path) -> Model:
+def read_model(file: SavedFile) -> Model:
     """The model in a ``.zip``, with its own classes looked for beside the file."""
+    path = file.path
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
             data, content = json.loads(archive.read("data")), archive.read("policy.pth")
             python = _python_of(archive)
         weights = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
-    except PermissionError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
     except Exception as error:  # zipfile, zlib, json and torch each raise errors of their own.
         raise InputError(f"{path} is damaged, or is not a MaskablePPO model") from error
 
@@ -130,7 +112,7 @@ def _build_network(item: Callable[[str], Any], weights: dict[str, Any]) -> Any:
     options = {k: v for k, v in (item("policy_kwargs") or {}).items() if k != "device"}
     with torch.random.fork_rng(devices=[]):
         network = item("policy_class")(*spaces, lambda _: 0.0, **options)
-    network.load_state_dict({key.replace(f"{_COMPILED}.", ""): w for key, w in weights.items()})
+    network.load_state_dict({key.replace(f"{COMPILED}.", ""): w for key, w in weights.items()})
     network.optimizer = None
     return network
 

@@ -1,7 +1,6 @@
 """Working out what an SB3 model saw in training, so that it is never fed anything else."""
 
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from fourkind_env.model.positions import are_possible, checked_observations, tab
 from fourkind_env.support.errors import InputError
 
 from .sb3_files import Model
-from .sb3_statistics import Statistics, files_beside, statistics_in, zoo_files
+from .sb3_statistics import SavedFile, Statistics, is_only_zoo_file, statistics_in
 
 _USE_OWN_AGENT = (
     "seat it with an Agent that does the wrapper's work: model = MaskablePPO.load(path); "
@@ -44,7 +43,7 @@ def compact_seats(model: Model, name: str) -> int | None:
 
 
 def statistics_for(
-    model: Model, name: str, seats: int | None, given: Any, path: Path | None
+    model: Model, name: str, seats: int | None, given: Any, beside: list[SavedFile]
 ) -> Statistics | None:
     """The statistics that the model needs, if any. It warns of what it cannot make sure of."""
     shape = model.network.observation_space.shape
@@ -57,14 +56,16 @@ def statistics_for(
         )
     if model.last_seen is None:
         return (
-            _guess_statistics(model, name, statistics, given, path) if model.trained else statistics
+            _guess_statistics(model, name, statistics, given, beside)
+            if model.trained
+            else statistics
         )
     if _is_untouched(model.last_seen, seats):
         if statistics:
             raise InputError(f"{name} was trained on plain observations, and needs no statistics")
         return None
-    if statistics is None and path:
-        statistics = _find_statistics(path, model, seats)
+    if statistics is None:
+        statistics = _find_statistics(beside, model, seats)
     if statistics is None:
         raise InputError(_NEEDS_STATISTICS.format(name))
     if not _explains(statistics, model, seats):
@@ -72,15 +73,15 @@ def statistics_for(
     return statistics
 
 
-def _find_statistics(path: Path, model: Model, seats: int | None) -> Statistics | None:
+def _find_statistics(files: list[SavedFile], model: Model, seats: int | None) -> Statistics | None:
     shape, faults = model.network.observation_space.shape, []
-    for file in files_beside(path):
+    for file in files:
         try:
             found = statistics_in(file, shape)
         except InputError as error:
             faults.append(error)
             continue
-        if found and (_explains(found, model, seats) or zoo_files(path) == [file]):
+        if found and (_explains(found, model, seats) or is_only_zoo_file(file, files)):
             return found
     if faults:
         raise faults[0]
@@ -88,11 +89,11 @@ def _find_statistics(path: Path, model: Model, seats: int | None) -> Statistics 
 
 
 def _guess_statistics(
-    model: Model, name: str, statistics: Statistics | None, given: Any, path: Path | None
+    model: Model, name: str, statistics: Statistics | None, given: Any, beside: list[SavedFile]
 ) -> Statistics | None:
     """The likeliest statistics of a trained model that has dropped its last observations."""
     could_be_normalised = model.last_unnormalised is not None
-    files = files_beside(path) if path and given is None and could_be_normalised else []
+    files = beside if could_be_normalised else []
     if files:
         statistics = statistics_in(files[0], model.network.observation_space.shape)
     elif given is None and model.had_vec_normalize:

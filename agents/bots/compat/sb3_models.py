@@ -2,8 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,9 @@ from fourkind_env.support.user_code import catch_user_errors
 
 from ...networks.kernels import Floats
 from ...networks.slots import through_compact_view
-from ..stochastic import SamplingAgent, warn_if_untrained
+from ..compact_agent import one_torch_thread
+from ..stochastic import SamplingAgent
+from .sb3_statistics import SavedFile
 
 _DECISIVE = 1e6  # Turns Q-values into logits under which the best one is as good as certain.
 _PROBES = 48  # positions in which it must choose as its own predict() does
@@ -27,14 +28,23 @@ _OWN_AGENT = "needs an Agent of your own that calls its predict()"
 class ModelAgent(SamplingAgent):
     """Plays a frozen copy of a model, on the view and the statistics that it was trained with."""
 
-    def __init__(self, source: Any, name: str, seed: int | None, statistics: Any) -> None:
+    holds_user_code = True
+
+    def __init__(
+        self,
+        source: Any,
+        name: str,
+        seed: int | None,
+        statistics: Any,
+        beside: Sequence[SavedFile] = (),
+    ) -> None:
         require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
         from . import sb3_files, sb3_inputs
 
         super().__init__(name, seed)
-        path = source if isinstance(source, Path) else None
-        model = sb3_files.read_model(path) if path else sb3_files.copy_of(source, name)
-        if not path and statistics is None:
+        is_saved = isinstance(source, SavedFile)
+        model = sb3_files.read_model(source) if is_saved else sb3_files.copy_of(source, name)
+        if not is_saved and statistics is None:
             statistics = source.get_vec_normalize_env()
         self.network, self._scope = model.network, model.scope
         self._seats = sb3_inputs.compact_seats(model, name)
@@ -45,8 +55,10 @@ class ModelAgent(SamplingAgent):
                 f"{name} has a {type(self.network).__name__}, which {_OWN_AGENT}; "
                 "one with memory keeps its states by `ids`"
             )
-        self.statistics = sb3_inputs.statistics_for(model, name, self._seats, statistics, path)
-        self._trained_for = sb3_inputs.table_sizes_seen(model, self._seats)
+        self.statistics = sb3_inputs.statistics_for(
+            model, name, self._seats, statistics, list(beside)
+        )
+        self.trained_for = sb3_inputs.table_sizes_seen(model, self._seats)
         self._rewards_may_be_scaled = statistics is not None or model.had_vec_normalize
         self._rewards_may_be_scaled |= self.statistics is not None
         self._require_agreement(model.predict)
@@ -58,7 +70,7 @@ class ModelAgent(SamplingAgent):
         vars(self).update(state, network=state["_scope"].loads(state["network"]))
 
     def logits(self, observations: Observations) -> Floats:
-        warn_if_untrained(self.name, self._trained_for, observations)
+        self._warn_if_untrained(observations)
         scores = self._scores(observations)
         return scores * np.float32(_DECISIVE) if self._is_q_network else scores
 
@@ -96,19 +108,14 @@ class ModelAgent(SamplingAgent):
         import torch
 
         batch = torch.tensor(self._normalised(inputs))
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # On a busy machine, more only wait for one another.
-        try:
-            with self._scope.activate(), torch.no_grad():
-                return np.ascontiguousarray(part(batch).numpy(), dtype=np.float32)
-        finally:
-            torch.set_num_threads(threads)
+        with one_torch_thread(), self._scope.activate(), torch.no_grad():
+            return np.ascontiguousarray(part(batch).numpy(), dtype=np.float32)
 
     def _require_agreement(self, predict: Callable[..., Any]) -> None:
         """Refuse a model whose ``predict`` does what its network's outputs do not show."""
         import torch
 
-        players = self._seats or min(self._trained_for, default=2)
+        players = self._seats or min(self.trained_for, default=2)
         inputs, masks = self._view(*_probes(players))
         knows_masks = "action_masks" in inspect.signature(self.network.predict).parameters
         options = {"action_masks": masks != 0} if knows_masks else {}

@@ -7,13 +7,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from stable_baselines3.common.vec_env import VecNormalize
 
 from fourkind_env.layout import Observations
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import quoted
 
 _ZOO_FILES = "*FourKind*/vecnormalize.pkl"  # RL Zoo names a subfolder for the env.
+
+
+class SavedFile(NamedTuple):
+    """A model or its statistics, as they were read."""
+
+    path: Path
+    content: bytes
+
+    def __str__(self) -> str:
+        return str(self.path)
 
 
 class Statistics(NamedTuple):
@@ -33,9 +42,13 @@ class Statistics(NamedTuple):
 
 def statistics_in(source: Any, shape: tuple[int, ...]) -> Statistics | None:
     """The statistics of a wrapper or its file, or None if it normalises rewards alone."""
-    if isinstance(source, str | os.PathLike):
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    if isinstance(source, str | os.PathLike | SavedFile):
         try:
-            source = pickle.loads(Path(source).expanduser().read_bytes())
+            if not isinstance(source, SavedFile):
+                source = SavedFile(Path(source), Path(source).expanduser().read_bytes())
+            source = pickle.loads(source.content)
         except Exception as error:  # Unpickling can raise anything.
             raise InputError(f"cannot read the statistics {source}: {error}") from error
     if not isinstance(source, VecNormalize):
@@ -52,15 +65,17 @@ def statistics_in(source: Any, shape: tuple[int, ...]) -> Statistics | None:
     return frozen
 
 
-def files_beside(model: Path) -> list[Path]:
+def statistics_beside(model: Path) -> list[SavedFile]:
     """The files of statistics under the names that SB3 and RL Zoo give them, the best first."""
     stem = model.name.removesuffix(".zip")
     checkpoint = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1", stem, count=1)
     names = f"{checkpoint}.pkl", f"{stem}/vecnormalize.pkl", "vecnormalize.pkl", "vec_normalize.pkl"
-    return [file for name in names if (file := model.parent / name).is_file()] + zoo_files(model)
+    files = [file for name in names if (file := model.parent / name).is_file()]
+    if re.fullmatch(r"(best_model|rl_model_\d+_steps)\.zip", model.name):
+        files += sorted(model.parent.glob(_ZOO_FILES))
+    return [SavedFile(file, file.read_bytes()) for file in files]
 
 
-def zoo_files(model: Path) -> list[Path]:
-    """RL Zoo's file of statistics, which serves all the models of a run and is overwritten."""
-    is_zoos = re.fullmatch(r"(best_model|rl_model_\d+_steps)\.zip", model.name)
-    return sorted(model.parent.glob(_ZOO_FILES)) if is_zoos else []
+def is_only_zoo_file(file: SavedFile, files: list[SavedFile]) -> bool:
+    """Whether it is RL Zoo's, which serves all the models of a run and is overwritten."""
+    return [each for each in files if each.path.match(_ZOO_FILES)] == [file]

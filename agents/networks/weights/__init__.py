@@ -13,7 +13,7 @@ from ..kernels import Floats
 from ..network import Network
 from ..policy_file import load_policy
 
-_SHARED = {"grandmaster1": "master1"}  # Alone, master already plays all but perfectly.
+_SHARED = dict.fromkeys(["grandmaster1", "legend1"], "master1")  # Alone, it is all but perfect.
 
 
 def shipped_file(name: str, players: int) -> Path:

@@ -10,6 +10,7 @@ import { drawHistory } from "./history.js";
 /** @import {Lobby, StudyForm} from "./types.js" */
 
 const TABLE_SIZES = ["Alone", "2", "3", "4"];
+const LADDER_ORDER = "from the easiest to the strongest";
 const MOST_SENT = 300_000; // bytes of a file: enough for the server to see that it is too large
 // In milliseconds. Bots play a whole game before it can be watched.
 const [PATIENCE, PATIENCE_FOR_BOTS] = [20_000, 180_000];
@@ -57,8 +58,9 @@ function drawForm(onSubmit, ...children) {
  * @param {string} name
  * @param {string[]} labels
  * @param {number} chosen
+ * @param {number} first The first label to show.
  */
-function drawOptions(legend, name, labels, chosen) {
+function drawOptions(legend, name, labels, chosen, first = 0) {
   const radios = labels.map((label, value) => {
     const radio = html("input", { type: "radio", name, value, checked: value === chosen });
     return html("label", {}, radio, html("span", {}, label));
@@ -67,7 +69,7 @@ function drawOptions(legend, name, labels, chosen) {
     "fieldset",
     {},
     html("legend", {}, legend),
-    html("div", { class: "options" }, ...radios),
+    html("div", { class: "options" }, ...radios.slice(first)),
   );
 }
 
@@ -84,14 +86,21 @@ function drawNameField(label, value, required) {
 }
 
 /** @param {Lobby} lobby */
-function drawPlayForm({ opponents, chosen_opponent, chosen_players, name }) {
+function drawPlayForm({ opponents, ladder, chosen_opponent, chosen_players, name }) {
   return drawForm(
     (field) => {
       const [opponent, rivals] = [Number(field("opponent")), Number(field("rivals"))];
       submit("/start", { opponent, players: rivals + 1, name: field("name") });
     },
     html("h2", {}, "Play"),
-    drawOptions("Opponent", "opponent", opponents, chosen_opponent),
+    drawOptions(
+      `Opponent, ${LADDER_ORDER}`,
+      "opponent",
+      opponents.slice(0, ladder),
+      chosen_opponent,
+    ),
+    opponents.length > ladder &&
+      drawOptions("Or one of the host's", "opponent", opponents, chosen_opponent, ladder),
     drawOptions("Players", "rivals", TABLE_SIZES, chosen_players - 1),
     drawNameField("Your name", name, false),
     html("button", { class: "primary large", id: "deal" }, "Deal"),
@@ -99,17 +108,21 @@ function drawPlayForm({ opponents, chosen_opponent, chosen_players, name }) {
 }
 
 /** @param {Lobby} lobby */
-function drawWatchForm({ opponents, levels }) {
-  const seats = [opponents.length - 1, levels - 1, -1, -1].map((chosen, seat) => {
+function drawWatchForm({ opponents, ladder }) {
+  const seats = [opponents.length - 1, ladder - 2, -1, -1].map((chosen, seat) => {
     const items = opponents.map((label, value) =>
       html("option", { value, selected: value === chosen }, label),
     );
+    const groups = [
+      html("optgroup", { label: `Ours, ${LADDER_ORDER}` }, ...items.slice(0, ladder)),
+      items.length > ladder && html("optgroup", { label: "The host's" }, ...items.slice(ladder)),
+    ];
     const nobody = seat > 0 && html("option", { value: "" }, "nobody");
     return html(
       "label",
       { class: "field" },
       `Seat ${seat + 1}`,
-      html("select", { name: `seat${seat}` }, nobody, ...items),
+      html("select", { name: `seat${seat}` }, nobody, ...groups),
     );
   });
   return drawForm(

@@ -57,7 +57,7 @@
  *   started: string | null}} GameRow
  * @typedef {{title: string, score: string, outcomes: string[], trend: string}} ProgressRow
  * @typedef {{invitation: string, action: string}} StudyForm
- * @typedef {{goal: string, name: string, opponents: string[], levels: number,
+ * @typedef {{goal: string, name: string, opponents: string[], ladder: number,
  *   chosen_opponent: number, chosen_players: number, games: GameRow[],
  *   progress: ProgressRow[], study: StudyForm | null}} Lobby
  */

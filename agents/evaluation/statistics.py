@@ -1,14 +1,23 @@
-"""95% confidence intervals, from one number for each deal or for each run."""
+"""95% confidence intervals, from one number for each deal or for each run, and verdicts.
+
+Between methods the run is the unit of evidence: more games cannot make up for one training's luck.
+"""
 
 import functools
+import itertools
 import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Interval = tuple[float, float]
 Sample = NDArray[np.float64]
+
+BETTER, WORSE, NOT_SETTLED = "better", "worse", "not settled"
 
 _Z = NormalDist().inv_cdf(0.975)
 # Brown, Cai and DasGupta's lower bounds for 0 to 3 events, where Wilson's keep too far from 0: the
@@ -91,6 +100,89 @@ def t_quantile(freedom: float) -> float:
     angles = np.linspace(0, min(np.pi / 2, 8 / freedom**0.5), 4_001)
     areas = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
     return float(freedom**0.5 * np.tan(np.interp(0.95 * areas[-1], areas, angles[1:])))
+
+
+class Measurements(NamedTuple):
+    """One figure for each run of a method."""
+
+    by_run: Sample
+    noise: float  # the variance of a run's figure that comes from the luck of its own games
+    by_deal: Sample | None = None  # the mean over the runs, if they all played the same deals
+
+    @classmethod
+    def on_own_deals(cls, estimates: Iterable[tuple[float, Interval]]) -> Self:
+        """Of runs that each played other deals, from each one's figure and its interval."""
+        figures, intervals = zip(*estimates, strict=True)
+        return cls(np.array(figures), max(map(variance_behind, intervals)))
+
+    @classmethod
+    def on_same_deals(cls, figures: Sample) -> Self:
+        """Of runs that all played the same deals, from an array of shape (runs, deals)."""
+        (runs, deals), by_run, by_deal = figures.shape, figures.mean(axis=1), figures.mean(axis=0)
+        if runs == 1:
+            return cls(by_run, 0.0, by_deal)
+        own_luck = (figures - by_deal).var(axis=1, ddof=1).sum() / (runs - 1)
+        return cls(by_run, float(own_luck + 1 / deals) / deals, by_deal)
+
+    @property
+    def mean(self) -> float:
+        return float(self.by_run.mean())
+
+    def interval(self, lowest: float = -math.inf, highest: float = math.inf) -> Interval:
+        """The 95% interval for the mean over two runs or more, cut to the figure's bounds."""
+        low, high = runs_interval(self.by_run, self.noise)
+        if self.by_deal is not None:
+            low, high = widen((low, high), _margin_of_deals(self.by_deal, self))
+        return max(low, lowest), min(high, highest)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One method's mean less another's."""
+
+    first: str
+    second: str
+    difference: float
+    difference_interval: Interval
+    verdict: str  # on the first: BETTER, WORSE or NOT_SETTLED
+
+    def describe(self) -> str:
+        """The verdict as the end of a sentence."""
+        if self.verdict == NOT_SETTLED:
+            return f"whether {self.first} or {self.second} is better is not settled"
+        return f"{self.first} is {self.verdict} than {self.second}"
+
+
+def differences_among(
+    methods: Mapping[str, Measurements], widest: float = math.inf, lower_is_better: bool = False
+) -> list[Difference]:
+    """Set every two methods against each other. On the same deals, one run stands for itself.
+
+    ``widest`` is the most that two figures can differ by.
+    """
+    differences = []
+    for (name, first), (other, second) in itertools.combinations(methods.items(), 2):
+        low, high = difference_interval(first.by_run, second.by_run, max(first.noise, second.noise))
+        if first.by_deal is not None and second.by_deal is not None:
+            margin = _margin_of_deals(first.by_deal - second.by_deal, first, second)
+            low, high = widen((low, high), margin)
+        verdict = BETTER if (high < 0) == lower_is_better else WORSE
+        verdict = NOT_SETTLED if low <= 0 <= high else verdict
+        interval = max(low, -widest), min(high, widest)
+        differences.append(Difference(name, other, first.mean - second.mean, interval, verdict))
+    return differences
+
+
+def _margin_of_deals(by_deal: Sample, *methods: Measurements) -> float:
+    """The margin for luck that all runs share, which their spread therefore cannot show.
+
+    Each run's own luck is taken out, since that spread does show it. One imaginary deal that is off
+    by 1 keeps equal results from shrinking the margin to nothing.
+    """
+    deals = len(by_deal)
+    own_luck = sum(method.noise / len(method.by_run) for method in methods)
+    shared = max(float(by_deal.var(ddof=1)) / deals - own_luck, 0) + 1 / deals**2
+    return t_quantile(deals - 1) * math.sqrt(shared)
 
 
 def _around(centre: float, margin: float) -> Interval:

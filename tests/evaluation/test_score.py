@@ -108,7 +108,7 @@ def test_a_folder_of_policy_files_is_one_method_and_a_copy_counts_once(fourkind)
     assert (method["runs"], method["members"][1]["score"]) == (3, alone["score"])
     assert method["score"] == pytest.approx(fmean(each["score"] for each in method["members"]))
     assert "mine/a.npz and mine/c.npz are the same bot" in warnings
-    assert "mine/old does not hold exactly one bot" in warnings
+    assert "mine/old does not count as a seed: it holds 2 bots" in warnings
 
 
 def test_a_group_counts_its_finished_runs_and_says_if_they_are_not_alike(fourkind):

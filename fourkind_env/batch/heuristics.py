@@ -1,10 +1,12 @@
 """The engine's own players as Agents. At a table they play inside the engine instead."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from ..engine import kernels
 from ..engine.heuristics import HEURISTICS, STYLE
-from ..engine.styles import ANY_MEMBER, NEVER_FORGETS, NUM_DRAWN_MEMBERS, NUM_MEMBERS, Style
+from ..engine.styles import ANY_MEMBER, NEVER_FORGETS, NUM_DRAWN_MEMBERS, Style
 from ..layout import Actions, Masks, Observations
 from ..model.positions import checked_batch, require_possible
 from ..support.pickling import OwnsArrays
@@ -12,10 +14,11 @@ from ..support.seeds import derive_seed
 from ..support.text import join_words
 from .agent import Ids
 
-__all__ = ["HEURISTICS", "NUM_MEMBERS"]  # for the bots, which do not import the engine
-
 STYLE_PREFIX = "style:"
 ANY_STYLE = f"{STYLE_PREFIX}any"
+
+# Users' own objects of these classes, for as long as whatever has seated them lasts.
+IN_ENGINE: WeakKeyDictionary[object, list["EngineAgent"]] = WeakKeyDictionary()
 
 
 class EngineAgent(OwnsArrays):
@@ -24,6 +27,15 @@ class EngineAgent(OwnsArrays):
     def __init__(self, name: str, mover: int, member: int, seed: int | None) -> None:
         self.name, self.mover, self.member = name, mover, member
         self.reseed(seed)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        is_method = callable(getattr(type(self), name, None))
+        if is_method and any(self in agents for agents in IN_ENGINE.values()):
+            raise AttributeError(
+                f"{self.name} is playing inside the engine, which would not call this {name}(): "
+                "replace it before the bot is seated"
+            )
+        super().__setattr__(name, value)
 
     def reseed(self, seed: int | None) -> None:
         self._rng = np.array([derive_seed(seed, "ties")], dtype=np.uint64)

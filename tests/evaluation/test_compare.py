@@ -138,7 +138,7 @@ def test_a_policy_file_meets_the_opponents_of_the_runs_beside_it(fourkind):
 
 @pytest.mark.parametrize(
     ("words", "cause"),
-    [(["nowhere"], "holds no run"), ([SAMPLES / "run-v1", "--plot", "policy.npz"], ".png")],
+    [(["nowhere"], "no such file"), ([SAMPLES / "run-v1", "--plot", "policy.npz"], ".png")],
 )
 def test_mistakes(fourkind, words, cause):
     fourkind("compare", *words).assert_mistake(cause)

@@ -1,12 +1,14 @@
 """A bot that plays from a process of its own, and which games each of its faults costs."""
 
 import hashlib
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.agent import ForfeitingAgent, Ids, describe_illegal_action, illegal_rows
+from fourkind_env.batch.agent import Ids, describe_illegal_action, illegal_rows
+from fourkind_env.batch.seats import Positions, Seat
 from fourkind_env.layout import Actions, Masks, Observations
 from fourkind_env.support.seeds import derive_seed
 
@@ -37,8 +39,10 @@ class _Positions(NamedTuple):
         self.actions[rows] = self.masks[rows].argmin(axis=1)
 
 
-class ProcessAgent(ForfeitingAgent):
-    """The arena's stand-in for such a bot. It starts the process, and again after that has died.
+class ProcessSeat(Seat):
+    """Such a bot's seat. It starts the process, and again after that has died.
+
+    It raises nothing: a fault becomes a masked move, which forfeits that game.
 
     Attributes:
         gave_up: The fault for which it forfeits the rest of this match, if any.
@@ -47,6 +51,7 @@ class ProcessAgent(ForfeitingAgent):
     """
 
     def __init__(self, request: LoadRequest, supervisor: Supervisor, log: EntryLog) -> None:
+        super().__init__(SimpleNamespace(forget=self._note_ended), request.source)
         self._request, self._supervisor, self._log = request, supervisor, log
         self._process: BotProcess | None = None
         self._ended_ids: list[Ids] = []
@@ -79,16 +84,17 @@ class ProcessAgent(ForfeitingAgent):
         if self._process:
             self._process.end()
 
-    def new_ids(self, count: int) -> Ids:
+    def _new_ids(self, count: int) -> Ids:
         return self._rng.integers(1, 2**63, count)
 
-    def forget(self, ids: Ids) -> None:
+    def _note_ended(self, ids: Ids) -> None:
         self._ended_ids.append(np.sort(ids))
 
-    def answer(
-        self, observations: Observations, masks: Masks, ids: Ids, tables: NDArray[Any]
-    ) -> Actions:
-        positions = _Positions(observations, masks, ids, tables, np.empty(len(masks), np.int64))
+    def ask_at(self, waiting: Positions) -> Actions:
+        observations, masks = waiting.observe()
+        ids = self._ids_at(waiting.places() if self.remembers else ())
+        actions = np.empty(len(masks), np.int64)
+        positions = _Positions(observations, masks, ids, waiting.where, actions)
         # In their own order, neighbouring rows would show one deal from both sides.
         self._move_or_forfeit(positions, self._rng.permutation(len(masks)))
         self._fault_being_located = None

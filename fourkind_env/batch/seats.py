@@ -1,0 +1,338 @@
+"""Seats: asking an Agent for its moves, and who sits where at a batch of tables."""
+
+import itertools
+import secrets
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..engine import compact, kernels, sure_outcomes
+from ..engine.heuristics import HEURISTICS, STYLE
+from ..engine.kernels import Indices
+from ..engine.pools import COLUMNS, Pools
+from ..engine.status import CALLER, FIRST_AGENT
+from ..engine.styles import ANY_MEMBER
+from ..engine.table import NO_POOL, TableArray
+from ..layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
+from ..model.game import Game
+from ..model.positions import Moves
+from ..support.errors import AgentError, InputError
+from ..support.names import REPEATED, distinct_names
+from ..support.pickling import OwnsArrays
+from ..support.seeds import derive_seed
+from ..support.user_code import catch_user_errors
+from .agent import (
+    Agent,
+    Ids,
+    act_location,
+    describe_illegal_action,
+    describe_wrong_shape,
+    illegal_rows,
+    is_unmodified,
+    name_of,
+    takes_ids,
+)
+from .heuristics import STYLE_PREFIX
+from .opponents import SELF, Lineup, Opponent, Opponents, plays_in_engine
+
+Where = slice | Indices
+Uniforms = NDArray[np.float64]  # for each position, a random number from 0 up to 1
+
+MAX_AGENTS = 10_000  # at one batch; the engine numbers its movers in 16 bits
+
+
+class CompactPositions(NamedTuple):
+    """What ``compact.encode`` and ``sure_moves`` would make of the movers' observations."""
+
+    features: Observations
+    actions: Actions  # what each compact action means
+    masks: Masks  # these three by ``FourKind-v0``'s actions
+    winning: Moves
+    losing: Moves
+
+
+class Positions:
+    """What the movers see at the tables that wait for one Agent, in whichever view is asked for."""
+
+    masks: Masks  # once a view has been asked for
+
+    def __init__(self, tables: TableArray, where: Indices, players: int, use_table_rng: bool):
+        self._tables, self.where, self.players = tables, where, players
+        self._use_table_rng = use_table_rng
+
+    def places(self) -> list[int]:
+        """A number for each mover's table and seat."""
+        return list((self.where * MAX_PLAYERS + self._tables["current"][self.where]).tolist())
+
+    def observe(self) -> tuple[Observations, Masks]:
+        observations = np.empty((len(self.where), OBSERVATION_SIZE), dtype=np.float32)
+        self.masks = np.empty((len(self.where), NUM_ACTIONS), dtype=np.int8)
+        kernels.show_movers(self._tables, self.where, observations, self.masks)
+        return observations, self.masks
+
+    def observe_compactly(self, seats: int) -> CompactPositions:
+        count, (num_features, num_actions) = len(self.where), compact.shape(seats)
+        features = np.empty((count, num_features), dtype=np.float32)
+        actions = np.empty((count, num_actions), dtype=np.int64)
+        self.masks, outcomes = np.empty((2, count, NUM_ACTIONS), dtype=np.int8)
+        kernels.show_movers_compactly(
+            self._tables, self.where, seats, features, actions, self.masks, outcomes
+        )
+        winning, losing = outcomes == sure_outcomes.WINS, outcomes == sure_outcomes.LOSES
+        return CompactPositions(features, actions, self.masks, winning, losing)
+
+    def uniforms(self) -> Uniforms | None:
+        """Numbers from the games' own streams, if those are to take the place of the Agent's."""
+        if not self._use_table_rng:
+            return None
+        uniforms = np.empty(len(self.where))
+        kernels.draw_uniforms(self._tables, self.where, uniforms)
+        return uniforms
+
+
+class Seat:
+    """Asks an Agent for moves. Whatever goes wrong with it is an ``AgentError`` that names it.
+
+    An Agent may play in many *places* at once, and one that remembers gets an id for the game in
+    each. One of our own may have ``act_at(positions)``, which makes the moves that ``act`` would
+    without an observation in between.
+    """
+
+    def __init__(self, agent: Any, name: str = "") -> None:
+        self.agent = agent
+        self.name = name or name_of(agent)
+        self.remembers = takes_ids(agent)
+        self._has_fast_path = hasattr(type(agent), "act_at")  # A proxy's attributes do not count.
+        self._ids: dict[int, int] = {}  # by place
+
+    def reseed(self, seed: int) -> None:
+        if hasattr(self.agent, "reseed"):
+            with catch_user_errors(self._error):
+                self.agent.reseed(seed)
+
+    def ask(self, observations: Observations, masks: Masks, places: Sequence[int]) -> Actions:
+        """The Agent's legal move in each position."""
+        ids = {"ids": self._ids_at(places)} if self.remembers else {}
+        actions = self._call(lambda: self.agent.act(observations, masks.copy(), **ids))
+        return self._checked(actions, masks)
+
+    def ask_in(self, game: Game) -> int:
+        """Its move in a single game."""
+        places = [game.current_player]
+        return int(self.ask(game.observation()[None], game.action_mask()[None], places)[0])
+
+    def ask_at(self, positions: Positions) -> Actions:
+        """Its moves at the tables of a batch."""
+        if self._has_fast_path and is_unmodified(self.agent):
+            return self._checked(self._call(lambda: self.agent.act_at(positions)), positions.masks)
+        return self.ask(*positions.observe(), positions.places() if self.remembers else ())
+
+    def leave(self, places: Iterable[int] | None = None) -> None:
+        """Let the Agent forget its games in these places, or in all."""
+        places = list(self._ids) if places is None else places
+        ended = [self._ids.pop(place) for place in places if place in self._ids]
+        if ended and hasattr(self.agent, "forget"):
+            with catch_user_errors(self._error):
+                self.agent.forget(np.array(ended, dtype=np.int64))
+
+    def _call(self, choose: Callable[[], ArrayLike]) -> NDArray[Any]:
+        with catch_user_errors(self._error):
+            return np.asarray(choose())
+
+    def _checked(self, actions: NDArray[Any], masks: Masks) -> Actions:
+        fault = describe_wrong_shape(actions, len(masks))
+        if not fault and len(rows := illegal_rows(actions, masks)):
+            fault = describe_illegal_action(actions[rows[0]], masks[rows[0]])
+        if fault:
+            raise AgentError(f"the bot '{self.name}' {fault}{act_location(self.agent)}")
+        return actions.astype(np.int64)
+
+    def _ids_at(self, places: Sequence[int]) -> Ids:
+        if new := [place for place in places if place not in self._ids]:
+            self._ids.update(zip(new, self._new_ids(len(new)).tolist(), strict=True))
+        return np.fromiter(map(self._ids.__getitem__, places), np.int64, len(places))
+
+    def _new_ids(self, count: int) -> Ids:
+        """Random positive numbers: counting would tell which games share a deal."""
+        bits = np.frombuffer(secrets.token_bytes(8 * count), dtype=np.uint64)
+        return ((bits >> np.uint64(1)) | np.uint64(1)).view(np.int64)
+
+    def _error(self, description: str) -> AgentError:
+        return AgentError(f"the bot '{self.name}' raised {description}")
+
+
+class _PoolRow(NamedTuple):
+    weight: float
+    mover: int
+    member: int
+
+
+class Seating(OwnsArrays):
+    """Who plays at a batch of tables. Every seat is the caller's until it is given to a bot.
+
+    The engine knows each player by a number, its *mover*. Heuristics and styles play inside the
+    engine, which also draws from pools, since it may deal several times within a step.
+    """
+
+    def __init__(self, num_tables: int, num_players: int, use_table_rng: bool) -> None:
+        self.seats: dict[int, Seat] = {}  # the Agents', by mover
+        self.lineups = np.full(num_tables, None, dtype=object)
+        self.pools: Pools = np.empty((0, len(COLUMNS)))
+        self.any_remembers = False
+        self._num_players, self._use_table_rng = num_players, use_table_rng
+        labels = dict(enumerate(HEURISTICS)) | {STYLE: STYLE_PREFIX, CALLER: SELF}
+        # By mover: its label, and what tells it from another bot of that label.
+        self._labels = {mover: (label, "") for mover, label in labels.items()}
+        self._pool_rows: dict[int, tuple[_PoolRow, ...]] = {}  # by the pool's number
+        self._seed: int | None = None
+        # For those that remember: which mover has an id in each place, or 0, and for which deal.
+        self._holders = np.zeros((0, MAX_PLAYERS), dtype=np.int16)
+        self._deals = np.zeros(0, dtype=np.int64)
+
+    def seat(self, tables: TableArray, seat: Seat, number: int, where: Where) -> None:
+        """Give the seat of this number at these tables to an Agent, before they are dealt."""
+        rows = self._enrol([Opponent(seat.name, seat.agent, None)], lambda _: seat)
+        self._assign(tables, rows, number, where)
+
+    def seat_opponents(
+        self, tables: TableArray, opponents: Opponents, where: Where, self_play: bool
+    ) -> None:
+        """Fill all seats but the first. If any opponent is bad, it raises and changes nothing.
+
+        Whoever sat there leaves at once. With ``self_play`` the caller may be among the opponents,
+        and since it must not lose a seat in mid-game, they all wait for the next deal.
+        """
+        seed = None if self._seed is None else derive_seed(self._seed, "new opponents")
+        # Agents are shared with other tables only. Any other is loaded anew, as it is now.
+        others = filter(None, dict.fromkeys(np.delete(self.lineups, where).tolist()))
+        lineup = Lineup(opponents, self._num_players, seed, others, allows_self=self_play)
+        agents = {id(each.agent): each.agent for pool in lineup.by_seat for each in pool}
+        if len(self.seats) + sum(not plays_in_engine(it) for it in agents.values()) > MAX_AGENTS:
+            raise InputError(f"a batch seats at most {MAX_AGENTS:,} bots besides the styles")
+
+        self._seed, self.lineups[where] = seed, lineup
+        for number, pool in enumerate(lineup.by_seat, start=1):
+            self._assign(tables, self._enrol(pool, Seat), number, where, at_next_deal=self_play)
+        if not self_play:
+            self.draw_from_pools(tables, np.arange(len(tables))[where])
+        self._drop_unused(tables)
+
+    def draw_from_pools(self, tables: TableArray, where: Indices) -> None:
+        """Draw the rivals at tables whose games have been dealt already."""
+        if len(self.pools):
+            kernels.draw_from_pools(tables, self.pools, where)
+
+    def rivals(self, tables: TableArray) -> NDArray[np.str_]:
+        """The spec in each seat but the first, by table."""
+        seats = slice(1, self._num_players)
+        movers, members = tables["movers"][:, seats], tables["members"][:, seats]
+        bots = list(dict.fromkeys(self._labels[mover] for mover in self.seats))
+        names = dict(zip(bots, distinct_names((label for label, _ in bots), REPEATED), strict=True))
+        by_mover = {mover: names.get(bot, bot[0]) for mover, bot in self._labels.items()}
+        labels = np.array([by_mover.get(mover, "") for mover in range(max(by_mover) + 1)])
+        return np.strings.add(labels[movers], np.where(movers == STYLE, members.astype(str), ""))
+
+    def reseed(self, seed: int) -> None:
+        self._seed = seed
+        for number, seat in enumerate(self.seats.values()):
+            seat.reseed(derive_seed(seed, f"agent {number}"))
+
+    def ask(self, tables: TableArray, mover: int, where: Indices) -> Actions:
+        """An Agent's moves at tables that are waiting for it."""
+        seat = self.seats[mover]
+        if seat.remembers:
+            self._close_dealt_over(tables, where)
+            self._holders[where, tables["current"][where]] = mover
+        return seat.ask_at(Positions(tables, where, self._num_players, self._use_table_rng))
+
+    def close_games(self, tables: TableArray, ended: Indices) -> None:
+        """Tell Agents that remember of the games that have ended, or have been dealt over."""
+        self._deals[ended] = -1
+        self._close_dealt_over(tables, np.arange(len(tables)))
+
+    def _close_dealt_over(self, tables: TableArray, where: Indices) -> None:
+        deals = tables["deals"][where]
+        if len(over := where[deals != self._deals[where]]):
+            self._deals[where] = deals
+            rows, numbers = self._holders[over].nonzero()
+            self._leave(over[rows], numbers)
+
+    def _leave(self, where: NDArray[Any], numbers: NDArray[Any]) -> None:
+        """Only those who played in these places hear of it, however many others there are."""
+        movers, places = self._holders[where, numbers], where * MAX_PLAYERS + numbers
+        self._holders[where, numbers] = 0
+        by_mover = defaultdict(list)
+        for mover, place in zip(movers.tolist(), places.tolist(), strict=True):
+            by_mover[mover].append(place)
+        for mover, its_places in by_mover.items():
+            self.seats[mover].leave(its_places)
+
+    def _enrol(self, pool: list[Opponent], seat_of: Callable[[Agent], Seat]) -> list[_PoolRow]:
+        """The pool in the engine's numbers. An Agent that is new here gets the first free one."""
+        known = {id(seat.agent): mover for mover, seat in self.seats.items()}
+        free = (mover for mover in itertools.count(FIRST_AGENT) if mover not in self.seats)
+        rows = []
+        for label, agent, _, fingerprint, weight in pool:
+            if agent is None:
+                rows.append(_PoolRow(weight, CALLER, 0))
+            elif plays_in_engine(agent):
+                rows.append(_PoolRow(weight, agent.mover, agent.member))
+            else:
+                if id(agent) not in known:
+                    known[id(agent)] = mover = next(free)
+                    self.seats[mover] = seat_of(agent)
+                    self._labels[mover] = label, fingerprint or f"mover {mover}"
+                rows.append(_PoolRow(weight, known[id(agent)], 0))
+        if not self.any_remembers and any(seat.remembers for seat in self.seats.values()):
+            self.any_remembers = True
+            self._holders = np.zeros((len(self.lineups), MAX_PLAYERS), dtype=np.int16)
+            self._deals = np.zeros(len(self.lineups), dtype=np.int64)
+        return rows
+
+    def _assign(
+        self,
+        tables: TableArray,
+        rows: list[_PoolRow],
+        number: int,
+        where: Where,
+        at_next_deal: bool = False,
+    ) -> None:
+        if at_next_deal or len(rows) > 1 or rows[0].member == ANY_MEMBER:
+            tables["pools"][where, number] = self._pool_number(tuple(rows))
+        else:
+            tables["pools"][where, number] = NO_POOL
+            tables["movers"][where, number] = rows[0].mover
+            tables["members"][where, number] = rows[0].member
+
+    def _pool_number(self, rows: tuple[_PoolRow, ...]) -> int:
+        for number, known in self._pool_rows.items():
+            if known == rows:
+                return number
+        number = next(n for n in itertools.count(NO_POOL + 1) if n not in self._pool_rows)
+        self._pool_rows[number] = rows
+        weights, movers, members = np.array(rows).T
+        so_far = np.cumsum(weights / weights.max())
+        block = np.column_stack([number + so_far / so_far[-1], movers, members])
+        self.pools = np.insert(self.pools, self._first_row_of(number), block, axis=0)
+        return number
+
+    def _first_row_of(self, pool: int) -> int:
+        return sum(len(rows) for number, rows in self._pool_rows.items() if number < pool)
+
+    def _drop_unused(self, tables: TableArray) -> None:
+        for pool in set(self._pool_rows) - _values_in(tables["pools"]):
+            first = self._first_row_of(pool)
+            beyond = first + len(self._pool_rows.pop(pool))
+            self.pools = np.delete(self.pools, slice(first, beyond), axis=0)
+        if self.any_remembers:
+            self._leave(*((self._holders != 0) & (self._holders != tables["movers"])).nonzero())
+        pooled = {row.mover for rows in self._pool_rows.values() for row in rows}
+        for mover in set(self.seats) - pooled - _values_in(tables["movers"]):
+            del self.seats[mover], self._labels[mover]
+
+
+def _values_in(numbers: NDArray[Any]) -> set[int]:
+    return set(np.flatnonzero(np.bincount(numbers.ravel())).tolist())
