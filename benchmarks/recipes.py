@@ -56,7 +56,7 @@ def measure(players: int, folder: Path, quick: bool) -> list[Target]:
 
     sides = {
         "strong": train_next_seed,
-        "unit": lambda: run_fourkind("train", *tiny).seconds,
+        "unit": lambda: run_fourkind("train", "--recipe", "quick", *tiny).seconds,
     }
     seconds = in_turns(sides, len(seeds), warm_up=False)
     points = [points_against_master(run, players, 4 if quick else 20_000) for run in runs]

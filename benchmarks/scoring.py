@@ -9,7 +9,7 @@ from timing import Target, benchmark_parser, in_turns, judge, ratios, run_fourki
 
 def main() -> int:
     quick = benchmark_parser(__doc__).parse_args().quick
-    training = ["train", "--steps", 1, "--eval-games", 2] if quick else ["train"]
+    training = ["train", "--recipe", "quick", *(["--steps", 1, "--eval-games", 2] if quick else [])]
     scoring = ["score", "runs/1", "--games", 2] if quick else ["score", "runs/1"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -20,7 +20,7 @@ def main() -> int:
         seconds = in_turns(sides, 1 if quick else 5, warm_up=not quick)
     targets = [
         Target("seconds to score", seconds["score"]),
-        Target("beside the default run", ratios(seconds["score"], seconds["train"]), at_most=1.5),
+        Target("beside a quick run", ratios(seconds["score"], seconds["train"]), at_most=1.5),
     ]
     return judge(targets, quick)
 

@@ -1,4 +1,4 @@
-"""The default training run: its wins, and its time beside stock PPO's.
+"""The quick recipe: its wins, and its time beside stock PPO's.
 
 It takes about ten minutes, and needs a POSIX system and two idle cores.
 """
@@ -25,7 +25,7 @@ from timing import (
     with_spread,
 )
 
-from fourkind_agents.runs.settings import Settings
+from fourkind_agents.training.settings import Settings
 
 SEEDS = 5  # from 0 up; the defaults are tuned on seeds from 100 up
 LEAST_WINS = {2: 81.5, 3: 57.0, 4: 39.5}  # per cent against greedy, by table size
@@ -46,7 +46,7 @@ def stock_ppo_rate(steps: int) -> float:
 
     from fourkind_agents.training import FourKindVecEnv
 
-    ours = Settings()
+    ours = Settings(recipe="quick")
     torch.set_num_threads(1)
     sizes: dict[str, Any] = {
         "n_steps": ours.n_steps,
@@ -61,8 +61,16 @@ def stock_ppo_rate(steps: int) -> float:
     return model.num_timesteps / (time.perf_counter() - start)
 
 
+def our_network(features: int, outputs: int) -> Any:
+    """The quick recipe's network, as a user would write it."""
+    from torch import nn
+
+    hidden = nn.Linear(features, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU()
+    return nn.Sequential(*hidden, nn.Linear(64, outputs))
+
+
 def environment_share(steps: int) -> float:
-    """The share of a default run that its tables take, once torch is loaded."""
+    """The share of a quick run that its tables take, once torch is loaded."""
     from fourkind_agents.training import train
     from fourkind_agents.training.environment import TrainingEnv
 
@@ -78,16 +86,16 @@ def environment_share(steps: int) -> float:
         train(out=Path(folder, "warm-up"), steps=1, eval_games=4)
         with mock.patch.object(TrainingEnv, "step", timed_step):
             start = time.perf_counter()
-            train(out=Path(folder, "timed"), steps=steps)
+            train(out=Path(folder, "timed"), recipe="quick", steps=steps)
             return sum(seconds) / (time.perf_counter() - start)
 
 
 def main() -> int:
     quick = benchmark_parser(__doc__).parse_args().quick
-    rounds, steps = (1, 1) if quick else (SEEDS, Settings().steps)
+    rounds, steps = (1, 1) if quick else (SEEDS, Settings(recipe="quick").steps)
 
     def train(*flags: object) -> Finished:
-        return run_fourkind("train", *flags, *(QUICK_FLAGS if quick else ()))
+        return run_fourkind("train", "--recipe", "quick", *flags, *(QUICK_FLAGS if quick else ()))
 
     def with_each_seed(*flags: object) -> Any:
         seeds = iter(range(rounds))
@@ -98,6 +106,7 @@ def main() -> int:
     sides = {
         "default": with_each_seed(),
         "measured": with_each_seed("--eval-against", "master"),
+        "own": with_each_seed("--network", f"{Path(__file__).with_name('training')}:our_network"),
         "group": lambda: train("--seeds", 1 if quick else GROUP_SIZE),
         "stock": lambda: stock_ppo_rate(steps // 6 + 1),
     }
@@ -126,6 +135,7 @@ def main() -> int:
     default = seconds["default"]
     one_by_one = [GROUP_SIZE * each for each in default]
     our_rates = [steps / each for each in default]
+    own_rates = [steps / each for each in seconds["own"]]
     targets = [
         Target(f"mean won % at a table of {n}", [fmean(wins_in(runs))], at_least=LEAST_WINS[n])
         for n, runs in by_players.items()
@@ -134,6 +144,8 @@ def main() -> int:
         Target("--eval-against master, to none", ratios(seconds["measured"], default), at_most=1.1),
         Target("--seeds 4, to four commands", ratios(seconds["group"], one_by_one), at_most=0.6),
         Target("steps a second, to stock PPO's", ratios(our_rates, stock_rates), at_least=2),
+        Target("--network, to ours", ratios(seconds["own"], default), at_most=2.2),
+        Target("its steps a second, to stock PPO's", ratios(own_rates, stock_rates), at_least=2),
         Target("the environment's share", [environment_share(steps)], at_most=0.15),
     ]
     return judge(targets, quick)

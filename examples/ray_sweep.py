@@ -77,7 +77,7 @@ def main() -> None:
             if (folder := arguments.out / name / f"seed-{seed}").exists():
                 print(f"{folder} is there already, and stays as it is.")
             else:
-                missing[folder] = flags | shared | {"seed": seed}
+                missing[folder] = {"recipe": "quick"} | flags | shared | {"seed": seed}
     if missing and (lost := sweep(arguments.address, missing)):
         sys.exit(f"Lost: {lost} of {len(missing)} runs. The same command trains just those.")
 

@@ -7,37 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from fourkind_agents import run_arena, save_policy
-from fourkind_env.selfplay import SelfPlayEnv
+from fourkind_env.selfplay import SelfPlayEnv, seat_advantages
 
 PLAYERS, TABLES, ROLLOUT, MINIBATCH = 2, 1024, 16, 2048
 RATE, ENTROPY, BARRIER, CLIP, GAMMA, LAMBDA = 4e-3, 0.02, 0.6, 0.2, 0.999, 0.9
-
-
-def seat_advantages(
-    seats: Tensor, values: Tensor, rewards: Tensor, ended: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Each move's generalised advantage, and whether what follows it is known yet.
-
-    The next row of a rollout is often a rival's, whose value says nothing about the mover. So each
-    seat has a trajectory of its own: a move leads to that seat's next one, and earns all that the
-    seat gets in between, such as its loss in the winner's step. ``seats`` and ``values`` have one
-    more row, for the position after the last step.
-    """
-    moves = seats[:, :, None] == torch.arange(rewards.shape[2])  # by step, table and seat
-    # For each table and seat, going back in time: what follows that seat's latest move.
-    has_next, later = moves[-1], values[-1, :, None] * moves[-1]
-    earned, running = torch.zeros_like(later), torch.zeros_like(later)
-    advantages, known = torch.zeros_like(values[:-1]), torch.zeros_like(ended)
-    for step in reversed(range(len(rewards))):
-        goes_on, mover, value = ~ended[step, :, None], moves[step], values[step, :, None]
-        has_next, later, running = has_next | ~goes_on, later * goes_on, running * goes_on
-        earned = earned * goes_on + rewards[step]
-        # A seat that is still waiting has no next move. Its last move only lends its value.
-        advantage = (earned + GAMMA * (later + LAMBDA * running) - value) * has_next
-        advantages[step], known[step] = advantage[mover], has_next[mover]
-        later, running = value.where(mover, later), advantage.where(mover, running)
-        has_next, earned = has_next | mover, earned * ~mover
-    return advantages, known
 
 
 def forward(network: nn.Module, seen: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
@@ -87,10 +60,11 @@ def train(steps: int, seed: int) -> nn.Module:
                 moves.append((legal, action, logs.gather(1, action)[:, 0], *outcome))
         seats, values = map(torch.stack, zip(*positions, strict=True))
         *choices_made, earned, ended = map(torch.stack, zip(*moves, strict=True))
-        advantages, known = seat_advantages(seats, values, earned, ended)
+        # The next row is often a rival's, so each seat needs a trajectory of its own.
+        advantages = seat_advantages(seats, values, earned, ended, GAMMA, LAMBDA)
 
         columns = [seen, *choices_made, advantages, advantages + values[:-1]]
-        usable = known.flatten().nonzero()[:, 0]
+        usable = advantages.flatten().nonzero()[:, 0]  # A waiting seat's last move has none yet.
         for rows in usable[torch.randperm(len(usable))].chunk(TABLES * ROLLOUT // MINIBATCH):
             minibatch = [column.flatten(0, 1).index_select(0, rows) for column in columns]
             optimizer.zero_grad()

@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 
 from . import compact as compact_view
 from .batch.tables import Tables
-from .common import EMPTY_FINAL_INFO, ForfeitCounter, spaces_for
+from .common import EMPTY_FINAL_INFO, ForfeitWarner, spaces_for
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
 from .model.game import Game, checked_action
@@ -35,10 +35,10 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         compact: bool,
     ) -> None:
         super().__init__()
-        self._tables = Tables(
+        self.tables = Tables(
             1, num_players, max_rounds, compact=compact, reward_every_seat=True, single=True
         )
-        self._forfeits = ForfeitCounter(on_illegal)
+        self._forfeits = ForfeitWarner(on_illegal)
         self._renderer = Renderer(render_mode)
         self.render_mode = render_mode
         if compact:
@@ -48,7 +48,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         self.observation_spaces, self.action_spaces = {}, {}
         for agent in self.possible_agents:
             observations, self.action_spaces[agent] = spaces_for(num_players, compact)
-            masks = gym_spaces.Box(0, 1, (self._tables.num_actions,), dtype=np.int8)
+            masks = gym_spaces.Box(0, 1, (self.tables.num_actions,), dtype=np.int8)
             self.observation_spaces[agent] = gym_spaces.Dict(
                 observation=observations, action_mask=masks
             )
@@ -58,7 +58,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
     @property
     def game(self) -> Game:
         """The live game, hidden cards and all."""
-        return self._tables.game()
+        return self.tables.game()
 
     def observation_space(self, agent: str) -> gym_spaces.Dict:
         return self.observation_spaces[agent]
@@ -67,14 +67,14 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._tables.reset([seed], options)
+        self.tables.reset([seed], options)
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {
-            agent: dict(EMPTY_FINAL_INFO) if self._tables.compact else {} for agent in self.agents
+            agent: dict(EMPTY_FINAL_INFO) if self.tables.compact else {} for agent in self.agents
         }
         self._select_mover()
 
@@ -83,7 +83,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         game, seat = self.game, self.possible_agents.index(agent)
         mask = game.action_mask() * np.int8(seat == game.current_player)
         observation = game.observation(seat)
-        if self._tables.compact:
+        if self.tables.compact:
             [observation], [mask], _ = compact_view.encode([observation], [mask])
         return {"observation": observation, "action_mask": mask}
 
@@ -93,7 +93,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         That is each seat's ``FourKind-v0`` observation, a one-hot of the seat to move, and the draw
         pile from the front as ``rank + 1``, filled up to 48 with zeros.
         """
-        game, seats = self.game, np.arange(self._tables.num_players)
+        game, seats = self.game, np.arange(self.tables.num_players)
         to_come = [card.rank + 1 for card in game.draw_pile]
         to_come += [0] * (MAX_DRAW_PILE - len(to_come))
         parts = [*map(game.observation, seats.tolist()), seats == game.current_player, to_come]
@@ -106,8 +106,8 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
         if self.terminations[mover] or self.truncations[mover]:
             self._was_dead_step(action)
             return
-        move = checked_action(action, self._tables.num_actions)
-        result = self._tables.step([move], self._forfeits.strict)
+        move = checked_action(action, self.tables.num_actions)
+        result = self.tables.step([move], self._forfeits.strict)
 
         self._cumulative_rewards[mover] = 0.0
         self.rewards = dict(zip(self.agents, result.rewards[0].tolist(), strict=True))
@@ -116,7 +116,7 @@ class FourKindAEC(AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, bool(result.terminated[0]))
             self.truncations = dict.fromkeys(self.agents, bool(result.truncated[0]))
             for seat, agent in enumerate(self.agents):
-                outcome = self._tables.final_info(result.statuses[0], 0, seat)
+                outcome = self.tables.final_info(result.statuses[0], 0, seat)
                 self.infos[agent] = self.infos[agent] | outcome
             self._forfeits.add(int(result.forfeited[0]))
         self._select_mover()

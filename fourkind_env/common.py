@@ -1,5 +1,6 @@
 """What all the environments share: their spaces, their ``spec``, and their care of forfeits."""
 
+import traceback
 import warnings
 from typing import Any
 
@@ -17,8 +18,6 @@ Spaces = tuple[spaces.Space[Any], spaces.Discrete[np.int64]]
 
 # What the compact environments' info has until the last step of an episode.
 EMPTY_FINAL_INFO = {"winner": NOBODY, "is_success": False, "illegal_action": False}
-# Gymnasium's and SB3's checkers step at random, and forfeit up to eleven games.
-_SUSPICIOUS = 12
 
 
 def spaces_for(num_players: int, is_compact: bool) -> Spaces:
@@ -28,20 +27,24 @@ def spaces_for(num_players: int, is_compact: bool) -> Spaces:
     return spaces.Box(0, upper_bounds(), dtype=np.float32), spaces.Discrete(NUM_ACTIONS)
 
 
-class ForfeitCounter:
-    """Counts forfeits, and warns of a learner that ignores masks. If ``strict``, there are none."""
+class ForfeitWarner:
+    """Warns, once, of a learner that ignores masks. If ``strict``, there are none."""
 
     def __init__(self, on_illegal: str) -> None:
         if on_illegal not in ("forfeit", "raise"):
             raise InputError(f"on_illegal must be 'forfeit' or 'raise', not {quoted(on_illegal)}")
         self.strict = on_illegal == "raise"
-        self._count = 0
+        self.warns = True
 
     def add(self, games: int) -> None:
-        before, self._count = self._count, self._count + games
-        if before < _SUSPICIOUS <= self._count:
+        if not (games and self.warns):
+            return
+        # Gymnasium's and SB3's checkers step at random on purpose.
+        callers = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None))
+        if not any(str(module).endswith(".env_checker") for module in callers):
+            self.warns = False
             warnings.warn(
-                "game after game is forfeited by an action that the mask forbids. Choose among "
+                "a game was forfeited by an action that the mask forbids. Choose among "
                 "info['action_mask']; in Stable-Baselines3, use sb3-contrib's MaskablePPO and its "
                 "evaluate_policy and MaskableEvalCallback, since SB3's own ignore masks",
                 stacklevel=1,
@@ -49,8 +52,8 @@ class ForfeitCounter:
 
 
 def _keep_spec(env: Any, spec: EnvSpec | None) -> None:
-    if spec is not None and spec.kwargs.get("opponents") is env._tables.lineup_at(0).given:
-        spec.kwargs = spec.kwargs | {"opponents": env._tables.lineup_at(0).portable}
+    if spec is not None and spec.kwargs.get("opponents") is env.tables.lineup_at(0).given:
+        spec.kwargs = spec.kwargs | {"opponents": env.tables.lineup_at(0).portable}
     env._spec = spec
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .batch.opponents import Opponents
 from .batch.tables import Tables
-from .common import EMPTY_FINAL_INFO, ForfeitCounter, portable_spec, spaces_for
+from .common import EMPTY_FINAL_INFO, ForfeitWarner, portable_spec, spaces_for
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .engine.episode import LEARNER
 from .engine.status import CALLER, CUT_OFF, FORFEITED
@@ -78,9 +78,9 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
     ) -> None:
-        self._tables = Tables(1, num_players, max_rounds, compact=self.compact, single=True)
-        self._tables.seat_opponents(opponents)
-        self._forfeits = ForfeitCounter(on_illegal)
+        self.tables = Tables(1, num_players, max_rounds, compact=self.compact, single=True)
+        self.tables.seat_opponents(opponents)
+        self._forfeits = ForfeitWarner(on_illegal)
         self._renderer = Renderer(render_mode)
         self._was_reset = False
         self._usual_info = EMPTY_FINAL_INFO if self.compact else {}
@@ -91,17 +91,17 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
     @property
     def game(self) -> Game:
         """The live game, hidden cards and all."""
-        return self._tables.game()
+        return self.tables.game()
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Seat other opponents. They take over at once, also in the middle of a game."""
-        self._tables.seat_opponents(opponents)
+        self.tables.seat_opponents(opponents)
 
     def rivals(self) -> NDArray[np.str_]:
         """The spec in each other seat of the current game, as one row. It is for labels."""
-        return self._tables.rivals()
+        return self.tables.rivals()
 
-    opponents = property(lambda self: self._tables.lineup_at(0).given, set_opponents)
+    opponents = property(lambda self: self.tables.lineup_at(0).given, set_opponents)
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -110,16 +110,16 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
-        self._tables.use_generator(value)
+        self.tables.use_generator(value)
         self._np_random, self._np_random_seed = value, -1
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         if seed is None and not options and self._was_reset:  # the usual case, kept quick
-            observation, mask, _, _ = self._tables.step_alone(None, False)
+            observation, mask, _, _ = self.tables.step_alone(None, False)
         else:
-            result = self._tables.reset([seed], options)
+            result = self.tables.reset([seed], options)
             observation, mask = result.observations[0], result.masks[0]
             super().reset(seed=None if seed is None else int(seed))
             self._was_reset = True
@@ -128,7 +128,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         return observation, {"action_mask": mask, **self._usual_info}
 
     def step(self, action: SupportsIndex) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        tables = self._tables
+        tables = self.tables
         action = checked_action(action, tables.num_actions)
         observation, mask, status, reward = tables.step_alone(action, self._forfeits.strict)
         info: dict[str, Any] = {"action_mask": mask, **self._usual_info}
@@ -142,13 +142,13 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
 
     def action_masks(self) -> Masks:
         """The same mask as ``info["action_mask"]``, under the name that MaskablePPO asks for."""
-        return self._tables.mask_at(0)
+        return self.tables.mask_at(0)
 
     def render(self) -> Frame:
         return self._renderer.render(self.game, LEARNER)
 
     def close(self) -> None:
-        self._tables.end_games()
+        self.tables.end_games()
         self._renderer.close()
 
 

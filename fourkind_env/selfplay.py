@@ -1,5 +1,7 @@
 """``SelfPlayEnv``: a native batch of tables at which the caller plays any of the seats, or all."""
 
+from typing import Any, TypeVar, cast
+
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
@@ -8,10 +10,12 @@ from .batch.opponents import SELF, Opponents
 from .batch.tables import StepResult, Tables
 from .engine.kernels import Indices
 from .layout import Flags, Masks
-from .support.errors import whole_number
+from .support.errors import InputError, whole_number
 from .vector import BaseVectorEnv, Info, at_tables, marked
 
-__all__ = ["SelfPlayEnv"]
+__all__ = ["SelfPlayEnv", "seat_advantages"]
+
+_Array = TypeVar("_Array", bound=Any)  # a NumPy array or a torch tensor
 
 
 class SelfPlayEnv(BaseVectorEnv):
@@ -74,28 +78,74 @@ class SelfPlayEnv(BaseVectorEnv):
 
     def set_opponents(self, opponents: Opponents, indices: ArrayLike | None = None) -> None:
         """Seat other opponents at all tables, or at these. They take over at the next deal."""
-        where = self._tables.everywhere
+        where = self.tables.everywhere
         if indices is not None:
             chosen = [whole_number("a table", i, 0, self.num_envs - 1) for i in np.ravel(indices)]
             where = where[chosen]
-        self._tables.seat_opponents(opponents, where, self_play=True)
+        self.tables.seat_opponents(opponents, where, self_play=True)
 
     def _rewards(self, result: StepResult) -> NDArray[np.float64]:
         return result.rewards
 
     def _info(self, masks: Masks, tables: Flags) -> Info:
         deals_at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
-        seats = self._tables.seats_to_move if deals_at_once else self._tables.observers()
+        seats = self.tables.seats_to_move if deals_at_once else self.tables.observers()
         return marked(np.ones_like(tables), action_mask=masks, seat=seats.astype(np.int64))
 
     def _endings(self, result: StepResult, ended: Flags) -> Info:
-        winners, turns = self._tables.winners, self._tables.turns * ended
+        winners, turns = self.tables.winners, self.tables.turns * ended
         outcomes = marked(ended, winner=winners, turns=turns, illegal_action=result.forfeited)
         last_views = self._last_views(np.flatnonzero(ended)) if self._has_final_obs else {}
         return marked(ended, **last_views, final_info=outcomes)
 
     def _last_views(self, ended: Indices) -> Info:
-        seen = np.empty((len(ended), self.num_players, self._tables.num_features), dtype=np.float32)
+        seen = np.empty((len(ended), self.num_players, self.tables.num_features), dtype=np.float32)
         for seat in range(self.num_players):
-            seen[:, seat], _ = self._tables.seen_from(seat, ended)
+            seen[:, seat], _ = self.tables.seen_from(seat, ended)
         return {"final_obs": at_tables(seen, ended, self.num_envs)}
+
+
+def seat_advantages(
+    seats: _Array,
+    values: _Array,
+    rewards: _Array,
+    ended: _Array,
+    gamma: float = 0.999,
+    gae_lambda: float = 0.9,
+) -> _Array:
+    """Generalised advantage estimates for a rollout of ``SelfPlayEnv``, shaped ``(steps, n)``.
+
+    A move leads to the same seat's next one, and earns all that the seat gets in between. A waiting
+    seat's last move has no next one yet: it gets 0, and the moves before it bootstrap from it.
+    The arguments are all NumPy arrays, or all torch tensors on one device.
+
+    Args:
+        seats, values: The mover and its value, shaped ``(steps + 1, n)``: the last row is for the
+            position after the last step.
+        rewards: Shaped ``(steps, n, players)``.
+        ended: Whether a step ended the game, shaped ``(steps, n)``.
+        gamma, gae_lambda: For each of a seat's own moves.
+    """
+    shapes = [tuple(array.shape) for array in (seats, values, rewards, ended)]
+    steps, tables, players = shapes[2] if len(shapes[2]) == 3 else (0, 0, 0)
+    if shapes != [(steps + 1, tables)] * 2 + [(steps, tables, players), (steps, tables)]:
+        raise InputError(
+            "seats, values, rewards and ended must have the shapes (steps + 1, n), (steps + 1, n), "
+            f"(steps, n, players) and (steps, n), not {', '.join(map(str, shapes))}"
+        )
+    # It uses only what both libraries have. Within a step, each seat has a row.
+    ended, advantages = ended != 0, values[:-1] * 0.0
+    earned = rewards.swapaxes(1, 2)[:, list(range(players))]
+    moves, goes_on = (seats == 0)[:, None][:, [0] * players], ~ended
+    for seat in range(1, players):
+        moves[:, seat] = seats == seat
+    waits = ~moves
+    # Going back in time: what a seat's move there would lead to, and whether that is known yet.
+    target, is_known = moves[-1] * values[-1] * gamma, moves[-1]
+    for step in reversed(range(steps)):
+        target, is_known = target * goes_on[step] + earned[step], is_known | ended[step]
+        advantage = (target - values[step]) * (is_known & moves[step])
+        advantages[step] = advantage.sum(0)
+        sequel = gamma * (values[step] + gae_lambda * advantage)
+        target, is_known = target * waits[step] + sequel * moves[step], is_known | moves[step]
+    return cast(_Array, advantages)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batch.opponents import Opponents
 from .batch.tables import StepResult, Tables
-from .common import EMPTY_FINAL_INFO, ForfeitCounter, portable_spec, spaces_for
+from .common import EMPTY_FINAL_INFO, ForfeitWarner, portable_spec, spaces_for
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .engine.episode import LEARNER
 from .engine.kernels import Indices
@@ -42,13 +42,13 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         autoreset_mode: AutoresetMode | str,
         max_episode_steps: int | None = None,
     ) -> None:
-        self._forfeits = ForfeitCounter(on_illegal)
+        self.forfeits = ForfeitWarner(on_illegal)
         self.autoreset_mode = _checked_mode(autoreset_mode)  # TorchRL reads it here.
         self.metadata = {"render_modes": [], **self.metadata, "autoreset_mode": self.autoreset_mode}
         self._max_steps = None
         if max_episode_steps not in (None, -1):  # gymnasium.make takes -1 for no limit.
             self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1)
-        self._tables, self.num_envs = tables, tables.count
+        self.tables, self.num_envs = tables, tables.count
         self._steps = np.zeros(self.num_envs, dtype=np.int64)
         self._await_reset = np.zeros(self.num_envs, dtype=np.bool_)
         observations, actions = spaces_for(tables.num_players, tables.compact)
@@ -63,7 +63,7 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
-        self._tables.use_generator(value)
+        self.tables.use_generator(value)
         self._np_random, self._np_random_seed = value, -1
 
     def hands(self) -> NDArray[np.int8]:
@@ -72,7 +72,7 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         They belong to the observations last returned: the observer comes first, then its rivals in
         playing order. They are for labels and central critics, and no bot gets to see them.
         """
-        return self._tables.hands()
+        return self.tables.hands()
 
     def rivals(self) -> NDArray[np.str_]:
         """The spec in each seat from seat 1 on, shaped ``(num_envs, num_players - 1)``.
@@ -80,7 +80,7 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         They play the games of the observations last returned, and ``style:any`` shows as the
         ``style:N`` that was drawn. They are for labels: no observation or info tells them.
         """
-        return self._tables.rivals()
+        return self.tables.rivals()
 
     def reset(
         self, *, seed: Seeds = None, options: Info | None = None
@@ -97,7 +97,7 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
             if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_ or not chosen.any():
                 raise InputError(f"reset_mask must be {self.num_envs} booleans, one or more true")
         where = np.flatnonzero(chosen)
-        result = self._tables.reset([seeds[index] for index in where.tolist()], options, where)
+        result = self.tables.reset([seeds[index] for index in where.tolist()], options, where)
         if seeds[0] is not None:
             super().reset(seed=int(seeds[0]))
         self._steps[where], self._await_reset[where] = 0, False
@@ -112,17 +112,17 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
                 f"the episode at table {self._await_reset.argmax()} is over, and autoreset is "
                 "disabled: call reset(options={'reset_mask': terminated | truncated})"
             )
-        result = self._tables.step(actions, self._forfeits.strict)
+        result = self.tables.step(actions, self.forfeits.strict)
         rewards, terminated, truncated = self._rewards(result), result.terminated, result.truncated
         if self._max_steps is not None:
             truncated |= self._out_of_steps(result.done, self._max_steps)
         ended, endings = terminated | truncated, {}
         if np.count_nonzero(ended):  # It is several times faster than any().
-            self._forfeits.add(int(np.count_nonzero(result.forfeited)))
+            self.forfeits.add(int(np.count_nonzero(result.forfeited)))
             endings = self._endings(result, ended)
             if mode is AutoresetMode.SAME_STEP:
                 rewards = rewards.copy()
-                self._tables.restart(np.flatnonzero(ended), result)
+                self.tables.restart(np.flatnonzero(ended), result)
             elif mode is AutoresetMode.DISABLED:
                 self._await_reset[:] = ended
         if self.render_mode == "human":
@@ -131,11 +131,11 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         return result.observations, rewards, terminated, truncated, info | endings
 
     def close(self, **kwargs: Any) -> None:
-        if hasattr(self, "_tables"):  # Gymnasium 1.2 also closes an env whose arguments we refused.
+        if hasattr(self, "tables"):  # Gymnasium 1.2 also closes an env whose arguments we refused.
             super().close(**kwargs)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._tables.end_games()
+        self.tables.end_games()
 
     @abstractmethod
     def _rewards(self, result: StepResult) -> NDArray[np.float64]: ...
@@ -151,7 +151,7 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
     def _out_of_steps(self, done: Flags, limit: int) -> Flags:
         self._steps += 1
         over = self._steps >= limit
-        self._tables.abandon(np.flatnonzero(over))
+        self.tables.abandon(np.flatnonzero(over))
         # A step that only deals belongs to no episode.
         self._steps[over | done] = -1 if self.autoreset_mode is AutoresetMode.NEXT_STEP else 0
         return over
@@ -205,14 +205,14 @@ class FourKindVectorEnv(BaseVectorEnv):
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Seat other opponents at every table. They take over at once, also in mid-game."""
-        self._tables.seat_opponents(opponents)
+        self.tables.seat_opponents(opponents)
 
     def render(self) -> tuple[Frame, ...] | None:  # type: ignore[override]
         """A frame for each table. The ``human`` window shows the first table."""
-        if not self._tables.in_play:
+        if not self.tables.in_play:
             raise ResetNeeded("call reset() before render()")
         shown = range(1 if self.render_mode == "human" else self.num_envs)
-        frames = tuple(self._renderer.render(self._tables.game(index), LEARNER) for index in shown)
+        frames = tuple(self._renderer.render(self.tables.game(index), LEARNER) for index in shown)
         return None if frames[0] is None else frames
 
     def close_extras(self, **kwargs: Any) -> None:
@@ -248,7 +248,7 @@ class FourKindVectorEnv(BaseVectorEnv):
     def set_attr(self, name: str, values: Any) -> None:
         """Set an attribute at all tables, or from a list or tuple with a value for each."""
         if not isinstance(values, list | tuple):
-            self.set_attribute_at(name, values, self._tables.everywhere)
+            self.set_attribute_at(name, values, self.tables.everywhere)
             return
         if len(values) != self.num_envs:
             raise InputError(f"expected one value or {self.num_envs}, not {len(values)}")
@@ -260,9 +260,9 @@ class FourKindVectorEnv(BaseVectorEnv):
 
     def attribute_at(self, name: str, index: int) -> Any:
         if name == "opponents":
-            return self._tables.lineup_at(index).given
+            return self.tables.lineup_at(index).given
         if name == "set_opponents":
-            return functools.partial(self._tables.seat_opponents, where=np.array([index]))
+            return functools.partial(self.tables.seat_opponents, where=np.array([index]))
         if name in _FIXED_ATTRIBUTES:
             return _FIXED_ATTRIBUTES[name](self, index)
         if (name, index) in self._own_attributes:
@@ -273,10 +273,10 @@ class FourKindVectorEnv(BaseVectorEnv):
         if name in (*_FIXED_ATTRIBUTES, "max_rounds", "on_illegal"):
             raise AttributeError(f"a table's {name} is fixed when the environment is made")
         if name == "opponents":
-            self._tables.seat_opponents(value, where)
+            self.tables.seat_opponents(value, where)
             return
         if name == "np_random":
-            self._tables.use_generator(value, where)
+            self.tables.use_generator(value, where)
         self._own_attributes |= {(name, index): value for index in where.tolist()}
 
     # The infos, with each key's ``_key`` mask.
@@ -302,7 +302,7 @@ class FourKindVectorEnv(BaseVectorEnv):
 
     def _outcomes(self, result: StepResult, shown: Flags | None) -> Info:
         """``Tables.final_info`` for all tables at once. A compact info has every key already."""
-        done, forfeited, winners = result.done, result.forfeited, self._tables.winners
+        done, forfeited, winners = result.done, result.forfeited, self.tables.winners
         if self.compact:
             winners = winners if shown is None else winners * shown
             is_success = (winners == LEARNER) & done
@@ -326,11 +326,11 @@ _FIXED_ATTRIBUTES: dict[str, Callable[[FourKindVectorEnv, int], Any]] = {
     "action_space": lambda env, _: env.single_action_space,
     "render_mode": lambda env, _: env.render_mode,
     "metadata": lambda env, _: env.metadata,
-    "num_players": lambda env, _: env._tables.num_players,
-    "np_random_seed": lambda env, index: env._tables.seed_at(index),
-    "game": lambda env, index: env._tables.game(index),
-    "rivals": lambda env, index: functools.partial(env._tables.rivals, slice(index, index + 1)),
-    "action_masks": lambda env, index: functools.partial(env._tables.mask_at, index),
+    "num_players": lambda env, _: env.tables.num_players,
+    "np_random_seed": lambda env, index: env.tables.seed_at(index),
+    "game": lambda env, index: env.tables.game(index),
+    "rivals": lambda env, index: functools.partial(env.tables.rivals, slice(index, index + 1)),
+    "action_masks": lambda env, index: functools.partial(env.tables.mask_at, index),
 }
 
 

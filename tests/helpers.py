@@ -20,7 +20,7 @@ ENV = "fourkind_env:FourKind-v0"
 COMPACT = "fourkind_env:FourKindCompact-v0"
 SIZES = [1, 2, 3, 4]
 HEURISTICS = ["random", "greedy", "counter", "blocker"]
-TINY = {"num_envs": 16, "n_steps": 16, "batch_size": 128, "eval_games": 20}  # for a quick run
+TINY = {"recipe": "quick", "num_envs": 16, "n_steps": 16, "batch_size": 128, "eval_games": 20}
 TINY_FLAGS = [word for k, v in TINY.items() for word in ("--" + k.replace("_", "-"), v)]
 
 

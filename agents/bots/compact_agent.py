@@ -3,7 +3,8 @@
 import contextlib
 import copy
 import sys
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from ..networks.slots import through_compact_view
 from .stochastic import SamplingAgent
 
 COMPILED = "_orig_mod"  # where the shell of torch.compile keeps its module
+_GLOBAL_GENERATOR = threading.RLock()
 
 
 def compact_agent(
@@ -53,17 +55,25 @@ class CompactAgent(SamplingAgent):
 
     holds_user_code = True
 
-    def __init__(self, network: Callable[[Any], Any], name: str, seed: int | None) -> None:
+    def __init__(
+        self,
+        network: Callable[[Any], Any],
+        name: str,
+        seed: int | None,
+        sizes: Sequence[int] = range(1, MAX_PLAYERS + 1),
+    ) -> None:
         super().__init__(name, seed)
         torch = sys.modules.get("torch")  # Without it there can be no module.
         self._is_module = torch is not None and isinstance(network, torch.nn.Module)
         with catch_user_errors(lambda text: InputError(f"cannot copy {name}: {text}")):
             self.network = frozen_copy(network).eval() if self._is_module else network
-        faults = {players: self._fault_at(players) for players in range(1, MAX_PLAYERS + 1)}
+        faults = {players: self._fault_at(players) for players in sizes}
         self.trained_for = [players for players, fault in faults.items() if not fault]
         if not self.trained_for:
             shapes = ", ".join("{} to {}".format(*compact.shape(players)) for players in faults)
-            likeliest = min((2, 3, 4, 1), key=lambda players: "gives" not in faults[players])
+            likeliest = min(
+                faults, key=lambda players: ("gives" not in faults[players], players == 1)
+            )
             raise InputError(
                 f"{name} fits the compact view of no table size (features to logits: {shapes}). "
                 f"For {compact.shape(likeliest)[0]} features it {faults[likeliest]}"
@@ -159,3 +169,13 @@ def one_torch_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+@contextlib.contextmanager
+def seeded_torch(seed: int) -> Iterator[None]:
+    """Lend the block torch's global generator, which all threads share, and leave it as it was."""
+    import torch
+
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

@@ -13,7 +13,7 @@ from .stochastic import SamplingAgent
 SHIPPED = CHAMPION, MASTER, GRANDMASTER, LEGEND = ("champion", "master", "grandmaster", "legend")
 
 
-class _Shipped(SamplingAgent):
+class Shipped(SamplingAgent):
     weights: ClassVar[str]  # the name of its networks
 
     def __init__(self, seed: int | None = None, name: str = "") -> None:
@@ -32,14 +32,14 @@ class _Shipped(SamplingAgent):
         return shipped_network(self.weights, players).compact
 
 
-class Champion(_Shipped):
+class Champion(Shipped):
     """Samples its network, except that it always takes a sure win."""
 
     weights = CHAMPION
     takes_sure_wins = True
 
 
-class Master(_Shipped):
+class Master(Shipped):
     """Takes a sure win, hands over no sure loss if it can help it, and otherwise samples."""
 
     weights = MASTER

@@ -4,19 +4,24 @@ Reading runs none of a user's code: only ``Bot.load`` and ``Bot.policy`` may. A 
 a subclass of ``Bot``, and a line in ``_resolve``.
 """
 
+import contextlib
 import copy
 import hashlib
 import io
 import json
+import marshal
 import os
+import pickle
 import re
 import secrets
 import warnings
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import cloudpickle
 
 from fourkind_env.batch.agent import Agent, is_agent, name_of
 from fourkind_env.batch.heuristics import STYLE_PREFIX, StyleAgent
@@ -25,20 +30,21 @@ from fourkind_env.engine.styles import NUM_MEMBERS
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.names import REPEATED, numbered
 from fourkind_env.support.text import join_words, quoted
+from fourkind_env.support.user_code import catch_user_errors
 
 from ..networks.from_sb3 import architecture_of, weights_of
 from ..networks.network import Network
-from ..networks.policy_file import POLICY_NAME, Policy, load_policy
+from ..networks.policy_file import OWN_POLICY_NAME, POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_network
 from .built_in import BUILT_IN, LEVELS
 from .code_files import CodeFiles, files_in_earlier_fingerprints
 from .compat.factories import IsolatedAgent, call_factory, import_from, is_sb3_model, make_bot
-from .compat.import_isolation import add_current_folder_to_path, is_local
+from .compat.import_isolation import add_current_folder_to_path, is_local, scope_of
 from .compat.sb3_models import ModelAgent
 from .compat.sb3_statistics import SavedFile, statistics_beside
 from .entry_code import make_entry
 from .entry_files import MAIN_FILE, zip_members
-from .shipped import MASTER, SHIPPED
+from .shipped import MASTER, SHIPPED, Shipped
 from .solver import OPTIMAL, OptimalAgent
 from .stochastic import NetworkAgent, SamplingAgent
 
@@ -112,6 +118,18 @@ class Bots(dict[str, "Bot"]):
         self[bot.spec] = bot
         return bot.spec
 
+    def add_function(self, given: Any, role: str) -> str:
+        """As ``add``, for a user's network or loss. These are stored and told apart as bots are."""
+        if isinstance(given, str):
+            if not is_live(given) and not _FACTORY.fullmatch(given):
+                raise InputError(f"{quoted(given)} is no function: write it as module:function")
+            return full_spec(given)
+        if not callable(given):
+            raise InputError(f"a {role} is a function, not {quoted(given)}")
+        function = LiveFunction(given, role)
+        self[function.spec] = function
+        return function.spec
+
     def has(self, spec: str) -> bool:
         """Whether there is such a bot, here or to be read."""
         return spec in self or _resolve(spec)[0] is not None
@@ -166,12 +184,21 @@ class Bot(ABC):
             inner.deterministic = True
         return agent
 
-    def policy(self, players: int) -> Policy:
-        """The bot's network, for training to start from."""
-        raise InputError(
-            f"there is no network to start from in {quoted(self.name)}: give a run folder, a "
-            f"policy.npz, a model's .zip, {join_words(SHIPPED, 'or')}"
-        )
+    def policy(self, players: int) -> Policy | None:
+        """The bot's network, if it has one of our architectures."""
+        agent = self.load(players=players)
+        inner = agent.wrapped if isinstance(agent, IsolatedAgent) else agent
+        if isinstance(inner, ModelAgent):
+            architecture = None if inner.statistics else architecture_of(inner.network)
+            if architecture:
+                return Policy(architecture, weights_of(inner.network), (players,))
+        if isinstance(inner, Shipped) and inner.name in SHIPPED:
+            return shipped_network(inner.name, players).policy
+        return inner.policy if isinstance(inner, NetworkAgent) else None
+
+    def function(self) -> Callable[..., Any]:
+        """The user's function that it stands for, where a run takes it as a network or a loss."""
+        raise InputError(f"{quoted(self.given)} is no function: write it as module:function")
 
     @abstractmethod
     def _make(self, seed: int | None, for_table: bool) -> Agent: ...
@@ -185,11 +212,6 @@ class BuiltIn(Bot):
     def __init__(self, spec: str, given: str) -> None:
         super().__init__(spec, given)
         self.fingerprint = identity_of(spec, "")
-
-    def policy(self, players: int) -> Policy:
-        if self.spec in SHIPPED:
-            return shipped_network(self.spec, players).policy
-        return super().policy(players)
 
     def _make(self, seed: int | None, for_table: bool) -> Agent:
         if self.spec in BUILT_IN:
@@ -213,9 +235,6 @@ class PolicyFile(Bot):
             plays = path / POLICY_NAME
             warnings.warn(f"{plays} plays; for the bot beside it, name {code}", stacklevel=1)
 
-    def policy(self, players: int) -> Policy:
-        return self.network.policy
-
     def _make(self, seed: int | None, for_table: bool) -> Agent:
         return NetworkAgent(self.network, self.given, seed)
 
@@ -226,12 +245,13 @@ class ModelFile(Bot):
     def __init__(self, spec: str, given: str, statistics: Any = None) -> None:
         super().__init__(spec, given)
         path = _existing_path(given) or Path(spec)
+        path = path / OWN_POLICY_NAME if path.is_dir() else path
         try:
             self._file = SavedFile(path, path.read_bytes())
             self._beside = statistics_beside(path) if statistics is None else []
             with zipfile.ZipFile(io.BytesIO(self._file.content)) as archive:
                 weights, data = archive.read("policy.pth"), json.loads(archive.read("data"))
-            self.lineage = str(data.get("start_time") or "")
+            self.lineage = str(data.get("fourkind_command") or data.get("start_time") or "")
             self.steps = int(data.get("num_timesteps") or 0)
         except PermissionError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
@@ -240,9 +260,6 @@ class ModelFile(Bot):
         self._statistics = statistics
         self.fingerprint = _digest([weights, *(file.content for file in self._beside)])
         self._earlier_fingerprint = _digest([weights])
-
-    def policy(self, players: int) -> Policy:
-        return _policy_of(self._make(None, for_table=False), players)
 
     def _make(self, seed: int | None, for_table: bool) -> ModelAgent:
         return ModelAgent(self._file, self.given, seed, self._statistics, self._beside)
@@ -303,6 +320,15 @@ class Factory(Bot):
             add_current_folder_to_path()
         return make_bot(self.given, folder, make, seed, for_table)
 
+    def function(self) -> Callable[..., Any]:
+        folder = self._files.folder_as_read() if self._files else self._folder
+        add_current_folder_to_path()
+        with (
+            catch_user_errors(lambda text: InputError(f"cannot import {self.name}: {text}")),
+            scope_of(folder).activate(),
+        ):
+            return getattr(import_from(folder, self._module), self._function)  # type: ignore[no-any-return]
+
 
 class LiveModel(Bot):
     """A Stable-Baselines3 model of the running program, which is copied as it is now."""
@@ -316,9 +342,6 @@ class LiveModel(Bot):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"source": None}
-
-    def policy(self, players: int) -> Policy:
-        return _policy_of(self._agent, players)
 
     def _make(self, seed: int | None, for_table: bool) -> Agent:
         agent = copy.copy(self._agent)
@@ -336,6 +359,33 @@ class LiveAgent(Bot):
     def _make(self, seed: int | None, for_table: bool) -> Agent:
         agent: Agent = self.source
         return agent
+
+
+class LiveFunction(Bot):
+    """A network or a loss of the running program. It is pickled at once, to be stored with a run.
+
+    Attributes:
+        pickled: Empty if it cannot be, and then it has to be given again.
+    """
+
+    def __init__(self, function: Callable[..., Any], role: str) -> None:
+        name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        super().__init__(f"<{name} as {role}>", name)
+        self.source, self.pickled, code = function, b"", b""
+        with contextlib.suppress(Exception):  # Pickling can raise anything.
+            self.pickled = cloudpickle.dumps(function)
+            code = marshal.dumps(function.__code__, 2)  # A pickle may hold only its name.
+        self.fingerprint = _digest([self.pickled, code]) if self.pickled else secrets.token_hex(8)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"source": None if self.pickled else self.source}
+
+    def function(self) -> Callable[..., Any]:
+        with catch_user_errors(lambda text: InputError(f"cannot restore {self.name}: {text}")):
+            return pickle.loads(self.pickled) if self.source is None else self.source  # type: ignore[no-any-return]
+
+    def _make(self, seed: int | None, for_table: bool) -> Agent:
+        raise InputError(f"{self.name} is no bot")
 
 
 # Specs as text. None of this reads a bot, so it serves for stored specs too.
@@ -396,9 +446,10 @@ def _resolve(given: Spec) -> tuple[type[Bot] | None, str]:
         if path.suffix.lower() == ".py" and not path.is_dir():
             return PythonFile, str(path.parent.resolve() / path.name)  # A link has its own data.
         real = path.resolve()
-        if _is_sb3_file(path):
-            return ModelFile, str(real)
-        return PolicyFile, str(real.parent if real.name == POLICY_NAME else real)
+        is_model = _is_sb3_file(path / OWN_POLICY_NAME if path.is_dir() else path)
+        is_model &= not (path / POLICY_NAME).exists()
+        is_folders = real.name == POLICY_NAME
+        return ModelFile if is_model else PolicyFile, str(real.parent if is_folders else real)
     if match := _FACTORY.fullmatch(text):
         name, is_here = f"{match[2]}:{match[3]}", is_local(match[2].partition(".")[0])
         if match[1] is None and not is_here:
@@ -416,12 +467,6 @@ def _describe_unknown(text: str) -> str:
             f"{STYLE_PREFIX}N for N from 0 to {NUM_MEMBERS - 1}"
         )
     return f"unknown bot {quoted(text)}: there is no such file. A bot is one of {KINDS_OF_SPEC}"
-
-
-def _policy_of(agent: ModelAgent, players: int) -> Policy:
-    if agent.statistics is not None:
-        raise InputError(f"{agent.name} needs VecNormalize, which our trainer does not use")
-    return Policy(architecture_of(agent.network), weights_of(agent.network), (players,))
 
 
 def _existing_path(text: str) -> Path | None:

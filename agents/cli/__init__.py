@@ -4,6 +4,7 @@ import argparse
 import functools
 import importlib
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ COMMANDS = {
     "serve": "play, review and watch bots in a browser",
 }
 _LONG_JOBS = ("train", "exploit", "contest")  # Their product is a folder, so they need no reader.
+_FLAG = re.compile(r"^--\w+")
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
@@ -63,7 +65,11 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    # Tuners write --learning_rate=0.01.
+    words = [
+        _FLAG.sub(lambda it: it[0].replace("_", "-"), w)
+        for w in (sys.argv[1:] if argv is None else argv)
+    ]
     with guard_streams(work_goes_on=bool(words) and words[0] in _LONG_JOBS):
         try:
             flags = vars(build_parser(words[:1]).parse_args(words))
@@ -80,7 +86,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     from fourkind_env.support.errors import AgentError, InputError, MissingExtra
+    from fourkind_env.support.plots import drop_missing_backend
 
+    drop_missing_backend()
     logger, notices = logging.getLogger("fourkind"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)

@@ -4,16 +4,14 @@ import argparse
 import contextlib
 import json
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fourkind_env.support.errors import InputError, require_pygame
-from fourkind_env.support.text import escape_controls, quoted, shell_line
+from fourkind_env.support.text import escape_controls, parse_count, quoted, shell_line
 
 from ..bots.specs import KINDS_OF_SPEC
 from .streams import json_stream
@@ -26,15 +24,9 @@ _SCRIPTS = {"play.py", "train.py"}  # in a checkout, each for the command of its
 
 
 def count(text: str) -> int:
-    """A whole number as people write large ones: 20000, 20,000, 20_000, 2e4, 20k or 0.02M."""
-    spelled = text.strip().lower().replace("_", "")
-    if re.fullmatch(r"\d{1,3}(,\d{3})+", spelled):
-        spelled = spelled.replace(",", "")
-    if match := re.fullmatch(r"(-?\d{1,40}(?:\.\d{1,9})?(?:e\d\d?)?)([km]?)", spelled):
-        number = Fraction(match[1]) * {"": 1, "k": 1_000, "m": 1_000_000}[match[2]]
-        if number.denominator == 1:
-            return int(number)
-    raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number")
+    if (number := parse_count(text)) is None:
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number")
+    return number
 
 
 def user_path(text: str) -> Path:

@@ -6,24 +6,24 @@ import contextlib
 import gc
 from collections.abc import Iterator
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.batch.opponents import SELF
 from fourkind_env.console.progress import progress_bar
-from fourkind_env.support.text import escape_controls, join_words, percent, pluralize
+from fourkind_env.support.text import escape_controls, percent, pluralize
 
-from ..bots.specs import full_spec, spec_name
-from ..runs.group import Group, open_group
-from ..runs.lifecycle import locate
-from ..runs.metrics import TrainingProgress, steps_made
-from ..runs.recipes import QUICK, STRONG
-from ..runs.results import TrainResult, finished_result
-from ..runs.run import Run, open_run
-from ..runs.settings import DEFAULT_OPPONENT, Settings, flag
+from ..bots.built_in import LADDER
+from ..bots.specs import full_spec, read_bot, spec_name
+from ..training.group import finish_group, open_group, require_no_failure
+from ..training.history import TrainingProgress, steps_made
+from ..training.run import Run, TrainResult, evaluate, locate, open_run
+from ..training.settings import Settings, flag
 from . import INTERRUPTED
 from .common import command_line, count, given_flags, print_stopped, user_path
 from .formatting import describe_result
+
+_FEW_GAMES = 1_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,14 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seeds", type=count, metavar="N", help="train a group: N seeds from --seed up"
     )
     for setting in fields(Settings):
-        default = setting.default
-        reading: dict[str, Any] = {"type": count if type(default) is int else type(default)}
-        if isinstance(default, tuple):
-            reading, default = {"action": "append"}, "".join(default)
-        shown = "" if default == "" else f" (default: {default})"
-        metavar = {int: "N", float: "X"}.get(type(default), setting.name.upper())
+        reading: dict[str, Any] = {"type": count if setting.type is int else setting.type}
+        if setting.type not in (int, float, str):
+            reading = {"action": "append"}
+        shown = "" if setting.default in (None, "", ()) else f" (default: {setting.default})"
+        metavar = "N" if setting.type is int else "X" if setting.type is float else None
         help = setting.metadata["help"] + shown
         parser.add_argument(flag(setting.name), metavar=metavar, help=help, **reading)
+    parser.epilog = "A setting with no default here takes the recipe's."
 
 
 def add_location_arguments(parser: argparse.ArgumentParser, first_folder: str) -> None:
@@ -53,17 +53,17 @@ def add_location_arguments(parser: argparse.ArgumentParser, first_folder: str) -
 def run(out: Path | None, resume: bool, auto_resume: bool, seeds: int | None, **flags: Any) -> int:
     location, flags = locate(out, resume, auto_resume), given_flags(flags)
     is_group = seeds is not None or (location.resumed and location.resumed.is_group())
-    opened: contextlib.AbstractContextManager[Run | Group] = (
-        open_group(location, seeds, flags) if is_group else open_run(location, flags)
-    )
-    with opened as job:
+    with contextlib.ExitStack() as job:
+        if is_group:
+            group = job.enter_context(open_group(location, seeds, flags))
+            folder, finish = group[0].folder.path.parent, partial(_train_group, group)
+        else:
+            single = job.enter_context(open_run(location, flags))
+            folder, finish = single.folder.path, partial(_train_run, single)
         try:
-            if isinstance(job, Group):
-                _train_group(job)
-            else:
-                _train_run(job)
+            finish()
         except KeyboardInterrupt:
-            print_stopped("train", "--resume", "--out", job.folder.path)
+            print_stopped("train", "--resume", "--out", folder)
             return INTERRUPTED
     return 0
 
@@ -77,55 +77,50 @@ def print_how_to_play(folder: Path, players: int) -> None:
 
 
 def _train_run(run: Run) -> None:
-    from ..training.run import finish_run
-
     folder, settings = run.folder, run.settings
-    if result := finished_result(run):
+    if result := run.finished_result():
         _say(f"The run in {folder.path} has finished its {settings.steps:,} steps.")
     else:
         resumed = f", going on from step {made:,}" if (made := steps_made(folder)) else ""
         _say(f"Training for {settings.steps:,} steps in {folder.path}{resumed}.")
+        if kept := run.config.finished_steps:
+            place = folder.checkpoints / str(kept)
+            _say(f"Its finished bot plays until this one is done, and then stays in {place}.")
         with _show_progress(settings) as show:
-            result = finish_run(run, show)
+            result = run.finish(show)
         atexit.register(gc.freeze)  # Python would spend half a second collecting torch.
-    for row in result.results:
-        _say(describe_result(row))
-    _print_what_is_not_learnt(settings)
+    for line in _closing_lines(run, result):
+        _say(line)
     print_how_to_play(folder.path, settings.players)
 
 
-def _train_group(group: Group) -> None:
-    from ..training.group import finish_group, require_no_failure
-
-    settings, path = group.runs[0].settings, group.folder.path
-    seeds = pluralize(len(group.runs), "seed")
-    if all(map(finished_result, group.runs)):
+def _train_group(group: list[Run]) -> None:
+    settings, path = group[0].settings, group[0].folder.path.parent
+    seeds = pluralize(len(group), "seed")
+    if all(run.finished_result() for run in group):
         _say(f"The group in {path} has finished its {seeds}.")
     else:
         _say(f"Training {seeds} for {settings.steps:,} steps each in {path}.")
     with _show_progress(settings) as show:
         results = finish_group(group, show)
-    for seed, result in results.items():
-        if isinstance(result, TrainResult):
-            for row in result.results:
-                _say(f"Seed {seed}: {describe_result(row)}")
+    for run in group:
+        if isinstance(result := results[run.settings.seed], TrainResult):
+            for line in _closing_lines(run, result):
+                _say(f"Seed {run.settings.seed}: {line}")
     require_no_failure(results)
-    _print_what_is_not_learnt(settings)
     print("See their mean with:\n ", command_line("compare", path))
 
 
-def _print_what_is_not_learnt(settings: Settings) -> None:
-    """Say that a quick run's good result against its opponents does not make it a good bot."""
-    if settings.recipe != QUICK or settings.players == 1 or settings.init:
-        return
-    if settings.rivals and SELF in settings.opponent:
-        return  # It meets a mix of the kind that the strong recipe has.
-    met = join_words([spec_name(spec) for spec in settings.rivals]) or "itself"
-    others = "block or hide their cards" if met == DEFAULT_OPPONENT else "play in other ways"
-    _say(
-        f"It has trained only against {met}, so it has not learnt to beat rivals who {others}: "
-        f"--recipe {STRONG} trains an all-round bot."
-    )
+def _closing_lines(run: Run, result: TrainResult) -> list[str]:
+    """The run's results, and how it does against the strongest shipped bot."""
+    settings, results = run.settings, list(result.results)
+    if settings.players > 1 and LADDER[-1] not in settings.closing_opponents:
+        bots, games = (
+            (read_bot(run.folder.path), read_bot(LADDER[-1])),
+            min(settings.eval_games, _FEW_GAMES),
+        )
+        results.append(evaluate(*bots, settings.players, games, settings.seed))
+    return list(map(describe_result, results))
 
 
 def _players_flag(players: int) -> list[str]:

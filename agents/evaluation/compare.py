@@ -13,11 +13,10 @@ from typing import Any, NamedTuple
 from fourkind_env.support.errors import InputError
 
 from ..bots.specs import Bot, Bots, PolicyFile, spec_name
-from ..runs.curves import Curve, curves_in, plot_curves
-from ..runs.metrics import Point, read_progress
-from ..runs.results import closing_games, current_results, evaluate
-from ..runs.run import Run
-from ..runs.settings import DEFAULT_OPPONENT, SPEC_SETTINGS, Settings
+from ..training.history import Curve, Point, curves_in, plot_curves, read_progress
+from ..training.recipes import GREEDY
+from ..training.run import Run, evaluate
+from ..training.settings import SPEC_SETTINGS, Settings
 from .arena import ArenaResult
 from .methods import (
     INCIDENTAL,
@@ -125,7 +124,7 @@ class Comparison:
         if name not in SPEC_SETTINGS:
             value = getattr(run.settings, name)
             return value if isinstance(value, str) else f"{value:,}"
-        if name != "init" and run.settings.players == 1:
+        if name in ("opponent", "eval_against") and run.settings.players == 1:
             return "none"
         identities: Any = setting_of(run, name)
         return "+".join(self.bot_names[bot] for bot in identities) or "none"
@@ -186,7 +185,7 @@ def _read_summaries(paths: Sequence[Path]) -> list[Summary]:
     for method in map(read_method, paths):
         for member in method.members:
             bot, run = member.bot, member.run
-            if bot and not isinstance(bot, PolicyFile):
+            if not run and not isinstance(bot, PolicyFile):
                 raise InputError(
                     f"{member.name} is neither a run's folder nor a policy's .npz file: "
                     "fourkind score compares any other bots"
@@ -194,9 +193,9 @@ def _read_summaries(paths: Sequence[Path]) -> list[Summary]:
             if run:
                 place, players = run.folder.path.resolve(), run.settings.players
                 member = Member(str(run.folder.path), bot, run)
-            elif bot:
+            elif isinstance(bot, PolicyFile):
                 place = Path(bot.spec)
-                players = next(iter(bot.policy(2).players), Settings.players)
+                players = next(iter(bot.network.policy.players), Settings.players)
             if place not in found or method.is_folder:
                 found[place] = Summary(member, method if method.is_folder else None, players)
     bots = Bots()
@@ -207,8 +206,14 @@ def _read_summaries(paths: Sequence[Path]) -> list[Summary]:
 
 def _measure_run(summary: Summary, run: Run, bots: Bots) -> Summary:
     """Add the run's stored results, and those that it lacks measured now."""
-    settings, games_by_spec = run.settings, closing_games(run.settings)
-    met = [*settings.opponent, *settings.eval_against, *games_by_spec, settings.init]
+    settings = run.settings
+    met = [
+        *settings.opponent,
+        *settings.closing_opponents,
+        settings.init,
+        settings.network,
+        settings.loss,
+    ]
     summary.specs = {run.identity_of(spec): spec for spec in met if spec}
     if not (bot := summary.member.bot):
         return summary
@@ -216,17 +221,17 @@ def _measure_run(summary: Summary, run: Run, bots: Bots) -> Summary:
         summary.history = read_progress(run.folder).history
     except InputError as error:
         warnings.warn(f"{error}, so that run has no curve", stacklevel=1)
-    stored = current_results(run, bot)
-    for spec, games in games_by_spec.items():
+    stored = run.stored_results(bot)
+    for spec in settings.closing_opponents:
         identity = run.identity_of(spec)
         if spec in stored:
             summary.results[identity] = stored[spec]
-        elif opponent := _playable(spec, identity, bots):
+        elif not bot.runs_user_code and (opponent := _playable(spec, identity, bots)):
             summary.results[identity] = evaluate(
-                bot, opponent, summary.players, games, settings.seed
+                bot, opponent, summary.players, settings.eval_games, settings.seed
             )
         else:
-            cause = "which is code, is gone or has changed"
+            cause = "since one of them is code, is gone or has changed"
             warnings.warn(f"{summary.name} has no result against {spec}, {cause}", stacklevel=1)
     return summary
 
@@ -238,7 +243,7 @@ def _measure_file(summary: Summary, runs: Sequence[Summary], bots: Bots) -> Summ
         for run in runs
         for identity in run.results
         if run.players == summary.players and _playable(run.specs[identity], identity, bots)
-    } or {DEFAULT_OPPONENT: DEFAULT_OPPONENT}
+    } or {GREEDY: GREEDY}
     bot = summary.member.bot
     assert bot
     seed = int(bot.fingerprint, 16)  # As runs do, each plays deals of its own.

@@ -17,12 +17,12 @@ from fourkind_env.support.text import join_words
 
 from ..bots.entry_files import MAIN_FILE, FileKind, is_ignored, kind_of, shorten_list
 from ..bots.specs import Bot, PolicyFile, Spec, is_built_in, read_bot
-from ..runs.folder import RunFolder
-from ..runs.run import Run, read_run
-from ..runs.settings import SPEC_SETTINGS, Settings
+from ..training.folder import RunFolder
+from ..training.run import Run, read_run
+from ..training.settings import SPEC_SETTINGS, Settings
 
 # Runs that differ only in these are runs of one setting. A recipe is stored with all that it set.
-INCIDENTAL = ("seed", "recipe", "eval_against", "eval_games", "device", "threads")
+INCIDENTAL = ("seed", "recipe", "keep", "eval_against", "eval_games", "device", "threads")
 
 _MAX_DEPTH = 4  # of folders; a link may lead in a circle
 _CODE = (FileKind.CODE, FileKind.MAIN_CODE)
@@ -105,7 +105,7 @@ def seeds_among(members: Sequence[Member]) -> tuple[list[Member], list[str]]:
 def run_at(path: Path) -> Run | None:
     """The run of which this is the folder, the policy or the model."""
     folder = RunFolder(path if path.is_dir() else path.parent)
-    if not folder.is_run() or path not in (folder.path, folder.policy, folder.model):
+    if not folder.is_run() or path not in (folder.path, folder.bot, folder.model):
         return None
     try:
         return read_run(folder)
@@ -134,8 +134,8 @@ def _read(given: Spec, depth: int) -> Method:
         bot = read_bot(given)
         return Method(bot.given, [Member(bot.given, bot, run)], [])
     name, folder = os.fspath(given), RunFolder(path)
-    if run or (path / MAIN_FILE).is_file() or folder.policy.exists():
-        saved = read_bot(given) if folder.policy.exists() or not run else None
+    if run or (path / MAIN_FILE).is_file() or folder.bot.exists():
+        saved = read_bot(given) if folder.bot.exists() or not run else None
         notes = []
         if isinstance(saved, PolicyFile) and not run:
             kinds = _kinds_in(path).items()

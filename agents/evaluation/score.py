@@ -18,7 +18,7 @@ from fourkind_env.support.names import REPEATED, distinct_names
 from fourkind_env.support.progress import Progress, ignore_progress
 
 from ..bots.shipped import SHIPPED
-from ..bots.specs import Bot, PolicyFile, Spec, identity_of, read_bot
+from ..bots.specs import Bot, Spec, identity_of, read_bot
 from ..networks.weights import shipped_file
 from . import suite
 from .arena import Values, reward_interval
@@ -213,7 +213,7 @@ def _history_of(bot: Bot) -> Iterator[tuple[str, str]]:
             rivals = run.settings.rivals if run.settings.players > 1 else []
             start, stored = run.settings.init, run.config.fingerprints
         else:
-            command = bot.policy(2).command if isinstance(bot, PolicyFile) else ""
+            command = bot.lineage
             rivals = [spec for spec in _values_of("--opponent", command) if spec != SELF]
             start, stored = next(iter(_values_of("--init", command)), ""), {}
         yield from (("trained against", identity_of(it, stored.get(it, ""))) for it in rivals)

@@ -97,12 +97,11 @@ class Architecture:
         held, reach = rows[:, :, HELD : HELD + 1], rows[:, :, REACH[0] : REACH[-1] + 1]
         # Five weighted sums of rows: all ranks, the hand, and each card within reach.
         weights = layers.join(held * 0 + 2 / NUM_RANKS, held / 4, reach).swapaxes(1, 2)
-        count = len(rows)
-        by_position = (count, NUM_RANKS, self.width)
+        by_position = (-1, NUM_RANKS, self.width)  # A trace would fix any number.
 
         def pooled(ranks: Array) -> Array:
             sums = weights @ ranks.reshape(by_position)
-            return layers.join(sums.reshape(count, _POOLS * self.width), table)
+            return layers.join(sums.reshape(-1, _POOLS * self.width), table)
 
         # The ranks of all positions form one tall matrix, so each layer is one product.
         ranks = layers.relu(layers.linear("embed", rows.reshape(-1, ROW_SIZE)))
@@ -112,7 +111,7 @@ class Architecture:
             update = layers.relu(own + layers.linear(f"spread{block}", context)[:, None])
             ranks = update.reshape(ranks.shape) + ranks if block else update.reshape(ranks.shape)
         summary = layers.relu(layers.linear("summary", pooled(ranks)))
-        discards = layers.linear("discard", ranks).reshape(count, NUM_RANKS)
+        discards = layers.linear("discard", ranks).reshape(-1, NUM_RANKS)
         return layers.join(
             layers.linear("take", summary), discards, layers.linear("value", summary)
         )

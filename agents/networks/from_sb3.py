@@ -3,13 +3,12 @@
 from typing import Any
 
 from fourkind_env.layout import NUM_ACTIONS, OBSERVATION_SIZE
-from fourkind_env.support.errors import InputError
 
 from .architecture import MLP, Architecture
 from .policy_file import Policy, Weights
 
 
-def architecture_of(network: Any) -> Architecture:
+def architecture_of(network: Any) -> Architecture | None:
     """The architecture of one of our policies, or of an ``MlpPolicy`` whose layers are alike."""
     if isinstance(ours := getattr(network, "architecture", None), Architecture):
         return ours
@@ -24,10 +23,7 @@ def architecture_of(network: Any) -> Architecture:
         == (OBSERVATION_SIZE, NUM_ACTIONS)
     ):
         return Architecture(MLP, modules[0].out_features, len(modules) // 2)
-    raise InputError(
-        "our trainer goes on only from CompactPolicy, RankPolicy, or an MlpPolicy on FourKind-v0 "
-        "with tanh layers of one width"
-    )
+    return None
 
 
 def weights_of(network: Any) -> Weights:
@@ -40,6 +36,7 @@ def load_weights_into(policy: Policy, network: Any) -> None:
     Its extra units keep their random weights, and nothing listens to them yet.
     """
     tensors, size = _tensors(network), architecture_of(network)
+    assert size
     for layer, (outputs, _) in policy.architecture.shapes().items():
         weight, bias = (tensors[f"{layer}.{part}"][:outputs] for part in ("weight", "bias"))
         inputs = policy.architecture.inputs_within(size, layer)
@@ -49,7 +46,7 @@ def load_weights_into(policy: Policy, network: Any) -> None:
 
 def _tensors(network: Any) -> dict[str, Any]:
     """The tensors that a policy file holds, under its names for them."""
-    if architecture_of(network).kind != MLP:
+    if hasattr(network, "architecture"):
         return dict(network.layers.state_dict())
     hidden = list(network.mlp_extractor.policy_net)[::2]
     layers = {f"hidden{index}": layer for index, layer in enumerate(hidden)}

@@ -21,6 +21,7 @@ from fourkind_env.support.text import quoted
 from .architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, Architecture
 
 POLICY_NAME = "policy.npz"
+OWN_POLICY_NAME = "policy.zip"  # an SB3 model, in the place of that for a network of any other kind
 FORMAT = "fourkind-policy"
 FORMAT_VERSION = 2  # Version 1 has no compact networks.
 MAX_BYTES = 128 << 20  # packed or unpacked; the largest architecture takes 72 MB

@@ -65,19 +65,24 @@ class SparseNetwork:
         return layers
 
     def __call__(self, inputs: Floats) -> Floats:
-        return self._run(inputs, ROWS)[0]
+        return self._run(inputs, np.empty((self._depth, ROWS, self._width), dtype=np.float32))
 
-    def with_sums(self, inputs: Floats) -> tuple[Floats, Floats]:
-        """The outputs, and the hidden units before ReLU, by layer and position."""
-        return self._run(inputs, len(inputs))
+    def with_sums(self, inputs: Floats, reused: Floats | None = None) -> tuple[Floats, Floats]:
+        """The outputs, and the hidden units before ReLU, by layer and position.
 
-    def _run(self, inputs: Floats, rows_kept: int) -> tuple[Floats, Floats]:
-        units = np.empty((self._depth, rows_kept, self._width), dtype=np.float32)
+        Those go into ``reused`` if it fits, since the system is slow to hand over fresh memory.
+        """
+        shape = self._depth, len(inputs), self._width
+        if reused is None or reused.shape != shape:
+            reused = aligned_zeros(math.prod(shape)).reshape(shape)
+        return self._run(inputs, reused), reused
+
+    def _run(self, inputs: Floats, units: Floats) -> Floats:
         active = np.empty((ROWS, max(self._width, inputs.shape[1]) + LANES), dtype=np.int32)
         counts = np.empty(ROWS, dtype=np.int32)
         outputs = np.empty((len(inputs), self._shapes[-1][0] * NARROW), dtype=np.float32)
         _forward(inputs, self._weights, self._depth, units, active, counts, outputs)
-        return outputs, units
+        return outputs
 
 
 def corresponding_parts(
@@ -116,14 +121,14 @@ def _forward(
             for first in range(0, sums.shape[1], WIDE):
                 for row in range(len(values)):
                     places, out = active[row][: counts[row]], sums[row][first:]
-                    _weighted_sum(weights[at:], places, values[row], out, WIDE)
+                    weighted_sum(weights[at:], places, values[row], out, WIDE)
                 at += (values.shape[1] + 1) * WIDE
             values = sums
         for row in range(len(values)):
             places = active[row][: list_active(values[row], active[row])]
             for first in range(0, outputs.shape[1], NARROW):
                 block = weights[at + (values.shape[1] + 1) * first :]
-                _weighted_sum(block, places, values[row], outputs[start + row][first:], NARROW)
+                weighted_sum(block, places, values[row], outputs[start + row][first:], NARROW)
 
 
 @inlined
@@ -147,7 +152,7 @@ def _list_group(values: Floats, first: int, active: Places, at: int, places: Pla
     return byte.bit_count()
 
 
-def _weighted_sum(weights: Floats, active: Places, values: Floats, out: Floats, size: int) -> None:
+def weighted_sum(weights: Floats, active: Places, values: Floats, out: Floats, size: int) -> None:
     rows = weights[(active[:, None] + 1) * size + np.arange(size)]
     out[:size] = weights[:size] + values[active] @ rows
 
@@ -193,4 +198,4 @@ def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, 
 
 
 _list_group = with_intrinsic(_list_group, _list_in_llvm)
-_weighted_sum = with_intrinsic(_weighted_sum, _sum_in_llvm, literals=True)
+weighted_sum = with_intrinsic(weighted_sum, _sum_in_llvm, literals=True)

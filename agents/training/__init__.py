@@ -1,4 +1,4 @@
-"""The trainer, and our policies and adapter for Stable-Baselines3: all that needs torch.
+"""The trainer, and our policies and adapter for Stable-Baselines3.
 
 torch is loaded on first use, so that a mistake is named at once, and a group's parent needs none.
 """
@@ -8,32 +8,39 @@ from typing import TYPE_CHECKING
 
 from fourkind_env.support.errors import require_extra
 
-from ..runs.results import TrainResult
 from .group import train_seeds
-from .run import train
+from .run import TrainResult, train
 from .search import exploit
 
 if TYPE_CHECKING:
+    from .loss import Batch, ppo_loss
     from .policy import CompactPolicy, RankPolicy
     from .vec_env import FourKindVecEnv
 
-require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
-
 __all__ = [
+    "Batch",
     "CompactPolicy",
     "FourKindVecEnv",
     "RankPolicy",
     "TrainResult",
     "exploit",
+    "ppo_loss",
     "train",
     "train_seeds",
 ]
 
-_LAZY_MODULES = {"CompactPolicy": ".policy", "FourKindVecEnv": ".vec_env", "RankPolicy": ".policy"}
+_NEED_TORCH = {
+    "Batch": ".loss",
+    "CompactPolicy": ".policy",
+    "FourKindVecEnv": ".vec_env",
+    "RankPolicy": ".policy",
+    "ppo_loss": ".loss",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY_MODULES:
+        if name not in _NEED_TORCH:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_LAZY_MODULES[name], __name__), name)
+        require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
+        return getattr(importlib.import_module(_NEED_TORCH[name], __name__), name)

@@ -1,76 +1,159 @@
-"""The gradient of a ``SparseNetwork``, compiled. Here too, inputs and units at 0 cost nothing."""
+"""The quick way through our own network on a processor. Inputs and units at 0 cost nothing."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from torch import Tensor, nn
 
 from fourkind_env.support.compiling import kernel_decorator
 from fourkind_env.support.intrinsics import INT32, broadcast, unpack_arguments, with_intrinsic
 
 from ..networks import sparse
-from ..networks.sparse import LANES, NARROW, ROWS, WIDE, Floats, Places, list_active
+from ..networks.sparse import LANES, NARROW, ROWS, WIDE, Floats, Places, list_active, weighted_sum
 
 kernel = kernel_decorator([Path(__file__), Path(sparse.__file__)])
 
 
-def backpropagate(
+class CompiledPasses:
+    """The passes through ReLU layers on a processor, in a fraction of autograd's time.
+
+    They work on the parameters' own memory. The ``last`` layers all read the last hidden one, and
+    their outputs stand side by side.
+    """
+
+    def __init__(self, hidden: Sequence[nn.Module], last: Sequence[nn.Module]) -> None:
+        parameters = [parameter for layer in (*hidden, *last) for parameter in layer.parameters()]
+        sizes = [parameter.numel() for parameter in parameters]
+        flat = torch.zeros(sum(sizes))
+        for parameter, part in zip(parameters, flat.split_with_sizes(sizes), strict=True):
+            parameter.grad = part.view_as(parameter)
+        self._flat_gradient, self._depth = flat.numpy(), len(hidden)
+        self._sums: Any = None
+        self._layers = _as_layers(parameters)
+        self._gradients = _as_layers([parameter.grad for parameter in parameters])
+        self._output_sizes = [len(bias) for _, bias in self._layers[self._depth :]]
+
+    def for_play(self) -> Callable[[Tensor], Tensor]:
+        """A forward pass that holds until the weights change."""
+        network, count = self._sparse_network(), sum(self._output_sizes)
+        return lambda inputs: torch.from_numpy(network(inputs.numpy())[:, :count])
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """The outputs, with a row for each of them. Autograd begins at these."""
+        self._network, self._inputs = self._sparse_network(), inputs.numpy()
+        outputs, self._sums = self._network.with_sums(self._inputs, self._sums)
+        by_output = np.ascontiguousarray(outputs[:, : sum(self._output_sizes)].T)
+        self._outputs = torch.from_numpy(by_output).requires_grad_()
+        return self._outputs
+
+    def backward(self, loss: Tensor, max_norm: float) -> None:
+        """Set the parameters' gradients, clipped."""
+        [by_output] = torch.autograd.grad(loss, self._outputs)
+        *hidden, last = _backpropagate(
+            self._network, self._inputs, self._sums, by_output.contiguous().numpy()
+        )
+        joined = np.concatenate(last, axis=1)[None]  # one block: each last layer's, then padding
+        layers = [*hidden, *np.split(joined, np.cumsum(self._output_sizes), axis=2)[:-1]]
+        for layer, (by_weight, by_bias) in zip(layers, self._gradients, strict=True):
+            for in_block, in_torch in sparse.corresponding_parts(layer, by_weight, by_bias):
+                in_torch[...] = in_block
+        norm = np.linalg.norm(self._flat_gradient)
+        self._flat_gradient *= min(1, max_norm / (norm + 1e-6))
+
+    def _sparse_network(self) -> sparse.SparseNetwork:
+        weights, biases = zip(*self._layers[self._depth :], strict=True)
+        last = np.vstack(weights), np.hstack(biases)
+        return sparse.SparseNetwork([*self._layers[: self._depth], last])
+
+
+def _as_layers(tensors: list[Any]) -> list[tuple[Floats, Floats]]:
+    """Each layer's weight and bias, in NumPy."""
+    arrays = [tensor.detach().numpy() for tensor in tensors]
+    return list(zip(arrays[::2], arrays[1::2], strict=True))
+
+
+def _backpropagate(
     network: sparse.SparseNetwork, inputs: Floats, sums: Floats, by_output: Floats
 ) -> list[Floats]:
     """The gradient by each layer's weights, in the network's own blocks.
 
     ``sums`` are those that ``with_sums`` gave for the inputs, and ``by_output`` is the gradient
-    by the outputs.
+    by the outputs, with a row for each of them.
     """
-    layers = network.layers
-    by_sum = np.zeros((len(inputs), len(layers[-1]) * NARROW), dtype=np.float32)
-    by_sum[:, : by_output.shape[1]] = by_output
-    active = np.empty((ROWS, max(sums.shape[2], inputs.shape[1]) + LANES), dtype=np.int32)
-    counts = np.empty(ROWS, dtype=np.int32)
-    gradients = []
-    for weights, values in reversed(list(zip(layers, [inputs, *sums], strict=True))):
-        gradient = sparse.aligned_zeros(weights.size).reshape(weights.shape)
-        rows = 0 if values is inputs else len(values)  # The network's inputs need no gradient.
-        by_value = np.empty((rows, values.shape[1]), dtype=np.float32)
-        _backward(values, weights, by_sum, active, counts, gradient, by_value)
-        gradients.append(gradient)
-        by_sum = by_value
-    return gradients[::-1]
+    layers, width = network.layers, sums.shape[2]
+    # Going back through a layer is going forward through its transpose, with no bias.
+    transposes = []
+    for layer in layers[:0:-1]:
+        blocks = layer[:, 1:].reshape(len(layer), -1, WIDE, layer.shape[2]).transpose(1, 0, 3, 2)
+        transposes += [[np.zeros((1, WIDE), np.float32), *block] for block in blocks]
+    parts = [part for block in transposes for part in block]
+    transposed = sparse.aligned_zeros(sum(part.size for part in parts))
+    np.concatenate(parts, out=transposed.reshape(-1, WIDE))
+
+    gradient = sparse.aligned_zeros(sum(layer.size for layer in layers))
+    padded = len(layers[-1]) * NARROW
+    slopes = sparse.aligned_zeros(2 * ROWS * max(width, padded)).reshape(2, ROWS, -1)
+    active = np.empty((2, ROWS, max(width, padded, inputs.shape[1]) + LANES), dtype=np.int32)
+    counts = np.empty((2, ROWS), dtype=np.int32)
+    _backward(inputs, sums, by_output, transposed, slopes, active, counts, gradient)
+    parts = np.split(gradient, np.cumsum([layer.size for layer in layers[:-1]]))
+    return [part.reshape(layer.shape) for part, layer in zip(parts, layers, strict=True)]
 
 
 @kernel
 def _backward(
-    values: Floats,
-    weights: Floats,
-    by_sum: Floats,
+    inputs: Floats,
+    sums: Floats,
+    by_output: Floats,
+    transposed: Floats,
+    slopes: Floats,
     active: Places,
     counts: Places,
     gradient: Floats,
-    by_value: Floats,
 ) -> None:
-    """From the gradient by a layer's sums, add to that by its weights, and set that by its inputs.
+    """Take a few positions at a time through all the layers, while they are in the nearest cache.
 
-    An input that is not above 0 gets none, which is ReLU's gradient.
+    ``slopes``, ``active`` and ``counts`` have room for a layer's outputs and, in turn, its inputs.
     """
-    for start in range(0, len(values), ROWS):
-        rows = range(start, min(start + ROWS, len(values)))
-        for row in rows:
-            counts[row - start] = list_active(values[row], active[row - start])
-        by_value[start : start + ROWS] = 0
-        for block in range(len(weights)):
-            for row in rows:
-                places = active[row - start][: counts[row - start]]
-                slopes = by_sum[row][block * weights.shape[2] :]
-                if weights.shape[2] == NARROW:
-                    _add_outer_product(gradient[block], places, values[row], slopes, NARROW)
-                    _add_dot_products(weights[block], places, by_value[row], slopes, NARROW)
-                else:
-                    _add_outer_product(gradient[block], places, values[row], slopes, WIDE)
-                    if len(by_value):
-                        _add_dot_products(weights[block], places, by_value[row], slopes, WIDE)
+    depth, _, width = sums.shape
+    padded = -(-len(by_output) // NARROW) * NARROW
+    for start in range(0, len(inputs), ROWS):
+        rows, end, at = min(ROWS, len(inputs) - start), len(gradient), 0
+        for row in range(rows):
+            for output in range(len(by_output)):
+                slopes[0, row, output] = by_output[output, start + row]
+            for output in range(len(by_output)):
+                active[0, row, output] = output
+        counts[0, :] = len(by_output)
+        for step in range(depth + 1):
+            above, below = step % 2, 1 - step % 2
+            values = inputs[start:] if step == depth else sums[depth - 1 - step][start:]
+            outputs, size = (width, WIDE) if step else (padded, NARROW)
+            for row in range(rows):
+                counts[below, row] = list_active(values[row], active[below, row])
+            end -= outputs * (values.shape[1] + 1)
+            for first in range(0, outputs, size):
+                block = gradient[end + first * (values.shape[1] + 1) :]
+                for row in range(rows):
+                    places = active[below, row][: counts[below, row]]
+                    its_slopes = slopes[above, row][first:]
+                    if step:
+                        _add_outer_product(block, places, values[row], its_slopes, WIDE)
+                    else:
+                        _add_outer_product(block, places, values[row], its_slopes, NARROW)
+            for first in range(0, 0 if step == depth else width, WIDE):
+                for row in range(rows):
+                    places = active[above, row][: counts[above, row]]
+                    out, seen = slopes[below, row][first:], values[row][first:]
+                    weighted_sum(transposed[at:], places, slopes[above, row], out, WIDE)
+                    _keep_where_active(out, seen)
+                at += (outputs + 1) * WIDE
 
 
 # These two are given twice: in Python, which says what they do, and as LLVM's instructions.
@@ -79,14 +162,26 @@ def _backward(
 def _add_outer_product(
     block: Floats, active: Places, values: Floats, slopes: Floats, size: int
 ) -> None:
-    block[0] += slopes[:size]
-    block[active + 1] += values[active, None] * slopes[:size]
+    rows = block[: (len(values) + 1) * size].reshape(-1, size)
+    rows[0] += slopes[:size]
+    rows[active + 1] += values[active, None] * slopes[:size]
 
 
-def _add_dot_products(
-    block: Floats, active: Places, out: Floats, slopes: Floats, size: int
-) -> None:
-    out[active] += block[active + 1] @ slopes[:size]
+def _keep_where_active(slopes: Floats, values: Floats) -> None:
+    """ReLU's gradient."""
+    slopes[:WIDE] *= values[:WIDE] > 0
+
+
+def _keep_in_llvm(typing: Any, slopes: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.FloatType(), WIDE)
+        arrays = unpack_arguments(context, builder, signature, arguments)
+        slopes, values = (builder.bitcast(array.data, vector.as_pointer()) for array in arrays)
+        is_active = builder.fcmp_ordered(">", builder.load(values, align=4), vector(0.0))
+        kept = builder.select(is_active, builder.load(slopes, align=4), vector(0.0))
+        builder.store(kept, slopes, align=4)
+
+    return types.void(slopes, values), generate
 
 
 def _outer_in_llvm(
@@ -94,7 +189,9 @@ def _outer_in_llvm(
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         block, active, values, slopes, _ = unpack_arguments(context, builder, signature, arguments)
-        bias, factors = _as_vectors(builder, block, slopes, size.literal_value)
+        pointer = ir.VectorType(ir.FloatType(), size.literal_value).as_pointer()
+        factors = builder.load(builder.bitcast(slopes.data, pointer), align=4)
+        bias = builder.bitcast(block.data, pointer)
         builder.store(builder.fadd(builder.load(bias, align=4), factors), bias, align=4)
         rows = builder.gep(bias, [INT32(1)])
         with cgutils.for_range(builder, active.nitems) as loop:
@@ -109,33 +206,5 @@ def _outer_in_llvm(
     return types.void(block, active, values, slopes, size), generate
 
 
-def _dots_in_llvm(typing: Any, block: Any, active: Any, out: Any, slopes: Any, size: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        block, active, out, slopes, _ = unpack_arguments(context, builder, signature, arguments)
-        bias, factors = _as_vectors(builder, block, slopes, size.literal_value)
-        rows = builder.gep(bias, [INT32(1)])
-        with cgutils.for_range(builder, active.nitems) as loop:
-            place = builder.load(builder.gep(active.data, [loop.index]))
-            row = builder.load(builder.gep(rows, [place]), align=4)
-            terms = builder.fmul(row, factors, flags=["contract"])
-            while terms.type.count > 1:  # Add the upper half to the lower.
-                half = terms.type.count // 2
-                lanes = ir.VectorType(INT32, half)
-                lower = builder.shuffle_vector(terms, terms, lanes(list(range(half))))
-                upper = builder.shuffle_vector(terms, terms, lanes(list(range(half, 2 * half))))
-                terms = builder.fadd(lower, upper, flags=["contract"])
-            total, dot = builder.gep(out.data, [place]), builder.extract_element(terms, INT32(0))
-            builder.store(builder.fadd(builder.load(total), dot), total)
-
-    return types.void(block, active, out, slopes, size), generate
-
-
-def _as_vectors(builder: Any, block: Any, slopes: Any, size: int) -> tuple[Any, Any]:
-    """A pointer to the block's first row, and the first ``size`` slopes, loaded."""
-    pointer = ir.VectorType(ir.FloatType(), size).as_pointer()
-    factors = builder.load(builder.bitcast(slopes.data, pointer), align=4)
-    return builder.bitcast(block.data, pointer), factors
-
-
+_keep_where_active = with_intrinsic(_keep_where_active, _keep_in_llvm)
 _add_outer_product = with_intrinsic(_add_outer_product, _outer_in_llvm, literals=True)
-_add_dot_products = with_intrinsic(_add_dot_products, _dots_in_llvm, literals=True)

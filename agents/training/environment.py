@@ -1,43 +1,66 @@
-"""The environment in which ``fourkind train`` learns: a mix of opponents, and self-play."""
+"""The tables at which a run learns: a mix of opponents, self-play, and the critic's facts.
+
+One observation may be nearly won or nearly lost, according to who the rivals are and what they
+hold. A critic that cannot tell these apart misjudges the moves that lead there. So a *central*
+critic is told some *facts*, which the bot never sees.
+"""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.opponents import SELF
+from fourkind_env.engine import rules
 from fourkind_env.engine.episode import LEARNER
-from fourkind_env.layout import DRAW, Actions, Flags, Observations
+from fourkind_env.engine.kernels import SOURCES
+from fourkind_env.engine.table import Table, TableArray
+from fourkind_env.engine.tally import num_ranks, ranks_with, tally_of
 from fourkind_env.selfplay import SelfPlayEnv
+from fourkind_env.support.compiling import inlined, kernel_decorator
 from fourkind_env.support.seeds import derive_seed
 
 from ..bots.specs import Bots
 from ..networks.architecture import COMPACT
 from ..networks.kernels import Floats
-from ..runs.settings import Settings
-from .central_critic import count_facts, facts_at
+from .recipes import CENTRAL
+from .settings import Settings
 
 MIXED = "mixed tables"  # their name in the logs
+MAX_KINDS_OF_TABLE = 16  # Further opponents share these, so that the facts stay few.
+
+# A pair or a triple is free, or another copy is with the seat to move, or with somebody else.
+_STATES = 3
+_FREE, _HELD_BY_MOVER, _HELD_BY_OTHER = range(_STATES)
+_FACTS_PER_HAND = 2 * _STATES
+
+kernel = kernel_decorator([Path(__file__), *SOURCES])
 
 
 class Feedback(NamedTuple):
-    rewards: NDArray[np.float64]  # by table and seat
-    ended: Flags
+    rewards: Tensor  # by table and seat
+    terminated: Tensor
+    truncated: Tensor
+    scores: Tensor  # where a game has ended: 1 if seat 0 won it, or alone its turns
 
 
 class TrainingEnv:
-    """A ``SelfPlayEnv`` whose tables are shared equally among the run's opponents.
+    """A ``SelfPlayEnv`` whose tables are shared among the run's opponents, on torch's tensors.
 
     The learner plays, and learns from, every ``self`` seat: a step is the move of whichever of its
     seats is next. Some ``self`` tables face ``snapshot`` instead. At a mixed table, each rival seat
-    draws its own opponent at each deal. A game that is cut off counts as over: nearly all are
-    deadlocks.
+    draws its own opponent at each deal.
 
     Attributes:
         observations, masks, seats: What the seat to move sees at each table, and which seat it is.
-        facts: What the critic knows there besides. For a plain critic, it has no columns.
+        facts: The groups in each hand, the time, and a one-hot of the table's opponent. For a plain
+            critic, it has no columns.
+        tables_by_label: By their opponents' names in the logs.
     """
 
     def __init__(self, settings: Settings, bots: Bots, snapshot: Agent, seed: int) -> None:
@@ -46,69 +69,94 @@ class TrainingEnv:
             settings.num_envs,
             settings.players,
             settings.max_rounds,
+            on_illegal="forfeit",  # That spares a check.
             compact=settings.policy == COMPACT,
             final_obs=False,  # No game that has ended is valued.
         )
+        self._env.forfeits.warns = False  # Only a network that diverges makes any, and it is told.
         seed = derive_seed(seed, "training tables")
         self._env.reset(seed=seed)  # Bots that are loaded from now on get their seeds from this.
-        self._tables_by_label = self._seat_opponents(bots, snapshot)
-        # At each table since the last ``take_means``: the games, and their wins or, alone, turns.
-        self._games = np.zeros(settings.num_envs)
-        self._totals = np.zeros(settings.num_envs)
-        self._rounds = np.zeros(settings.num_envs)  # of the game in play
-        self._kinds = np.empty(settings.num_envs, dtype=np.int64)
-        for kind, tables in enumerate(self._tables_by_label.values()):
-            self._kinds[tables] = kind
-        self.facts: Floats = np.empty((settings.num_envs, count_facts(settings)), np.float32)
-        self._observe(*self._env.reset(seed=seed), np.zeros(settings.num_envs, dtype=np.bool_))
+        self.tables_by_label = self._seat_opponents(bots, snapshot)
+        self.facts = torch.zeros(settings.num_envs, count_facts(settings))
+        for kind, tables in enumerate(self.tables_by_label.values() if self.facts.numel() else ()):
+            self.facts[tables, first_kind(settings.players) + kind % MAX_KINDS_OF_TABLE] = 1
+        self._observe(*self._env.reset(seed=seed))
 
-    def step(self, actions: Actions) -> Feedback:
+    def step(self, actions: Tensor) -> Feedback:
         """Make the moves. Where a game ends, the next has begun when this returns."""
-        observations, rewards, terminated, truncated, info = self._env.step(actions)
-        ended = terminated | truncated
-        self._observe(observations, info, ended)
+        observations, rewards, terminated, truncated, info = self._env.step(actions.numpy())
+        self._observe(observations, info)
+        scores = terminated
         if final := info.get("final_info"):
-            alone = self._settings.players == 1
-            self._games += ended
-            self._totals += final["turns"] if alone else final["winner"] == LEARNER
-            rewards[truncated] -= self._settings.unfinished_cost
-        return Feedback(rewards, ended)
+            scores = final["turns"] if self._settings.players == 1 else final["winner"] == LEARNER
+        return Feedback._make(map(torch.from_numpy, (rewards, terminated, truncated, scores)))
 
     def close(self) -> None:
         self._env.close()
 
-    def take_means(self) -> dict[str, float]:
-        """Seat 0's share of wins against each opponent since the last call; alone, its turns."""
-        means = {
-            label: float(self._totals[tables].sum() / games)
-            for label, tables in self._tables_by_label.items()
-            if (games := self._games[tables].sum())
-        }
-        self._games[:] = self._totals[:] = 0
-        return means
-
-    def _observe(self, observations: Observations, info: dict[str, Any], ended: Flags) -> None:
-        self.observations, self.masks = observations, info["action_mask"]
-        self.seats = info["seat"].astype(np.int8)
-        if count := self.facts.shape[1]:
-            self._rounds[ended] = 0
-            self._rounds += (self.seats == LEARNER) * self.masks[:, DRAW]
-            elapsed = self._rounds / self._settings.max_rounds
-            self.facts = facts_at(self._env.hands(), elapsed, self._kinds, count)
+    def _observe(self, observations: Any, info: dict[str, Any]) -> None:
+        self.observations = torch.from_numpy(observations)
+        self.masks = torch.from_numpy(info["action_mask"].view(np.bool_))
+        self.seats = torch.from_numpy(info["seat"])
+        if self.facts.numel():
+            _write_all_facts(self._env.tables.array, self.facts.numpy())
 
     def _seat_opponents(self, bots: Bots, snapshot: Agent) -> dict[str, NDArray[np.int64]]:
-        """Share out the tables, and return them under their opponents' names in the logs."""
-        settings = self._settings
-        labels = np.resize(np.array(settings.opponent, dtype=object), settings.num_envs)
-        labels[settings.num_envs - round(settings.mixed_share * settings.num_envs) :] = MIXED
+        """Share out the tables. If they are too few for that, all are mixed."""
+        settings, count = self._settings, self._settings.num_envs
+        labels = np.resize(np.array(settings.opponent, dtype=object), count)
+        labels[count - round(_mixed_share(settings) * count) :] = MIXED
         tables_by_label = {
             label: np.flatnonzero(labels == label) for label in dict.fromkeys(labels)
         }
         read = {spec: spec if spec == SELF else bots[spec] for spec in settings.opponent}
-        opponents = [read[spec] for spec in settings.opponent]
+        pool = Counter(read[spec] for spec in settings.opponent)
         for label, tables in tables_by_label.items():
-            self._env.set_opponents(Counter(opponents) if label == MIXED else read[label], tables)
+            self._env.set_opponents(pool if label == MIXED else read[label], tables)
         own = np.flatnonzero(labels == SELF)
         if facing_snapshot := round(settings.past_share * len(own)):
             self._env.set_opponents(snapshot, own[:facing_snapshot])
         return tables_by_label
+
+
+def count_facts(settings: Settings) -> int:
+    """How many facts a run's critic knows. A plain critic knows none."""
+    if settings.critic != CENTRAL:
+        return 0
+    kinds = len(set(settings.opponent)) + bool(settings.mixed_share)
+    return first_kind(settings.players) + min(kinds, MAX_KINDS_OF_TABLE)
+
+
+def first_kind(players: int) -> int:
+    """Where the kinds of table begin among the facts: after the hands and the time."""
+    return _FACTS_PER_HAND * players + 1
+
+
+def _mixed_share(settings: Settings) -> float:
+    has_each_one = set(settings.opponent[: settings.num_envs]) == set(settings.opponent)
+    return settings.mixed_share if has_each_one else 1.0
+
+
+@kernel
+def _write_all_facts(tables: TableArray, facts: Floats) -> None:
+    for index in range(len(tables)):
+        _write_facts(tables[index], facts[index])
+
+
+@inlined
+def _write_facts(table: Table, facts: Floats) -> None:
+    """For each hand from the mover's on, its pairs and its triples by state. Then the time."""
+    players, everybody = table.num_players, 0
+    for seat in range(players):
+        everybody += tally_of(table.held[seat])
+    with_mover = ranks_with(tally_of(table.held[table.current]), 1)
+    for steps in range(players):
+        held = tally_of(table.held[rules.seat_after(table, table.current, steps)])
+        blocked, by_mover = ranks_with(everybody - held, 1), with_mover if steps else 0
+        triples = ranks_with(held, 3)
+        for size, groups in enumerate((ranks_with(held, 2) & ~triples, triples)):
+            first = steps * _FACTS_PER_HAND + size * _STATES
+            facts[first + _FREE] = num_ranks(groups & ~blocked)
+            facts[first + _HELD_BY_MOVER] = num_ranks(groups & by_mover)
+            facts[first + _HELD_BY_OTHER] = num_ranks(groups & blocked & ~by_mover)
+    facts[_FACTS_PER_HAND * players] = table.turns / table.max_turns

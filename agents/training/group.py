@@ -1,26 +1,41 @@
-"""``train_seeds``: one setting with many seeds, on all the cores."""
+"""A group: ordinary runs in ``seed-S`` folders that differ only in their seed, on all the cores."""
 
+import contextlib
+import itertools
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import wait
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from fourkind_env.support.errors import InputError
+from fourkind_env.support.interrupts import defer_interrupts
 from fourkind_env.support.workers import Workers, usable_cores
 
 from ..bots.specs import Bots
-from ..runs.folder import Config
-from ..runs.group import Group, Seeds, open_group
-from ..runs.lifecycle import Out, locate
-from ..runs.metrics import TrainingProgress, steps_made
-from ..runs.results import TrainResult, finished_result
-from ..runs.run import Run
-from ..runs.settings import AUTOMATIC_THREADS
-from .run import finish_run
+from .folder import Config, RunFolder
+from .history import TrainingProgress, steps_made
+from .run import (
+    Location,
+    Out,
+    Run,
+    TrainResult,
+    canonical_flags,
+    locate,
+    new_config,
+    require_playable,
+    require_same,
+    resumed_config,
+)
+from .settings import AUTOMATIC_THREADS, checked_count
 
+MAX_SEEDS = 1_000
 _REFRESH_SECONDS = 0.1
 
+Seeds = int | Iterable[int] | None  # how many, which ones, or all that the group has
 ResultsBySeed = dict[int, TrainResult | BaseException]  # with the error of each run that failed
 
 
@@ -43,17 +58,52 @@ def train_seeds(
         return require_no_failure(finish_group(group, on_progress))
 
 
-def finish_group(group: Group, on_progress: TrainingProgress | None) -> ResultsBySeed:
+@contextlib.contextmanager
+def open_group(location: Location, seeds: Seeds, flags: Mapping[str, Any]) -> Iterator[list[Run]]:
+    """A group's runs, which are checked, stored and locked.
+
+    Every run is stored before any starts, so that the group resumes whole.
+    """
+    flags = canonical_flags(flags, bots := Bots())
+    members = _members_to_resume(location.resumed) if location.resumed else {}
+    if members:
+        require_same(flags, {"seed": min(members)}, "the group to resume")
+    wanted = _list_seeds(seeds, flags.pop("seed", None), list(members))
+    resumed = {
+        seed: resumed_config(members[seed], flags, bots) for seed in wanted if seed in members
+    }
+    for seed, config in resumed.items():
+        if config.settings.seed != seed:
+            raise InputError(f"{members[seed].path} holds the run of seed {config.settings.seed}")
+    template = (
+        resumed_config(members[min(members)], flags, bots) if members else new_config(flags, bots)
+    )
+    require_playable(template.settings, bots)
+
+    with location.open() as folder:
+        for seed in set(wanted) - set(members):
+            folder.member(seed).require_unused()
+        runs = [
+            Run(folder.member(seed), resumed.get(seed) or _with_seed(template, seed), bots)
+            for seed in wanted
+        ]
+        with defer_interrupts():
+            for run in runs:
+                run.store()
+        yield runs
+
+
+def finish_group(group: list[Run], on_progress: TrainingProgress | None) -> ResultsBySeed:
     """Do what is left of each run in a worker process. One that fails stops no other."""
-    runs = {run.settings.seed: run for run in group.runs}
-    finished = {seed: finished_result(run) for seed, run in runs.items()}
+    runs = {run.settings.seed: run for run in group}
+    finished = {seed: run.finished_result() for seed, run in runs.items()}
     steps = {seed: steps_made(run.folder) for seed, run in runs.items()}
     win_shares: dict[int, dict[str, float]] = {seed: {} for seed in runs}
 
     def note_progress(seed: int, made: int, _: int, latest: dict[str, float]) -> None:
         steps[seed], win_shares[seed] = made, latest
 
-    threads = group.runs[0].settings.threads or AUTOMATIC_THREADS
+    threads = group[0].settings.threads or AUTOMATIC_THREADS
     with Workers(max(1, usable_cores() // threads)) as workers:
         futures = {
             seed: workers.submit(
@@ -70,7 +120,7 @@ def finish_group(group: Group, on_progress: TrainingProgress | None) -> ResultsB
         while waiting:
             waiting = wait(waiting, _REFRESH_SECONDS).not_done
             if on_progress:
-                total = sum(run.settings.steps for run in group.runs)
+                total = sum(run.settings.steps for run in group)
                 made = sum(min(steps[seed], run.settings.steps) for seed, run in runs.items())
                 on_progress(made, total, _means_by_name(list(win_shares.values())))
     return {
@@ -93,9 +143,40 @@ def require_no_failure(results: ResultsBySeed) -> list[TrainResult]:
 
 def _resume(path: Path, config: Config, bots: Bots, on_progress: TrainingProgress) -> TrainResult:
     with locate(path, resume=True, auto_resume=False).open() as folder:
-        return finish_run(Run(folder, config, bots), on_progress)
+        return Run(folder, config, bots).finish(on_progress)
 
 
 def _means_by_name(rows: list[dict[str, float]]) -> dict[str, float]:
     names = {name: None for row in rows for name in row}
     return {name: fmean(row[name] for row in rows if name in row) for name in names}
+
+
+def _members_to_resume(folder: RunFolder) -> dict[int, RunFolder]:
+    if members := folder.members():
+        return members
+    held = "a single run, so it takes no --seeds" if folder.is_run() else "no group"
+    raise InputError(f"{folder.path} holds {held}")
+
+
+def _list_seeds(seeds: Seeds, first: int | None, stored: list[int]) -> list[int]:
+    """The seeds that ``--seeds`` and ``--seed`` ask for, in a group that has ``stored``."""
+    if seeds is None and stored:
+        return stored
+    if not isinstance(seeds, Iterable) or isinstance(seeds, str):
+        first = min(stored, default=0) if first is None else first
+        return list(range(first, first + checked_count("seeds", seeds, 1, MAX_SEEDS)))
+    if first is not None:
+        raise InputError("give a list of seeds, or their number and the first seed, but not both")
+    listed = [checked_count("seed", seed, 0) for seed in itertools.islice(seeds, MAX_SEEDS + 1)]
+    if not 0 < len(listed) == len(set(listed)) <= MAX_SEEDS:
+        raise InputError(f"a group needs 1 to {MAX_SEEDS:,} seeds that are all different")
+    return listed
+
+
+def _with_seed(config: Config, seed: int) -> Config:
+    words = shlex.split(config.command)
+    if "--seed" in words:
+        place = words.index("--seed")
+        del words[place : place + 2]
+    command = shlex.join([*words, "--seed", str(seed)])
+    return Config(replace(config.settings, seed=seed), command, config.fingerprints)

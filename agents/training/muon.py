@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from ..networks.architecture import Array
@@ -21,6 +21,7 @@ class Muon(Optimizer):
     """Moves each hidden layer by its momentum, made orthogonal, and the last ``heads`` by Adam.
 
     The parameters are each linear layer's weight and then its bias, which counts as one more input.
+    In a group that is ``apart``, each parameter is a layer.
     torch's own Muon takes neither biases nor heads, and works in bfloat16, which is slow on a CPU.
     """
 
@@ -30,14 +31,14 @@ class Muon(Optimizer):
     load_state_dict = inspect.unwrap(Optimizer.load_state_dict)
 
     def __init__(
-        self, params: Iterable[Tensor], lr: float | Tensor, momentum: float = 0.9, heads: int = 1
+        self, params: Iterable[Any], lr: float | Tensor, momentum: float = 0.9, heads: int = 1
     ) -> None:
         if not (lr >= 0 and 0 <= momentum < 1):
             raise ValueError(f"Muon cannot use the learning rate {lr} with the momentum {momentum}")
         super().__init__(params, {"lr": lr, "momentum": momentum, "heads": heads})
         for group in self.param_groups:
             dimensions = [parameter.dim() for parameter in group["params"]]
-            if dimensions != [2, 1] * (len(dimensions) // 2):
+            if not group.get("apart") and dimensions != [2, 1] * (len(dimensions) // 2):
                 raise ValueError("Muon takes each linear layer's weight, followed by its bias")
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
@@ -45,37 +46,66 @@ class Muon(Optimizer):
         with torch.enable_grad():
             loss = closure() if closure else None
         for group in self.param_groups:
-            layers = list(zip(group["params"][::2], group["params"][1::2], strict=True))
-            for number, (weight, bias) in enumerate(layers):
-                if weight.grad is not None or bias.grad is not None:
-                    is_head = number >= len(layers) - group["heads"]
-                    self._move_layer(weight, bias, group, is_head)
+            parameters, size = group["params"], 1 if group.get("apart") else 2
+            layers = [parameters[at : at + size] for at in range(0, len(parameters), size)]
+            for number, layer in enumerate(layers):
+                if any(parameter.grad is not None for parameter in layer):
+                    self._move_layer(layer, group, number >= len(layers) - group["heads"])
         return loss
 
-    def _move_layer(
-        self, weight: Tensor, bias: Tensor, group: dict[str, Any], is_head: bool
-    ) -> None:
-        joined = torch.column_stack([_gradient_of(weight), _gradient_of(bias)])
-        if not (state := self.state[weight]):
+    def _move_layer(self, layer: list[Tensor], group: dict[str, Any], is_head: bool) -> None:
+        gradients = list(map(_gradient_of, layer))
+        joined = torch.column_stack(gradients) if len(layer) > 1 else torch.atleast_1d(*gradients)  # type: ignore[no-untyped-call]
+        if not (state := self.state[layer[0]]):
             state.update(step=0, mean=torch.zeros_like(joined), square=torch.zeros_like(joined))
         state["step"] += 1
-        gradient, mean = _as_array(joined), _as_array(state["mean"])
+        gradient, mean = as_array(joined), as_array(state["mean"])
         mean *= abs(mean) > _SMALLEST_MOMENTUM
         if is_head:
-            move = _adam_move(gradient, mean, _as_array(state["square"]), int(state["step"]))
+            move = _adam_move(gradient, mean, as_array(state["square"]), int(state["step"]))
         else:
             move = _muon_move(gradient, mean, group["momentum"])
         move *= float(group["lr"])
-        for parameter, its_move in (weight, move[:, :-1]), (bias, move[:, -1]):
+        moves = (move[:, :-1], move[:, -1]) if len(layer) > 1 else [move.reshape(layer[0].shape)]
+        for parameter, its_move in zip(layer, moves, strict=True):
             if parameter.grad is not None:
-                _as_array(parameter)[...] -= its_move
+                as_array(parameter)[...] -= its_move
+
+
+def parameter_groups(network: nn.Module, example: Tensor) -> list[dict[str, Any]]:
+    """Muon's groups for any module: its hidden linear layers, and all the rest for Adam.
+
+    A linear layer is hidden if its outputs reach the network's only through another.
+    """
+    linears = [it for it in network.modules() if type(it) is nn.Linear and it.weight.requires_grad]
+    hooks = [it.register_forward_pre_hook(lambda _, inputs: inputs[0].detach()) for it in linears]
+    with torch.enable_grad():
+        was_training = network.training
+        total, weights = network.eval()(example).sum(), [layer.weight for layer in linears]
+        gradients = torch.autograd.grad(total, weights, allow_unused=True) if linears else ()
+        network.train(was_training)
+    for hook in hooks:
+        hook.remove()
+    hidden = {
+        it.weight: it.bias for it, grad in zip(linears, gradients, strict=True) if grad is None
+    }
+    paired = [part for pair in hidden.items() if pair[1] is not None for part in pair]
+    unbiased = [weight for weight, bias in hidden.items() if bias is None]
+    taken = {*paired, *unbiased}
+    rest = [parameter for parameter in network.parameters() if parameter not in taken]
+    groups: list[dict[str, Any]] = [
+        {"params": paired, "heads": 0},
+        {"params": unbiased, "heads": 0, "apart": True},
+        {"params": rest, "heads": len(rest), "apart": True},
+    ]
+    return [group for group in groups if group["params"]]
 
 
 def _gradient_of(parameter: Tensor) -> Tensor:
     return torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
 
 
-def _as_array(tensor: Tensor) -> Array:
+def as_array(tensor: Tensor) -> Array:
     """The same memory, in NumPy if it can be: for matrices this small, that takes half the time."""
     fits_numpy = tensor.is_cpu and tensor.dtype != torch.bfloat16
     return tensor.detach().numpy() if fits_numpy else tensor.detach()
@@ -95,7 +125,13 @@ def _orthogonalize(wide: Array) -> Array:
     wide = wide / ((wide * wide).sum() ** 0.5 + 1e-7)
     for linear, cubic, quintic in _NEWTON_SCHULZ:
         gram = wide @ wide.T
-        wide = linear * wide + (cubic * gram + quintic * (gram @ gram)) @ wide
+        factor = gram @ gram
+        factor *= quintic
+        gram *= cubic
+        factor += gram
+        change = factor @ wide
+        wide *= linear
+        wide += change
     return wide
 
 

@@ -1,5 +1,7 @@
 """Our networks as policies for MaskablePPO. Stored models name this module by its path."""
 
+import copy
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -12,12 +14,21 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from fourkind_env.layout import MAX_PLAYERS, OBSERVATION_SIZE
+from fourkind_env import compact
+from fourkind_env.layout import (
+    DISCARDING,
+    HELD,
+    MAX_PLAYERS,
+    OBSERVATION_SIZE,
+    REACH,
+    rank_rows,
+    table_features,
+)
 from fourkind_env.support.errors import InputError, whole_number
 
 from ..networks.architecture import COMPACT, MAX_DEPTH, MAX_WIDTH, RANK, Architecture
 from ..networks.slots import through_compact_view
-from .muon import Muon
+from .muon import Muon, parameter_groups
 
 _FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action
 _STOCK_OPTIONS = {
@@ -51,8 +62,8 @@ class TorchLayers(nn.ModuleDict):
         return torch.cat(parts, dim=-1)
 
 
-class NetworkPolicy(MaskableActorCriticPolicy):
-    """A policy on ``FourKind-v0``'s spaces, with one of our architectures.
+class MaskedPolicy(MaskableActorCriticPolicy):
+    """A policy on ``FourKind-v0``'s spaces. Given no masks, it reads them off the observations.
 
     ``barrier`` adds that multiple of the legal actions' mean log-probability to the entropy bonus.
     Entropy stops pushing once a move has become very rare, and this does not. So a policy still
@@ -65,7 +76,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        architecture: Architecture,
+        seats: int | None,
         barrier: float,
         **kwargs: Any,
     ) -> None:
@@ -78,41 +89,38 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         for option, unchanged in _STOCK_OPTIONS.items():
             if kwargs.get(option, unchanged) != unchanged:
                 raise InputError(f"{name} would ignore {option}: its size is width and depth")
-        whole_number("width", architecture.width, 1, MAX_WIDTH)
-        whole_number("depth", architecture.depth, 1, MAX_DEPTH)
-        self.architecture = architecture
-        self.barrier = barrier
+        self.seats, self.barrier = seats, barrier  # Without seats, it reads FourKind-v0's view.
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.layers = TorchLayers(self.architecture)
-        for name, layer in self.layers.items():
-            self.init_weights(layer, gain=1.0)
-            layer.get_parameter("weight").data[_LOGIT_ROWS.get(name, slice(0))] *= _LOGIT_GAIN
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+        self.optimizer = self.optimizer_class(self._build_network(), **settings)
         self.optimizer.register_load_state_dict_pre_hook(_keep_state_unless_same_kind)
 
-    def _get_constructor_parameters(self) -> dict[str, Any]:
-        size = {"width": self.architecture.width, "depth": self.architecture.depth}
-        if self.architecture.seats:
-            size["players"] = self.architecture.seats
-        stock = super()._get_constructor_parameters()
-        return stock | size | {"barrier": self.barrier, "net_arch": None}
+    @abstractmethod
+    def _build_network(self) -> Any:
+        """Make the layers, and return their parameters for the optimiser."""
 
+    @abstractmethod
     def outputs(self, inputs: Tensor) -> Tensor:
-        """The logits and then the value, in the architecture's own view."""
-        outputs: Tensor = self.architecture.outputs(self.layers, inputs)
-        return outputs
+        """The logits and then the value, in the network's own view."""
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        own = {"barrier": self.barrier, "net_arch": None}
+        return (
+            super()._get_constructor_parameters()
+            | own
+            | ({"players": self.seats} if self.seats else {})
+        )
 
     def _evaluate(self, obs: PyTorchObs) -> tuple[Tensor, Tensor]:
         assert isinstance(obs, Tensor)
-        if not (seats := self.architecture.seats):
+        if not (seats := self.seats):
             outputs = self.outputs(obs.float())
             return outputs[:, :-1], outputs[:, -1:]
         if torch.jit.is_tracing() or torch.compiler.is_exporting():  # type: ignore[attr-defined,no-untyped-call]
             raise InputError(
-                "a trace of CompactPolicy would ignore its input, since the compact view is worked "
+                "a trace of this policy would ignore its input, since the compact view is worked "
                 "out outside torch: export policy.compact_network(), which reads that view"
             )
         return through_compact_view(
@@ -124,10 +132,9 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def _log_probabilities(self, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         """The log-probabilities and the values. A distribution object would double the time."""
         logits, values = self._evaluate(obs)
-        if masks is not None:
-            legal = torch.as_tensor(masks, device=logits.device).reshape(logits.shape) != 0
-            logits = torch.where(legal, logits, _FORBIDDEN)
-        return logits.log_softmax(dim=1), values
+        masks = legal_actions(obs) if masks is None else masks
+        legal = torch.as_tensor(masks, device=logits.device).reshape(logits.shape) != 0
+        return torch.where(legal, logits, _FORBIDDEN).log_softmax(dim=1), values
 
     def forward(
         self,
@@ -156,17 +163,50 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         self, obs: PyTorchObs, action_masks: np.ndarray[Any, Any] | None = None
     ) -> MaskableDistribution:
         distribution = self.action_dist.proba_distribution(action_logits=self._evaluate(obs)[0])
-        distribution.apply_masking(action_masks)
+        masks: Any = legal_actions(obs) if action_masks is None else action_masks
+        distribution.apply_masking(masks)
         return distribution
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
         return self._evaluate(obs)[1]
 
 
+def legal_actions(observations: Any) -> Tensor:
+    """The masks of ``FourKind-v0``'s observations, in torch."""
+    rows, discards = rank_rows(observations), table_features(observations)[:, DISCARDING, None] > 0
+    in_reach = rows[:, :, REACH[0] : REACH[-1] + 1].sum(dim=1) > 0
+    return torch.cat([~discards, in_reach & ~discards, (rows[:, :, HELD] > 0) & discards], dim=1)
+
+
 def _keep_state_unless_same_kind(optimizer: Optimizer, stored: dict[str, Any]) -> dict[str, Any]:
     """The state to load. SB3's ``set_parameters`` would also give Muon's state to Adam."""
     is_muons = "heads" in stored["param_groups"][0]
     return stored if is_muons == isinstance(optimizer, Muon) else optimizer.state_dict()
+
+
+class NetworkPolicy(MaskedPolicy):
+    """A policy with one of our architectures."""
+
+    def __init__(self, *spaces_and_rate: Any, size: Architecture, **kwargs: Any) -> None:
+        whole_number("width", size.width, 1, MAX_WIDTH)
+        whole_number("depth", size.depth, 1, MAX_DEPTH)
+        self.architecture = size
+        super().__init__(*spaces_and_rate, seats=size.seats, **kwargs)  # type: ignore[misc]
+
+    def _build_network(self) -> Any:
+        self.layers = TorchLayers(self.architecture)
+        for name, layer in self.layers.items():
+            self.init_weights(layer, gain=1.0)
+            layer.get_parameter("weight").data[_LOGIT_ROWS.get(name, slice(0))] *= _LOGIT_GAIN
+        return self.parameters()
+
+    def outputs(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.architecture.outputs(self.layers, inputs)
+        return outputs
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        size = {"width": self.architecture.width, "depth": self.architecture.depth}
+        return super()._get_constructor_parameters() | size
 
 
 class CompactPolicy(NetworkPolicy):
@@ -188,7 +228,9 @@ class CompactPolicy(NetworkPolicy):
         **kwargs: Any,
     ) -> None:
         size = Architecture(COMPACT, width, depth, whole_number("players", players, 1, MAX_PLAYERS))
-        super().__init__(observation_space, action_space, lr_schedule, size, barrier, **kwargs)
+        super().__init__(
+            observation_space, action_space, lr_schedule, size=size, barrier=barrier, **kwargs
+        )
 
     def compact_network(self) -> nn.Sequential:
         """Its own layers as plain torch, to export: from the compact view to logits and a value."""
@@ -214,4 +256,33 @@ class RankPolicy(NetworkPolicy):
         **kwargs: Any,
     ) -> None:
         size = Architecture(RANK, width, depth)
-        super().__init__(observation_space, action_space, lr_schedule, size, barrier, **kwargs)
+        super().__init__(
+            observation_space, action_space, lr_schedule, size=size, barrier=barrier, **kwargs
+        )
+
+
+class OwnNetworkPolicy(MaskedPolicy):
+    """A copy of any module on the compact view, whose outputs begin with the logits and a value."""
+
+    def __init__(
+        self, *spaces_and_rate: Any, network: nn.Module, players: int, **kwargs: Any
+    ) -> None:
+        vars(self)["_given"] = network  # As an attribute, it would be one of the policy's modules.
+        super().__init__(*spaces_and_rate, seats=players, **kwargs)  # type: ignore[misc]
+
+    def _build_network(self) -> Any:
+        self.network: nn.Module = copy.deepcopy(vars(self)["_given"])
+        if self.optimizer_class is not Muon:
+            return self.network.parameters()
+        return parameter_groups(self.network, torch.zeros(2, compact.shape(self.seats or 0)[0]))
+
+    def outputs(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.network(inputs)
+        return outputs[:, : compact.shape(self.seats or 0)[1] + 1]
+
+    def compact_network(self) -> nn.Module:
+        """The module, to export. Any outputs after the value served the critic."""
+        return self.network
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"network": vars(self)["_given"]}

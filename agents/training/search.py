@@ -1,33 +1,111 @@
 """``exploit``: how much a bot gives up to a best response that is trained against it."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.seeds import derive_seed
+from fourkind_env.support.text import quoted
 
-from ..bots.shipped import MASTER
+from ..bots.shipped import SHIPPED
 from ..bots.specs import Bots, Spec, full_spec, spec_name
-from ..evaluation.arena import Arena, reward_interval
-from ..runs.folder import RunFolder
-from ..runs.lifecycle import Out, locate
-from ..runs.run import Run, new_config
-from ..runs.search import Exploitation, Search, SearchSettings, open_search, write_edge
-from .run import finish_run
+from ..evaluation.arena import MAX_GAMES, Arena, Values, reward_interval
+from ..evaluation.statistics import Interval
+from ..networks.policy_file import POLICY_NAME
+from .folder import RunFolder, read_stored
+from .history import steps_made
+from .recipes import CENTRAL
+from .run import (
+    Location,
+    Out,
+    Run,
+    fingerprints_of,
+    is_same_bot,
+    locate,
+    new_config,
+    require_same,
+    require_unchanged,
+    resumed_config,
+)
+from .settings import MAX_STEPS, checked_count
 
-_FROM_SCRATCH = {"width": 128}
-_FROM_A_BOT = {"learning_rate": 1.5e-3}  # bolder than --init alone, since it has a habit to change
-# A start that is not compact learns far more slowly, and gets a share of the steps.
-_FROM_A_SLOW_BOT = {"learning_rate": 7e-4, "gamma": 0.9998, "barrier": 0.0}
-_SLOW_SHARE = 1 / 4
-_MAX_CLOSING_GAMES = 2_000  # of each run, since the search measures them itself
+FORMAT, FORMAT_VERSION = "fourkind-exploit", 3
+EDGE_FORMAT, EDGE_VERSION = "fourkind-edge", 2
+
+DEFAULT_FLAGS: dict[str, Any] = {"players": 2, "steps": 12_000_000, "games": 40_000, "seed": 0}
+_FLAG_LIMITS = {
+    "players": (2, MAX_PLAYERS),
+    "steps": (1, MAX_STEPS),
+    "games": (1, MAX_GAMES),
+    "seed": (0, None),
+}
+# Bolder than --init alone, since the start has habits to change.
+_TRAINING = {
+    "critic": CENTRAL,
+    "num_envs": 1024,
+    "batch_size": 8192,
+    "learning_rate": 1.5e-3,
+    "gae_lambda": 0.8,
+    "ent_coef": 0.003,
+    "barrier": 0.2,
+    "vf_coef": 4,
+    "keep": 6,
+}
+_MAX_CLOSING_GAMES = 2_000  # of the run, since the search measures it itself
 
 SearchProgress = Callable[[int, int, str], None]  # steps made, steps in all, and what is going on
+
+
+def exploit(
+    target: Spec,
+    *,
+    out: Out = None,
+    resume: bool = False,
+    on_progress: SearchProgress | None = None,
+    auto_resume: bool = False,
+    **flags: Any,
+) -> "Exploitation":
+    """Search for a best response to a bot: ``fourkind exploit``, with its flags as keywords."""
+    with open_search(locate(out, resume, auto_resume, is_search=True), target, flags) as search:
+        return search.finish(on_progress or (lambda *_: None))
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """What ``exploit.json`` holds."""
+
+    target: str
+    players: int
+    steps: int  # of all its training together
+    games: int  # to measure the edge; each candidate gets half as many
+    seed: int
+    fingerprint: str = ""  # of the target, unless that is built in; version 1 has none
+
+
+@dataclass(frozen=True)
+class Exploitation:
+    """The best exploiter that a search found.
+
+    Its edge is its mean reward against the target. A better one may exist, so it is a lower bound.
+    """
+
+    target: str
+    players: int
+    edge: float
+    edge_interval: Interval
+    games: int
+    exploiter: str  # a spec
+    deterministic: bool  # whether it makes its likeliest move
+    folder: Path  # the run
+    candidates: dict[str, float]  # their edges on the deals of the choice
+    curve: list[tuple[int, float]]  # the steps of the start and of each checkpoint, and its edge
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"folder": str(self.folder)}
 
 
 class _Candidate(NamedTuple):
@@ -40,114 +118,130 @@ class _Candidate(NamedTuple):
         return f"{name}, likeliest move" if self.deterministic else name
 
 
-def exploit(
-    target: Spec,
-    *,
-    out: Out = None,
-    resume: bool = False,
-    on_progress: SearchProgress | None = None,
-    auto_resume: bool = False,
-    **flags: int,
-) -> Exploitation:
-    """Search for a best response to a bot: ``fourkind exploit``, with its flags as keywords."""
-    with open_search(locate(out, resume, auto_resume, is_search=True), target, flags) as search:
-        return finish_search(search, on_progress)
+@dataclass(frozen=True)
+class Search:
+    """A run against the target, from the best bot at hand, whose checkpoints are candidates."""
+
+    folder: RunFolder
+    settings: SearchSettings
+    bots: Bots
+
+    def finish(self, show: SearchProgress) -> Exploitation:
+        """Play the bots at hand, train on from the best, and measure the best of all afresh."""
+        folder, settings = self.folder, self.settings
+        games = max(1, settings.games // 2)
+        choosing = Arena(settings.players, games, derive_seed(settings.seed, "choice"))
+        edges: dict[_Candidate, float] = {}
+
+        def edge_of(candidate: _Candidate, steps_made: int) -> float:
+            if candidate not in edges:
+                show(steps_made, settings.steps, f"playing {spec_name(candidate.spec)}")
+                edges[candidate] = float(self._play(choosing, candidate).mean())
+            return edges[candidate]
+
+        trials = [full_spec(file) for file in sorted(folder.trials.glob(f"*/{POLICY_NAME}"))]
+        at_hand = [_Candidate(spec) for spec in (*SHIPPED, settings.target, *trials)]
+        at_hand.sort(key=lambda candidate: -edge_of(candidate, 0))
+        spent = sum(self.bots[trial].steps for trial in trials)
+        run = self._plan_run([each.spec for each in at_hand], spent)
+        run.store()
+        note = f"going on from {spec_name(run.settings.init)}"
+        run.finish(lambda made, total, _: show(min(made, total), total, note))
+
+        start = _Candidate(run.settings.init)
+        curve = [(0, edges[start])] if start in edges else []
+        last = steps_made(folder)
+        for steps, path in (folder.kept_bots() | {last: folder.path}).items():
+            curve.append((steps, edge_of(_Candidate(full_spec(path)), settings.steps)))
+        edge_of(_Candidate(full_spec(folder.path), deterministic=False), settings.steps)
+
+        best = max(edges, key=edges.__getitem__)
+        measuring = Arena(settings.players, settings.games, derive_seed(settings.seed, "report"))
+        rewards = self._play(measuring, best)
+        found = Exploitation(
+            target=spec_name(settings.target),
+            players=settings.players,
+            edge=float(rewards.mean()),
+            edge_interval=reward_interval(rewards, settings.players),
+            games=measuring.games,
+            exploiter=spec_name(best.spec),
+            deterministic=best.deterministic,
+            folder=folder.path,
+            candidates={candidate.label: edge for candidate, edge in edges.items()},
+            curve=curve,
+        )
+        stored = found.as_json() | {
+            "steps": settings.steps,
+            "target_fingerprint": self.bots[settings.target].fingerprint,
+            "exploiter_fingerprint": self.bots[best.spec].fingerprint,
+        }
+        folder.write_document(folder.edge, EDGE_FORMAT, EDGE_VERSION, stored)
+        return found
+
+    def _plan_run(self, starts: list[str], steps_spent: int) -> Run:
+        """The run that has begun, or else one from the first start that has a compact network."""
+        folder, settings = self.folder, self.settings
+        steps, opponent = max(1, settings.steps - steps_spent), (settings.target,)
+        if folder.is_run():
+            flags = {"steps": max(steps, folder.read_config().settings.steps), "opponent": opponent}
+            return Run(folder, resumed_config(folder, flags, self.bots), self.bots)
+        flags = {"players": settings.players, "opponent": opponent, "steps": steps, **_TRAINING}
+        flags |= {"seed": settings.seed, "eval_games": min(settings.games, _MAX_CLOSING_GAMES)}
+        for start in starts:
+            with contextlib.suppress(InputError):
+                return Run(folder, new_config(flags | {"init": start}, self.bots), self.bots)
+        raise AssertionError("most shipped bots are starts")
+
+    def _play(self, arena: Arena, candidate: _Candidate) -> Values:
+        """The candidate's mean reward against the target in each deal."""
+        challenger = arena.enter(self.bots[candidate.spec], 0, candidate.deterministic)
+        target = arena.enter(self.bots[self.settings.target], 1)
+        return arena.play_match(challenger, target).rewards(arena.players)
 
 
-def finish_search(search: Search, on_progress: SearchProgress | None) -> Exploitation:
-    """Try each start briefly, train on from the best, choose a candidate, and measure it afresh."""
-    folder, settings, bots = search.folder, search.settings, search.bots
-    show, steps_done = on_progress or (lambda *_: None), 0
-
-    def train_in(place: RunFolder, init: str, steps: int, note: str) -> None:
-        def report(made: int, total: int, _: object) -> None:
-            show(steps_done + steps * min(made, total) // total, settings.steps, note)
-
-        with place.lock():
-            run = _plan_run(place, settings, init, steps, bots)
-            run.store()
-            finish_run(run, report)
-
-    trials = []
-    for name, init in _starts(settings, bots).items():
-        trial = RunFolder(folder.trials / name)
-        train_in(trial, init, settings.steps_per_trial, f"trying a start from {name}")
-        trials.append(_Candidate(full_spec(trial.path)))
-        steps_done += settings.steps_per_trial
-
-    games = max(1, settings.games // 2)
-    choosing = Arena(settings.players, games, derive_seed(settings.seed, "choice"))
-    edges = {trial: _play(choosing, trial, search).mean() for trial in trials}
-    start = _earlier_start(folder) or max(edges, key=edges.__getitem__).spec
-    steps_left = max(1, settings.steps - steps_done)
-    train_in(folder, start, steps_left, f"going on from {Path(start).name}")
-
-    show(settings.steps, settings.steps, "measuring")
-    longest = full_spec(folder.path)
-    sampling = _Candidate(longest, deterministic=False)
-    for candidate in (_Candidate(longest), sampling, _Candidate(settings.target)):
-        edges[candidate] = _play(choosing, candidate, search).mean()
-    best = max(edges, key=edges.__getitem__)
-    measuring = Arena(settings.players, settings.games, derive_seed(settings.seed, "report"))
-    rewards = _play(measuring, best, search)
-    found = Exploitation(
-        target=spec_name(settings.target),
-        players=settings.players,
-        edge=float(rewards.mean()),
-        edge_interval=reward_interval(rewards, settings.players),
-        games=measuring.games,
-        exploiter=spec_name(best.spec),
-        deterministic=best.deterministic,
-        folder=folder.path,
-        candidates={candidate.label: float(edge) for candidate, edge in edges.items()},
-    )
-    write_edge(search, found, bots[best.spec])
-    return found
+@contextlib.contextmanager
+def open_search(location: Location, target: Any, flags: Mapping[str, Any]) -> Iterator[Search]:
+    """A search that is checked, stored and locked."""
+    bots, flags = Bots(), _checked_flags(flags)
+    spec = bots.add(target)
+    if location.resumed:
+        settings = _resumed_settings(location.resumed, spec, flags, bots)
+    else:
+        settings = SearchSettings(spec, **DEFAULT_FLAGS | flags)
+    bots[spec].load(players=settings.players)
+    fingerprint = fingerprints_of([spec], bots).get(spec, "")
+    settings = replace(settings, fingerprint=fingerprint)
+    with location.open() as folder:
+        folder.write_document(folder.search, FORMAT, FORMAT_VERSION, settings)
+        yield Search(folder, settings, bots)
 
 
-def _starts(settings: SearchSettings, bots: Bots) -> dict[str, str]:
-    """Each trial's ``--init``. The target is one if we can train its network at this table."""
-    starts = {"scratch": "", MASTER: MASTER}
-    try:
-        seats = bots[settings.target].policy(settings.players).architecture.seats
-    except InputError:
-        return starts
-    if settings.target != MASTER and seats in (None, settings.players):
-        starts["target"] = settings.target
-    return starts
+def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := flags.keys() - _FLAG_LIMITS.keys():
+        known = ", ".join(_FLAG_LIMITS)
+        raise InputError(f"the setting {quoted(min(unknown))} is unknown: there are {known}")
+    return {name: checked_count(name, value, *_FLAG_LIMITS[name]) for name, value in flags.items()}
 
 
-def _earlier_start(folder: RunFolder) -> str | None:
-    """The trial that the long run of a resumed search went on from."""
-    if not folder.is_run():
-        return None
-    return full_spec(folder.trials / Path(folder.read_config().settings.init).name)
+def _resumed_settings(
+    folder: RunFolder, target: str, flags: dict[str, Any], bots: Bots
+) -> SearchSettings:
+    """The stored settings, with more steps if they are asked for, and the target's new place."""
+    stored = _read_settings(folder)
+    known = {stored.target: stored.fingerprint} if stored.fingerprint else {}
+    if not is_same_bot(stored.target, target, known, bots):
+        raise InputError(f"the bot cannot change: the search to resume has '{stored.target}'")
+    if (steps := flags.get("steps", stored.steps)) < stored.steps:
+        raise InputError(f"--steps can only grow: the search to resume has {stored.steps:,}")
+    settings = replace(stored, target=target, steps=steps)
+    require_same(flags, asdict(settings), "the search to resume")
+    require_unchanged([target], known, bots)
+    return settings
 
 
-def _plan_run(
-    folder: RunFolder, settings: SearchSettings, init: str, steps: int, bots: Bots
-) -> Run:
-    """One of the search's runs. If it has begun, only its steps and its bots' places change."""
-    flags: dict[str, Any] = {
-        "players": settings.players,
-        "opponent": (settings.target,),
-        "seed": settings.seed,
-        "eval_games": min(settings.games, _MAX_CLOSING_GAMES),
-    }
-    flags |= _FROM_A_BOT | {"init": init} if init else _FROM_SCRATCH
-    if init and not bots[init].policy(settings.players).architecture.seats:
-        steps = max(1, int(steps * _SLOW_SHARE))
-        flags |= _FROM_A_SLOW_BOT
-    config = new_config(flags | {"steps": steps}, bots)
-    if folder.is_run():
-        begun = folder.read_config()
-        kept = replace(begun.settings, steps=steps, opponent=(settings.target,), init=init)
-        config = config._replace(settings=kept, command=begun.command)
-    return Run(folder, config, bots)
-
-
-def _play(arena: Arena, candidate: _Candidate, search: Search) -> NDArray[np.float64]:
-    """The candidate's mean reward against the target in each deal."""
-    challenger = arena.enter(search.bots[candidate.spec], 0, candidate.deterministic)
-    target = arena.enter(search.bots[search.settings.target], 1)
-    return arena.play_match(challenger, target).rewards(arena.players)
+def _read_settings(folder: RunFolder) -> SearchSettings:
+    if not folder.search.exists():
+        raise InputError(f"{folder.path} holds nothing to resume: it has no {folder.search.name}")
+    with read_stored(folder.search, FORMAT, FORMAT_VERSION, SearchSettings) as stored:
+        _checked_flags({name: getattr(stored, name) for name in _FLAG_LIMITS})
+    return stored

@@ -7,7 +7,7 @@ set -e
 
 stage() {
   name=$1; shift
-  fourkind train --auto-resume --out runs/champion/$name "$@"
+  fourkind train --auto-resume --out runs/champion/$name --recipe quick --gamma 0.999 "$@"
 }
 
 GREEDY="--opponent greedy" BLOCKER="--opponent blocker" SELF="--opponent self"

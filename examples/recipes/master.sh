@@ -8,7 +8,8 @@ set -e
 against() { for spec; do printf ' --opponent %s' "$spec"; done; }
 stage() {
   name=$1; shift
-  fourkind train --auto-resume --out runs/master/$name --width 128 --num-envs 1024 --n-steps 32 \
+  fourkind train --auto-resume --out runs/master/$name --recipe quick \
+    --width 128 --num-envs 1024 --n-steps 32 \
     --batch-size 2048 --optimizer adam --gae-lambda 0.9 --past-share 0 --barrier 0.4 "$@"
 }
 

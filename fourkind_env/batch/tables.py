@@ -123,37 +123,37 @@ class Tables(OwnsArrays):
         self._num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
         self._rewarded_seats = self.num_players if reward_every_seat else 1
         self._seating = Seating(self.count, self.num_players, use_table_rng)
-        self._array = new_tables(self.count, self.num_players)
+        self.array = new_tables(self.count, self.num_players)
         if max_rounds is not None:
             max_turns = whole_number("max_rounds", max_rounds, 1) * self.num_players
-            self._array["max_turns"] = min(max_turns, NO_LIMIT)
-        self._array["max_redeals"] = MAX_REDEALS
-        self._array["movers"] = CALLER
-        self._array["abandoned"] = True
+            self.array["max_turns"] = min(max_turns, NO_LIMIT)
+        self.array["max_redeals"] = MAX_REDEALS
+        self.array["movers"] = CALLER
+        self.array["abandoned"] = True
         self._seeds = np.full(self.count, UNKNOWN_SEED, dtype=object)  # of any size
-        self._only_game = game_at(self._array) if single else None
+        self._only_game = game_at(self.array) if single else None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Restore it so that whoever held the live game, and was copied along, holds the copy's."""
         super().__setstate__(state)
         if self._only_game:
-            self._array = table_of(self._only_game)
+            self.array = table_of(self._only_game)
 
     # Who plays.
 
     def seat(self, seat: Seat, number: int, where: Where = slice(None)) -> None:
-        self._seating.seat(self._array, seat, number, where)
+        self._seating.seat(self.array, seat, number, where)
 
     def seat_opponents(
         self, opponents: Opponents, where: Where = slice(None), self_play: bool = False
     ) -> None:
         """Fill all seats but seat 0, as ``Seating.seat_opponents`` does."""
-        self._seating.seat_opponents(self._array, opponents, where, self_play)
+        self._seating.seat_opponents(self.array, opponents, where, self_play)
 
     def rivals(self, where: slice = slice(None)) -> NDArray[np.str_]:
         """The specs of those who play the current games, by table and seat from seat 1 on."""
         self.require_dealt()
-        return self._seating.rivals(self._array[where])
+        return self._seating.rivals(self.array[where])
 
     def lineup_at(self, index: int) -> Lineup:
         lineup: Lineup = self._seating.lineups[index]
@@ -162,30 +162,30 @@ class Tables(OwnsArrays):
     def end_games(self, where: Where = slice(None)) -> None:
         """Tell bots that remember that the games here are over."""
         if self._seating.any_remembers:
-            self._seating.close_games(self._array, self.everywhere[where])
+            self._seating.close_games(self.array, self.everywhere[where])
 
     # How things stand. The arrays are copies.
 
     @property
     def winners(self) -> NDArray[np.int64]:
         """Each table's winner, or ``NOBODY``."""
-        return self._array["winner"].astype(np.int64)
+        return self.array["winner"].astype(np.int64)
 
     @property
     def turns(self) -> NDArray[np.int64]:
-        return self._array["turns"].astype(np.int64)
+        return self.array["turns"].astype(np.int64)
 
     @property
     def seats_to_move(self) -> NDArray[np.int8]:
-        return self._array["current"].astype(np.int8)
+        return self.array["current"].astype(np.int8)
 
     def game(self, index: int = 0) -> Game:
         """The live game at a table."""
         self.require_dealt()
-        return self._only_game or game_at(self._array[index : index + 1])
+        return self._only_game or game_at(self.array[index : index + 1])
 
     def require_dealt(self) -> None:
-        if not self._array["deals"][0]:
+        if not self.array["deals"][0]:
             raise ResetNeeded("there is no game before the first reset()")
 
     def seed_at(self, index: int) -> int:
@@ -195,27 +195,27 @@ class Tables(OwnsArrays):
     def hands(self) -> NDArray[np.int8]:
         """Copies by table, seat and rank, in playing order from the observer."""
         self.require_dealt()
-        return hands_at(self._array, self.observers())
+        return hands_at(self.array, self.observers())
 
     def seen_from(self, seat: int, where: Indices) -> tuple[Observations, Masks]:
         """What a seat sees at these tables, if it is to move there or their episodes are over."""
         observations = np.empty((len(where), self.num_features), dtype=np.float32)
         masks = np.empty((len(where), self.num_actions), dtype=np.int8)
-        kernels.show_seat(self._array, where, seat, self._compact_seats, observations, masks)
+        kernels.show_seat(self.array, where, seat, self._compact_seats, observations, masks)
         return observations, masks
 
     def mask_at(self, index: int) -> Masks:
         """The caller's legal actions at one table."""
         self.require_dealt()
         mask = np.empty(self.num_actions, dtype=np.int8)
-        kernels.mask_table(self._array, index, self._compact_seats, mask)
+        kernels.mask_table(self.array, index, self._compact_seats, mask)
         return mask
 
     def final_info(self, status: int, index: int, seat: int = LEARNER) -> dict[str, Any]:
         """What the last step of a table's episode adds to a seat's info."""
-        winner = int(self._array["winner"][index])
+        winner = int(self.array["winner"][index])
         info = {"winner": winner, "is_success": winner == seat}
-        if status == FORFEITED and seat == self._array["current"][index]:
+        if status == FORFEITED and seat == self.array["current"][index]:
             info["illegal_action"] = True
         return info
 
@@ -225,7 +225,7 @@ class Tables(OwnsArrays):
         """Let a generator decide the deals to come, and the bots' choices."""
         seed = int(generator.integers(2**63))
         for index in self.everywhere[where].tolist():
-            self._array["game_rng"][index] = derive_seed(seed, f"table {index}")
+            self.array["game_rng"][index] = derive_seed(seed, f"table {index}")
         self._seeds[where] = UNKNOWN_SEED
         self._seating.reseed(seed)
 
@@ -243,7 +243,7 @@ class Tables(OwnsArrays):
             where = self.everywhere
         if len(where) < self.count and not self.in_play:
             raise ResetNeeded("reset all the tables before resetting only some")
-        before = self._array[where]
+        before = self.array[where]
         fresh, used = before.copy(), self._seeds[where]
         for position, seed in enumerate(seeds):
             if seed is not None or not fresh["game_rng"][position]:  # It has no stream yet.
@@ -255,11 +255,11 @@ class Tables(OwnsArrays):
             self._seating.reseed(seeds[0])
 
         was_in_play = self.in_play
-        self._array[where] = fresh
+        self.array[where] = fresh
         result = self._new_result()
         self.restart(where, result)
         if result.done[where].any():
-            self._array[where], self.in_play = before, was_in_play
+            self.array[where], self.in_play = before, was_in_play
             raise InputError("with this deck the game is over before the first step")
         self._seeds[where] = used
         if len(where) < self.count:
@@ -284,7 +284,7 @@ class Tables(OwnsArrays):
             )
         moves = given.astype(np.int64)
         refused = kernels.first_illegal_action(
-            self._array, moves, self.num_actions, strict, self._compact_seats
+            self.array, moves, self.num_actions, strict, self._compact_seats
         )
         if refused != NOBODY:
             raise IllegalMove(f"table {refused}: {self._why_illegal(refused, given[refused])}")
@@ -305,17 +305,17 @@ class Tables(OwnsArrays):
         pools = self._seating.pools
         while True:
             mover, reward = kernels.step_table(
-                self._array, pools, mover, move, strict, self._compact_seats, observation, mask
+                self.array, pools, mover, move, strict, self._compact_seats, observation, mask
             )
             if mover < FIRST_AGENT:
                 break
-            move = self._seating.ask(self._array, mover, self.everywhere).item()
+            move = self._seating.ask(self.array, mover, self.everywhere).item()
         if mover == kernels.OUT_OF_TURN:
             raise ResetNeeded("no episode is waiting for a move: call reset() before step()")
         if mover == kernels.ILLEGAL:
             raise IllegalMove(self._why_illegal(0, action))
         if self._seating.any_remembers:
-            self._seating.close_games(self._array, self.everywhere[: is_over(mover)])
+            self._seating.close_games(self.array, self.everywhere[: is_over(mover)])
         return observation, mask, mover, reward
 
     def restart(self, ended: Indices, result: StepResult) -> None:
@@ -331,12 +331,12 @@ class Tables(OwnsArrays):
 
     def abandon(self, where: Where) -> None:
         """End the episodes here, so that the next step deals."""
-        self._array["abandoned"][where] = True
+        self.array["abandoned"][where] = True
         self.end_games(where)
 
     def observers(self) -> NDArray[np.int8]:
         """Whose view each table shows: the mover's, or seat 0's once the episode is over."""
-        array = self._array
+        array = self.array
         is_cut_off = array["abandoned"] | (array["turns"] >= array["max_turns"])
         goes_on = (array["winner"] == NOBODY) & ~(array["forfeited"] | is_cut_off)
         return np.asarray(self.seats_to_move * goes_on)
@@ -354,25 +354,25 @@ class Tables(OwnsArrays):
 
     def play(self, seeds: Sequence[int]) -> None:
         """Play a game at every table, from that table's seed. The first seed is also the bots'."""
-        self._array["game_rng"][:, 0] = np.array([*map(derive_seed, seeds)], dtype=np.uint64)
-        self._array["abandoned"], self._array["max_redeals"] = True, 0
+        self.array["game_rng"][:, 0] = np.array([*map(derive_seed, seeds)], dtype=np.uint64)
+        self.array["abandoned"], self.array["max_redeals"] = True, 0
         self._seating.reseed(seeds[0])
         self.play_again(self.count)
 
     def play_again(self, count: int) -> None:
         """Play the next game of their streams at the first so many tables."""
         if self.move_log:
-            self.move_log.begin(self._array, self._seating.pools)
+            self.move_log.begin(self.array, self._seating.pools)
         self._deal(self.everywhere[:count], self._new_result())
 
     def play_out(self, games: TableArray, first_actions: Actions) -> StepResult:
         """Put these games on the first tables, make a move in each, and let the bots play on."""
         where = self.everywhere[: len(games)]
         for setting in ("max_turns", "movers", "members", "pools"):
-            games[setting] = self._array[setting][: len(games)]
+            games[setting] = self.array[setting][: len(games)]
         # As bytes, since NumPy copies structures field by field.
-        self._array[: len(games)].view(np.uint8)[:] = games.view(np.uint8)
-        self._seating.draw_from_pools(self._array, where)
+        self.array[: len(games)].view(np.uint8)[:] = games.view(np.uint8)
+        self._seating.draw_from_pools(self.array, where)
         result = self._new_result()
         self._play(where, first_actions, result)
         return StepResult._make(array[: len(games)] for array in result)
@@ -401,7 +401,7 @@ class Tables(OwnsArrays):
                     self._advance(its_tables, self._ask(mover, its_tables), result)
             waiting = bool(is_bot(result.statuses).any())
         if self._seating.any_remembers:
-            self._seating.close_games(self._array, result.ended)
+            self._seating.close_games(self.array, result.ended)
         self.in_play = True
 
     def _deal(self, where: Indices, result: StepResult) -> None:
@@ -409,7 +409,7 @@ class Tables(OwnsArrays):
         self._play(where, np.zeros(len(where), dtype=np.int64), result)
 
     def _ask(self, mover: int, where: Indices) -> Actions:
-        actions = self._seating.ask(self._array, mover, where)
+        actions = self._seating.ask(self.array, mover, where)
         if self.move_log:
             self.move_log.add(where, actions)
         return actions
@@ -418,7 +418,7 @@ class Tables(OwnsArrays):
         """Make one move at each table, and return whether any is then waiting for a bot."""
 
         def advance(part: slice) -> bool:
-            tables, pools, seats = self._array, self._seating.pools, self._compact_seats
+            tables, pools, seats = self.array, self._seating.pools, self._compact_seats
             return kernels.step_tables(tables, pools, where[part], actions[part], seats, *result)
 
         threads = min(self._num_threads, len(where) // MIN_TABLES_PER_THREAD)

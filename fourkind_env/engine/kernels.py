@@ -31,7 +31,8 @@ DEALER = -1
 # In place of an action: the heuristics are to go on after their pause.
 GO_ON = -1
 
-kernel = kernel_decorator([*Path(__file__).parent.glob("*.py"), Path(layout.__file__)])
+SOURCES = [*Path(__file__).parent.glob("*.py"), Path(layout.__file__)]
+kernel = kernel_decorator(SOURCES)
 
 # One game, with no episode around it.
 

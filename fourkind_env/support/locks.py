@@ -1,6 +1,7 @@
 """Keeping a second process out of a folder that one is writing to."""
 
 import contextlib
+import errno
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,19 +9,28 @@ import filelock
 
 from .errors import InputError
 
-LOCK_NAME = ".lock"
+LOCK_NAME, LEASE_NAME = ".lock", ".lease"
+LEASE_SECONDS = 15
 
 
 @contextlib.contextmanager
 def lock_folder(folder: Path, if_locked: str) -> Iterator[None]:
     """Make the folder and hold it, or raise ``InputError(if_locked)`` if another process does.
 
-    The system releases the lock if this process is killed.
+    The system releases the lock if this process is killed. On a disk that has no locks it is a
+    lease instead, which this process renews, and which another takes once it has run out.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(folder / LOCK_NAME, blocking=False).acquire()
-    except filelock.Timeout:
-        raise InputError(if_locked) from None
-    with held:
+    with contextlib.ExitStack() as held:
+        try:
+            try:
+                lock = filelock.FileLock(folder / LOCK_NAME, blocking=False, fallback_to_soft=False)
+                held.enter_context(lock)
+            except OSError as error:
+                if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+                    raise
+                times = {"lease_duration": LEASE_SECONDS, "timeout": 1.5 * LEASE_SECONDS}
+                held.enter_context(filelock.SoftFileLease(folder / LEASE_NAME, **times))  # type: ignore[arg-type]
+        except filelock.Timeout:
+            raise InputError(if_locked) from None
         yield

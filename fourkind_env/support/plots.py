@@ -1,6 +1,8 @@
 """Plots as files, with matplotlib loaded only when one is wanted."""
 
+import importlib.util
 import io
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,13 @@ from .errors import InputError, require_extra
 from .files import write_atomically
 
 KINDS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def drop_missing_backend() -> None:
+    """A notebook hands its backend on to every command, where matplotlib may fail to find it."""
+    kind, _, module = os.environ.get("MPLBACKEND", "").partition("://")
+    if kind == "module" and not importlib.util.find_spec(module.partition(".")[0]):
+        del os.environ["MPLBACKEND"]
 
 
 def plot_format(path: Path) -> str:

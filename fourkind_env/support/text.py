@@ -1,10 +1,12 @@
 """Values as text for people: safe for a terminal, and worded the same way everywhere."""
 
 import os
+import re
 import reprlib
 import shlex
 import subprocess
 from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 
 # Other spaces, and the joiners that Persian and emoji need.
@@ -54,3 +56,15 @@ def percent(chance: float) -> str:
     if 0.99 < chance < 1:
         return ">99%"
     return f"{chance:.0%}"
+
+
+def parse_count(text: str) -> int | None:
+    """A whole number as people write large ones: 20000, 20,000, 20_000, 2e4, 20k or 0.02M."""
+    spelled = text.strip().lower().replace("_", "")
+    if re.fullmatch(r"\d{1,3}(,\d{3})+", spelled):
+        spelled = spelled.replace(",", "")
+    if match := re.fullmatch(r"(-?\d{1,40}(?:\.\d{1,9})?(?:e\d\d?)?)([km]?)", spelled):
+        number = Fraction(match[1]) * {"": 1, "k": 1_000, "m": 1_000_000}[match[2]]
+        if number.denominator == 1:
+            return int(number)
+    return None

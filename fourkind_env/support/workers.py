@@ -16,6 +16,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import IO, Any, Self, TypeVar
 
+import cloudpickle
+
 from .interrupts import defer_interrupts, sigterm_as_interrupt
 
 Result = TypeVar("Result")
@@ -41,7 +43,7 @@ def usable_cores() -> int:
 
 
 class Workers:
-    """Runs calls of importable functions, in processes that start when they are first needed.
+    """Runs calls of functions, in processes that start when they are first needed.
 
     Use it in a ``with`` block, or ``close`` it. That, like this process's death, raises
     ``KeyboardInterrupt`` once in each running call. Any thread may submit.
@@ -66,7 +68,7 @@ class Workers:
 
         With ``on_progress``, the function gets that keyword, whose calls arrive in a thread.
         """
-        call = pickle.dumps((function, args, on_progress is not None))
+        call = cloudpickle.dumps((function, args, on_progress is not None))
         return self._threads.submit(self._run, call, on_progress)
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourkind_agents.networks.policy_file import load_policy
-from fourkind_agents.runs.folder import RunFolder
+from fourkind_agents.training.folder import RunFolder
 from fourkind_env import Card, InputError
 from fourkind_env.console import answers
 from fourkind_env.games.record_format import load_record

@@ -92,7 +92,7 @@ def test_every_kernel_gives_the_same_without_the_compiler(tmp_path):
 
 
 if __name__ == "__main__":
-    import fourkind_agents.training.trainer  # noqa: F401  (Imports are slow under the profiler.)
+    import fourkind_agents.training.loop  # noqa: F401  (Imports are slow under the profiler.)
 
     with cProfile.Profile() as profile:
         found = results(Path(sys.argv[1]))

@@ -2,18 +2,16 @@
 
 import json
 import re
-import runpy
 import shlex
 import sys
 from dataclasses import fields
 
-import numpy as np
 import pytest
 from helpers import ROOT, SIZES, python
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.cli import build_parser
-from fourkind_agents.runs.settings import Settings, flag
+from fourkind_agents.training.settings import Settings, flag
 from fourkind_env import Game, compact, layout
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -69,10 +67,10 @@ def test_the_documented_layout_is_the_real_one():
 def test_every_training_setting_is_documented():
     text = (ROOT / "docs" / "training.md").read_text("utf-8")
     for setting in fields(Settings):
-        default = (
-            "".join(setting.default) if isinstance(setting.default, tuple) else setting.default
-        )
-        assert f"| `{flag(setting.name)}` | {default} |".replace("  ", " ") in text.replace(",", "")
+        values = (getattr(Settings(recipe=name), setting.name) for name in ("strong", "quick"))
+        cells = (" ".join(dict.fromkeys(it)) if isinstance(it, tuple) else it for it in values)
+        row = "| `{}` | {} | {} |".format(flag(setting.name), *cells)
+        assert " ".join(row.split()) in text.replace(",", "")
 
 
 @pytest.mark.slow
@@ -105,20 +103,11 @@ def test_self_play_learns_to_beat_a_bot_that_it_never_met(fourkind):
     assert run_arena(["policy.npz", "greedy"], games=2000, seed=1)[0].win > 0.4
 
 
-@pytest.mark.parametrize("players", [1, 2, 4])
-def test_the_self_play_example_gives_each_seat_the_trainers_advantages(players):
-    import torch
-
-    from fourkind_agents.training.kernels import seat_advantages
-
-    example, rng = runpy.run_path(ROOT / "examples" / "self_play_ppo.py"), np.random.default_rng(0)
-    seats, ended = rng.integers(players, size=(13, 50), dtype=np.int8), rng.random((12, 50)) < 0.1
-    values, rewards = (rng.random(shape, np.float32) for shape in ((13, 50), (12, 50, players)))
-    course, expected = (seats, values, rewards, ended), np.empty((12, 50), np.float32)
-    seat_advantages(*course, example["GAMMA"], example["LAMBDA"], expected)
-    advantages, known = example["seat_advantages"](*map(torch.from_numpy, course))
-    np.testing.assert_allclose(advantages, expected, atol=1e-5)
-    np.testing.assert_array_equal(known, expected != 0)
+@pytest.mark.slow
+def test_mirror_descent_learns(fourkind):
+    loss = ROOT / "examples" / "mirror_descent:loss"
+    assert fourkind("train", "--loss", loss, "--steps", "1M", "--eval-games", 4).status == 0
+    assert run_arena(["runs/1", "greedy"], games=2000, seed=1)[0].win > 0.5
 
 
 @pytest.mark.parametrize("arguments", [["-f", "kernel-1.json"], ["--f=kernel-1.json"]])

@@ -1,37 +1,41 @@
 """The critic that knows the rivals' hands: what it knows, and that the bot is none the wiser."""
 
+import io
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from helpers import TINY, FirstLegal, batch_of_positions
 from sb3_contrib import MaskablePPO
 
 from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import Bots
-from fourkind_agents.runs.folder import RunFolder
-from fourkind_agents.runs.metrics import read_progress
-from fourkind_agents.runs.settings import Settings
 from fourkind_agents.training import train
-from fourkind_agents.training.central_critic import facts_at
 from fourkind_agents.training.environment import TrainingEnv
+from fourkind_agents.training.folder import RunFolder
+from fourkind_agents.training.history import read_progress
+from fourkind_agents.training.settings import Settings
 from fourkind_env import InputError
 
 
 def test_the_facts_tell_free_groups_from_blocked_ones():
-    hands = np.zeros((1, 3, 13), np.int8)
-    hands[0, 0, [0, 1]] = 3, 1  # The mover's triple lacks a card that the last seat holds.
-    hands[0, 1, [1, 2]] = 2, 2  # The mover holds a copy of one pair, and the other pair is free.
-    hands[0, 2, [0, 3]] = 1, 3
-    [facts] = facts_at(hands, np.array([0.25]), np.array([1]), count=21)
+    # The mover's triple lacks a card that the last seat holds. Of the next seat's pairs, the mover
+    # holds a copy of one, and the other is free.
+    deck = "2H 2D 2C 3H  3D 3C 4H 4D  2S 5H 5D 5C"
+    settings = Settings(critic="central", players=3, opponent=("self",), num_envs=1, past_share=0)
+    env = TrainingEnv(settings, Bots(), FirstLegal(), seed=0)
+    env._observe(*env._env.reset(options={"deck": deck, "first_player": 0}))
+    [facts] = env.facts
     # For each seat, pairs and then triples: free, held up by the mover, or by somebody else.
     assert facts[:18].reshape(3, 6).tolist() == [
         [0, 0, 0, 0, 0, 1],
         [1, 1, 0, 0, 0, 0],
         [0, 0, 0, 1, 0, 0],
     ]
-    assert facts[18:].tolist() == [0.25, 0, 1]
+    assert facts[18:].tolist() == [0, 1]
 
 
 def test_it_knows_each_tables_opponent_and_how_long_its_game_has_lasted():
@@ -39,10 +43,10 @@ def test_it_knows_each_tables_opponent_and_how_long_its_game_has_lasted():
     env, longest = TrainingEnv(settings, Bots(), FirstLegal(), seed=0), np.zeros(4)
     assert env.facts[:, -2:].tolist() == [[1, 0], [0, 1], [1, 0], [0, 1]]
     for _ in range(60):
-        ended = env.step(env.masks.argmax(axis=1)).ended
+        ended = env.step(env.masks.byte().argmax(1)).truncated
         assert (env.facts[ended, -3] < 0.21).all()
-        longest = np.maximum(longest, env.facts[:, -3])
-    assert longest.tolist() == [1, 1, 1, 1]
+        longest = np.maximum(longest, env.facts[:, -3].numpy())
+    assert longest == pytest.approx(0.9, abs=0.11)
 
 
 def test_hundreds_of_opponents_keep_the_facts_few():
@@ -71,18 +75,22 @@ def test_its_run_is_an_ordinary_bot_and_an_ordinary_model(fourkind, players):
 @pytest.mark.slow
 def test_a_resumed_run_goes_on_with_the_critic_that_it_had(fourkind):
     def head(name):
-        return np.array(read_progress(RunFolder(Path(name))).critic_head["weight"])
+        content = zipfile.ZipFile(f"{name}/model.zip").read("critic.pt")
+        weights, optimiser = torch.load(io.BytesIO(content), weights_only=True)
+        return weights["weight"], optimiser["state"][0]["step"]
 
     train(out="first", critic="central", steps=20_480, **TINY)
     shutil.copytree("first", "longer")
     train(out="longer", resume=True, steps=20_736)
-    assert 0 < abs(head("longer") - head("first")).mean() < abs(head("first")).mean() / 10
+    (first, updates), (longer, all_updates) = head("first"), head("longer")
+    assert 0 < abs(longer - first).mean() < abs(first).mean() / 10
+    assert (updates, all_updates) == (160, 162)
 
 
 @pytest.mark.slow
 def test_from_a_trained_bot_it_starts_out_as_that_bots_own_critic(fourkind):
     def first_metrics(critic):
-        train(out=critic, critic=critic, init="grandmaster", steps=1, eval_games=2)
+        train(out=critic, critic=critic, recipe="quick", init="grandmaster", steps=1, eval_games=2)
         return read_progress(RunFolder(Path(critic))).history[0]["metrics"]
 
     central, plain = (first_metrics(each)["explained_variance"] for each in ("central", "plain"))
@@ -91,7 +99,9 @@ def test_from_a_trained_bot_it_starts_out_as_that_bots_own_critic(fourkind):
 
 @pytest.mark.slow
 def test_it_learns_and_so_does_the_bots_own_value(fourkind):
-    result = train(out="run", critic="central", gae_lambda=0.6, steps=500_000, eval_games=1000)
+    result = train(
+        out="run", recipe="quick", critic="central", gae_lambda=0.6, steps=500_000, eval_games=1000
+    )
     assert result.results[0].win > 0.6
     values = load_agent("run").values(batch_of_positions(2, 8)[0])
     assert 0 < values.mean() < 1

@@ -14,8 +14,8 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from fourkind_agents.networks.policy_file import load_policy
-from fourkind_agents.runs.folder import RunFolder
-from fourkind_agents.training import FourKindVecEnv, evaluation, group, train, train_seeds
+from fourkind_agents.training import FourKindVecEnv, group, loop, train, train_seeds
+from fourkind_agents.training.folder import RunFolder
 from fourkind_env import InputError
 
 pytestmark = pytest.mark.slow
@@ -78,7 +78,7 @@ def test_ctrl_c_saves_a_group_and_it_resumes_with_the_seeds_that_had_not_begun(
     assert steps_of("runs/1/seed-3") == steps_of("runs/1/seed-5") == made + 256
 
 
-@pytest.mark.parametrize("seeds", [0, 1001, [], [1, 1], [-1], "3", None, 2.5])
+@pytest.mark.parametrize("seeds", [0, 1001, [], [1, 1], [-1], "three", None, 2.5])
 def test_bad_seeds_leave_nothing(fourkind, seeds):
     with pytest.raises(InputError, match="seed"):
         train_seeds(seeds)
@@ -106,7 +106,7 @@ def test_one_command_line_serves_a_job_that_sigterm_stops(fourkind):
 
 
 def test_an_eval_opponent_is_logged_and_changes_nothing_in_the_learning(fourkind, monkeypatch):
-    monkeypatch.setattr(evaluation, "TIME_SHARE", 1)
+    monkeypatch.setattr(loop, "MEASURING_SHARE", 1)
     measured = train(out="a", steps=1024, eval_against=["random", "greedy"], **TINY)
     train(out="b", steps=1024, **TINY)
     weights = [load_policy(Path(run, "policy.npz")).weights["outputs.weight"] for run in "ab"]
@@ -122,7 +122,7 @@ def test_an_eval_opponent_is_logged_and_changes_nothing_in_the_learning(fourkind
 
 
 def test_self_play_is_measured_on_the_same_deals_each_time(fourkind, monkeypatch):
-    monkeypatch.setattr(evaluation, "TIME_SHARE", 1)
+    monkeypatch.setattr(loop, "MEASURING_SHARE", 1)
     train(out="a", steps=768, opponent="self", init="master", learning_rate=0, **TINY)
     rows = csv.DictReader(Path("a/metrics.csv").read_text("utf-8").splitlines())
     [win] = {float(row["eval/win_rate/greedy"]) for row in rows}

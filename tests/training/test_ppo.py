@@ -8,89 +8,116 @@ import torch
 from helpers import FirstLegal, batch_of_positions
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
+from torch import nn
 
 from fourkind_agents.bots.specs import Bots
-from fourkind_agents.runs.settings import Settings
-from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy, ppo
+from fourkind_agents.training import FourKindVecEnv, loop
+from fourkind_agents.training.backprop import CompiledPasses
 from fourkind_agents.training.environment import TrainingEnv
-from fourkind_agents.training.muon import Muon
-from fourkind_agents.training.passes import CompactPasses, TorchPasses
-from fourkind_agents.training.rollout import RolloutCollector
+from fourkind_agents.training.folder import RunFolder
+from fourkind_agents.training.learner import Learner, TorchPasses
+from fourkind_agents.training.loss import ppo_loss
+from fourkind_agents.training.run import Run, canonical_flags, new_config
+from fourkind_agents.training.settings import Settings
 from fourkind_env import compact
 
 STEPS, TABLES = 96, 8
 SHARED = {"n_steps": STEPS, "batch_size": STEPS * TABLES, "n_epochs": 6, "gamma": 0.97}
-SHARED |= {"gae_lambda": 0.8, "clip_range": 0.02, "ent_coef": 0.05, "learning_rate": 0.01}
-SHARED |= {"vf_coef": 2.0}
+SHARED |= {"gae_lambda": 0.8, "clip_range": 0.02, "ent_coef": 0.05, "vf_coef": 2.0}
+
+
+def layer_norm_network(features, outputs):
+    network = nn.Sequential(nn.Linear(features, 32), nn.LayerNorm(32), nn.Linear(32, outputs))
+    network[-1].weight.data *= 0.1
+    return network
 
 
 @pytest.mark.parametrize(
-    ("name", "barrier", "by", "optimizer"),
-    [
-        ("compact", 0.6, CompactPasses, Muon),
-        ("compact", 0.6, CompactPasses, torch.optim.Adam),
-        ("compact", 0.6, TorchPasses, Muon),
-        ("rank", 0.0, TorchPasses, torch.optim.Adam),
-    ],
+    "flags",
+    [{}, {"optimizer": "adam"}, {"policy": "rank", "barrier": 0}, {"network": layer_norm_network}],
 )
-def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(name, barrier, by, optimizer):
-    kind = CompactPolicy if name == "compact" else RankPolicy
-    options = {"barrier": barrier, "optimizer_class": optimizer}
-    options |= {"players": 2} if kind is CompactPolicy else {}
-    theirs = MaskablePPO(kind, FourKindVecEnv(TABLES), policy_kwargs=options, seed=0, **SHARED)
-    ours, start = copy.deepcopy(theirs.policy), theirs.policy.parameters_to_vector()
-    passes = by(ours)
+def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(tmp_path, monkeypatch, flags):
+    monkeypatch.setattr(loop, "_payable", lambda _: (-9, 9))  # SB3 knows no bounds.
+    flags = (
+        {"recipe": "quick", "num_envs": TABLES, "barrier": 0.6, "learning_rate": 0.01}
+        | SHARED
+        | flags
+    )
+    bots = Bots()
+    run = Run(RunFolder(tmp_path), new_config(canonical_flags(flags, bots), bots), bots)
+    learner = Learner(run, seed=0)
+    learner.set_rates(0.01, SHARED["ent_coef"])
+
+    def as_model():
+        (tmp_path / "now.zip").write_bytes(learner.serialize_checkpoint(0, []))
+        return MaskablePPO.load(tmp_path / "now.zip", FourKindVecEnv(TABLES), device="cpu")
+
+    theirs = as_model()
+    start = theirs.policy.parameters_to_vector()
+    rollout = loop.Rollout(
+        TrainingEnv(run.settings, bots, FirstLegal(), 0), learner, run.settings, 0
+    )
+    rollout.ent_coef.fill_(SHARED["ent_coef"])
+    rollout.draw()
+    rollout.play()
+    rollout.learn(ppo_loss)
 
     # A twin env in FourKind-v0's view plays along, and fills SB3's buffer.
-    settings = Settings(policy=name, num_envs=TABLES, barrier=barrier, **SHARED)
-    twin = TrainingEnv(Settings(policy="rank", num_envs=TABLES), Bots(), FirstLegal(), seed=0)
-    rng = np.random.default_rng(0)
-    collector = RolloutCollector(TrainingEnv(settings, Bots(), FirstLegal(), seed=0), settings, rng)
-    rollout = collector.collect(passes.for_play())
+    twin = TrainingEnv(
+        Settings(recipe="quick", policy="rank", num_envs=TABLES), bots, FirstLegal(), 0
+    )
     buffer, ended = theirs.rollout_buffer, np.ones(TABLES)
     with torch.no_grad():
-        for actions in rollout.actions[collector.rows]:
+        for actions in rollout._actions:
             seen, masks = twin.observations, twin.masks
-            if kind is CompactPolicy:
-                actions = compact.encode(seen, masks)[2][range(TABLES), actions]
-            batch = map(torch.tensor, (seen, actions, masks))
-            values, logs, _ = theirs.policy.evaluate_actions(*batch)
-            feedback = twin.step(actions)
+            if run.settings.policy == "compact":
+                actions = torch.tensor(compact.encode(seen, masks)[2])[range(TABLES), actions]
+            values, logs, _ = theirs.policy.evaluate_actions(seen, actions, masks)
+            rewards, terminated, truncated, _ = (part.numpy() for part in twin.step(actions))
             buffer.add(
-                seen, actions, feedback.rewards[:, 0], ended, values, logs, action_masks=masks
+                seen.numpy(),
+                actions.numpy(),
+                rewards[:, 0],
+                ended,
+                values,
+                logs,
+                action_masks=masks.numpy(),
             )
-            ended = feedback.ended
-        last = theirs.policy.predict_values(torch.tensor(twin.observations))
+            ended = terminated | truncated
+        last = theirs.policy.predict_values(twin.observations)
     buffer.compute_returns_and_advantage(last, ended)
     assert buffer.rewards.any()
-    np.testing.assert_allclose(rollout.advantages[collector.rows], buffer.advantages, atol=1e-5)
+    np.testing.assert_allclose(rollout._advantages, buffer.advantages, atol=1e-5)
 
     theirs.set_logger(configure(None, []))
     theirs.train()
-    losses = ppo.update(passes, [ours.optimizer], rollout, settings, SHARED["ent_coef"], rng)
+    losses = rollout.metrics()
     assert losses["clip_fraction"] > 0.1
     for loss in ("policy_gradient_loss", "value_loss", "entropy_loss"):
         assert losses[loss] == pytest.approx(theirs.logger.name_to_value[f"train/{loss}"], abs=1e-4)
-    expected = theirs.policy.parameters_to_vector()
-    assert (
-        np.abs(ours.parameters_to_vector() - expected).sum() < np.abs(expected - start).sum() / 200
-    )
+    ours, expected = (model.policy.parameters_to_vector() for model in (as_model(), theirs))
+    assert np.abs(ours - expected).sum() < np.abs(expected - start).sum() / 200
 
 
 @pytest.mark.parametrize("facts", [0, 29])
 @pytest.mark.parametrize(("width", "depth", "players"), [(5, 1, 1), (64, 2, 2), (130, 3, 4)])
 def test_the_compiled_gradient_is_autograds(width, depth, players, facts):
     torch.manual_seed(0)
-    env, size = FourKindVecEnv(1), {"width": width, "depth": depth, "players": players}
-    ours = CompactPolicy(env.observation_space, env.action_space, lambda _: 0, **size)
-    for parameter in ours.parameters():
-        torch.nn.init.normal_(parameter, std=0.2)
-    ours = torch.nn.ModuleList([ours, *([torch.nn.Linear(width, facts)] if facts else [])])
+    features, actions = compact.shape(players)
+    hidden = [nn.Linear(width if layer else features, width) for layer in range(depth)]
+    last = [nn.Linear(width, size) for size in (actions + 1, facts) if size]
+    ours = nn.ModuleList([*hidden, *last])
     theirs = copy.deepcopy(ours)
-    inputs = compact.encode(*batch_of_positions(players, 4))[0][:150]
-    for passes in CompactPasses(*ours), TorchPasses(*theirs):
-        outputs = passes.forward(inputs)
-        passes.backward(np.random.default_rng(0).standard_normal(outputs.shape, np.float32))
+
+    def forward(inputs):
+        for layer in theirs[:depth]:
+            inputs = layer(inputs).relu()
+        return torch.cat([layer(inputs) for layer in theirs[depth:]], dim=1)
+
+    inputs = torch.from_numpy(compact.encode(*batch_of_positions(players, 4))[0][:150])
+    slopes = torch.randn(actions + 1 + facts, len(inputs))
+    for passes in CompiledPasses(hidden, last), TorchPasses(forward, [theirs]):
+        passes.backward((passes.forward(inputs) * slopes).sum(), max_norm=0.5)
     for one, other in zip(ours.parameters(), theirs.parameters(), strict=True):
         assert other.grad.any()
         np.testing.assert_allclose(one.grad, other.grad, atol=1e-6)

@@ -13,9 +13,8 @@ from helpers import ROOT, SIZES, TINY, TINY_FLAGS
 from fourkind_agents.evaluation.suite import PRACTICE
 from fourkind_agents.networks.policy_file import load_policy
 from fourkind_agents.networks.weights import shipped_file
-from fourkind_agents.runs import recipes
-from fourkind_agents.runs.settings import Settings
-from fourkind_agents.training import train
+from fourkind_agents.training import recipes, train
+from fourkind_agents.training.settings import Settings
 
 
 @pytest.mark.parametrize("players", SIZES)
@@ -44,7 +43,7 @@ def test_another_learner_keeps_a_recipes_games_and_brings_its_own_rates(choice):
 
 @pytest.mark.slow
 def test_a_run_stores_its_recipe_expanded_and_resumes_with_that(fourkind, monkeypatch):
-    flags = {"recipe": "Strong", "players": 3, "steps": 256, **TINY}
+    flags = {**TINY, "recipe": "Strong", "players": 3, "steps": 256}
     train(out="run", **flags)
     expanded = json.loads(json.dumps(asdict(Settings(**flags))))
     assert json.loads(Path("run/config.json").read_bytes())["settings"] == expanded
@@ -60,9 +59,20 @@ def test_a_run_stores_its_recipe_expanded_and_resumes_with_that(fourkind, monkey
 
 
 @pytest.mark.slow
-def test_a_quick_run_says_what_it_has_not_learnt(fourkind):
-    assert "--recipe strong" in fourkind("train", "--steps", 256, *TINY_FLAGS).out
-    assert "--recipe" not in fourkind("train", "--players", 1, "--steps", 256, *TINY_FLAGS).out
+def test_the_default_run_is_strong_and_is_measured_against_greedy_and_the_strongest(fourkind):
+    calls, small = [], {"steps": 512, "num_envs": 16, "eval_games": 20}
+    result = train(**small, eval_against="blocker", on_progress=lambda *call: calls.append(call[2]))
+    assert [(row.opponent, row.games) for row in result.results] == [
+        (name, 20) for name in ("greedy", "style:any", "counter", "blocker")
+    ]
+    assert all({"greedy", "style:any", "counter"} <= scores.keys() for scores in calls)
+    assert json.loads(Path("runs/1/config.json").read_bytes())["settings"]["recipe"] == "strong"
+    assert "Against legend it wins" in fourkind("train", "--resume").lines[-3]
+
+
+@pytest.mark.parametrize("players", SIZES)
+def test_every_recipe_gives_the_same_settings(players):
+    assert len({frozenset(recipe[players]) for recipe in recipes.RECIPES.values()}) == 1
 
 
 @pytest.mark.slow

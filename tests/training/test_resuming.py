@@ -96,7 +96,9 @@ def test_a_result_against_one_bot_is_not_kept_for_another_of_its_name(
     monkeypatch.chdir("..")
     if as_released:
         rewrite("run/config.json", format_version=3)
-        rewrite("run/result.json", format_version=1, opponent_fingerprints=None)
+        rewrite(
+            "run/result.json", format_version=1, opponent_fingerprints=[], policy_fingerprint=""
+        )
     assert "has finished" in fourkind("train", "--resume", "--out", "run").out
     assert train(out="run", resume=True, eval_against="strong/bot").results[1].win < 0.8
 
@@ -170,31 +172,35 @@ def test_a_search_takes_more_steps_but_no_other_bot(fourkind):
 
     ran = fourkind("exploit", "moved", *resume, "--steps", 40_000)
     assert ran.lines[-1] == "fourkind play --opponent ./master"
-    assert settings_in("master")["steps"] == 37_000
-    trial = Path("master/trials/scratch/policy.npz")
-    assert trial.read_bytes() == before[trial]
+    assert settings_in("master")["steps"] == 40_000
+    kept = Path("master/checkpoints/32768/policy.npz")
+    assert kept.read_bytes() == before[kept]
     shutil.copy(SAMPLES / "run-v3/policy.npz", "moved")
     fourkind("exploit", "moved", *resume).assert_mistake("now holds another bot")
 
 
-@pytest.mark.parametrize("version", [3, 4])
+@pytest.mark.parametrize("version", [3, 4, "4-central", 5, "5-own"])
 def test_a_stored_run_is_reported_as_it_was_and_goes_on(fourkind, version):
     shutil.copytree(SAMPLES / f"run-v{version}", "run")
     before, stored = contents("run"), json.loads(Path("run/result.json").read_bytes())["results"]
     results = train(out="run", resume=True).results
     assert [row.mean_rounds for row in results] == [row["mean_rounds"] for row in stored]
-    assert [row.reward for row in results] == [row["win"] - row["loss"] for row in stored]
+    assert [row.reward for row in results] == pytest.approx(
+        [row["win"] - row["loss"] for row in stored]
+    )
     assert before.items() <= contents("run").items()
     first_settings = settings_in("run")
     assert train(out="run", resume=True, steps=1024).steps == 1024
-    assert settings_in("run").items() >= (first_settings | {"steps": 1024, "vf_coef": 0.5}).items()
+    assert settings_in("run").items() >= (first_settings | {"steps": 1024}).items()
+    assert version != 3 or settings_in("run")["vf_coef"] == 0.5
 
 
-def test_a_version_2_search_resumes(fourkind):
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_stored_search_resumes(fourkind, version):
     Path("search").mkdir()
-    shutil.copy(SAMPLES / "exploit-v2.json", "search/exploit.json")
+    shutil.copy(SAMPLES / f"exploit-v{version}.json", "search/exploit.json")
     assert exploit("greedy", resume=True, out="search").games == 30
-    assert settings_in("search/trials/scratch")["steps"] == 100
+    assert settings_in("search")["opponent"] == ["greedy"]
 
 
 def test_the_functions_name_an_unknown_flag_and_a_missing_extra_at_once(fourkind, monkeypatch):

@@ -1,11 +1,15 @@
+"""Each seat's advantages, and who sits at the trainer's tables."""
+
 import numpy as np
 import pytest
+import torch
 from helpers import FirstLegal
 
 from fourkind_agents.bots.specs import Bots
-from fourkind_agents.runs.settings import Settings
 from fourkind_agents.training.environment import TrainingEnv
-from fourkind_agents.training.kernels import seat_advantages
+from fourkind_agents.training.settings import Settings
+from fourkind_env import InputError
+from fourkind_env.selfplay import seat_advantages
 
 
 def advantages(steps, last_actor, last_value, gamma=0.5, gae_lambda=1.0):
@@ -17,13 +21,7 @@ def advantages(steps, last_actor, last_value, gamma=0.5, gae_lambda=1.0):
         np.float32(rewards).reshape(-1, 1, 2),
         np.array(endings)[:, None] == "won",
     )
-    seat_advantages(
-        *map(np.ascontiguousarray, trajectories),
-        gamma,
-        gae_lambda,
-        out := np.empty((len(steps), 1), np.float32),
-    )
-    return out[:, 0].tolist()
+    return seat_advantages(*trajectories, gamma, gae_lambda)[:, 0].tolist()
 
 
 def test_the_loser_sees_its_loss_though_the_winner_moved_last():
@@ -48,12 +46,39 @@ def test_with_one_learning_seat_it_is_plain_gae():
     assert advantages(steps, 0, 8, gae_lambda=0.8) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("players", [1, 2, 4])
+def test_it_is_each_seats_own_gae_in_numpy_and_in_torch_on_any_device(players):
+    rng = np.random.default_rng(0)
+    seats, ended = rng.integers(players, size=(13, 50)), rng.random((12, 50)) < 0.1
+    values, rewards = (rng.random(shape, np.float32) for shape in ((13, 50), (12, 50, players)))
+    expected = np.zeros((13, 50))
+    for step, table in reversed(list(np.ndindex(12, 50))):
+        seat, target = seats[step, table], 0
+        for later in range(step, 12):
+            target += rewards[later, table, seat]
+            if ended[later, table] or seats[later + 1, table] == seat:
+                sequel = values[later + 1, table] + 0.8 * expected[later + 1, table]
+                expected[step, table] = (
+                    target + 0.9 * sequel * ~ended[later, table] - values[step, table]
+                )
+                break
+    arrays = seats, values, rewards, ended
+    tensors = list(map(torch.from_numpy, arrays))
+    for given in arrays, tensors:
+        found = seat_advantages(*given, gamma=0.9, gae_lambda=0.8)
+        assert (type(found), found.dtype) == (type(given[1]), given[1].dtype)
+        np.testing.assert_allclose(found, expected[:-1], atol=1e-5)
+    assert seat_advantages(*(tensor.to("meta") for tensor in tensors)).shape == (12, 50)
+    with pytest.raises(InputError, match=r"not \(12, 50\), \(13, 50\)"):
+        seat_advantages(seats[1:], *arrays[1:])
+
+
 def play(settings, steps, past=None):
     """Who was to move, and each step's feedback."""
     env, seats, feedbacks = TrainingEnv(settings, Bots(), past or FirstLegal(), seed=0), [], []
     for _ in range(steps):
-        seats.append(env.seats)
-        feedbacks.append(env.step(env.masks.argmax(axis=1)))
+        seats.append(env.seats.numpy())
+        feedbacks.append(env.step(env.masks.byte().argmax(1)))
     return np.array(seats), feedbacks
 
 
@@ -62,7 +87,7 @@ def test_the_learner_has_every_seat_at_self_tables_and_seat_0_elsewhere():
     seats, feedbacks = play(settings, 60, past := FirstLegal())
     assert [len(set(column)) for column in seats.T] == [1, 1, 1, 1, 3, 1, 3, 1]
     assert max(past.batches) == 2
-    assert all(feedback.rewards.sum(axis=1) == pytest.approx(0) for feedback in feedbacks)
+    assert all(feedback.rewards.numpy().sum(axis=1) == pytest.approx(0) for feedback in feedbacks)
 
 
 def test_at_mixed_tables_different_rivals_sit_side_by_side():
@@ -77,10 +102,6 @@ def test_at_mixed_tables_different_rivals_sit_side_by_side():
     }
 
 
-def test_every_seat_pays_for_a_game_that_is_cut_off():
-    _, feedbacks = play(
-        Settings(num_envs=4, opponent=("random",), max_rounds=2, unfinished_cost=0.25), 8
-    )
-    assert [feedback.rewards.tolist() for feedback in feedbacks] == (
-        [[[0, 0]] * 4] * 3 + [[[-0.25, -0.25]] * 4]
-    ) * 2
+def test_too_few_tables_for_each_opponent_are_all_mixed():
+    env = TrainingEnv(Settings(recipe="strong", num_envs=8), Bots(), FirstLegal(), seed=0)
+    assert list(env.tables_by_label) == ["mixed tables"]

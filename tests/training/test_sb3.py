@@ -179,5 +179,26 @@ def test_the_adapter_draws_each_rival_from_a_pool_at_each_deal():
 def test_an_evaluation_that_ignores_the_masks_gets_one_warning():
     env = make_vec_env(ENV)
     with pytest.warns(UserWarning, match="ignore masks") as warned:
-        evaluate_policy(MaskablePPO("MlpPolicy", env, **SMALL), env, 40)
+        evaluate_policy(MaskablePPO("MlpPolicy", env, **SMALL), env)
     assert len(warned) == 1
+
+
+@pytest.mark.parametrize("players", [1, 2, 3, 4])
+@pytest.mark.parametrize("kind", [CompactPolicy, RankPolicy])
+def test_our_policies_need_no_masks(kind, players):
+    observations, masks = batch_of_positions(players, 4, "random")
+    policy = MaskablePPO(kind, FourKindVecEnv(1), **SMALL).policy
+    told, untold = (
+        policy.get_distribution(torch.from_numpy(observations), given).distribution.probs
+        for given in (masks, None)
+    )
+    assert torch.equal(told, untold)
+    assert masks[range(len(masks)), policy(torch.from_numpy(observations))[0]].all()
+
+
+@pytest.mark.filterwarnings("ignore:.*jit")
+def test_a_traced_rank_policy_takes_any_batch():
+    policy = MaskablePPO(RankPolicy, FourKindVecEnv(1), **SMALL).policy.requires_grad_(False)
+    observations = torch.from_numpy(batch_of_positions(2, 1)[0])
+    traced = torch.jit.trace(lambda seen: policy.outputs(seen), observations[:1])
+    assert torch.equal(traced(observations), policy.outputs(observations))

@@ -16,8 +16,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.networks.policy_file import load_policy
-from fourkind_agents.runs.folder import RunFolder
-from fourkind_agents.training import CompactPolicy, FourKindVecEnv, train, trainer
+from fourkind_agents.training import CompactPolicy, FourKindVecEnv, loop, train
+from fourkind_agents.training.folder import RunFolder
 from fourkind_agents.training.muon import Muon
 from fourkind_env import InputError, compact
 
@@ -35,8 +35,10 @@ def at_step(step, action):
     return lambda steps, *_: steps == step and action()
 
 
-def test_a_short_default_run_beats_greedy_and_says_how_to_play_it(fourkind):
-    ran = fourkind("train", "--steps", "400k", "--eval-games", 2000, "--threads", 1)
+def test_a_short_quick_run_beats_greedy_and_says_how_to_play_it(fourkind):
+    ran = fourkind(
+        "train", "--recipe", "quick", "--steps", "400k", "--eval-games", 2000, "--threads", 1
+    )
     win, low, high = map(float, re.findall(r"([\d.]+)%", ran.lines[1].replace("95%", ""))[:3])
     assert 60 < low < win < high
     assert ran.lines[-1] == f"fourkind play --opponent {Path('runs/1')}"
@@ -107,7 +109,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(fourkind, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with monkeypatch.context() as disk, pytest.raises(OSError, match=r"No space.*model\.zip"):
         train(steps=1024, **TINY, on_progress=at_step(512, lambda: disk.setattr(os, "fsync", full)))
     assert not list(Path("runs/1").glob("*.draft"))
@@ -279,7 +281,6 @@ def test_a_runs_model_trains_on_with_plain_sb3():
         (["--policy", "cnn"], "rank or mlp"),
         (["--batch-size", "1e30"], "--batch-size"),
         (["--device", "meta"], "--device"),
-        (["--policy", "mlp", "--barrier", "1"], "--barrier"),
         (["--init", "~nobody-here/1"], "nobody-here"),
         (["--device", "abacus"], "--device"),
         (["--init", "missing.npz"], "missing.npz"),

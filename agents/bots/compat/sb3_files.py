@@ -21,7 +21,7 @@ import torch
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.user_code import catch_user_errors, describe_error
 
-from ..compact_agent import COMPILED, frozen_copy
+from ..compact_agent import COMPILED, frozen_copy, seeded_torch
 from .import_isolation import ImportScope, add_current_folder_to_path, scope_of
 from .sb3_statistics import SavedFile
 
@@ -110,7 +110,7 @@ def _python_of(archive: zipfile.ZipFile) -> str | None:
 def _build_network(item: Callable[[str], Any], weights: dict[str, Any]) -> Any:
     spaces = item("observation_space"), item("action_space")
     options = {k: v for k, v in (item("policy_kwargs") or {}).items() if k != "device"}
-    with torch.random.fork_rng(devices=[]):
+    with seeded_torch(0):
         network = item("policy_class")(*spaces, lambda _: 0.0, **options)
     network.load_state_dict({key.replace(f"{COMPILED}.", ""): w for key, w in weights.items()})
     network.optimizer = None

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from fourkind_env import compact
-from fourkind_env.layout import Masks, Observations
+from fourkind_env.layout import NUM_ACTIONS, Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations
 from fourkind_env.support.errors import InputError, require_extra
-from fourkind_env.support.user_code import catch_user_errors
+from fourkind_env.support.user_code import catch_user_errors, is_fourkind_module
 
 from ...networks.kernels import Floats
+from ...networks.network import CompactNetwork
 from ...networks.slots import through_compact_view
-from ..compact_agent import one_torch_thread
+from ..compact_agent import one_torch_thread, seeded_torch
 from ..stochastic import SamplingAgent
 from .sb3_statistics import SavedFile
 
@@ -84,6 +85,12 @@ class ModelAgent(SamplingAgent):
             return np.asarray(np.where(masks, self._scores(observations), -np.inf).max(axis=1))
         return self._run(self.network.predict_values, self._view(observations, masks)[0])[:, 0]
 
+    def compact_network(self, players: int) -> CompactNetwork | None:
+        is_ours = is_fourkind_module(type(self.network).__module__) and not self.statistics
+        if is_ours and self.network.seats == players and players in self.trained_for:
+            return CompactNetwork(functools.partial(self._run, self.network.outputs), players)
+        return None
+
     def _scores(self, observations: Observations) -> Floats:
         """Its logits or Q-values, for ``FourKind-v0``'s actions."""
         if not self._seats:
@@ -102,7 +109,11 @@ class ModelAgent(SamplingAgent):
     def _outputs(self, batch: Any) -> Any:
         if self._is_q_network:
             return self.network.q_net(batch)
-        return self.network.get_distribution(batch).distribution.logits
+        # Without masks, our own policies would look for them in what may be normalised.
+        masks = (
+            [np.ones((len(batch), NUM_ACTIONS), np.bool_)] if hasattr(self.network, "seats") else []
+        )
+        return self.network.get_distribution(batch, *masks).distribution.logits
 
     def _run(self, part: Callable[[Any], Any], inputs: Observations) -> Floats:
         import torch
@@ -113,15 +124,13 @@ class ModelAgent(SamplingAgent):
 
     def _require_agreement(self, predict: Callable[..., Any]) -> None:
         """Refuse a model whose ``predict`` does what its network's outputs do not show."""
-        import torch
-
         players = self._seats or min(self.trained_for, default=2)
         inputs, masks = self._view(*_probes(players))
         knows_masks = "action_masks" in inspect.signature(self.network.predict).parameters
         options = {"action_masks": masks != 0} if knows_masks else {}
         with (
             catch_user_errors(lambda text: InputError(f"{self.name} cannot make a move: {text}")),
-            torch.random.fork_rng(devices=[]),
+            seeded_torch(0),
             self._scope.activate(),
         ):
             outputs = self._run(self._outputs, inputs)

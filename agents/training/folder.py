@@ -19,18 +19,15 @@ from fourkind_env.support.locks import lock_folder
 from fourkind_env.support.names import make_free_folder
 
 from ..networks.architecture import RANK
-from ..networks.policy_file import POLICY_NAME
-from .recipes import ADAM, GRANDMASTER, LEGEND, PLAIN
-from .settings import Settings
+from ..networks.policy_file import OWN_POLICY_NAME, POLICY_NAME
+from .recipes import ADAM, GRANDMASTER, LEGEND, PLAIN, QUICK
+from .settings import Settings, as_list
 
 Document = TypeVar("Document")
 
 FORMAT = "fourkind-run"
-# Version 3 has no recipe, critic, vf_coef or fingerprint of its init. Version 2 has no optimizer,
-# eval_against or fingerprints at all. Version 1 has no mixed_share, and keeps specs as typed.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MAX_DOCUMENT_BYTES = 1 << 20
-_IF_NOT_STORED = {"policy": RANK, "optimizer": ADAM, "vf_coef": 0.5, "critic": PLAIN}
 RUNS = Path("runs")
 
 
@@ -40,6 +37,7 @@ class Config(NamedTuple):
     settings: Settings
     command: str  # that started the run
     fingerprints: Mapping[str, str]  # of the files that the run meets or began from, by spec
+    finished_steps: int = 0  # of the bot that it had finished before it was given more, if any
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,6 +46,7 @@ class _StoredConfig:
     command: str
     settings: dict[str, Any]  # Settings checks these, as it checks flags.
     fingerprints: dict[str, str] = dataclasses.field(default_factory=dict)
+    finished_steps: int = 0
 
 
 class RunFolder:
@@ -58,6 +57,9 @@ class RunFolder:
         self.config = path / "config.json"
         self.model = path / "model.zip"
         self.policy = path / POLICY_NAME
+        self.own_policy = path / OWN_POLICY_NAME
+        self.functions = path / "functions.pkl"
+        self.checkpoints = path / "checkpoints"
         self.curve = path / "curve.png"
         self.metrics = path / "metrics.csv"
         self.result = path / "result.json"
@@ -65,8 +67,8 @@ class RunFolder:
         self.snapshots = path / "pool"
         self.search = path / "exploit.json"
         self.edge = path / "edge.json"
-        self.trials = path / "trials"
-        self._documents = self.config, self.result, self.search
+        self.trials = path / "trials"  # of a search of version 1 or 2
+        self._documents = self.config, self.result, self.search, self.functions
         self._locked: os.stat_result | None = None  # the folder that we hold, whatever its name
 
     @classmethod
@@ -105,15 +107,26 @@ class RunFolder:
         """This folder, and then a group's members or a search's trials."""
         return [self, *self.members().values(), *map(RunFolder, sorted(self.trials.glob("*/")))]
 
+    @property
+    def bot(self) -> Path:
+        """The file of the folder's bot. A network of the user's own needs a model to hold it."""
+        return self.own_policy if self.own_policy.exists() else self.policy
+
     def has_trained(self) -> bool:
         """Whether it holds any weights, which starting afresh would overwrite."""
-        return self.model.exists() or self.policy.exists()
+        return self.model.exists() or self.bot.exists()
+
+    def kept_bots(self) -> dict[int, Path]:
+        """The folders in ``checkpoints``, by their steps."""
+        folders = {file.parent for file in self.checkpoints.glob("*/policy.*")}
+        return dict(sorted((int(it.name), it) for it in folders if it.name.isdecimal()))
 
     def require_unused(self) -> None:
         """Refuse a folder in which a new job would overwrite anything."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out must be a folder, and {self.path} is a file")
-        of_a_run = [self.config, self.model, self.policy, self.curve, self.metrics, self.result]
+        of_a_run = [self.config, self.model, self.bot, self.curve, self.metrics, self.result]
+        of_a_run += [self.functions, *self.kept_bots().values()]
         of_a_run += [self.snapshots, *(member.path for member in self.members().values())]
         for command, paths in (
             ("exploit", [self.search, self.trials, self.edge]),
@@ -129,11 +142,8 @@ class RunFolder:
         if not self.is_run():
             raise InputError(f"{self.path} holds no run: it has no {self.config.name}")
         with read_stored(self.config, FORMAT, FORMAT_VERSION, _StoredConfig) as stored:
-            settings = Settings(**_IF_NOT_STORED | stored.settings)
-        if stored.format_version == 1:  # It has specs as typed, before these names were ours.
-            specs = (f"./{it}" if it in (GRANDMASTER, LEGEND) else it for it in settings.opponent)
-            settings = dataclasses.replace(settings, opponent=tuple(specs))
-        return Config(settings, stored.command, stored.fingerprints)
+            settings = Settings(**_upgraded_settings(stored))
+        return Config(settings, stored.command, stored.fingerprints, stored.finished_steps)
 
     def config_version(self) -> int:
         with read_stored(self.config, FORMAT, FORMAT_VERSION, _StoredConfig) as stored:
@@ -165,7 +175,7 @@ class RunFolder:
         beside = path.with_stem(f"{path.stem}-newer")
         try:
             self._require_same_folder()
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, content, self._require_same_folder)
             beside.unlink(missing_ok=True)
         except PermissionError:
@@ -184,6 +194,7 @@ class RunFolder:
             "command": config.command,
             "settings": config.settings,
             "fingerprints": config.fingerprints,
+            "finished_steps": config.finished_steps,
         }
         self.write_document(self.config, FORMAT, FORMAT_VERSION, content)
 
@@ -196,11 +207,10 @@ class RunFolder:
             self._require_same_folder()
             for path, content in documents.items():
                 self.write(path, content)
-            dependents = {self.config: self.snapshots, self.search: self.trials}
             for path in present.keys() - documents.keys():
                 path.unlink()
-                if path in dependents:
-                    shutil.rmtree(dependents[path], ignore_errors=True)
+                if path == self.config:
+                    shutil.rmtree(self.snapshots, ignore_errors=True)
 
     def _trained_at(self) -> int:
         """When a trainer last wrote here, or 0. A user's note or plot must not count."""
@@ -229,6 +239,16 @@ def read_stored(
         yield read_document(content, format_name, newest_version, declared)
     except InputError as error:
         raise type(error)(f"cannot use {path}: {error}") from error
+
+
+def _upgraded_settings(stored: _StoredConfig) -> dict[str, Any]:
+    """The settings of any version, with what its release did where it had no setting yet."""
+    settings = {"recipe": QUICK, "policy": RANK, "optimizer": ADAM, "vf_coef": 0.5, "critic": PLAIN}
+    upgraded: dict[str, Any] = settings | stored.settings
+    if stored.format_version == 1:  # It has specs as typed, before these names were ours.
+        specs = as_list(upgraded.get("opponent", []))
+        upgraded["opponent"] = [f"./{it}" if it in (GRANDMASTER, LEGEND) else it for it in specs]
+    return upgraded
 
 
 def _written_at(path: Path) -> int:

@@ -1,1 +1,0 @@
-"""Runs, groups and searches: their settings, folders and results. Nothing here needs torch."""

@@ -1,0 +1,200 @@
+"""The settings of a training run. The dataclass is also the command line and ``config.json``."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fourkind_env.batch.opponents import SELF
+from fourkind_env.layout import MAX_PLAYERS
+from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.text import join_words, parse_count, quoted
+
+from ..networks.architecture import COMPACT, KINDS, MAX_DEPTH, MAX_WIDTH, Architecture
+from .recipes import ADAM, CENTRAL, GREEDY, MUON, PLAIN, QUICK, RECIPES, STRONG, defaults_for
+
+MAX_STEPS = 10**13
+MAX_ROLLOUT = 2**21  # steps; their observations take up to 4 GB
+AUTOMATIC_THREADS = 4  # the most that --threads 0 takes
+SPEC_SETTINGS = ("opponent", "eval_against", "init", "network", "loss")
+FROM_INIT = "<that of --init>"  # the network of a run that began from one that is not ours
+# What may differ when a run is resumed.
+ADJUSTABLE = ("steps", "keep", "eval_against", "eval_games", "device", "threads")
+_CHOICES = {
+    "recipe": tuple(RECIPES),
+    "policy": KINDS,
+    "critic": (PLAIN, CENTRAL),
+    "optimizer": (MUON, ADAM),
+}
+
+
+def _setting(help: str, low: float = 0, high: float | None = None, default: Any = None) -> Any:
+    """A setting's field. Without a default, its value comes from the recipe."""
+    return field(default=default, metadata={"help": help, "low": low, "high": high})
+
+
+@dataclass(frozen=True, init=False)
+class Settings:
+    """All of a run's settings, from any of them as keywords and the rest from the recipe."""
+
+    recipe: str = _setting(
+        f"{join_words(list(RECIPES), 'or')} (default: {STRONG}, or with --opponent {QUICK})"
+    )
+    players: int = _setting("seats at the table", 1, MAX_PLAYERS, default=2)
+    opponent: tuple[str, ...] = _setting(
+        "a spec, or 'self' for self-play; repeat it to share the tables among several"
+    )
+    steps: int = _setting("moves to learn from, rounded up to whole rollouts", 1, MAX_STEPS)
+    seed: int = _setting("fixes the deals and the first weights", default=0)
+    init: str = _setting("start from this bot's network; --width may grow", default="")
+    keep: int = _setting("bots to keep, evenly spaced over the run", 0, 10_000, default=0)
+
+    network: str = _setting("module:function that makes a torch network of your own", default="")
+    loss: str = _setting("module:function that is the loss, in the place of PPO's", default="")
+    policy: str = _setting("'compact', 'rank', or 'mlp' for the stock MlpPolicy", default=COMPACT)
+    width: int = _setting("units in a layer", 1, MAX_WIDTH)
+    depth: int = _setting("hidden layers, or the mixing blocks of 'rank'", 1, MAX_DEPTH)
+    critic: str = _setting("'plain', or 'central', which knows the rivals' hands (compact)")
+
+    num_envs: int = _setting("tables in play at once", 1, MAX_ROLLOUT)
+    n_steps: int = _setting("steps at each table in a rollout", 2, MAX_ROLLOUT)
+    batch_size: int = _setting("steps in a minibatch", 2, 2**62)
+    n_epochs: int = _setting("passes over each rollout", 1, 10_000, default=1)
+    optimizer: str = _setting("'muon', or 'adam', which 'rank' and 'mlp' take unless told")
+    learning_rate: float = _setting("the step size, which falls to a 50th", 0, 1)
+    gamma: float = _setting("the discount for each step", 0, 1)
+    gae_lambda: float = _setting("GAE's trade of bias for variance", 0, 1)
+    clip_range: float = _setting("PPO's limit on a change of probability", 0, 1, default=0.2)
+    vf_coef: float = _setting("the weight of the value loss", 0, 100)
+    ent_coef: float = _setting("the entropy bonus at the start", 0, 10)
+    final_ent_coef: float = _setting("the entropy bonus at the end", 0, 10)
+    barrier: float = _setting("multiple of that bonus that keeps rare moves alive", 0, 10)
+
+    past_share: float = _setting("share of the 'self' tables that face a snapshot", 0, 1)
+    mixed_share: float = _setting(
+        "share of the tables where each rival is drawn apart", 0, 1, default=0.0
+    )
+    max_rounds: int = _setting("rounds after which a game is cut off", 1)
+    unfinished_cost: float = _setting("what each seat pays when a game is cut off", 0, 10)
+    eval_against: tuple[str, ...] = _setting(
+        "a spec to measure against during training; repeatable", default=()
+    )
+    eval_games: int = _setting("closing games against each bot", 1, 1_000_000, default=10_000)
+    device: str = _setting("where torch computes, such as 'cuda'", default="cpu")
+    threads: int = _setting("threads for torch; 0 takes up to 4", 0, 256, default=1)
+
+    def __init__(self, /, **flags: Any) -> None:
+        flags = checked_flags(flags)
+        given = {it.name: it.default for it in fields(self) if it.default is not None} | flags
+        given.setdefault("recipe", QUICK if "opponent" in flags else STRONG)
+        given.setdefault("optimizer", MUON if given["policy"] == COMPACT else ADAM)
+        values = checked_flags(defaults_for(given)) | given
+        vars(self).update({setting.name: values[setting.name] for setting in fields(self)})
+        self._require_consistent()
+
+    def _require_consistent(self) -> None:
+        if self.network and self.policy != COMPACT:
+            raise InputError("a --network reads the compact view, so it takes no --policy")
+        if self.critic == CENTRAL and self.policy != COMPACT:
+            raise InputError(f"--critic {CENTRAL} needs --policy {COMPACT}")
+        if self.eval_against and self.players == 1:
+            raise InputError("--eval-against needs a table of two or more")
+        if SELF in self.eval_against:
+            raise InputError("--eval-against needs a bot that stays the same, so not 'self'")
+        if self.rollout_size > MAX_ROLLOUT:
+            raise InputError(f"--num-envs times --n-steps must be at most {MAX_ROLLOUT:,}")
+        if self.rollout_size % self.batch_size == 1:
+            raise InputError(
+                "this --batch-size leaves a minibatch of one step, which PPO cannot use"
+            )
+
+    @property
+    def architecture(self) -> Architecture:
+        seats = self.players if self.policy == COMPACT else None
+        return Architecture(self.policy, self.width, self.depth, seats)
+
+    @property
+    def rollout_size(self) -> int:
+        return self.num_envs * self.n_steps
+
+    @property
+    def rivals(self) -> list[str]:
+        """The distinct opponents other than ``self``."""
+        return [spec for spec in dict.fromkeys(self.opponent) if spec != SELF]
+
+    @property
+    def baseline(self) -> list[str]:
+        """``greedy``, for a run that is not about particular rivals."""
+        return [GREEDY] if self.recipe != QUICK or not self.rivals or self.players == 1 else []
+
+    @property
+    def eval_opponents(self) -> list[str]:
+        """The bots that it is measured against as it trains."""
+        return list(dict.fromkeys([*self.baseline, *self.eval_against] if self.players > 1 else []))
+
+    @property
+    def closing_opponents(self) -> list[str]:
+        """The bots of its results. Alone, the one name stands for the lone game."""
+        others = [*self.rivals, *self.eval_against] if self.players > 1 else []
+        return list(dict.fromkeys([*self.baseline, *others]))
+
+    @property
+    def all_opponents(self) -> list[str]:
+        """The distinct bots that it trains against or is measured against."""
+        return list(dict.fromkeys([*self.rivals, *self.eval_opponents]))
+
+
+def flag(name: str) -> str:
+    """A setting's name on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Some settings, each within its limits and in its own type."""
+    known = {setting.name: setting for setting in fields(Settings)}
+    if unknown := flags.keys() - known.keys():
+        raise InputError(f"the setting {quoted(min(unknown))} is unknown")
+    return {name: _checked_value(known[name], value) for name, value in flags.items()}
+
+
+def checked_count(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """A flag's whole number, which may be written as in ``steps=2e6`` or ``steps="20k"``."""
+    if isinstance(value, str):
+        value = value if (count := parse_count(value)) is None else count
+    is_whole_float = isinstance(value, float) and value.is_integer()
+    return whole_number(flag(name), int(value) if is_whole_float else value, low, high)
+
+
+def as_list(value: Any) -> list[Any]:
+    """The items of any sequence, or else the one value."""
+    is_listed = isinstance(value, Sequence | np.ndarray) and not isinstance(value, str | bytes)
+    return list(value) if is_listed else [value]
+
+
+def _checked_value(setting: Field[Any], value: Any) -> Any:
+    name, low, high = setting.name, setting.metadata["low"], setting.metadata["high"]
+    if setting.type is int:
+        return checked_count(name, value, low, high)
+    if setting.type is float:
+        with contextlib.suppress(ValueError):  # YAML takes 1e-3 for text.
+            value = float(value) if isinstance(value, str) else value
+        if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
+            raise InputError(f"{flag(name)} must be from {low} to {high}, not {quoted(value)}")
+        return float(value)
+    texts = [value] if setting.type is str else as_list(value)
+    for text in texts:
+        if not isinstance(text, str):
+            raise InputError(f"{flag(name)} must be text, not {quoted(text)}")
+    if setting.type is not str:
+        if setting.default is None and not texts:
+            raise InputError(f"{flag(name)} must be one or more specs")
+        return tuple(map(str, texts))
+    if name not in _CHOICES:
+        return str(value)
+    if (choice := value.strip().lower()) not in _CHOICES[name]:
+        choices = join_words(_CHOICES[name], "or")
+        raise InputError(f"{flag(name)} must be {choices}, not {quoted(value)}")
+    return choice
