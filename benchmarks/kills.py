@@ -17,8 +17,8 @@ KILLS = 20
 TRAIN = """
 import sys
 from fourkind_agents.cli import main
-from fourkind_agents.training import trainer
-trainer.CHECKPOINT_SECONDS = 0
+from fourkind_agents.training import loop
+loop.CHECKPOINT_SECONDS = 0
 sys.exit(main(["train", *sys.argv[1:]]))
 """
 SETTINGS = "--opponent self --steps 1e9 --num-envs 16 --n-steps 16 --eval-games 100"

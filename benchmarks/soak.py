@@ -71,7 +71,7 @@ def main() -> None:
         for _ in range(rounds):
             noise = rng.integers(1, 128, result.masks.shape, dtype=np.int8)
             result = tables.step((result.masks * noise).argmax(axis=1), strict=True)
-            checker(vars(tables)["_array"], result.observations, result.masks)
+            checker(tables.array, result.observations, result.masks)
             games += len(result.ended)
         steps = rounds * tables.count
         print(f"{players} players: {steps:,} steps and {games:,} games, with no fault", flush=True)

@@ -106,7 +106,7 @@ def _replay_from(start: Any, script: list[Actions], decisions: int) -> Workload:
 
     def run() -> int:
         again = copy.copy(start)
-        vars(again)["_tables"] = copy.deepcopy(vars(start)["_tables"])
+        again.tables = copy.deepcopy(start.tables)
         for actions in script:
             _ = again.step(actions)  # Held, as a caller would, while the next arrays are made.
         return decisions

@@ -10,7 +10,7 @@ from torch import Tensor
 from fourkind_agents.training import Batch
 
 STEP_SIZE = 2.0  # The larger it is, the weaker the pull towards the last policy.
-MAGNET = 10.0  # times the run's entropy bonus, which falls as the run goes on
+MAGNET = 20.0  # times the run's entropy bonus, which falls as the run goes on
 
 
 def loss(batch: Batch, logits: Tensor, values: Tensor) -> Tensor:
