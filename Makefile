@@ -6,7 +6,7 @@ NUMBAS_NEWEST_PYTHON ?= python3.15
 BIN := .venv/bin
 SETUP := pyproject.toml constraints.txt
 
-.PHONY: play serve train check test lint page format bench browsers rllib libraries oldest newest first-use
+.PHONY: play serve train check test lint page format bench gpu browsers rllib libraries oldest newest first-use
 
 play: .venv/with-gui
 	$(BIN)/python play.py $(ARGS)
@@ -51,6 +51,11 @@ format: .venv/with-dev
 bench: .venv/with-dev .venv-peers/ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
 
+# The tests and the benchmark that need an NVIDIA card.
+gpu: .venv-gpu/ready
+	FOURKIND_DEVICE=cuda .venv-gpu/bin/pytest tests/device $(ARGS)
+	XLA_PYTHON_CLIENT_PREALLOCATE=false .venv-gpu/bin/python benchmarks/gpu.py
+
 # The page in Firefox and WebKitGTK. docs/browser.md says what this needs.
 browsers: .venv/with-dev
 	FOURKIND_BROWSERS=1 $(BIN)/pytest tests/browsers $(ARGS)
@@ -88,6 +93,12 @@ node_modules/ready: package.json
 .venv-peers/ready: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+.venv-gpu/ready: $(SETUP)
+	$(PYTHON) -m venv .venv-gpu
+	.venv-gpu/bin/python -m pip install --quiet --editable ".[train,cuda]" "jax[cuda13]" pgx \
+		nvidia-cuda-nvcc-cu12 pytest pytest-timeout hypothesis
 	touch $@
 
 .venv-rllib/ready: $(SETUP)

@@ -89,6 +89,7 @@ Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Floats = NDArray[np.float32]
 
 _Array = TypeVar("_Array", bound=Any)  # a NumPy array or a torch tensor
 

@@ -7,11 +7,11 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from .batch.opponents import SELF, Opponents
-from .batch.tables import StepResult, Tables
+from .batch.tables import StepResult
 from .engine.kernels import Indices
 from .layout import Flags, Masks
 from .support.errors import InputError, whole_number
-from .vector import BaseVectorEnv, Info, at_tables, marked
+from .vector import BaseVectorEnv, Info, at_tables, marked, tables_on
 
 __all__ = ["SelfPlayEnv", "seat_advantages"]
 
@@ -41,8 +41,8 @@ class SelfPlayEnv(BaseVectorEnv):
         num_envs: The number of tables, at most 1,048,576.
         num_players: 1 to 4.
         max_rounds: When to cut a game off, or None.
-        on_illegal: Whether a masked action is to ``"raise"`` before any table has moved, or to
-            ``"forfeit"``, which costs its seat 1 and the others nothing.
+        on_illegal: Whether a masked action is to ``"raise"`` before any table has moved, as by
+            default, or to ``"forfeit"``, which costs its seat 1 and the others nothing.
         compact: Whether the view is the compact one.
         num_threads: How many threads may share a step. Results do not depend on it.
         opponents: Who has the seats from 1 on, as in ``FourKind-v0``, with ``"self"`` for the
@@ -50,6 +50,7 @@ class SelfPlayEnv(BaseVectorEnv):
         final_obs: Whether the info has ``final_obs``. Steps are quicker without it.
         autoreset_mode: In Gymnasium's other two modes, a table whose game has ended shows seat 0's
             last view until it is dealt again. The info is the same.
+        device: ``"cuda"`` or ``"cpu"``, for torch tensors there. A masked action then forfeits.
     """
 
     def __init__(
@@ -57,22 +58,18 @@ class SelfPlayEnv(BaseVectorEnv):
         num_envs: int = 1,
         num_players: int = 2,
         max_rounds: int | None = 100,
-        on_illegal: str = "raise",
+        on_illegal: str | None = None,
         compact: bool = False,
         num_threads: int = 1,
         opponents: Opponents = SELF,
         final_obs: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        device: Any = None,
     ) -> None:
-        tables = Tables(
-            num_envs,
-            num_players,
-            max_rounds,
-            compact=compact,
-            reward_every_seat=True,
-            num_threads=num_threads,
-        )
-        super().__init__(tables, on_illegal, autoreset_mode)
+        options = {"compact": compact, "reward_every_seat": True, "num_threads": num_threads}
+        tables = tables_on(device, num_envs, num_players, max_rounds, **options)
+        usual = "raise" if device is None else "forfeit"
+        super().__init__(tables, usual if on_illegal is None else on_illegal, autoreset_mode)
         self.num_players, self._has_final_obs = tables.num_players, final_obs
         self.set_opponents(opponents)
 
@@ -97,6 +94,18 @@ class SelfPlayEnv(BaseVectorEnv):
         outcomes = marked(ended, winner=winners, turns=turns, illegal_action=result.forfeited)
         last_views = self._last_views(np.flatnonzero(ended)) if self._has_final_obs else {}
         return marked(ended, **last_views, final_info=outcomes)
+
+    def _step_on_device(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        tables: Any = self.tables
+        step = tables.step_on_device(actions, last_views=self.num_players * self._has_final_obs)
+        ended = step.statuses != 0
+        outcomes = marked(
+            ended, winner=step.winners, turns=step.turns, illegal_action=step.forfeited
+        )
+        last_views = {"final_obs": step.last_views} if self._has_final_obs else {}
+        info = marked(step.statuses <= 0, action_mask=step.masks, seat=step.seats)
+        info |= marked(ended, **last_views, final_info=outcomes)
+        return step.observations, step.rewards, step.terminated, step.truncated, info
 
     def _last_views(self, ended: Indices) -> Info:
         seen = np.empty((len(ended), self.num_players, self.tables.num_features), dtype=np.float32)

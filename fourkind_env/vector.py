@@ -19,8 +19,9 @@ from .common import EMPTY_FINAL_INFO, ForfeitWarner, portable_spec, spaces_for
 from .drawing.renderer import RENDER_METADATA, Frame, Renderer
 from .engine.episode import LEARNER
 from .engine.kernels import Indices
+from .engine.table import NOBODY
 from .layout import Flags, Masks, Observations
-from .support.errors import InputError, whole_number
+from .support.errors import InputError, require_extra, whole_number
 from .support.pickling import OwnsArrays
 from .support.text import join_words, quoted
 
@@ -49,6 +50,13 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         if max_episode_steps not in (None, -1):  # gymnasium.make takes -1 for no limit.
             self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1)
         self.tables, self.num_envs = tables, tables.count
+        self.device = getattr(tables, "device", None)
+        is_fit = self.autoreset_mode is AutoresetMode.SAME_STEP and not self.forfeits.strict
+        if self.device and not (is_fit and self._max_steps is None):
+            raise InputError(
+                "on a device, a finished table is dealt again in the same step and a masked action "
+                "forfeits: leave out autoreset_mode, on_illegal and max_episode_steps"
+            )
         self._steps = np.zeros(self.num_envs, dtype=np.int64)
         self._await_reset = np.zeros(self.num_envs, dtype=np.bool_)
         observations, actions = spaces_for(tables.num_players, tables.compact)
@@ -103,9 +111,14 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         self._steps[where], self._await_reset[where] = 0, False
         if self.render_mode == "human":
             self.render()
-        return result.observations, self._info(result.masks, chosen)
+        info = self._info(result.masks, chosen)
+        if self.device:
+            return self._reset_on_device(result, info)
+        return result.observations, info
 
     def step(self, actions: ArrayLike) -> Step:
+        if self.device:
+            return self._step_on_device(actions)
         mode = self.autoreset_mode
         if mode is AutoresetMode.DISABLED and np.count_nonzero(self._await_reset):
             raise ResetNeeded(
@@ -148,6 +161,16 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
     def _endings(self, result: StepResult, ended: Flags) -> Info:
         """What the info says of the episodes that have ended. No table has been dealt again yet."""
 
+    @abstractmethod
+    def _step_on_device(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        """A step's tensors. Its info has all the keys that a step can have without a device."""
+
+    def _reset_on_device(self, result: StepResult, info: Info) -> tuple[Any, Info]:
+        tables: Any = self.tables
+        tables.try_the_card(result.masks)
+        tensors = {key: tables.tensor_of(array) for key, array in info.items()}
+        return tables.tensor_of(result.observations), tensors
+
     def _out_of_steps(self, done: Flags, limit: int) -> Flags:
         self._steps += 1
         over = self._steps >= limit
@@ -177,6 +200,7 @@ class FourKindVectorEnv(BaseVectorEnv):
     - ``autoreset_mode``: Gymnasium's next-step (the default), same-step or disabled mode.
     - ``num_threads``: how many threads may share a step. Results do not depend on it.
     - ``max_episode_steps``: truncates after so many of the learner's steps, as ``TimeLimit`` does.
+    - ``device``: ``"cuda"`` or ``"cpu"``, for torch tensors there and same-step mode.
     """
 
     metadata = RENDER_METADATA
@@ -191,15 +215,16 @@ class FourKindVectorEnv(BaseVectorEnv):
         max_rounds: int | None = 100,
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        autoreset_mode: AutoresetMode | str | None = None,
         num_threads: int = 1,
         max_episode_steps: int | None = None,
+        device: Any = None,
     ) -> None:
         self._renderer, self.render_mode = Renderer(render_mode), render_mode
-        tables = Tables(
-            num_envs, num_players, max_rounds, compact=self.compact, num_threads=num_threads
-        )
-        super().__init__(tables, on_illegal, autoreset_mode, max_episode_steps)
+        options = {"compact": self.compact, "num_threads": num_threads}
+        tables = tables_on(device, num_envs, num_players, max_rounds, **options)
+        usual_mode = AutoresetMode.NEXT_STEP if device is None else AutoresetMode.SAME_STEP
+        super().__init__(tables, on_illegal, autoreset_mode or usual_mode, max_episode_steps)
         self._own_attributes: dict[tuple[str, int], Any] = {}  # by name and table
         self.set_opponents(opponents)
 
@@ -223,7 +248,7 @@ class FourKindVectorEnv(BaseVectorEnv):
         self, *, seed: Seeds = None, options: Info | None = None
     ) -> tuple[Observations, Info]:
         observations, info = super().reset(seed=seed, options=options)
-        info["action_mask"][~info["_action_mask"]] = 0  # as Gymnasium's own leave them
+        info["action_mask"] *= info["_action_mask"][:, None]  # as Gymnasium's own leave them
         return observations, info
 
     # The attributes that each table would have as a single environment.
@@ -300,6 +325,24 @@ class FourKindVectorEnv(BaseVectorEnv):
         final_obs = at_tables(result.observations[where], where, self.num_envs)
         return marked(ended, final_obs=final_obs, final_info=final_info)
 
+    def _step_on_device(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        tables: Any = self.tables
+        step = tables.step_on_device(actions, last_views=1)
+        ended, never = step.statuses != 0, step.statuses > 0
+        outcomes = marked(
+            ended,
+            winner=step.winners,
+            is_success=step.winners == LEARNER,
+            action_mask=step.last_masks,
+        )
+        outcomes |= marked(ended if self.compact else step.forfeited, illegal_action=step.forfeited)
+        usual = {"action_mask": step.masks}
+        if self.compact:
+            usual |= {"winner": never.long() + NOBODY, "is_success": never, "illegal_action": never}
+        final = marked(ended, final_obs=step.last_views[:, 0], final_info=outcomes)
+        info = marked(~never, **usual) | final
+        return step.observations, step.rewards[:, LEARNER], step.terminated, step.truncated, info
+
     def _outcomes(self, result: StepResult, shown: Flags | None) -> Info:
         """``Tables.final_info`` for all tables at once. A compact info has every key already."""
         done, forfeited, winners = result.done, result.forfeited, self.tables.winners
@@ -334,9 +377,20 @@ _FIXED_ATTRIBUTES: dict[str, Callable[[FourKindVectorEnv, int], Any]] = {
 }
 
 
-def marked(tables: Flags, **entries: Any) -> Info:
+def tables_on(device: Any, *size: Any, **options: Any) -> Tables:
+    """Tables in NumPy's arrays or, with a device, in torch's tensors."""
+    if device is None:
+        return Tables(*size, **options)
+    require_extra("cuda", "torch")
+    from .batch.device import DeviceTables
+
+    return DeviceTables(*size, device=device, **options)
+
+
+def marked(tables: Any, **entries: Any) -> Info:
     """The entries of an info, each with the ``_key`` that says for which tables it holds."""
-    return entries | {f"_{key}": tables.copy() for key in entries}
+    is_array = isinstance(tables, np.ndarray)  # Tensors are shared: each copy would be a launch.
+    return entries | {f"_{key}": tables.copy() if is_array else tables for key in entries}
 
 
 def at_tables(rows: NDArray[Any], where: Indices, count: int) -> NDArray[np.object_]:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 # Before numba, pygame or torch is imported. Subprocesses inherit these.
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_BOUNDSCHECK"] = "0" if "FOURKIND_DEVICE" in os.environ else "1"
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import subprocess
@@ -88,6 +89,9 @@ def assert_same(left, right):
             assert_same(*pair)
     else:
         np.testing.assert_array_equal(left, right, strict=True)
+
+
+DEVICE = os.environ.get("FOURKIND_DEVICE", "cpu")  # `make gpu` sets it
 
 
 def python(*words, check=True, timeout=400, **options):

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 
 from fourkind_env import compact
-from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, Observations
+from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, Floats, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations, table_sizes
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import quoted
 from fourkind_env.support.user_code import catch_user_errors
 
-from ..networks.kernels import Floats
 from ..networks.network import CompactNetwork
 from ..networks.slots import through_compact_view
 from .stochastic import SamplingAgent

@@ -19,13 +19,13 @@ from fourkind_env.layout import (
     THROWN,
     TRACED,
     UNACCOUNTED,
+    Floats,
     Masks,
     Observations,
 )
 from fourkind_env.model.positions import checked_observations, sure_moves
 from fourkind_env.support.compiling import kernel_decorator
 
-from ..networks.kernels import Floats
 from .shipped import Master
 from .stochastic import prefer
 

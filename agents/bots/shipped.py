@@ -2,10 +2,9 @@
 
 from typing import ClassVar
 
-from fourkind_env.layout import Observations
+from fourkind_env.layout import Floats, Observations
 from fourkind_env.model.positions import table_sizes
 
-from ..networks.kernels import Floats
 from ..networks.network import CompactNetwork, Network
 from ..networks.weights import for_each_table_size, shipped_network
 from .stochastic import SamplingAgent

@@ -27,6 +27,7 @@ from fourkind_env.layout import (
     NUM_ACTIONS,
     NUM_RANKS,
     NUM_SUITS,
+    Floats,
     Observations,
     rank_rows,
     table_features,
@@ -34,7 +35,6 @@ from fourkind_env.layout import (
 from fourkind_env.model.positions import table_sizes
 from fourkind_env.support.errors import InputError
 
-from ..networks.kernels import Floats
 from .stochastic import SamplingAgent
 
 OPTIMAL = "optimal"

@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourkind_env.batch.seats import Positions, Uniforms
-from fourkind_env.layout import Actions, Masks, Observations
+from fourkind_env.engine.softmax import actions_at, narrow, probabilities_of, sample_actions
+from fourkind_env.engine.sparse import SparseNetwork
+from fourkind_env.engine.whole_step import Player
+from fourkind_env.layout import Actions, Floats, Masks, Observations
 from fourkind_env.model.positions import (
     Moves,
     checked_batch,
@@ -19,7 +22,6 @@ from fourkind_env.model.positions import (
 )
 from fourkind_env.support.seeds import derive_seed
 
-from ..networks.kernels import Floats, actions_at, narrow, probabilities_of, sample_actions
 from ..networks.network import CompactNetwork, Network
 from ..networks.policy_file import Policy
 from ..networks.slots import to_full_logits
@@ -86,6 +88,14 @@ class SamplingAgent(ABC):
         else:
             probabilities = self.probabilities(*positions.observe())
         return self._sample(probabilities, positions.uniforms())
+
+    def as_player(self, players: int) -> Player | None:
+        """What tables on a device need to make its moves themselves, if they can."""
+        network = self.compact_network(players)
+        if network is None or not isinstance(network.run, SparseNetwork):
+            return None
+        rules = self.takes_sure_wins, self.avoids_sure_losses
+        return Player(network.run, network.seats, *rules, self.deterministic)
 
     def _warn_if_untrained(self, observations: Observations) -> None:
         for players in np.flatnonzero(np.bincount(table_sizes(observations))).tolist():

@@ -27,6 +27,7 @@ from fourkind_env.layout import (
     THROWN,
     UNACCOUNTED,
     Flags,
+    Floats,
     Observations,
     rank_rows,
     table_features,
@@ -41,7 +42,6 @@ from fourkind_env.model.positions import (
 from fourkind_env.support.errors import InputError
 
 from ..networks.architecture import Array
-from ..networks.kernels import Floats
 
 WEIGHTS = Path(__file__).with_name("reader.npz")
 # The players whom the network knows, after one that stands for all others.

@@ -24,7 +24,6 @@ from fourkind_env.layout import (
 Array: TypeAlias = Any  # a NumPy array or a torch tensor
 
 KINDS = COMPACT, RANK, MLP = ("compact", "rank", "mlp")
-NO_SLOT = -1e4  # the logit of a move for which a compact view has no action
 MAX_WIDTH = 512
 MAX_DEPTH = 8
 _POOLS = 2 + len(REACH)

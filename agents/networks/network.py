@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from fourkind_env.layout import NUM_ACTIONS, Observations
+from fourkind_env.engine.sparse import SparseNetwork
+from fourkind_env.layout import NUM_ACTIONS, Floats, Observations
 
 from .architecture import RANK
-from .kernels import Floats
 from .policy_file import Policy, Weights
 from .slots import through_compact_view
-from .sparse import SparseNetwork
 
 _CHUNK = 256  # positions whose activations fit in the processor's cache
 _BLAS_LIMIT = threading.Lock()  # The limit is the whole process's, so one thread sets it at a time.

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from fourkind_env import compact
+from fourkind_env.engine.softmax import NO_SLOT, place_logits
 from fourkind_env.layout import NUM_ACTIONS
 
-from .architecture import NO_SLOT, Array
-from .kernels import place_logits
+from .architecture import Array
 
 
 def through_compact_view(

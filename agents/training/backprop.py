@@ -11,11 +11,11 @@ from numba import types
 from numba.core import cgutils
 from torch import Tensor, nn
 
+from fourkind_env.engine import sparse
+from fourkind_env.engine.sparse import LANES, NARROW, ROWS, WIDE, Places, list_active, weighted_sum
+from fourkind_env.layout import Floats
 from fourkind_env.support.compiling import kernel_decorator
 from fourkind_env.support.intrinsics import INT32, broadcast, unpack_arguments, with_intrinsic
-
-from ..networks import sparse
-from ..networks.sparse import LANES, NARROW, ROWS, WIDE, Floats, Places, list_active, weighted_sum
 
 kernel = kernel_decorator([Path(__file__), Path(sparse.__file__)])
 

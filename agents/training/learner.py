@@ -20,6 +20,7 @@ from sb3_contrib import MaskablePPO
 from torch import Tensor, nn
 
 from fourkind_env import compact
+from fourkind_env.engine.cuda import checked_device
 from fourkind_env.layout import NUM_ACTIONS
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.user_code import catch_user_errors
@@ -36,7 +37,7 @@ from .history import Point
 from .muon import Muon
 from .networks import ActorAndCritic, copy_weights, fit_outputs, make_network, module_of
 from .policy import CompactPolicy, OwnNetworkPolicy, RankPolicy
-from .recipes import MUON
+from .recipes import MUON, is_card
 from .run import Run, require_unchanged
 from .settings import FROM_INIT, Settings
 from .vec_env import FourKindVecEnv
@@ -68,7 +69,8 @@ class Learner:
 
     def __init__(self, run: Run, seed: int) -> None:
         self._run, settings = run, run.settings
-        self.device = _checked_device(settings.device)
+        self.device = usable_device(settings.device)
+        self._rate = torch.zeros((), device=self.device)
         is_compact = settings.policy == COMPACT
         self.num_actions = compact.shape(settings.players)[1] if is_compact else NUM_ACTIONS
         self.num_outputs = self.num_actions + 1 + count_facts(settings)
@@ -108,9 +110,11 @@ class Learner:
     def set_rates(self, learning_rate: float, ent_coef: float) -> None:
         """Set the schedules' values. The model keeps them, so that SB3 can go on from there."""
         self._model.learning_rate, self._model.ent_coef = learning_rate, ent_coef
+        is_graphed = self.device.type in ("cuda", "meta")  # A graph would fix a plain number.
+        rate = self._rate.fill_(learning_rate) if is_graphed else learning_rate
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = learning_rate
+                group.update(lr=rate, capturable=is_graphed)
 
     def frozen_bot(self) -> SamplingAgent:
         """An Agent that plays as the network does now."""
@@ -290,7 +294,9 @@ def _new_model(settings: Settings, network: nn.Module | None, device: torch.devi
         )
 
 
-def _checked_device(name: str) -> torch.device:
+def usable_device(name: str) -> torch.device:
+    if is_card(name):
+        return checked_device(name)
     try:
         probe = torch.zeros(1, device=name.strip().lower())
         probe.cpu()

@@ -5,6 +5,7 @@ between two of them: the schedules, the snapshots, the logs and the checkpoints.
 """
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -16,9 +17,8 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from fourkind_env.batch.opponents import SELF
 from fourkind_env.engine.rewards import WIN, lone_reward, loss_reward
-from fourkind_env.layout import Observations
+from fourkind_env.layout import Floats, Observations
 from fourkind_env.selfplay import seat_advantages
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.interrupts import defer_interrupts
@@ -30,9 +30,9 @@ from fourkind_env.support.user_code import catch_user_errors
 from ..bots.compact_agent import seeded_torch
 from ..bots.specs import read_bot
 from ..bots.stochastic import SamplingAgent
-from ..networks.kernels import Floats
 from ..networks.network import CompactNetwork
 from .environment import TrainingEnv
+from .graphs import Graphed, use_card
 from .history import (
     Point,
     TensorBoardLog,
@@ -52,6 +52,7 @@ CHECKPOINT_SECONDS = 10
 CURVE_POINTS = 100
 SNAPSHOTS_PER_RUN = 40
 FINAL_RATE_SHARE = 1 / 50  # of the first learning rate
+WARM_UP_SHARE = 0.01  # of the steps
 MEASURING_SHARE = 0.02  # of the time
 # Beside a central critic the network's own value is still learnt, for the bot's users. Its errors
 # are mostly what it cannot know, so they must not drown the rest in the hidden layers.
@@ -66,9 +67,8 @@ class Rollout:
     Those with a few numbers for each move have a row for each number: torch is quick along rows.
     """
 
-    def __init__(self, env: TrainingEnv, learner: Learner, settings: Settings, seed: int) -> None:
+    def __init__(self, env: TrainingEnv, learner: Learner, settings: Settings) -> None:
         self._env, self._learner, self._settings = env, learner, settings
-        self._generator = torch.Generator(learner.device).manual_seed(seed)
         steps, tables = settings.n_steps, settings.num_envs
         # Moves are shuffled in blocks of neighbouring tables, whose games are as unrelated as any.
         self._block = math.gcd(tables, settings.batch_size, max(1, settings.batch_size // 128), 32)
@@ -90,11 +90,11 @@ class Rollout:
             self._outputs = torch.empty(learner.num_outputs, steps + 1, tables)
             self._games, self._totals = torch.zeros(2, tables)  # since the last ``take_scores``
 
-    def draw(self) -> None:
+    def draw(self, generator: torch.Generator | None) -> None:
         """Draw all that is random in the next rollout."""
-        self._uniforms.uniform_(1e-9, 1, generator=self._generator)
+        self._uniforms.uniform_(1e-9, 1, generator=generator)
         for order in self._orders:
-            torch.randperm(len(order), generator=self._generator, out=order)
+            torch.randperm(len(order), generator=generator, out=order)
         self._origins[self._orders[0]] = torch.arange(len(order), device=order.device)
 
     @torch.inference_mode()
@@ -202,6 +202,7 @@ class Trainer:
             self._seed = derive_seed(run.settings.seed, f"from step {self._steps}")  # for new deals
             with _limit_threads(1), self._explain_numeric_failures():
                 self._learner = Learner(run, self._seed)
+        self._is_on_card = self._learner.device.type == "cuda"
         self._saved_at, self._seconds_measuring = -float("inf"), 0.0
 
     def train(self, on_progress: TrainingProgress | None) -> None:
@@ -209,6 +210,7 @@ class Trainer:
         first_step = self._steps
         with (
             _limit_threads(self._settings.threads),
+            use_card(self._learner.device) if self._is_on_card else contextlib.nullcontext(),
             self._explain_numeric_failures(),
             np.errstate(all="ignore"),  # Overflows are reported once, as a run that has diverged.
         ):
@@ -228,8 +230,17 @@ class Trainer:
     def _loop(self, on_progress: TrainingProgress | None) -> None:
         run, settings, learner = self._run, self._settings, self._learner
         snapshots = Snapshots(run, learner, self._steps, self._seed)
-        env = TrainingEnv(settings, run.bots, snapshots, self._seed)
-        rollout, loss = Rollout(env, learner, settings, self._seed), self._loss()
+        env = TrainingEnv(
+            settings, run.bots, snapshots, self._seed, learner.device, self._is_on_card
+        )
+        rollout = Rollout(env, learner, settings)
+        generator = torch.Generator(learner.device).manual_seed(self._seed)
+        play: Callable[[], None] = rollout.play
+        learn: Callable[[], None] = functools.partial(rollout.learn, self._loss())
+        if env.on_device:
+            play = Graphed(play, "rollout")
+        if self._is_on_card:
+            learn = Graphed(learn, "update")
         log = TensorBoardLog(self._folder.tensorboard, self._steps, settings.players)
         # Once glibc has freed a block this large, it stops handing smaller ones back to the system.
         np.empty(30 << 20, dtype=np.uint8)
@@ -241,13 +252,14 @@ class Trainer:
                 learner.set_rates(**rates)
                 rollout.ent_coef.fill_(rates["ent_coef"])
                 snapshots.prepare_rollout(self._steps)
+                env.refresh_snapshot()
 
-                rollout.draw()
-                rollout.play()
+                rollout.draw(generator)
+                play()
                 if not rollout.is_finite():
                     raise DivergenceError
                 with self._seeded_for_user_code():
-                    rollout.learn(loss)
+                    learn()
                 self._steps += settings.rollout_size
 
                 fps = settings.rollout_size / (time.perf_counter() - began)
@@ -264,8 +276,11 @@ class Trainer:
 
     def _scheduled_rates(self) -> dict[str, float]:
         settings, done = self._settings, self._steps / self._settings.steps
+        share = 1 - done + done * FINAL_RATE_SHARE
+        if settings.init:  # A new optimiser's first steps would undo what the network knows.
+            share *= min(1, (done + settings.rollout_size / settings.steps) / WARM_UP_SHARE)
         return {
-            "learning_rate": settings.learning_rate * (1 - done + done * FINAL_RATE_SHARE),
+            "learning_rate": settings.learning_rate * share,
             "ent_coef": (1 - done) * settings.ent_coef + done * settings.final_ent_coef,
         }
 
@@ -295,7 +310,10 @@ class Trainer:
         """Dropout, say, draws from torch's global generator."""
         if not (self._settings.network or self._settings.loss):
             return contextlib.nullcontext()
-        return seeded_torch(derive_seed(self._seed, f"update at {self._steps}"))
+        seed = derive_seed(self._seed, f"update at {self._steps}")
+        if self._is_on_card:
+            torch.cuda.manual_seed(seed)
+        return seeded_torch(seed)
 
     def _new_point(
         self, rollout: Rollout, metrics: dict[str, float], scores: dict[str, float]
@@ -403,7 +421,7 @@ class Snapshots(SamplingAgent):
     def prepare_rollout(self, steps: int) -> None:
         """Take a snapshot if one is due, and become a random one of them all."""
         folder, settings = self._run.folder, self._run.settings
-        if SELF not in settings.opponent or not settings.past_share:
+        if not settings.has_snapshots:
             return
         if not self._bots or steps - max(self._bots) >= settings.steps / SNAPSHOTS_PER_RUN:
             name, content = self._learner.serialize_bot(steps)

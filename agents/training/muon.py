@@ -58,14 +58,19 @@ class Muon(Optimizer):
         joined = torch.column_stack(gradients) if len(layer) > 1 else torch.atleast_1d(*gradients)  # type: ignore[no-untyped-call]
         if not (state := self.state[layer[0]]):
             state.update(step=0, mean=torch.zeros_like(joined), square=torch.zeros_like(joined))
+        # On a card the count and the rate stay tensors, so that a CUDA graph can hold the step.
+        if joined.is_cpu:
+            state["step"], rate = int(state["step"]), float(group["lr"])
+        else:
+            state["step"], rate = torch.as_tensor(state["step"], device=joined.device), group["lr"]
         state["step"] += 1
         gradient, mean = as_array(joined), as_array(state["mean"])
         mean *= abs(mean) > _SMALLEST_MOMENTUM
         if is_head:
-            move = _adam_move(gradient, mean, as_array(state["square"]), int(state["step"]))
+            move = _adam_move(gradient, mean, as_array(state["square"]), state["step"])
         else:
             move = _muon_move(gradient, mean, group["momentum"])
-        move *= float(group["lr"])
+        move *= rate
         moves = (move[:, :-1], move[:, -1]) if len(layer) > 1 else [move.reshape(layer[0].shape)]
         for parameter, its_move in zip(layer, moves, strict=True):
             if parameter.grad is not None:
@@ -135,7 +140,7 @@ def _orthogonalize(wide: Array) -> Array:
     return wide
 
 
-def _adam_move(gradient: Array, mean: Array, square: Array, step: int) -> Array:
+def _adam_move(gradient: Array, mean: Array, square: Array, step: Any) -> Array:
     mean += (1 - _BETAS[0]) * (gradient - mean)
     square += (1 - _BETAS[1]) * (gradient * gradient - square)
     size = (square / (1 - _BETAS[1] ** step)) ** 0.5

@@ -108,8 +108,25 @@ _ADAM_FOR_MORE = _rates(16, 1024, 4e-3, 0.9, 0.5, 0.015, 1)
 _STEADY = _rates(16, 2048, 0.02, 0.8, 2, 0.008, 3)
 
 
+# A card is idle with a processor's sizes. These are factors of the tables, the batch and the steps.
+_FOR_A_CARD = {QUICK: (4, 4, 4), STRONG: (4, 4, 4), GRANDMASTER: (16, 4, 2), LEGEND: (1, 1, 1)}
+
+
+def is_card(device: str) -> bool:
+    return device.strip().lower().startswith("cuda")
+
+
 def defaults_for(flags: Flags) -> Flags:
-    """The recipe of these flags, with the rates of their learner."""
+    """The recipe of these flags, with the rates of their learner and the sizes of their device."""
+    recipe = _for_a_processor(flags)
+    if not is_card(flags["device"]):
+        return recipe
+    factors = _FOR_A_CARD[flags["recipe"] if flags["players"] > 1 else STRONG]
+    sizes = zip(("num_envs", "batch_size", "steps"), factors, strict=True)
+    return {**recipe, **{name: recipe[name] * factor for name, factor in sizes}}
+
+
+def _for_a_processor(flags: Flags) -> Flags:
     players, is_quick = flags["players"], flags["recipe"] == QUICK
     recipe = RECIPES[flags["recipe"]][players]
     if flags["init"]:

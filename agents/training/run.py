@@ -12,6 +12,7 @@ torch is loaded only when training begins.
 
 import contextlib
 import gc
+import logging
 import os
 import pickle
 import re
@@ -44,6 +45,7 @@ from ..bots.specs import (
 from ..evaluation.arena import ArenaResult, run_arena
 from .folder import Config, RunFolder, read_stored
 from .history import TrainingProgress, steps_made
+from .recipes import is_card
 from .settings import ADJUSTABLE, FROM_INIT, SPEC_SETTINGS, Settings, as_list, checked_flags, flag
 
 Out = str | os.PathLike[str] | None  # as ``--out`` gives it
@@ -323,6 +325,12 @@ def resumed_config(folder: RunFolder, flags: Mapping[str, Any], bots: Bots) -> C
             fixed[name] = flags[name]
     require_same(flags, dict.fromkeys(("init", *_FUNCTIONS), "") | fixed, "the run to resume")
     settings = replace(stored, **{**fixed, **flags})
+    if "device" not in flags and is_card(stored.device):
+        import torch
+
+        if not torch.cuda.is_available():
+            logging.getLogger("fourkind").warning("There is no GPU: the run goes on without one.")
+            settings = replace(settings, device="cpu")
 
     if missing := [spec for spec in settings.rivals if not bots.has(spec)]:
         raise InputError(

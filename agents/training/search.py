@@ -18,7 +18,7 @@ from ..evaluation.statistics import Interval
 from ..networks.policy_file import POLICY_NAME
 from .folder import RunFolder, read_stored
 from .history import steps_made
-from .recipes import CENTRAL
+from .recipes import CENTRAL, is_card
 from .run import (
     Location,
     Out,
@@ -55,6 +55,14 @@ _TRAINING = {
     "vf_coef": 4,
     "keep": 6,
 }
+_TRAINING_ON_A_CARD = _TRAINING | {
+    "num_envs": 16_384,
+    "batch_size": 65_536,
+    "learning_rate": 4e-3,
+    "ent_coef": 0.01,
+    "final_ent_coef": 1e-4,
+}
+_STEPS_ON_A_CARD = 400_000_000
 _MAX_CLOSING_GAMES = 2_000  # of the run, since the search measures it itself
 
 SearchProgress = Callable[[int, int, str], None]  # steps made, steps in all, and what is going on
@@ -125,6 +133,7 @@ class Search:
     folder: RunFolder
     settings: SearchSettings
     bots: Bots
+    device: str | None  # if one is asked for
 
     def finish(self, show: SearchProgress) -> Exploitation:
         """Play the bots at hand, train on from the best, and measure the best of all afresh."""
@@ -181,11 +190,14 @@ class Search:
     def _plan_run(self, starts: list[str], steps_spent: int) -> Run:
         """The run that has begun, or else one from the first start that has a compact network."""
         folder, settings = self.folder, self.settings
-        steps, opponent = max(1, settings.steps - steps_spent), (settings.target,)
+        steps = max(1, settings.steps - steps_spent)
+        flags: dict[str, Any] = {"opponent": (settings.target,)}
+        flags |= {} if self.device is None else {"device": self.device}
         if folder.is_run():
-            flags = {"steps": max(steps, folder.read_config().settings.steps), "opponent": opponent}
+            flags["steps"] = max(steps, folder.read_config().settings.steps)
             return Run(folder, resumed_config(folder, flags, self.bots), self.bots)
-        flags = {"players": settings.players, "opponent": opponent, "steps": steps, **_TRAINING}
+        flags |= _TRAINING_ON_A_CARD if is_card(self.device or "") else _TRAINING
+        flags |= {"players": settings.players, "steps": steps}
         flags |= {"seed": settings.seed, "eval_games": min(settings.games, _MAX_CLOSING_GAMES)}
         for start in starts:
             with contextlib.suppress(InputError):
@@ -202,23 +214,29 @@ class Search:
 @contextlib.contextmanager
 def open_search(location: Location, target: Any, flags: Mapping[str, Any]) -> Iterator[Search]:
     """A search that is checked, stored and locked."""
-    bots, flags = Bots(), _checked_flags(flags)
+    bots, flags = Bots(), dict(flags)
+    if (device := flags.pop("device", None)) is not None:
+        from .learner import usable_device
+
+        device = str(usable_device(str(device)))  # before minutes go into the bots at hand
+    flags = _checked_flags(flags)
     spec = bots.add(target)
     if location.resumed:
         settings = _resumed_settings(location.resumed, spec, flags, bots)
     else:
-        settings = SearchSettings(spec, **DEFAULT_FLAGS | flags)
+        steps: dict[str, Any] = {"steps": _STEPS_ON_A_CARD} if is_card(device or "") else {}
+        settings = SearchSettings(spec, **DEFAULT_FLAGS | steps | flags)
     bots[spec].load(players=settings.players)
     fingerprint = fingerprints_of([spec], bots).get(spec, "")
     settings = replace(settings, fingerprint=fingerprint)
     with location.open() as folder:
         folder.write_document(folder.search, FORMAT, FORMAT_VERSION, settings)
-        yield Search(folder, settings, bots)
+        yield Search(folder, settings, bots, device)
 
 
 def _checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     if unknown := flags.keys() - _FLAG_LIMITS.keys():
-        known = ", ".join(_FLAG_LIMITS)
+        known = ", ".join([*_FLAG_LIMITS, "device"])
         raise InputError(f"the setting {quoted(min(unknown))} is unknown: there are {known}")
     return {name: checked_count(name, value, *_FLAG_LIMITS[name]) for name, value in flags.items()}
 

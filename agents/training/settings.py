@@ -83,7 +83,7 @@ class Settings:
         "a spec to measure against during training; repeatable", default=()
     )
     eval_games: int = _setting("closing games against each bot", 1, 1_000_000, default=10_000)
-    device: str = _setting("where torch computes, such as 'cuda'", default="cpu")
+    device: str = _setting("where it trains, such as 'cuda'", default="cpu")
     threads: int = _setting("threads for torch; 0 takes up to 4", 0, 256, default=1)
 
     def __init__(self, /, **flags: Any) -> None:
@@ -129,6 +129,10 @@ class Settings:
     def baseline(self) -> list[str]:
         """``greedy``, for a run that is not about particular rivals."""
         return [GREEDY] if self.recipe != QUICK or not self.rivals or self.players == 1 else []
+
+    @property
+    def has_snapshots(self) -> bool:
+        return SELF in self.opponent and self.past_share > 0
 
     @property
     def eval_opponents(self) -> list[str]:

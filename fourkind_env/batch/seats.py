@@ -182,6 +182,7 @@ class Seating(OwnsArrays):
         self.lineups = np.full(num_tables, None, dtype=object)
         self.pools: Pools = np.empty((0, len(COLUMNS)))
         self.any_remembers = False
+        self.admit: Any = None  # if set, it raises for an opponent that may not be seated
         self._num_players, self._use_table_rng = num_players, use_table_rng
         labels = dict(enumerate(HEURISTICS)) | {STYLE: STYLE_PREFIX, CALLER: SELF}
         # By mover: its label, and what tells it from another bot of that label.
@@ -210,6 +211,8 @@ class Seating(OwnsArrays):
         others = filter(None, dict.fromkeys(np.delete(self.lineups, where).tolist()))
         lineup = Lineup(opponents, self._num_players, seed, others, allows_self=self_play)
         agents = {id(each.agent): each.agent for pool in lineup.by_seat for each in pool}
+        for opponent in itertools.chain(*lineup.by_seat) if self.admit else ():
+            self.admit(opponent)
         if len(self.seats) + sum(not plays_in_engine(it) for it in agents.values()) > MAX_AGENTS:
             raise InputError(f"a batch seats at most {MAX_AGENTS:,} bots besides the styles")
 

@@ -9,7 +9,7 @@ Flags are worked out for all ranks at once, four to a tally, and a slot takes it
 from typing import NamedTuple
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_DRAW_PILE, MAX_REACH, Observations
-from ..support.compiling import expanded, inlined
+from ..support.compiling import also_compiled, expanded, inlined
 from .knowledge import Knowledge, SeatHistory
 from .simd import LANES, write_fields
 from .tally import ALL_RANKS, copies, lowest_rank, num_ranks, ranks_with, without_lowest
@@ -25,6 +25,7 @@ _EMPTY = 1 << 62
 _NO_KEYS = (_EMPTY,) * (HAND_SIZE + MAX_REACH)
 
 
+@also_compiled
 def shape(seats: int) -> tuple[int, int]:
     """How many features and how many actions the view has."""
     rivals, hand = seats - 1, HAND_SIZE + max(1, seats - 1)

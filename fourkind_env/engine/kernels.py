@@ -101,7 +101,7 @@ def _write_mask(table: Table, seats: CompactSeats, mask: Masks) -> None:
 
 
 @expanded
-def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
+def show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
     """Write what a seat sees, and the mover's mask."""
     known = knowledge_of(table, seat)
     if seats is None:
@@ -112,14 +112,14 @@ def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask:
 
 
 @expanded
-def _encode(known: Knowledge, seats: int, features: Observations, actions: Actions) -> None:
+def encode(known: Knowledge, seats: int, features: Observations, actions: Actions) -> None:
     slot_ranks = compact.write_compact(known, seats, features)
     for action in range(len(actions)):
         actions[action] = compact.meaning(action, slot_ranks, seats)
 
 
 @inlined
-def _write_sure_outcomes(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
+def write_sure_outcomes(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
     for action in range(NUM_ACTIONS):
         outcomes[action] = (
             sure_outcomes.outcome(known, action) if mask[action] else sure_outcomes.UNSURE
@@ -127,7 +127,7 @@ def _write_sure_outcomes(known: Knowledge, mask: Masks, outcomes: NDArray[np.int
 
 
 @expanded
-def _advance(
+def advance(
     table: Table, pools: Pools, action: int, seats: CompactSeats, out: Observations, mask: Masks
 ) -> int:
     """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
@@ -137,7 +137,7 @@ def _advance(
         episode.move(table, _full_action(table, action, seats))
     status = episode.play_heuristics(table, pools)
     if not is_bot(status):
-        _show(table, episode.LEARNER if is_over(status) else table.current, seats, out, mask)
+        show(table, episode.LEARNER if is_over(status) else table.current, seats, out, mask)
         table.stacked_size, table.chosen_first = 0, NOBODY  # A stacked deck lasts for one episode.
     return status
 
@@ -161,7 +161,7 @@ def step_table(
         return OUT_OF_TURN, 0.0
     elif strict and not rules.is_legal(table, _full_action(table, action, seats)):
         return ILLEGAL, 0.0
-    status = _advance(table, pools, action, seats, observation, mask)
+    status = advance(table, pools, action, seats, observation, mask)
     return status, episode.reward(table, episode.LEARNER)
 
 
@@ -184,7 +184,7 @@ def step_tables(
     waiting = False
     for position, index in enumerate(indices):
         table = tables[index]
-        status = _advance(table, pools, actions[position], seats, observations[index], masks[index])
+        status = advance(table, pools, actions[position], seats, observations[index], masks[index])
         statuses[index] = status
         waiting |= is_bot(status)
         for seat in range(rewards.shape[1]):
@@ -196,7 +196,7 @@ def step_tables(
 def show_movers(tables: TableArray, indices: Indices, out: Observations, masks: Masks) -> None:
     """Row ``i`` gets what the mover at table ``indices[i]`` sees in ``FourKind-v0``."""
     for row, index in enumerate(indices):
-        _show(tables[index], tables[index].current, None, out[row], masks[row])
+        show(tables[index], tables[index].current, None, out[row], masks[row])
 
 
 @kernel
@@ -213,8 +213,8 @@ def show_movers_compactly(
     for row, index in enumerate(indices):
         known = knowledge_of(tables[index], tables[index].current)
         rules.write_mask(tables[index], masks[row])
-        _encode(known, seats, features[row], actions[row])
-        _write_sure_outcomes(known, masks[row], outcomes[row])
+        encode(known, seats, features[row], actions[row])
+        write_sure_outcomes(known, masks[row], outcomes[row])
 
 
 @kernel
@@ -228,20 +228,22 @@ def show_seat(
 ) -> None:
     """Row ``i`` gets what one seat sees at table ``indices[i]``, and the mover's mask."""
     for row, index in enumerate(indices):
-        _show(tables[index], seat, seats, out[row], masks[row])
+        show(tables[index], seat, seats, out[row], masks[row])
+
+
+@inlined
+def count_hand(table: Table, observer: int, hands: NDArray[np.int8]) -> None:
+    """The copies of each rank in every hand, in playing order from the observer."""
+    for steps in range(len(hands)):
+        held = tally_of(table.held[rules.seat_after(table, observer, steps)])
+        for rank in range(NUM_RANKS):
+            hands[steps, rank] = copies(held, rank)
 
 
 @kernel
-def count_hands(
-    tables: TableArray, observers: NDArray[np.int8], hidden_hands: NDArray[np.int8]
-) -> None:
-    """The copies of each rank in every hand, in playing order from each table's observer."""
+def count_hands(tables: TableArray, observers: NDArray[np.int8], hands: NDArray[np.int8]) -> None:
     for index, observer in enumerate(observers):
-        table = tables[index]
-        for steps in range(hidden_hands.shape[1]):
-            held = tally_of(table.held[rules.seat_after(table, observer, steps)])
-            for rank in range(NUM_RANKS):
-                hidden_hands[index, steps, rank] = copies(held, rank)
+        count_hand(tables[index], observer, hands[index])
 
 
 @kernel
@@ -302,7 +304,7 @@ def encode_compact(
         known = read_observation(observations[row])
         if not is_possible(observations[row], known):
             return row
-        _encode(known, seats, features[row], actions[row])
+        encode(known, seats, features[row], actions[row])
         for action in range(actions.shape[1]):
             compact_masks[row, action] = masks[row, actions[row, action]]
     return NOBODY
@@ -314,7 +316,7 @@ def find_sure_outcomes(observations: Observations, masks: Masks, outcomes: NDArr
         known = read_observation(observations[row])
         if not is_possible(observations[row], known):
             return row
-        _write_sure_outcomes(known, masks[row], outcomes[row])
+        write_sure_outcomes(known, masks[row], outcomes[row])
     return NOBODY
 
 

@@ -15,6 +15,7 @@ from ..support.intrinsics import (
     INT32,
     INT64,
     broadcast,
+    mark_aligned,
     unpack_arguments,
     vector_at,
     vector_of_tuple,
@@ -63,7 +64,7 @@ def _cells(builder: Any, array: Any, first: Any, rank: int = 0) -> Any:
 
 def _store(builder: Any, cells: Any, words: Any, scales: Any) -> None:
     floats = builder.fmul(builder.sitofp(words, _FLOATS), builder.fptrunc(scales, _FLOATS))
-    builder.store(floats, cells, align=4)
+    mark_aligned(builder, builder.store(floats, cells, align=4))
 
 
 def _write_columns(typing: Any, out: Any, first: Any, tallies: Any, scales: Any) -> Any:

@@ -83,6 +83,20 @@ def kernel_decorator(sources: Iterable[Path]) -> Callable[[Function], Function]:
     return kernel
 
 
+def cached_beside(kernel: Any, key: object, make: Callable[[], bytes]) -> bytes:
+    """Other code that is made from a kernel's sources, and is kept as its machine code is."""
+    if (code := kernel._cache.read(key)) is None:
+        kernel._cache.write(key, code := make())
+    return cast(bytes, code)
+
+
+def compile_apart(function: Callable[..., Any], signature: Any) -> Any:
+    """A function's compiled result, with no wrapper for Python, for the sake of its LLVM code."""
+    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    _compile_kernel(dispatcher.compile, signature)
+    return dispatcher.overloads[signature]
+
+
 def _helper(function: Function, decorator: Callable[[Function], Function]) -> Function:
     return _interpreted(function) if numba.config.DISABLE_JIT else decorator(function)
 
@@ -184,29 +198,35 @@ class _Cache:
         self._name = function.__name__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        code = self.read(signature)
+        return code and CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        self.write(signature, cloudpickle.dumps(result._reduce()))
+
+    def read(self, key: object) -> bytes | None:
         for folder in self._folders():
             with contextlib.suppress(OSError):
-                content = (folder / self._file_name(signature)).read_bytes()
+                content = (folder / self._file_name(key)).read_bytes()
                 checksum, code = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
                 if checksum == hashlib.sha256(code).digest():
-                    return CompileResult._rebuild(context, *pickle.loads(code))
+                    return code
         _announce_compiling()
         return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        code = cloudpickle.dumps(result._reduce())
+    def write(self, key: object, code: bytes) -> None:
         for folder in self._folders():
             with contextlib.suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
                 content = hashlib.sha256(code).digest() + code
-                write_atomically(folder / self._file_name(signature), content)
+                write_atomically(folder / self._file_name(key), content)
                 for other in folder.glob(f"{self._module}-*.kernel"):
                     if not other.name.startswith(self._current):
                         other.unlink()
                 return
 
-    def _file_name(self, signature: Any) -> str:
-        return f"{self._current}{self._name}-{_digest((signature, _toolchain()))}.kernel"
+    def _file_name(self, key: object) -> str:
+        return f"{self._current}{self._name}-{_digest((key, _toolchain()))}.kernel"
 
     def _folders(self) -> list[Path]:
         """Where the files may be, in order of preference."""

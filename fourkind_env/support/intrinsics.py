@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 from .compiling import Function
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
+ALIGNED = "fourkind.aligned"
 
 
 def with_intrinsic(
@@ -46,3 +47,12 @@ def vector_of_tuple(builder: Any, values: Any) -> Any:
     for lane in range(values.type.count):
         vector = builder.insert_element(vector, builder.extract_value(values, lane), INT32(lane))
     return vector
+
+
+def mark_aligned(builder: Any, access: Any) -> Any:
+    """Mark a vector's load or store as a whole number of vectors from the start of its row.
+
+    On a GPU, whose rows we align, it can then be one access and not one for each lane.
+    """
+    access.set_metadata(ALIGNED, builder.module.add_metadata([]))
+    return access

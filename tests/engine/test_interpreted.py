@@ -6,6 +6,7 @@ import pickle
 import re
 import sys
 from pathlib import Path
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -64,13 +65,21 @@ def training(folder):
     from fourkind_agents.training import train
 
     sizes = {"num_envs": 4, "n_steps": 8, "batch_size": 32, "eval_games": 2, "max_rounds": 3}
-    train(out=folder, steps=32, seed=0, critic="central", **sizes)
+    with mock.patch("fourkind_agents.training.loop.PERIODIC_GAMES", 2):
+        train(out=folder, steps=32, seed=0, recipe="quick", critic="central", **sizes)
     yield load_agent(folder).probabilities(*(part[:3] for part in batch_of_positions(2, 1)))
+
+
+def on_a_device():
+    envs = gymnasium.make_vec(COMPACT, 2, opponents="master", device="cpu")
+    _, info = envs.reset(seed=0)
+    yield envs.step(info["action_mask"].argmax(1))[0].numpy()
+    yield envs.hands().numpy()
 
 
 def results(folder):
     on_disk = saved_games(folder / "games"), training(folder / "run")
-    parts = whole_games(), positions_from_outside(), coaching(), *on_disk
+    parts = whole_games(), positions_from_outside(), coaching(), on_a_device(), *on_disk
     return [result for part in parts for result in part]
 
 

@@ -159,3 +159,9 @@ def test_the_documented_compact_index_is_the_real_one(players):
     assert features[at["hand slots"] :][:4].tolist() == [1, 1, 1, 0]
     assert features[at["phase"] :][:4].tolist() == [1, 0, 0, 0]
     assert 48 * features[at["draw pile size"]] == pytest.approx(len(game.draw_pile))
+
+
+@pytest.mark.slow
+def test_plain_torch_learns_on_device_tables():
+    printed = python(ROOT / "examples" / "device_tables.py", "--updates", 300).stdout
+    assert int(printed.split()[-1].rstrip("%")) > 50

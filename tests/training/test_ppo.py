@@ -54,11 +54,9 @@ def test_the_advantages_the_losses_and_the_new_weights_are_sb3s(tmp_path, monkey
 
     theirs = as_model()
     start = theirs.policy.parameters_to_vector()
-    rollout = loop.Rollout(
-        TrainingEnv(run.settings, bots, FirstLegal(), 0), learner, run.settings, 0
-    )
+    rollout = loop.Rollout(TrainingEnv(run.settings, bots, FirstLegal(), 0), learner, run.settings)
     rollout.ent_coef.fill_(SHARED["ent_coef"])
-    rollout.draw()
+    rollout.draw(torch.Generator().manual_seed(0))
     rollout.play()
     rollout.learn(ppo_loss)
 

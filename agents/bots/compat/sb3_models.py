@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from fourkind_env import compact
-from fourkind_env.layout import NUM_ACTIONS, Masks, Observations
+from fourkind_env.layout import NUM_ACTIONS, Floats, Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations
 from fourkind_env.support.errors import InputError, require_extra
 from fourkind_env.support.user_code import catch_user_errors, is_fourkind_module
 
-from ...networks.kernels import Floats
 from ...networks.network import CompactNetwork
 from ...networks.slots import through_compact_view
 from ..compact_agent import one_torch_thread, seeded_torch

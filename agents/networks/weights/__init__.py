@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fourkind_env.layout import Observations
+from fourkind_env.layout import Floats, Observations
 from fourkind_env.model.positions import table_sizes
 
-from ..kernels import Floats
 from ..network import Network
 from ..policy_file import load_policy
 

@@ -14,16 +14,17 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from fourkind_env.support.compiling import inlined, kernel_decorator
-from fourkind_env.support.intrinsics import (
+from ..layout import Floats
+from ..support.compiling import inlined, kernel_decorator
+from ..support.intrinsics import (
     INT32,
     broadcast,
+    mark_aligned,
     unpack_arguments,
     vector_at,
     with_intrinsic,
 )
 
-Floats = NDArray[np.float32]
 Places = NDArray[np.int32]
 
 WIDE, NARROW = 64, 16  # sums that are kept in registers at once: in a hidden layer, and the last
@@ -41,47 +42,47 @@ class SparseNetwork:
     """ReLU layers, each given as its weights and its bias. Its outputs come in blocks of 16."""
 
     def __init__(self, layers: list[tuple[Floats, Floats]]) -> None:
-        self._depth, blocks = len(layers) - 1, -(-len(layers[0][1]) // WIDE)
-        self._width = blocks * WIDE
-        inputs = [layers[0][0].shape[1]] + [self._width] * (self._depth - 1)
+        self.depth, blocks = len(layers) - 1, -(-len(layers[0][1]) // WIDE)
+        self.width = blocks * WIDE
+        inputs = [layers[0][0].shape[1]] + [self.width] * (self.depth - 1)
         self._shapes = [(blocks, size + 1, WIDE) for size in inputs]
-        self._shapes.append((-(-len(layers[-1][1]) // NARROW), self._width + 1, NARROW))
-        self._weights = aligned_zeros(sum(map(math.prod, self._shapes)))
+        self._shapes.append((-(-len(layers[-1][1]) // NARROW), self.width + 1, NARROW))
+        self.weights = aligned_zeros(sum(map(math.prod, self._shapes)))
         for layer, (weights, bias) in zip(self.layers, layers, strict=True):
             for in_block, in_torch in corresponding_parts(layer, weights, bias):
                 in_block[...] = in_torch
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _weights=aligned_zeros(len(state["_weights"])))
-        self._weights[:] = state["_weights"]
+        vars(self).update(state, weights=aligned_zeros(len(state["weights"])))
+        self.weights[:] = state["weights"]
 
     @property
     def layers(self) -> list[Floats]:
         """Each layer as blocks of outputs, with a row for the bias and then one for each input."""
         layers, start = [], 0
         for shape in self._shapes:
-            layers.append(self._weights[start:][: math.prod(shape)].reshape(shape))
+            layers.append(self.weights[start:][: math.prod(shape)].reshape(shape))
             start += math.prod(shape)
         return layers
 
     def __call__(self, inputs: Floats) -> Floats:
-        return self._run(inputs, np.empty((self._depth, ROWS, self._width), dtype=np.float32))
+        return self._run(inputs, np.empty((self.depth, ROWS, self.width), dtype=np.float32))
 
     def with_sums(self, inputs: Floats, reused: Floats | None = None) -> tuple[Floats, Floats]:
         """The outputs, and the hidden units before ReLU, by layer and position.
 
         Those go into ``reused`` if it fits, since the system is slow to hand over fresh memory.
         """
-        shape = self._depth, len(inputs), self._width
+        shape = self.depth, len(inputs), self.width
         if reused is None or reused.shape != shape:
             reused = aligned_zeros(math.prod(shape)).reshape(shape)
         return self._run(inputs, reused), reused
 
     def _run(self, inputs: Floats, units: Floats) -> Floats:
-        active = np.empty((ROWS, max(self._width, inputs.shape[1]) + LANES), dtype=np.int32)
+        active = np.empty((ROWS, max(self.width, inputs.shape[1]) + LANES), dtype=np.int32)
         counts = np.empty(ROWS, dtype=np.int32)
         outputs = np.empty((len(inputs), self._shapes[-1][0] * NARROW), dtype=np.float32)
-        _forward(inputs, self._weights, self._depth, units, active, counts, outputs)
+        _forward(inputs, self.weights, self.depth, units, active, counts, outputs)
         return outputs
 
 
@@ -189,7 +190,7 @@ def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, 
             level = broadcast(
                 builder, builder.load(builder.gep(values.data, [place])), vector.count
             )
-            row = builder.load(builder.gep(rows, [place]), align=4)
+            row = mark_aligned(builder, builder.load(builder.gep(rows, [place]), align=4))
             product = builder.fmul(row, level, flags=["contract"])
             builder.store(builder.fadd(builder.load(sums), product, flags=["contract"]), sums)
         builder.store(builder.load(sums), builder.bitcast(out.data, vector.as_pointer()), align=4)

@@ -1,17 +1,31 @@
-"""The compiled parts of playing a network."""
+"""From a network's logits to its moves."""
 
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env import layout
-from fourkind_env.layout import NUM_ACTIONS, Actions, Flags, Masks
-from fourkind_env.support.compiling import kernel_decorator
+from .. import layout
+from ..layout import NUM_ACTIONS, Actions, Flags, Floats, Masks
+from ..support.compiling import inlined, kernel_decorator
 
-Floats = NDArray[np.float32]
+NO_SLOT = -1e4  # the logit of a move for which a compact view has no action
 
 kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
+
+
+@inlined
+def _exp(exponent: float) -> float:
+    """For exponents up to 0, by arithmetic alone, so that a GPU rounds as a processor does."""
+    if exponent < -104:  # below the least float32
+        return 0.0
+    small = np.float64(exponent) / 256
+    power = 1.0
+    for order in (6, 5, 4, 3, 2, 1):
+        power = 1 + power * small * (1 / order)
+    for _ in range(8):
+        power *= power
+    return power
 
 
 @kernel
@@ -28,7 +42,7 @@ def masked_softmax(logits: Floats, masks: Masks, legal: Actions, probabilities: 
         for action in legal[:count]:
             highest = max(highest, logits[row, action])
         for action in legal[:count]:
-            probabilities[row, action] = np.exp(logits[row, action] - highest)
+            probabilities[row, action] = _exp(logits[row, action] - highest)
             total += probabilities[row, action]
         for action in range(masks.shape[1]):
             probabilities[row, action] /= total
