@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import random
+import re
 import secrets
 import subprocess
 import sys
@@ -39,6 +40,8 @@ class Visitor:
 
     async def __aenter__(self) -> "Visitor":
         self._answers, self._requests = await asyncio.open_connection("127.0.0.1", self._port)
+        self._person = ""
+        await self.ask("/lobby")
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -50,10 +53,13 @@ class Visitor:
             content = body if isinstance(body, bytes) else json.dumps(body).encode()
         head = (
             f"{'POST' if content else 'GET'} /api{path} HTTP/1.1\r\nhost: localhost\r\n"
-            f"cookie: fourkind-visitor={self._token}\r\ncontent-length: {len(content)}\r\n\r\n"
+            f"{self._person}cookie: fourkind-visitor={self._token}\r\n"
+            f"content-length: {len(content)}\r\n\r\n"
         )
         self._requests.write(head.encode() + content)
         headers = await self._answers.readuntil(b"\r\n\r\n")
+        if person := re.search(r"x-fourkind-person: \w+\r\n", headers.decode()):
+            self._person = person[0]
         length = int(headers.partition(b"content-length: ")[2].partition(b"\r")[0])
         return json.loads(await self._answers.readexactly(length))
 

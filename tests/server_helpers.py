@@ -12,8 +12,8 @@ import httpx2
 from helpers import recorded
 from starlette.testclient import TestClient
 
-from fourkind_agents.server.app import make_app
-from fourkind_agents.server.cookies import visitor_of
+from fourkind_agents.server.access import visitor_of
+from fourkind_agents.server.app import PERSON_HEADER, make_app
 from fourkind_agents.server.service import open_service
 from fourkind_env.games.record_format import serialize_record
 
@@ -87,6 +87,16 @@ class Visitor:
     def __init__(self, http, games):
         self.http, self.received, self._games = http, [], games
         self.http.get("/")
+        self.reload()
+
+    def reload(self):
+        """Have the page drawn for whoever is at the browser now."""
+        self.http.headers.pop(PERSON_HEADER, None)
+        self._note_person(self.http.get("/api/lobby"))
+
+    def _note_person(self, response):
+        if PERSON_HEADER in response.headers:
+            self.http.headers[PERSON_HEADER] = response.headers[PERSON_HEADER]
 
     @classmethod
     def at(cls, server):
@@ -107,7 +117,10 @@ class Visitor:
     def ask(self, path, body=None):
         response = self.http.request("GET" if body is None else "POST", f"/api{path}", json=body)
         self.received.append(response.content)
-        return response.json()
+        self._note_person(response)
+        answer = response.json()
+        is_thinking = isinstance(answer, dict) and answer.get("is_thinking")
+        return self.ask(path) if is_thinking else answer
 
     def start(self, **form):
         return self.ask("/start", form)["go"]

@@ -14,11 +14,12 @@ import os
 import pickle
 import re
 import secrets
+import sys
 import warnings
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
 import cloudpickle
@@ -27,8 +28,9 @@ from fourkind_env.batch.agent import Agent, is_agent, name_of
 from fourkind_env.batch.heuristics import STYLE_PREFIX, StyleAgent
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.engine.styles import NUM_MEMBERS
+from fourkind_env.games.records import short_name
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.names import REPEATED, numbered
+from fourkind_env.support.names import REPEATED, distinct_names, numbered
 from fourkind_env.support.text import join_words, quoted
 from fourkind_env.support.user_code import catch_user_errors
 
@@ -37,6 +39,7 @@ from ..networks.network import Network
 from ..networks.policy_file import OWN_POLICY_NAME, POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_network
 from .built_in import BUILT_IN, LEVELS
+from .child import BUILT_IN_EVENT
 from .code_files import CodeFiles, files_in_earlier_fingerprints
 from .compat.factories import IsolatedAgent, call_factory, import_from, is_sb3_model, make_bot
 from .compat.import_isolation import add_current_folder_to_path, is_local, scope_of
@@ -214,6 +217,7 @@ class BuiltIn(Bot):
         self.fingerprint = identity_of(spec, "")
 
     def _make(self, seed: int | None, for_table: bool) -> Agent:
+        sys.audit(BUILT_IN_EVENT, self.spec)  # for a contest's remarks
         if self.spec in BUILT_IN:
             return BUILT_IN[self.spec](seed)
         return StyleAgent(int(self.spec.removeprefix(STYLE_PREFIX)), seed)
@@ -409,6 +413,22 @@ def spec_name(spec: str) -> str:
         ):
             return spelling
     return spec
+
+
+def short_names(specs: Sequence[str]) -> list[str]:
+    """A name for each spec. Of a whole path, it keeps only what tells the bot from the others."""
+    all_parts = [PurePath(spec).parts for spec in specs]
+    names = []
+    for spec, parts in zip(specs, all_parts, strict=True):
+        name = spec
+        if PurePath(spec).is_absolute():
+            others = [other for other in all_parts if other != parts]
+            kept = 2 if parts[-1].isdecimal() or parts[-1] in BUILT_IN else 1
+            while kept < len(parts) and any(other[-kept:] == parts[-kept:] for other in others):
+                kept += 1
+            name = "/".join(parts[-kept:] if kept <= 2 else (parts[-kept], "...", parts[-1]))
+        names.append(short_name(name))
+    return distinct_names(names, REPEATED)
 
 
 def is_built_in(spec: str | os.PathLike[str]) -> bool:

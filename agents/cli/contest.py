@@ -5,22 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.console.progress import progress_bar
-from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
+from fourkind_env.support.interrupts import sigterm_as_interrupt
 from fourkind_env.support.text import escape_controls
 
+from ..bots.confinement import confinement_gap
 from ..bots.entry_files import shorten_list
 from ..contest.entries import FolderContents
-from ..contest.marks import Marks, Standing
-from ..contest.marks_folder import (
+from ..contest.folder import (
     NOTE_FILE,
     add_mistakes_to_notes,
     as_document,
     claim_folder,
     entry_folders,
-    write_marks,
 )
-from ..contest.running import Contest
-from ..contest.settings import ContestSettings
+from ..contest.marking import Contest
+from ..contest.marks import ContestSettings, Marks, Standing
 from .arena import rating_in_words
 from .common import SPEC_HELP, command_line, count, given_flags, print_json, user_path
 from .formatting import REGRET_NOTE, print_table, result_cells
@@ -43,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--time-limit",
         type=float,
         metavar="SECONDS",
-        help=f"an entry's thinking time for one match (default: {usual.time_limit})",
+        help=f"an entry's time on a processor, for one match (default: {usual.time_limit})",
     )
     add(
         "--memory-limit",
@@ -63,19 +62,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
     contest = Contest(path, ContestSettings(**given_flags(flags)))
-    with sigterm_as_interrupt(), claim_folder(out) as folder:
+    with sigterm_as_interrupt(), claim_folder(out, path, contest.settings) as (folder, settings):
         _print_contents(contest.contents)
-        marks = _play(contest)
-        notes: dict[str, Path] = {}
-        try:
-            with defer_interrupts():
-                write_marks(marks, folder)
-            notes = {name: own / NOTE_FILE for name, own in entry_folders(marks, folder).items()}
-        finally:  # Even on a full disk, the marks are shown.
-            if json:
-                print_json(as_document(marks))
-            else:
-                _print_marks(marks, notes)
+        if gap := confinement_gap():
+            _say(f"This system cannot confine the entries, which can therefore {gap}.")
+        if settings.seed != contest.settings.seed:
+            _say(f"Going on with the marking in {folder}.")
+        marks = _play(contest, folder, settings)
+        if json:
+            print_json(as_document(marks))
+        else:
+            folders = entry_folders(marks, folder)
+            _print_marks(marks, {name: own / NOTE_FILE for name, own in folders.items()})
         if marks.settings.save_games:
             with progress_bar() as show:
                 add_mistakes_to_notes(
@@ -95,16 +93,16 @@ def _print_contents(contents: FolderContents) -> None:
         )
 
 
-def _play(contest: Contest) -> Marks:
+def _play(contest: Contest, folder: Path, settings: ContestSettings) -> Marks:
     """Run the contest. If it is cut short, show the entries that it has finished."""
     try:
         with progress_bar() as show:
-            contest.run(lambda done, total: show(done, total, f"{done:,} games"))
+            contest.run(folder, settings, lambda done, total: show(done, total, f"{done:,} games"))
     except (KeyboardInterrupt, OSError, MemoryError):
         marks = contest.marks()
         if marks.standings:
             _print_marks(marks, notes={})
-        _say(f"The contest was cut short. With --seed {marks.settings.seed} it has the same deals.")
+        _say(f"The marking in {folder} was cut short. The same command goes on from there.")
         raise
     return contest.marks()
 
@@ -118,7 +116,8 @@ def _print_marks(marks: Marks, notes: dict[str, Path]) -> None:
     if settings.players == 1:
         print(REGRET_NOTE)
     if settings.against:
-        anchors = [it for it in marks.ranking if it.agent in settings.against]
+        names = [bot.name for bot in marks.opponents]
+        anchors = [it for it in marks.ranking if it.agent in names]
         scale = ", ".join(f"{rating.agent} is {rating.rating:+.0f}" for rating in anchors)
         _say(f"Ratings are on the Elo scale, where {scale}.")
     for standing in standings:

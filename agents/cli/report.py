@@ -1,6 +1,7 @@
 """``fourkind report``"""
 
 import argparse
+import collections
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -77,7 +78,14 @@ def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise:
 
 def _print_players(summaries: list[PlayerSummary]) -> None:
     anybody_left = any(summary.left for summary in summaries)
-    print_table([_player_cells(summary, anybody_left) for summary in summaries])
+    by_heading = collections.defaultdict(list)
+    for row in sorted(summaries, key=lambda row: row.games < (row.study_length or 0)):
+        verb = "Did not finish" if row.games < (row.study_length or 0) else "Finished"
+        study = f"{verb} the study of {pluralize(row.study_length or 0, 'game')}:\n"
+        by_heading[study if row.study_length else ""].append(_player_cells(row, anybody_left))
+    for heading, rows in by_heading.items():
+        print(heading, end="")
+        print_table(rows)
     print("Given up: the points of winning chance that mistakes cost in a game. Less is better.")
     print("They are priced for strong play, also against a weak opponent who may not punish them.")
     print("95% intervals in brackets. A game with a hint or an undo is one with help.")
@@ -146,5 +154,5 @@ def _print_skipped(skipped: list[SkippedFile]) -> None:
             listed = join_words([*named, f"{others:,} more"] if others > 0 else named)
             print(escape_controls(f"Passed over {pluralize(len(files), 'file')} {what}: {listed}"))
     for file in skipped:
-        if file.reason is SkipReason.FAILED:
+        if file.reason not in together:
             print(escape_controls(f"Passed over a file: {file.cause}"))

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import re
+import shutil
 import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from fourkind_env.support.errors import InputError
 from fourkind_env.support.names import numbered
 from fourkind_env.support.text import escape_controls
 
-from ..bots.code_files import names_used_by
+from ..bots.code_files import files_used_by, names_used_by
 from ..bots.entry_files import (
     ARCHIVE_SUFFIXES,
     LEFTOVER_FOLDERS,
@@ -28,13 +29,15 @@ from ..bots.entry_files import (
     zip_members,
 )
 
-MARKS_FILE = "marks.csv"
+MARKS_FILE, PROGRESS_FOLDER = "marks.csv", ".progress"
 # Folders that are parts of a project. No student has such a name.
 _PROJECT_FOLDERS = LEFTOVER_FOLDERS | {
     *("src", "runs", "pool", "snapshots", "checkpoints", "logs", "models", "weights", "data")
 }
 # Canvas and Moodle begin the name of whatever a student uploads with the student's name and number.
 _STUDENT_PREFIX = re.compile(r"(.+?_\d+)_(?:\d+|assignsubmission)_")
+_IS_USED = "it is no bot, and an entry uses it"
+_IS_NO_WORK = "it is no code, policy, model or archive"
 
 
 class Entry(NamedTuple):
@@ -47,11 +50,38 @@ class Entry(NamedTuple):
     problem: str  # why nothing plays, and what to do
     has_own_folder: bool
     holds_bot: bool  # whether any file of it looks like a bot
+    others: frozenset[Path] = frozenset()  # the items beside it that are not for it to read
 
     @property
     def folder(self) -> Path:
         """The folder from which its files are named for its author."""
         return self.path if self.path.is_dir() else self.path.parent
+
+    def files_used(self) -> list[Path]:
+        """The file that plays, and those of its author's that it names."""
+        if self.file is None or self.file.suffix.lower() != ".py":
+            return [self.file] if self.file else []
+        return [
+            file
+            for file in files_used_by(self.file, self.file.parent)
+            if file.is_relative_to(self.folder)
+            and (file == self.file or self.others.isdisjoint([file, *file.parents]))
+        ]
+
+    def copy_to(self, folder: Path) -> Path:
+        """Copy the hand-in into a new folder, and return the copy of the file that plays."""
+        assert self.file
+        if self.path.is_dir():
+            shutil.copytree(self.path, folder, symlinks=True, ignore=_not_to_copy)
+            return folder / self.file.relative_to(self.folder)
+        statistics = (f"{self.file.stem}_vecnormalize.pkl", "vecnormalize.pkl")  # of an SB3 model
+        beside = filter(Path.is_file, map(self.folder.joinpath, statistics))
+        for file in (*self.files_used(), *(beside if self.file.suffix.lower() == ".zip" else ())):
+            (copy := folder / file.relative_to(self.folder)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            shutil.copyfile(file, copy)
+        return folder / self.file.name
 
 
 class LeftOut(NamedTuple):
@@ -141,14 +171,21 @@ def _read_as_class(folder: Path) -> tuple[list[Entry], list[LeftOut], set[str]]:
     causes |= _further_uploads(entries.values()) | _unpacked_archives(entries)
     for item, entry in entries.items():
         if not entry.holds_bot and item.name in used:
-            causes[item] = "it is no bot, and an entry uses it"
+            causes[item] = _IS_USED
         elif entry.problem == NO_WORK and not _STUDENT_PREFIX.match(item.name):
             if not entry.has_own_folder:
-                causes[item] = "it is no code, policy, model or archive"
-            elif any(item.glob(MARKS_FILE)) or any(item.glob(f"*/{MARKS_FILE}")):
+                causes[item] = _IS_NO_WORK
+            elif _holds_marks(item):
                 causes[item] = "it holds the marks of a contest"
+    # Loose files may share a helper or data, but nothing that is known to be a student's.
+    shared = {it for it, cause in causes.items() if cause in (_IS_USED, _IS_NO_WORK)}
+    others = frozenset(it for it in items if it not in shared or _STUDENT_PREFIX.match(it.name))
     return (
-        [entry for item, entry in entries.items() if item not in causes],
+        [
+            entry if item.is_dir() else entry._replace(others=others)
+            for item, entry in entries.items()
+            if item not in causes
+        ],
         [LeftOut(escape_controls(str(item)), causes[item]) for item in sorted(causes)],
         used,
     )
@@ -276,6 +313,17 @@ def _named_file_entry(file: Path) -> Entry:
         name = _display_name(file.resolve().parent.name)
         return _file_entry(file)._replace(name=name, has_own_folder=True)
     return _file_entry(file)
+
+
+def _holds_marks(folder: Path) -> bool:
+    names = (f"{level}{name}" for level in ("", "*/") for name in (MARKS_FILE, PROGRESS_FOLDER))
+    return any(any(folder.glob(name)) for name in names)
+
+
+def _not_to_copy(folder: str, names: list[str]) -> list[str]:
+    """Virtual environments and the like, and whatever is no file, folder or link."""
+    paths = (Path(folder, name) for name in names)
+    return [it.name for it in paths if (is_ignored(it) if it.is_dir() else not it.is_file())]
 
 
 def _display_name(text: str) -> str:

@@ -1,21 +1,70 @@
-"""How a contest came out: each entry's standing, and the ratings."""
+"""A contest's flags, and how it came out: each entry's standing, the ratings and the remarks."""
 
 import collections
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from fourkind_env.support.text import escape_controls
+from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.support.text import escape_controls, quoted
 
-from ..bots.entry_files import relative_name
-from ..evaluation.arena import match_for_rating
+from ..bots.child import Status
+from ..bots.entry_files import relative_name, shorten_list
+from ..bots.shipped import SHIPPED
+from ..bots.specs import Bot
+from ..evaluation.arena import ArenaResult, match_for_rating
 from ..evaluation.ranking import Match, Rating, fit_ratings
+from ..evaluation.saving import MAX_LIMIT
 from .entries import Entry, LeftOut
-from .entry_log import EntryLog
-from .faults import Status
-from .matches import MatchResult, Pair, Participant
-from .settings import ContestSettings
+from .seat import EntryLog
+
+MAX_TIME_LIMIT = 10**6
+MIN_MEMORY_LIMIT = 64  # Python and NumPy alone need most of that.
+
+Pair = tuple[str, str]  # the names of a match's first bot and of its opponent
+
+
+@dataclass(frozen=True)
+class ContestSettings:
+    """The flags of a contest. The arena checks ``players``, ``games`` and ``seed``."""
+
+    against: Sequence[str] = ()
+    players: int = 2
+    games: int = 2_000
+    seed: int | None = None
+    time_limit: float = 60  # seconds on a processor, for one match
+    memory_limit: int = 2_048  # MB
+    single: bool = False
+    save_games: int = 0  # for each entry
+
+    def __post_init__(self) -> None:
+        if not 0 < self.time_limit <= MAX_TIME_LIMIT:
+            raise InputError(
+                f"the time limit must be over 0 and at most {MAX_TIME_LIMIT:,} seconds, "
+                f"not {quoted(self.time_limit)}"
+            )
+        whole_number("the memory limit in MB", self.memory_limit, MIN_MEMORY_LIMIT)
+        whole_number("--save-games", self.save_games, 0, MAX_LIMIT)
+        if self.against and self.players == 1:
+            raise InputError("a lone player has no opponents, so leave out --against")
+
+
+class Participant(NamedTuple):
+    """An entry, or a bot of ``--against``. Its name is handed back, so it tells of no folder."""
+
+    name: str
+    fingerprint: str
+    entry: Entry | None = None
+    bot: Bot | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchResult(ArenaResult):
+    """The arena's result, and the share of games that the agent lost by a fault of its own."""
+
+    forfeited: float
 
 
 @dataclass(frozen=True)
@@ -37,11 +86,11 @@ class Standing:
     @property
     def status(self) -> Status:
         """That of its costliest fault."""
-        return self.log.costliest.fault.status if self.log.costliest else Status.OK
+        return next((it.fault.status for it in self.log.costliest_first), Status.OK)
 
     @property
     def message(self) -> str:
-        return escape_controls(self.log.costliest.fault.message) if self.log.costliest else ""
+        return next((escape_controls(it.fault.message) for it in self.log.costliest_first), "")
 
     @property
     def class_name(self) -> str:
@@ -74,9 +123,15 @@ class Marks:
     path: Path
     settings: ContestSettings  # with the seed and the opponents that were used
     opponents: list[Participant]  # of ``--against``
-    standings: list[Standing]  # in the order of their files
+    names: list[str]  # of all the entries, in the order of their files
+    standings: list[Standing]  # of those that have finished
     ranking: list[Rating]  # with the opponents
     left_out: list[LeftOut]
+    confinement_gap: str  # what the system could not keep the entries from doing
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.standings) == len(self.names)
 
     @property
     def best_first(self) -> list[Standing]:
@@ -115,3 +170,22 @@ def rate_against_anchors(
     for name, matches in against_anchors.items():
         ranking += fit_ratings([*anchors, name], matches, players, given)
     return sorted(ranking, key=lambda rating: -rating.rating)
+
+
+def remarks_by_entry(logs: Mapping[str, EntryLog], starters_moves: str) -> dict[str, list[str]]:
+    """What a marker may want to look into: what each entry loaded, and whose moves it made."""
+    by_moves = collections.defaultdict(list)
+    for name, log in logs.items():
+        by_moves[log.trial_moves].append(name)
+    remarks: dict[str, list[str]] = {name: [] for name in logs}
+    for name, log in logs.items():
+        for bot in sorted(log.borrowed):
+            kind = "shipped network" if bot in SHIPPED else "built-in bot"
+            remarks[name].append(f"it loads the {kind} {escape_controls(bot)}")
+        alike = by_moves[log.trial_moves] if log.trial_moves else []
+        if alike and log.trial_moves == starters_moves:
+            remarks[name].append("it makes the same moves as the starter")
+        elif len(alike) > 1:
+            others = shorten_list([other for other in alike if other != name])
+            remarks[name].append(f"it makes the same moves as {others}")
+    return remarks

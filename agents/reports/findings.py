@@ -20,7 +20,7 @@ from ..coach.master_coach import MasterCoach
 
 # Raise it whenever a game's findings would differ, in the coach's figures or in their words.
 # Kept findings of other versions are then ignored. A test pins one review for each version.
-COACH_VERSION = 1
+COACH_VERSION = 2
 CACHE_FOLDER = ".judged"  # It may be deleted at any time.
 _FORMAT = "fourkind-findings"
 

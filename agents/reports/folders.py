@@ -1,5 +1,7 @@
 """Finding the games in a folder, and having the new ones judged on every core."""
 
+import contextlib
+import json
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, as_completed
 from datetime import UTC, datetime
@@ -26,13 +28,25 @@ class JudgedGame(NamedTuple):
     @property
     def deal(self) -> int | None:
         """The number of its deal, if it is a study's game. The server names the file so."""
-        in_a_study = (self.path.absolute().parent.parent / STUDY_FILE).is_file()
-        return int(self.path.stem) if in_a_study and self.path.stem.isdecimal() else None
+        is_numbered = self.path.stem.isdecimal()
+        return int(self.path.stem) if is_numbered and self._study_file.is_file() else None
+
+    @property
+    def study_length(self) -> int | None:
+        """The number of games for each person, if it is a study's game."""
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            return int(json.loads(self._study_file.read_bytes())["study"])
+        return None
+
+    @property
+    def _study_file(self) -> Path:
+        return self.path.absolute().parent.parent / STUDY_FILE
 
 
 class SkipReason(StrEnum):
     NO_RECORD = "no record"
     COPY = "copy"
+    SPOILED = "spoiled"  # by a server's bot
     FAILED = "failed"  # It may well be a record, but could not be read or judged.
 
 
@@ -53,7 +67,13 @@ def judge_folder(folder: Path, on_progress: Progress = ignore_progress) -> Judge
     """Judge the games in and below a folder, or the one in a file."""
     if not folder.exists():
         raise InputError(f"there is no folder {folder}")
-    return judge_files(_files_in(folder) if folder.is_dir() else [folder], on_progress)
+    games, skipped = judge_files(_files_in(folder) if folder.is_dir() else [folder], on_progress)
+    spoiled = [
+        SkippedFile(str(path), f"a bot failed in {path}, so it does not count", SkipReason.SPOILED)
+        for path in folder.rglob(".*.json")
+        if path.stem.removeprefix(".").isdecimal()
+    ]
+    return JudgedFiles(games, sorted(skipped + spoiled))
 
 
 def judge_files(

@@ -57,6 +57,7 @@ class PlayerSummary:
     help: bool  # whether these games had a hint or an undo
     games: int  # that have a result
     left: int
+    study_length: int | None  # the games that each person is to play, in a study
     win: float | None = None
     loss: float | None = None
     win_interval: Interval | None = None
@@ -81,7 +82,8 @@ def games_by_player(games: Sequence[JudgedGame]) -> list[PlayerGames]:
 def summarize_player(row: PlayerGames) -> PlayerSummary:
     results = row.results
     left = len(row.games) - len(results)
-    summary = PlayerSummary(row.player, row.opponents, row.had_help, len(results), left)
+    length = row.games[0].study_length
+    summary = PlayerSummary(row.player, row.opponents, row.had_help, len(results), left, length)
     if not results:
         return summary
     won, given_up = np.array(wins_in(results)), np.array(costs_in(results))

@@ -6,36 +6,43 @@ import re
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from fourkind_env.presenting.display import as_json
 from fourkind_env.presenting.narration import RULES
 
-from . import cookies
-from .errors import STOPPING, BadRequest, InternalError, NotFound, Refusal, Unavailable
-from .messages import Address, BotGame, NewGame, Press, Section
-from .public_url import PublicUrl
-from .responses import (
-    NOTHING_HERE,
-    json_response,
-    page_response,
+from .access import (
+    FILES,
+    VISITOR_COOKIE,
+    Guard,
+    PublicUrl,
+    fill_in,
+    new_token,
     refusal_response,
-    static_response,
+    set_cookie,
     way_to_root,
 )
-from .security import Guard
+from .messages import STOPPING, Address, BotGame, NewGame, Press, Redirect, Refusal, Section
 from .service import GameService
 
 MAX_CONNECTIONS = 2_000
 TIDY_SECONDS = 30
-_UNFORESEEN = "Something went wrong in the server. Please tell the host."
+PERSON_HEADER = "x-fourkind-person"  # for whom an answer is, and for whom a request's page was
+# Not Starlette's, from `mimetypes`: that believes Windows' registry, and browsers then refuse them.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_NOTHING_HERE = Refusal(HTTPStatus.NOT_FOUND, "There is nothing at this address.")
+_UNFORESEEN = Refusal(
+    HTTPStatus.INTERNAL_SERVER_ERROR, "Something went wrong in the server. Please tell the host."
+)
 
 Value = TypeVar("Value")
 
@@ -45,71 +52,87 @@ def make_app(service: GameService, key: str | None = None, url: PublicUrl | None
     # Threads start only as needed. With fewer, requests that wait for one bot could take them all.
     threads = ThreadPoolExecutor(MAX_CONNECTIONS)
 
-    async def call(method: Callable[..., Value], *args: object) -> Value:
+    # Cookies know no ports, so a study's next person must not replace the one for all servers.
+    own_cookie = f"{VISITOR_COOKIE}-{service.study.key if service.study else ''}"
+
+    async def call(request: Request, method: Callable[..., Value], *args: object) -> Value:
+        """Call the service, unless the request's page was drawn for somebody else."""
+        drawn_for = request.headers.get(PERSON_HEADER, "" if request.method == "POST" else None)
+        if drawn_for not in (None, service.person_at(request.state.visitor)):
+            message = "This page was drawn for somebody else, so nothing was changed."
+            raise Refusal(HTTPStatus.PRECONDITION_FAILED, message)
         try:
             return await asyncio.wrap_future(threads.submit(method, *args))
         except asyncio.CancelledError:  # uvicorn would print a traceback for each such request.
-            raise Unavailable(STOPPING) from None
+            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, STOPPING) from None
 
-    async def lobby_page(request: Request) -> Response:
-        return page_response(request)
+    async def answer(request: Request, method: Callable[..., object], *args: object) -> Response:
+        content = as_json(await call(request, method, *args))
+        headers = {PERSON_HEADER: service.person_at(request.state.visitor)}
+        return Response(content, headers=headers, media_type="application/json")
 
-    async def session_page(request: Request) -> Response:
-        _address_in(request)
-        return page_response(request)
+    async def page(request: Request) -> Response:
+        if request.path_params:
+            _address_in(request)
+        return HTMLResponse(fill_in("index.html", request))
 
     async def to_lobby(request: Request) -> Response:
         return RedirectResponse(way_to_root(request), HTTPStatus.SEE_OTHER)
 
     async def static(request: Request) -> Response:
-        return static_response(request.path_params["name"])
+        if (name := request.path_params["name"]) not in FILES or Path(name).suffix not in _TYPES:
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        return Response(FILES[name], media_type=_TYPES[Path(name).suffix])
 
     async def rules(_: Request) -> Response:
-        return json_response(RULES)
+        return JSONResponse(RULES)
 
     async def lobby(request: Request) -> Response:
-        return json_response(await call(service.lobby, request.state.visitor))
+        return await answer(request, service.lobby, request.state.visitor)
 
     async def start(request: Request) -> Response:
         form = await _decode(request, NewGame)
-        return json_response(await call(service.start, request.state.visitor, form))
+        return await answer(request, service.start, request.state.visitor, form)
 
     async def next_person(request: Request) -> Response:
-        response = json_response(service.make_way())
-        cookies.set_token(response, request, url, cookies.new_token())
+        if not service.study:
+            raise Refusal(HTTPStatus.FORBIDDEN, "That is only for a study.")
+        response = await answer(request, Redirect, "/")
+        set_cookie(response, request, url, own_cookie, new_token())
         return response
 
     async def watch(request: Request) -> Response:
         form = await _decode(request, BotGame)
-        return json_response(await call(service.watch, request.state.visitor, form))
+        return await answer(request, service.watch, request.state.visitor, form)
 
     async def upload(request: Request) -> Response:
         content = await request.body()
-        return json_response(await call(service.review_upload, request.state.visitor, content))
+        return await answer(request, service.review_upload, request.state.visitor, content)
 
     async def session(request: Request) -> Response:
         address = _address_in(request)
         press = await _decode(request, Press) if request.method == "POST" else None
-        return json_response(await call(service.respond, address, press))
+        return await answer(request, service.respond, address, press)
 
     async def download(request: Request) -> Response:
         address = _address_in(request)
         headers = {"content-disposition": f'attachment; filename="game-{address.number}.json"'}
-        return Response(await call(service.download, address), 200, headers, "application/json")
+        content = await call(request, service.download, address)
+        return Response(content, headers=headers, media_type="application/json")
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         async def keep_closing_idle_sessions() -> None:
             while True:
                 await asyncio.sleep(TIDY_SECONDS)
-                await asyncio.to_thread(service.close_idle_sessions)
+                await asyncio.to_thread(service.sessions.close_idle)
 
         task = asyncio.create_task(keep_closing_idle_sessions())
         yield
         task.cancel()
 
     routes = [
-        Route("/", lobby_page),
+        Route("/", page),
         Route("/static/{name}", static),
         Route("/api/rules", rules),
         Route("/api/lobby", lobby),
@@ -118,25 +141,25 @@ def make_app(service: GameService, key: str | None = None, url: PublicUrl | None
         Route("/api/watch", watch, methods=["POST"]),
         Route("/api/upload", upload, methods=["POST"]),
         Route("/api/{section}/{number}", session, methods=["GET", "POST"]),
-        Route("/{section}/{number}", session_page),
+        Route("/{section}/{number}", page),
         Route("/{section}/{number}/record", download),
         *(Route(f"/{section}{end}", to_lobby) for section in Section for end in ("", "/")),
     ]
     handlers: dict[Any, Any] = {
         Refusal: refusal_response,
-        HTTPException: lambda request, _: refusal_response(request, NotFound(NOTHING_HERE)),
-        Exception: lambda request, _: refusal_response(request, InternalError(_UNFORESEEN)),
+        HTTPException: lambda request, _: refusal_response(request, _NOTHING_HERE),
+        Exception: lambda request, _: refusal_response(request, _UNFORESEEN),
         ClientDisconnect: lambda *_: Response(status_code=HTTPStatus.BAD_REQUEST),
     }
     app = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)
     app.router.redirect_slashes = False  # Its redirects know nothing of a proxy.
-    return Guard(app, key, url)
+    return Guard(app, key, url, own_cookie)
 
 
 def _address_in(request: Request) -> Address:
     section, number = request.path_params["section"], request.path_params["number"]
     if section not in list(Section) or not re.fullmatch("[0-9]{1,9}", number):
-        raise NotFound(NOTHING_HERE)
+        raise HTTPException(HTTPStatus.NOT_FOUND)
     return Address(request.state.visitor, Section(section), int(number))
 
 
@@ -144,4 +167,4 @@ async def _decode(request: Request, declared: type[Value]) -> Value:
     try:
         return msgspec.json.decode(await request.body(), type=declared)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise BadRequest(f"Bad request: {error}.") from None
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"Bad request: {error}.") from None

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from fourkind_env.model.game import Game
 from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
 
 from ..coach.master_coach import MasterCoach
-from .errors import Unavailable
+from .messages import Refusal
 
 Result = TypeVar("Result")
 
@@ -81,7 +82,7 @@ class CoachPool:
 
     def begin_review(self, record: Record) -> ReviewJob:
         if not self._reviews.acquire(blocking=False):
-            raise Unavailable(_BUSY)
+            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY)
         coach = _PooledCoach(MasterCoach(record.opponents), self._call)
         job = ReviewJob(self._review_threads, record, coach)
         job.future.add_done_callback(lambda _: self._reviews.release())
@@ -93,7 +94,7 @@ class CoachPool:
 
     def _call_if_there_is_room(self, function: Callable[..., Result], *args: Any) -> Result:
         if not self._questions.acquire(blocking=False):
-            raise Unavailable(_BUSY)
+            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY)
         try:
             return self._call(function, *args)
         finally:
@@ -103,4 +104,4 @@ class CoachPool:
         try:
             return self._workers.submit(function, *args).result()
         except WorkerDied:  # The next call starts another process.
-            raise Unavailable(_BUSY) from None
+            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY) from None

@@ -11,10 +11,9 @@ import uvicorn
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.text import escape_controls
 
+from .access import PublicUrl, bracketed, is_loopback
 from .app import MAX_CONNECTIONS, make_app
-from .errors import tell_host
-from .public_url import PublicUrl, bracketed
-from .security import is_loopback
+from .messages import tell_host
 from .service import GameService
 
 _OWN_FILES = 128  # that the server may have open beside its connections' files

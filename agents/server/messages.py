@@ -1,7 +1,9 @@
 """What travels between the page and the server. static/types.js has the same for the script."""
 
+import logging
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from http import HTTPStatus
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
@@ -11,6 +13,22 @@ from fourkind_env.model.move import SeenMove
 from fourkind_env.model.scene import Scene
 from fourkind_env.presenting.commands import Command
 from fourkind_env.presenting.display import Display, Line
+from fourkind_env.support.text import escape_controls
+
+STOPPING = "The server is stopping."
+
+
+class Refusal(Exception):
+    """A request that is not carried out. The visitor reads the message."""
+
+    def __init__(self, status: HTTPStatus, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def tell_host(trouble: Exception | str) -> None:
+    """Log what is not for visitors: a bot's error may name files, and even its cards."""
+    logging.getLogger("fourkind").error(escape_controls(str(trouble)))
 
 
 class Section(StrEnum):
@@ -103,6 +121,7 @@ class PageState:
     captions: tuple[str, ...] = ()  # beside each seat's name
     is_game: bool = False  # rather than a replay
     is_new: bool = False  # whether this is the first sight of a new game
+    is_thinking: bool = False  # whether a bot's move is still to come, for which to ask again
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,54 @@
-"""``GameService``: carries out whatever the page asks for. It knows nothing of HTTP."""
+"""What the routes call: dealing, opening and reviewing games, and watching bots."""
 
 import contextlib
+import copy
+import hashlib
+import secrets
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from http import HTTPStatus
 from pathlib import Path
 
 from fourkind_env.games.phrases import sentence
-from fourkind_env.games.record_format import serialize_record
-from fourkind_env.games.records import checked_name
-from fourkind_env.presenting.commands import Command
-from fourkind_env.support.errors import InputError, whole_number
+from fourkind_env.games.provider import BotProvider
+from fourkind_env.games.record_format import NotARecord, serialize_record
+from fourkind_env.games.records import Record, checked_name
+from fourkind_env.games.results import GameResult, Outcome, result_of
+from fourkind_env.games.series import GameSeries, deal_record
+from fourkind_env.presenting.commands import Command, offer_of
+from fourkind_env.presenting.game import GameOptions, GamePage
+from fourkind_env.presenting.presenter import Presenter
+from fourkind_env.presenting.review import ReviewPage
+from fourkind_env.support.errors import AgentError, InputError, whole_number
 from fourkind_env.support.locks import lock_folder
+from fourkind_env.support.seeds import derive_seed
 
-from .catalog import BotCatalog
+from ..bots.specs import Bots
+from ..playing.provider import provider_for
+from ..reports.findings import findings_in, save_findings
+from .bots import BotCatalog, OfferedBot, play_bot_game
 from .coach_pool import CoachPool
-from .errors import BadRequest, Forbidden
-from .games import VisitorGames
-from .messages import Address, Answer, BotGame, Lobby, NewGame, Press, Redirect, Section
-from .modes import FreePlay, Mode
-from .replays import Replays
-from .store import MAX_GAMES_EACH, GameStore
+from .lobby import free_lobby, study_lobby
+from .messages import (
+    Address,
+    Answer,
+    BotGame,
+    Lobby,
+    NewGame,
+    Press,
+    Redirect,
+    Refusal,
+    Section,
+    Wait,
+    tell_host,
+)
+from .sessions import Session, SessionCache
+from .store import MAX_GAMES_EACH, GameFile, GameStore, StoredGame, summarize
 from .study import Study, default_opponent, require_no_study
+
+OPEN_EACH = 3  # reviews, and viewings, that one visitor keeps open
+
+Rivals = tuple[OfferedBot, ...]  # for the seats after the visitor's
 
 
 @contextlib.contextmanager
@@ -37,100 +66,266 @@ def open_service(
         store = GameStore(games)
         catalog = stack.enter_context(contextlib.closing(BotCatalog(opponents)))
         for bot in catalog.own:
-            bot.check()
+            bot.check(players=1 if bot.plays_only_alone and study is None else 2)
         in_use = f"another server keeps its games in {games}: choose another --games"
         stack.enter_context(lock_folder(games, in_use))
-        mode: Mode
         if study is None:
             require_no_study(store)
-            mode = FreePlay(catalog, seed)
-        else:
-            mode = Study(store, catalog.own[0], study, seed)
-        yield stack.enter_context(contextlib.closing(GameService(store, catalog, mode)))
+        its_study = None if study is None else Study(store, catalog.own[0], study, seed)
+        yield stack.enter_context(contextlib.closing(GameService(store, catalog, its_study, seed)))
 
 
 class GameService:
-    """What the routes call. Its methods may block, and any thread may call them."""
+    """Its methods may block, and any thread may call them.
 
-    def __init__(self, store: GameStore, catalog: BotCatalog, mode: Mode) -> None:
-        self._store, self._catalog, self._mode = store, catalog, mode
-        self._coaches = CoachPool()
-        self._games = VisitorGames(store, mode, self._coaches.coach_against)
-        self._replays = Replays(store, mode, self._games, self._coaches)
-        if Command.HINT not in mode.withheld:
+    Locks are taken in this order: a visitor's, for dealing; a review's; a game's.
+    """
+
+    def __init__(
+        self, store: GameStore, catalog: BotCatalog, study: Study | None, seed: int | None
+    ) -> None:
+        self._store, self._catalog, self.study, self._seed = store, catalog, study, seed
+        self._coaches, self.sessions = CoachPool(), SessionCache()
+        if not study:
             self._coaches.warm_up()
 
+    def person_at(self, visitor: str) -> str:
+        """A tag for whoever is at this browser. In a study, another name is another person."""
+        name = self.study and self.study.name_of(visitor)
+        return hashlib.sha256(ascii((visitor, name)).encode()).hexdigest()[:16]
+
     def lobby(self, visitor: str) -> Lobby:
-        return self._mode.lobby(self._store.games_of(visitor), self._store.last_name(visitor) or "")
+        games, name = self._store.games_of(visitor), self._store.last_name(visitor) or ""
+        if self.study:
+            return study_lobby(self.study, games, name)
+        return free_lobby(self._catalog, games, name)
 
     def start(self, visitor: str, form: NewGame) -> Redirect:
         try:
             name = checked_name(form.name) if form.name.strip() else None
         except InputError as error:
-            raise BadRequest(sentence(str(error))) from None
-        return self._games.deal(visitor, self._mode.bots_for(form), name)
-
-    def make_way(self) -> Redirect:
-        """Where the next person at a visitor's computer begins, if they may."""
-        if not self._mode.enrols_people:
-            raise Forbidden("That is only for a study.")
-        return Redirect("/")
-
-    def watch(self, visitor: str, form: BotGame) -> Redirect:
-        self._require_records()
-        return self._replays.watch(visitor, [self._catalog.bot_at(index) for index in form.bots])
-
-    def review_upload(self, visitor: str, content: bytes) -> Redirect:
-        self._require_records()
-        return self._replays.review_upload(visitor, content)
+            raise Refusal(HTTPStatus.BAD_REQUEST, sentence(str(error))) from None
+        if self.study:
+            return self._deal(visitor, (self.study.bot,), name)
+        rivals = self._catalog.at_a_table([form.opponent] * (form.players - 1), form.players)
+        return self._deal(visitor, rivals, name)
 
     def respond(self, address: Address, press: Press | None) -> Answer:
         """What is at an address, after the press if there is one."""
-        if address.section is Section.GAMES:
-            return self._respond_in_game(address, press)
-        self._require_records()
-        return self._replays.respond(address, press)
+        download = None if self.study else f"{address.path}/record"
+        with self.sessions.lock(address):
+            session = self._session_at(address)
+            if (job := session.job) and not session.presenter:
+                if not job.future.done():
+                    return Wait("Reviewing the moves", job.done, job.total)
+                self._finish_review(address, session)
+            # These two lead to other addresses, so the presenter does not get them.
+            if not any(session.would_do(press, it) for it in (Command.REVIEW, Command.AGAIN)):
+                return session.respond(press, download)
+        if press and press.command is Command.AGAIN:
+            with self.sessions.lock(address.visitor):
+                name = self._store.last_name(address.visitor)
+                return self._deal(address.visitor, session.bots, name)
+        with self.sessions.lock(review := address.in_section(Section.REVIEWS)):
+            if earlier := self.sessions.get(review):
+                earlier.presenter = None  # It begins with its summary again.
+                if earlier.record != self._finished_record(address):
+                    self.sessions.close(review)
+        return Redirect(review.path)
+
+    def watch(self, visitor: str, form: BotGame) -> Redirect:
+        bots = self._catalog.at_a_table(form.bots, len(form.bots))
+        address = self._new_viewing(visitor)
+        try:
+            page = play_bot_game(bots, self._provider([it.spec for it in bots], bots))
+        except (AgentError, InputError, MemoryError) as error:
+            tell_host(error)
+            message = "A bot has failed, so there is no game to watch."
+            raise Refusal(HTTPStatus.BAD_GATEWAY, message) from None
+        title = ", ".join(page.record.names)
+        self.sessions.put(address, Session(title, page.record, Presenter(page)))
+        return Redirect(address.path)
+
+    def review_upload(self, visitor: str, content: bytes) -> Redirect:
+        """Begin to review a record. That loads no bot."""
+        address = self._new_viewing(visitor)
+        try:
+            record = self._coaches.parse_upload(content)
+        except NotARecord:
+            message = "That is not a record of a game: you get one from 'Download the record'."
+            raise Refusal(HTTPStatus.BAD_REQUEST, message) from None
+        except InputError as error:
+            raise Refusal(HTTPStatus.BAD_REQUEST, sentence(str(error))) from None
+        job = self._coaches.begin_review(record)
+        self.sessions.put(address, Session("Your record", record, job=job))
+        return Redirect(address.path)
 
     def download(self, address: Address) -> bytes:
-        self._require_records()
-        if address.section is Section.VIEWINGS:
-            record = self._replays.viewed_record(address)
-        else:
-            record = self._games.finished_record(address)
+        self._require_no_study()
+        with self.sessions.lock(address):
+            is_stored = address.section is not Section.VIEWINGS
+            record = (
+                self._finished_record(address) if is_stored else self._session_at(address).record
+            )
         return serialize_record(self._catalog.without_paths(record))
-
-    def close_idle_sessions(self) -> None:
-        self._games.cache.close_idle()
-        for cache in self._replays.caches.values():
-            cache.close_idle()
 
     def close(self) -> None:
         self._catalog.close()  # A bot that hangs must not hold up the rest.
-        self._games.cache.close_unused(0)
-        for cache in self._replays.caches.values():
-            cache.close_unused(0)
+        self.sessions.close_idle(every_one=True)
         self._coaches.close()
 
-    def _respond_in_game(self, address: Address, press: Press | None) -> Answer:
-        """Review and Play again lead to other addresses, so the presenter does not get them."""
-        review = address.in_section(Section.REVIEWS)
-        download = f"{address.path}/record" if self._mode.shows_records else None
-        with self._games.cache.locks[address]:
-            session = self._games.session_at(address)
-            leads_to_review, deals_again, undoes = (
-                session.would_do(press, command)
-                for command in (Command.REVIEW, Command.AGAIN, Command.UNDO)
-            )
-            state = session.respond(None if leads_to_review or deals_again else press, download)
-        if deals_again:
-            return self._games.deal_again(address.visitor, session.setup.bots or ())
-        if leads_to_review:
-            self._replays.rewind_review(review)
-            return Redirect(review.path)
-        if undoes:
-            self._replays.caches[Section.REVIEWS].close(review)
-        return state
+    def _session_at(self, address: Address) -> Session:
+        """The caller holds the address's lock. A game is as its file has it."""
+        if address.section is not Section.GAMES:
+            self._require_no_study()
+        if session := self.sessions.get(address):
+            if session.is_thinking or not (session.file and session.file.was_replaced()):
+                return session
+            self.sessions.close(address)
+        if address.section is Section.VIEWINGS:
+            raise Refusal(HTTPStatus.GONE, "This is no longer open: please open it again.")
+        file = self._store.file_of(address)
+        if address.section is Section.GAMES:
+            self.sessions.make_room(address.section)
+            return self._open_game(address, file.read(), file)
+        record = self._finished_record(address)
+        title = self._catalog.title_against(summarize(file.path, record).opponents)
+        self._make_room(address.visitor, address.section)
+        job = self._coaches.begin_review(record)
+        return self.sessions.put(address, Session(title, record, job=job))
 
-    def _require_records(self) -> None:
-        if not self._mode.shows_records:
-            raise Forbidden("That is not part of this study.")
+    # Games.
+
+    def _deal(self, visitor: str, bots: Rivals, name: str | None) -> Redirect:
+        """Begin a visitor's next game, or lead to the one that they are to go on with."""
+        with self.sessions.lock(visitor):
+            games = self._store.games_of(visitor)
+            try:
+                if self.study:
+                    name = self.study.enrol(visitor, name, games)
+                    self._rename(visitor, games, name)
+                    if self.study.is_complete(games):
+                        return Redirect("/")
+                    waiting = [game for game in games if game.goes_on]
+                else:  # An untouched game serves again, so that a double click deals once.
+                    untouched = (game for game in games[-1:] if game.is_untouched)
+                    waiting = [
+                        it for it in untouched if (self._bots_in(it), it.name) == (bots, name)
+                    ]
+                path = waiting[0].page_path if waiting else self._deal_new(visitor, bots, name).path
+                return Redirect(path)
+            except OSError as error:
+                tell_host(error)
+                message = f"A new game cannot be saved: {error.strerror}."
+                raise Refusal(HTTPStatus.INSUFFICIENT_STORAGE, message) from None
+
+    def _deal_new(self, visitor: str, bots: Rivals, name: str | None) -> Address:
+        self.sessions.make_room(Section.GAMES)
+        address, games_before = self._store.allocate(visitor)
+        seed = None if self._seed is None else derive_seed(self._seed, f"game {games_before}")
+        seed = self.study.seed_for(address.number) if self.study else seed
+        specs = tuple(bot.spec for bot in bots)
+        record = deal_record(self._provider(specs, bots), specs, name, seed)
+        with self.sessions.lock(address):
+            (file := self._store.file_of(address)).save(record)
+            self._open_game(address, record, file).is_new = True
+        return address
+
+    def _open_game(self, address: Address, record: Record, file: GameFile) -> Session:
+        study, game = self.study, summarize(file.path, record)
+        if (bots := self._bots_in(game)) is None and game.goes_on:
+            raise Refusal(HTTPStatus.GONE, "This game's opponent is no longer on offer here.")
+        games = self._store.games_of(address.visitor)
+        finished = sum(other.is_finished for other in games if other.number != game.number)
+
+        def other_results() -> Iterator[GameResult]:
+            for other in self._store.games_of(address.visitor):
+                is_alike = study or other.lineup == game.lineup
+                if other.is_finished and is_alike and other.number != game.number:
+                    yield other.result
+
+        again = replace(offer_of(Command.AGAIN), primary=True)
+        options = GameOptions(tips=not finished, ending_is_final=True)
+        if study:
+            again = replace(again, label=study.again_label(finished))
+            labels = {Command.AGAIN: study.again_label(finished + 1)}
+            withheld = Command.HINT, Command.UNDO, Command.REVIEW
+            options = replace(options, without=withheld, labels=labels)
+        elif bots is None:
+            options = replace(options, without=[Command.AGAIN])
+        provider = self._provider(record.opponents, bots or ())
+        page = GamePage(GameSeries(record, provider, other_results=other_results), options)
+        session = Session(
+            study.title_of(game, games) if study else self._catalog.title_against(game.opponents),
+            record,
+            Presenter(page),
+            file=file,
+            bots=bots or (),
+            captions=("", *(bot.label for bot in bots)) if bots and not study else (),
+            offers_if_spoiled=() if bots is None else (again,),
+            is_spoiled=file.is_spoiled,
+        )
+        return self.sessions.put(address, session)
+
+    def _bots_in(self, game: StoredGame) -> Rivals | None:
+        return (self.study.bot,) if self.study else self._catalog.find_all(game.opponents)
+
+    def _provider(self, specs: Sequence[str], bots: Rivals) -> BotProvider:
+        """One that knows only these bots, each by the spec that a record has for it."""
+        known = dict(zip(specs, bots, strict=False))
+        return replace(
+            provider_for(Bots()),
+            load_bot=lambda spec, players, seed: known[spec].load(players, seed),
+            describe_bot=lambda spec: (known[spec].name, known[spec].bot.fingerprint),
+            coach_against=self._coaches.coach_against,
+        )
+
+    def _rename(self, visitor: str, games: list[StoredGame], name: str | None) -> None:
+        for game in (game for game in games if game.name != name):
+            address = Address(visitor, Section.GAMES, game.number)
+            with self.sessions.lock(address):
+                self.sessions.close(address)
+                file = self._store.file_of(address)
+                file.save(replace(file.read(), name=name))
+
+    # Reviews and viewings, which are not stored.
+
+    def _finished_record(self, address: Address) -> Record:
+        """A game's record. It holds all the cards, so it is refused while the game goes on."""
+        with self.sessions.lock(address := address.in_section(Section.GAMES)):
+            session = self.sessions.get(address)
+            if (
+                session
+                and session.file
+                and not (session.is_thinking or session.file.was_replaced())
+            ):
+                record = copy.deepcopy(session.record)
+            else:
+                record = self._store.file_of(address).read()
+        if result_of(record).outcome is Outcome.UNFINISHED:
+            raise Refusal(HTTPStatus.CONFLICT, "That is for a game that has ended.")
+        return record
+
+    def _finish_review(self, address: Address, session: Session) -> None:
+        assert session.job
+        if session.job.future.exception():
+            self.sessions.close(address)  # It is begun afresh at the next look.
+        review = session.job.future.result()
+        session.presenter = Presenter(ReviewPage(review))
+        if address.section is Section.REVIEWS:  # The lobby then says what the mistakes cost.
+            path = self._store.file_of(address).path
+            save_findings(path, serialize_record(review.record), findings_in(review))
+
+    def _new_viewing(self, visitor: str) -> Address:
+        """An address with a random number, which a tab from before a restart does not have."""
+        self._require_no_study()
+        self._make_room(visitor, Section.VIEWINGS)
+        return Address(visitor, Section.VIEWINGS, 1 + secrets.randbelow(10**9 - 1))
+
+    def _make_room(self, visitor: str, section: Section) -> None:
+        self.sessions.keep_latest(visitor, section, OPEN_EACH - 1)
+        self.sessions.make_room(section)
+
+    def _require_no_study(self) -> None:
+        if self.study:
+            raise Refusal(HTTPStatus.FORBIDDEN, "That is not part of this study.")

@@ -1,6 +1,6 @@
 """The visitors' games on disk: a folder for each visitor, and in it 1.json, 2.json and so on.
 
-A game that a bot has spoiled gets a dot before its name, so that reports pass it over.
+A game that a bot has spoiled gets a dot before its name, and counts for nothing.
 """
 
 import contextlib
@@ -9,6 +9,7 @@ import re
 import threading
 from collections.abc import Iterator
 from datetime import datetime
+from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +25,7 @@ from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 
 from ..bots.specs import identity_of
-from .errors import Gone, NotFound, StorageFull, tell_host
-from .messages import Address, Section
+from .messages import Address, Refusal, Section, tell_host
 
 MAX_GAMES_EACH, MAX_GAMES = 1_000, 100_000
 
@@ -93,13 +93,13 @@ class GameFile:
 
     def read(self) -> Record:
         if not self.path.exists():
-            raise NotFound("You have no such game.")
+            raise Refusal(HTTPStatus.NOT_FOUND, "You have no such game.")
         try:
             self._content = read_record(self.path)
             record = parse_record(self._content, self.path)
         except InputError as error:
             tell_host(error)
-            raise Gone("This game's record is damaged.") from None
+            raise Refusal(HTTPStatus.GONE, "This game's record is damaged.") from None
         self._saved = serialize_record(record)
         return record
 
@@ -148,7 +148,7 @@ class GameStore:
         with self._lock:
             if number > MAX_GAMES_EACH or self.count >= MAX_GAMES:
                 limits = f"{MAX_GAMES_EACH:,} games for each visitor, and {MAX_GAMES:,} in all"
-                raise StorageFull(f"This server keeps {limits}.")
+                raise Refusal(HTTPStatus.INSUFFICIENT_STORAGE, f"This server keeps {limits}.")
             self.count += 1
             return Address(visitor, Section.GAMES, number), self.count - 1
 

@@ -1,33 +1,33 @@
 """A study: everybody plays the same deals against one unnamed opponent, with no help."""
 
+import hashlib
 import logging
 import secrets
 import threading
 import unicodedata
+from collections.abc import Sequence
+from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from fourkind_env.presenting.commands import Command
-from fourkind_env.presenting.narration import GOAL
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import read_limited, write_atomically
 from fourkind_env.support.seeds import derive_seed
-from fourkind_env.support.text import escape_controls, pluralize, quoted
+from fourkind_env.support.text import escape_controls, quoted
 
 from ..bots.built_in import DEFAULT_RIVAL
 from ..bots.specs import is_built_in
 from ..reports.folders import STUDY_FILE
-from . import history
-from .catalog import OfferedBot
-from .errors import BadRequest, Conflict
-from .messages import Lobby, NewGame, StudyForm
-from .modes import Bots, Games, Mode
+from .bots import OfferedBot
+from .messages import Refusal
 from .store import GameStore, StoredGame
 
 FORMAT, FORMAT_VERSION = "fourkind-study", 2
+
+Games = Sequence[StoredGame]  # all of one visitor's, the earliest first
 
 
 class _StudyFile(Struct):
@@ -39,15 +39,12 @@ class _StudyFile(Struct):
     fingerprint: str = ""  # the opponent's; version 1 has none
 
 
-class Study(Mode):
-    """The mode of ``--study``. Its flags are kept with its games, so a restart deals alike.
+class Study:
+    """The rules of ``--study``. Its flags are kept with its games, so a restart deals alike.
 
     A visitor plays deal 1, deal 2 and so on, until enough games have come to an end. So one that
     a bot spoils, or whose record is damaged, is made up for by a further deal.
     """
-
-    withheld = (Command.HINT, Command.UNDO, Command.REVIEW)
-    shows_records, names_opponents, enrols_people = False, False, True
 
     def __init__(self, store: GameStore, bot: OfferedBot, length: int, seed: int | None) -> None:
         path = store.folder / STUDY_FILE
@@ -59,66 +56,46 @@ class Study(Mode):
             seed = secrets.randbits(63) if seed is None else seed
             _write(path, flags := _StudyFile(length, bot.spec, str(seed), bot.bot.fingerprint))
         bot.spec = flags.opponent  # All its records name the bot alike, wherever it has moved.
-        self._bot, self._length, self._seed = bot, length, int(flags.seed)
+        self.bot, self.length, self._seed = bot, length, int(flags.seed)
+        # It tells this study from others, and nothing of its seed.
+        self.key = hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]
         self._names = {visitor: store.last_name(visitor) for visitor in store.visitors()}
         self._lock = threading.Lock()
 
-    def lobby(self, games: Games, name: str) -> Lobby:
-        rows = history.game_rows(games, {game.number: self.title_of(game, games) for game in games})
-        return Lobby(GOAL, name, rows, study=self._form(games))
+    def name_of(self, visitor: str) -> str | None:
+        return self._names.get(visitor)
 
     def title_of(self, game: StoredGame, games: Games) -> str:
         before = sum(other.is_finished for other in games if other.number < game.number)
-        return f"Game {before + 1} of {self._length}"
+        return f"Game {before + 1} of {self.length}"
 
     def again_label(self, finished: int) -> str:
-        return "Finish" if finished >= self._length else "Next game"
-
-    def bots_for(self, form: NewGame) -> Bots:
-        return (self._bot,)
-
-    def bots_in(self, game: StoredGame) -> Bots:
-        return (self._bot,)
+        return "Finish" if finished >= self.length else "Next game"
 
     def enrol(self, visitor: str, name: str | None, games: Games) -> str | None:
-        """A name that is taken is refused, since it would let somebody play the deals twice."""
+        """The name to play under. One that is taken would let somebody play the deals twice."""
         with self._lock:
             known = self._names.get(visitor)
-            if name in (None, known) or self._is_complete(games):
+            if name in (None, known) or self.is_complete(games):
                 name = known
             if name is None:
-                raise BadRequest("Please give your name or code.")
+                raise Refusal(HTTPStatus.BAD_REQUEST, "Please give your name or code.")
             others = (other for whose, other in self._names.items() if other and whose != visitor)
             if name != known and _as_compared(name) in map(_as_compared, others):
-                raise Conflict(
-                    "That name is taken. If it is yours, go on in the browser where you began."
+                raise Refusal(
+                    HTTPStatus.CONFLICT,
+                    "That name is taken. If it is yours, go on in the browser where you began.",
                 )
             if known not in (None, name):
                 _note(f"{known} has corrected their name to {name}.")
             self._names[visitor] = name
             return name
 
-    def instead_of_dealing(self, games: Games, bots: Bots, name: str | None) -> str | None:
-        if self._is_complete(games):
-            return "/"
-        return next((game.page_path for game in games if game.goes_on), None)
-
-    def seed_for(self, number: int, games_before: int) -> int:
+    def seed_for(self, number: int) -> int:
         return derive_seed(self._seed, f"game {number} of the study")
 
-    def _is_complete(self, games: Games) -> bool:
-        return sum(game.is_finished for game in games) >= self._length
-
-    def _form(self, games: Games) -> StudyForm:
-        if self._is_complete(games):
-            return StudyForm("You have played all your games. Thank you!", "")
-        invitation = (
-            f"You play {pluralize(self._length, 'game')}, on the same deals as everybody else. "
-            "There are no hints, and a move cannot be taken back."
-        )
-        action = "Go on with" if any(game.goes_on for game in games) else "Start"
-        number = 1 + sum(game.is_finished for game in games)
-        return StudyForm(invitation, f"{action} game {number} of {self._length}")
+    def is_complete(self, games: Games) -> bool:
+        return sum(game.is_finished for game in games) >= self.length
 
 
 def require_no_study(store: GameStore) -> None:

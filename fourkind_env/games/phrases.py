@@ -61,13 +61,15 @@ def cost_in_words(cost: float, alone: bool) -> str:
 
 
 def cost_of_move(advice: Advice, action: int) -> str:
-    """What an action does to the outlook: "takes your chance from 49% to 45%"."""
+    """What an action costs: "costs 4 points of your chance of 49%".
+
+    It names no chance after the move. That is the next position's, which the coach judges afresh.
+    """
+    cost = cost_in_words(advice.cost(action), advice.alone)
     if advice.alone:
-        return f"costs {cost_in_words(advice.cost(action), alone=True)}"
-    before, after = (percent(advice.outlooks[each]) for each in (advice.best, action))
-    if before == after:
-        return f"takes a little off your chance of {before}"
-    return f"takes your chance from {before} to {after}"
+        return f"costs {cost}"
+    cost = cost if round(100 * advice.cost(action)) else "less than a point"
+    return f"costs {cost} of your chance of {percent(advice.outlooks[advice.best])}"
 
 
 def outlook_title(alone: bool) -> str:

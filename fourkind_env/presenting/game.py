@@ -34,6 +34,7 @@ class GameOptions:
     labels: Mapping[Command, str] = field(default_factory=dict)  # for buttons with other words
     choose_opponents: bool = False  # for a view that can show a display's options
     tips: bool = False  # whether the first game teaches the table
+    ending_is_final: bool = False  # for a view that keeps a score, from which Undo would take it
 
 
 class GamePage(Page):
@@ -74,7 +75,8 @@ class GamePage(Page):
             handlers[Command.SKIP] = self._skip if game.can_skip(self._has_coach) else None
         if game.deadlock():
             handlers[Command.TIE] = self._tie
-        handlers[Command.UNDO] = self._undo if game.can_undo else None
+        if not (game.is_over and self._options.ending_is_final):
+            handlers[Command.UNDO] = self._undo if game.can_undo else None
         if self._options.choose_opponents:
             handlers[Command.OPPONENTS] = self._choose_opponents
         return {

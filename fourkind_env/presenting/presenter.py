@@ -81,7 +81,7 @@ class Presenter:
 
     def __init__(self, page: Page) -> None:
         self._pages = [page]  # the one in front last
-        self._refresh()
+        self.refresh()
 
     @property
     def is_open(self) -> bool:
@@ -140,9 +140,9 @@ class Presenter:
                 self._pages.pop()
         finally:
             page.on_progress = ignore_progress
-            self._refresh()
+            self.refresh()
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         page = self._pages[-1]
         offers = (page.offer(command, bool(act)) for command, act in page.handlers().items())
         self.display = replace(

@@ -24,6 +24,7 @@ class ReplayPage(Page):
         self, record: Record, open_hands: bool = False, insight_at: InsightAt | None = None
     ) -> None:
         self.record, self._positions = record, list(record.positions())
+        self._is_nameless = not (record.name or record.bot)  # a person, whom the game called "You"
         self._open_hands, self._insight_at = open_hands, insight_at
         self._moves = [move.seen_by(move.seat if open_hands else PERSON) for move in record.moves]
         self._log = [self._log_lines(number) for number in range(1, len(self._moves) + 1)]
@@ -34,7 +35,7 @@ class ReplayPage(Page):
         at_end = made == total
         return Display(
             scene,
-            narration.ending(scene, self.record.tie)
+            narration.ending(scene, self.record.tie, as_you=self._is_nameless)
             if at_end
             else f"Before move {made + 1} of {total}",
             number=made,
@@ -75,7 +76,9 @@ class ReplayPage(Page):
         return Scene.of(self._positions[made], PERSON, self.record.names, self._open_hands)
 
     def _log_lines(self, number: int) -> list[Line]:
-        return narration.log_lines(self._moves[number - 1], self.record.names)
+        first, *others = self.record.names
+        names = "You" if self._is_nameless else first, *others
+        return narration.log_lines(self._moves[number - 1], names)
 
     def _insight_after(self, made: int) -> Insight | None:
         """The insight into the move that comes after so many."""

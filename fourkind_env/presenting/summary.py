@@ -10,7 +10,7 @@ from ..games.review import GradedMove, Review
 from ..layout import AMONG_RIVALS, SHOWN, rank_rows
 from ..model.cards import rank_name
 from ..model.move import Kind
-from ..support.text import percent, pluralize
+from ..support.text import pluralize
 from .display import Line, Tone
 from .review_text import describe_mistake, tone_of
 
@@ -106,8 +106,7 @@ def _describe_luck(review: Review) -> str:
     elif review.luck < 0:
         luck = f"that counted for more than bad {_LUCK}"
     else:
-        even = percent(1 / review.record.num_players)
-        luck = f"you began with a chance of {even}, so you did not lose by bad {_LUCK}"
+        luck = f"that is more than a seat's even chance, so you did not lose by bad {_LUCK}"
     return f"{costs} {phrases.sentence(luck)}"
 
 

@@ -51,7 +51,10 @@ def open_document(content: str | bytes, format_name: str, newest_version: int) -
     try:
         document = json.loads(content, parse_float=_parse_number, parse_constant=str)
     except json.JSONDecodeError as error:
-        raise InputError(f"its JSON is damaged at line {error.lineno}: {error.msg}") from error
+        cause = re.sub(" (starting )?at$", "", error.msg)  # Python goes on to name the place.
+        raise InputError(
+            f"its JSON is damaged or cut off at line {error.lineno}: {cause}"
+        ) from error
     except UnicodeError as error:
         raise InputError("it is not Unicode text; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:

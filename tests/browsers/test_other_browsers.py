@@ -11,6 +11,7 @@ import pytest
 from helpers import recorded
 from server_helpers import WINNABLE, free_port, plant, served, wait_for_port
 
+from fourkind_agents.server.access import visitor_of
 from fourkind_env import load_record
 
 pytestmark = [
@@ -58,7 +59,15 @@ class Browser:
 
     def press(self, selector):
         """Click a card or a button once the page is ready for it."""
+        time.sleep(0.5)  # Or it might be the second half of a double click.
         self.click(f'main[data-state="ready"] {selector}')
+
+    def tap_twice(self, selector):
+        origin = {ELEMENT: self.find(f'main[data-state="ready"] {selector}').split("/")[-1]}
+        tap = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+        move, pause = {"type": "pointerMove", "origin": origin, "x": 0, "y": 0}, {"type": "pause"}
+        actions = [move, *tap, pause | {"duration": 250}, *tap]
+        self.call("/actions", actions=[{"type": "pointer", "id": "finger", "actions": actions}])
 
     def wait_for_address(self, part):
         """WebKit gives up a search for an element when the page changes meanwhile."""
@@ -122,6 +131,12 @@ def test_a_game_its_review_and_its_record(tmp_path, start):
         token = browser.call("/cookie/fourkind-visitor", "GET")["value"]
         plant(server.games, token, recorded(WINNABLE, "0 9S", players=3), 2)
         browser.call("/url", url=f"{server.link}games/2")
+        browser.press("button.draw")
+        browser.press('button.discard[data-spot="2C"] .corner')
+        browser.tap_twice("[data-command=undo]")
+        browser.find('main[data-state="ready"] button.discard')
+        assert len(load_record(server.games.joinpath(visitor_of(token), "2.json")).taken_back) == 1
+        browser.press("[data-command=undo]")
         browser.press("[data-command=hint]")
         assert "Best: pick up" in browser.text(".note")
         for card in ("7C", "2C", "4S", "draw", "3C"):

@@ -1,5 +1,6 @@
 """Whole contests, with real processes."""
 
+import contextlib
 import csv
 import errno
 import hashlib
@@ -7,6 +8,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
@@ -21,8 +23,9 @@ from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
 from helpers import ROOT, SAMPLES, contents, python
 
 from fourkind_agents import run_arena
-from fourkind_agents.contest import process_seat, processes, running
-from fourkind_agents.contest.seeding import BOTS_SEED
+from fourkind_agents.bots import confinement
+from fourkind_agents.bots.confinement import BOTS_SEED
+from fourkind_agents.contest import marking, seat
 from fourkind_env import load_record
 from fourkind_env.layout import HELD, rank_rows
 
@@ -43,10 +46,7 @@ class Bot:
         return moves
 """
 SLEEPER = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(300)'], {})"
-LEAVES_A_CHILD = (
-    f"open('pids', 'a').write(f'{{os.getpid()}} {{child.pid}} ') "
-    f"if (child := {SLEEPER.format('start_new_session=True')}) else 0"
-)
+LEAVES_A_CHILD = f"print(os.getpid(), {SLEEPER.format('start_new_session=True')}.pid)"
 
 
 def bot(in_act="pass", at_import="", ids=False):
@@ -63,10 +63,21 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def wait_for(path, contest):
-    while not (path.exists() and path.read_text()):
+def wait_until(condition, contest):
+    while not (found := condition()):
         assert contest.poll() is None
-        time.sleep(0.02)
+        time.sleep(0.05)
+    return found
+
+
+def started(*words, cwd):
+    command = [sys.executable, "-m", "fourkind_agents", "contest", *words]
+    return psutil.Popen(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def sleepers_of(contest):
+    with contextlib.suppress(psutil.Error):
+        return [it for it in contest.children(recursive=True) if "sleep(300)" in str(it.cmdline())]
 
 
 def report_of(text):
@@ -79,14 +90,14 @@ def report_of(text):
     )
 
 
-def still_running(pids_file):
+def still_running(pids):
     def runs(pid):
         try:
             return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return False
 
-    return [pid for pid in map(int, Path(pids_file).read_text().split()) if runs(pid)]
+    return [pid for pid in map(int, pids) if runs(pid)]
 
 
 PEEK = f"""
@@ -144,7 +155,7 @@ def marked(tmp_path_factory):
     lay_out(top, {"class/ann/unpacked/data.txt": "ann", "class/colab/bot.ipynb": "{}"})
     lay_out(top, {"site/sitecustomize.py": "import sys\nif '-c' in sys.orig_argv: print('Hello')"})
     words = f"""-m fourkind_agents contest class --against greedy --against level1 --games {GAMES}
-        --seed {SEED} --time-limit 4 --memory-limit 100 --out out --json"""
+        --seed {SEED} --time-limit 2 --memory-limit 100 --out out --json"""
     variables = {"MY_SEED": str(SEED), "PYTHONPATH": str(top / "site")}
     ran = python(*words.split(), cwd=top, env=os.environ | variables)
     report = report_of(ran.stdout)
@@ -206,7 +217,7 @@ def test_what_is_left_on_disk_is_small_and_harmless_and_nothing_runs_on(marked):
     assert printed.endswith(b"[cut at 64 KB]\n")
     assert len(printed) < 65 << 10
     assert b"\x1b" not in printed
-    assert still_running(marked.top / "class/parent/pids") == []
+    assert still_running((marked.notes / "parent/output.txt").read_text().split()) == []
     assert not list((marked.top / "class").rglob("__pycache__"))
 
 
@@ -229,7 +240,9 @@ def test_a_mark_does_not_depend_on_who_else_entered(marked, fourkind):
 
 def test_the_folder_has_all_that_repeats_the_marking(marked):
     stored = json.loads((marked.top / "out" / "contest.json").read_bytes())
-    assert (stored["format"], stored["format_version"]) == ("fourkind-contest", 1)
+    assert (stored["format"], stored["format_version"]) == ("fourkind-contest", 2)
+    assert stored["complete"]
+    assert stored["confined"] == (not confinement.confinement_gap())
     assert (stored["seed"], stored["flags"]["against"]) == (SEED, ["greedy", "level1"])
     assert stored["versions"]["numpy"] == np.__version__
     assert stored["entries"] == list(marked.entries.values())
@@ -261,7 +274,7 @@ moves = np.where(luck < 0.1, masks.argmax(1), moves)"""
     hand_in("class", {"a": chancy, "b": bot(), "out": "1 / 0", "out too": bot("1 / 0")})
     words = ["contest", "class", "--games", 60, "--players", 3, "--seed", 1, "--json"]
     first = fourkind(*words)
-    monkeypatch.setattr(running, "usable_cores", lambda: 1)
+    monkeypatch.setattr(marking, "usable_cores", lambda: 1)
     assert fourkind(*words).out == first.out
     report = report_of(first.out)
     assert len(report.results) == 12
@@ -294,14 +307,14 @@ def test_a_fault_that_no_position_repeats_costs_one_game_and_alone_all_its_turns
     assert result["mean_rounds"] > 1000 * result["forfeited"] > 300
 
 
-def test_the_order_of_rows_does_not_tell_which_games_share_a_deal(fourkind):
+def test_the_order_of_rows_does_not_tell_which_games_share_a_deal(fourkind, capsys):
     """In the arena's own order, a bot's first positions come deal by deal."""
-    looks = "if len(masks) == 300 and not hasattr(self, 'x'): self.x = np.save('seen', held)"
+    looks = "if len(masks) == 300 and not hasattr(self, 'x'): self.x = print(held.tolist())"
     hand_in(".", {"first": bot(looks)})
     fourkind("contest", "first.py", "--games", 300, "--players", 1, "--seed", 0)
-    shuffled = np.load("seen.npy")
+    shuffled = np.array(json.loads(Path("contests/1/entries/first/output.txt").read_text()))
     run_arena(["first:Bot"], players=1, games=300, seed=0)
-    in_order = np.load("seen.npy")
+    in_order = np.array(json.loads(capsys.readouterr().out))
     assert sorted(shuffled.tolist()) == sorted(in_order.tolist())
     assert (shuffled == in_order).all(axis=1).mean() < 0.1
 
@@ -313,7 +326,7 @@ def test_the_order_of_rows_does_not_tell_which_games_share_a_deal(fourkind):
 def test_an_entry_that_keeps_dying_gives_up_at_each_limit(
     fourkind, monkeypatch, limit, value, starts
 ):
-    monkeypatch.setattr(process_seat, limit, value)
+    monkeypatch.setattr(seat, limit, value)
     hand_in(".", {"dies": bot("os._exit(3)", at_import="print('started')")})
     report = report_of(fourkind("contest", "dies.py", "--games", 40, "--out", "out", "--json").out)
     assert report.entries["dies"]["message"] == "its process ended with exit status 3"
@@ -328,6 +341,7 @@ def test_what_played_is_named_and_borrowed_work_is_remarked_on(fourkind):
         "bob.py": BOT,
         "copy.npz": ROOT / "agents/networks/weights/master2.npz",
         "loads.py": "import fourkind_agents as it\ndef make(): return it.load_agent('champion')",
+        "lazy.py": "import fourkind_agents as it\ndef make(): return it.load_agent('blocker')",
         "memory.py": ROOT / "examples/memory_bot.py",
         "policy.npz": POLICY,
         "renamed.py": UNCHANGED.replace("fewest", "least"),
@@ -335,7 +349,7 @@ def test_what_played_is_named_and_borrowed_work_is_remarked_on(fourkind):
     lay_out("class", files)
     hand_in(".", {"teachers": bot()})
     ran = fourkind("contest", "class", "--against", "teachers:Bot", "--games", 100, "--out", "out")
-    assert ran.lines[0].startswith("Read class as a class's work: 7 entries")
+    assert ran.lines[0].startswith("Read class as a class's work: 8 entries")
     rows = {row["entry"]: row for row in read_csv("out/marks.csv")}
     assert {row["status"] for row in rows.values()} == {"ok"}
     assert {name: row["remarks"] for name, row in rows.items()} == {
@@ -343,7 +357,8 @@ def test_what_played_is_named_and_borrowed_work_is_remarked_on(fourkind):
         "bob": "it makes the same moves as ada",
         "copy": "it loads the shipped network master",
         "loads": "it loads the shipped network champion",
-        "memory": "",
+        "lazy": "it loads the built-in bot blocker",
+        "memory": "it loads the built-in bot blocker",
         "policy": "",
         "renamed": "it makes the same moves as the starter",
     }
@@ -398,37 +413,92 @@ def test_nothing_outlives_a_contest_that_is_stopped_and_its_folder_is_free(
     fourkind, tmp_path, number
 ):
     hand_in(tmp_path, {"stuck": bot("10 ** 10 ** 10", LEAVES_A_CHILD)})
-    words = [sys.executable, "-m", "fourkind_agents", "contest", "stuck.py", "--out", "out"]
-    with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.DEVNULL) as contest:
-        wait_for(tmp_path / "pids", contest)
+    with started("stuck.py", "--out", "out", cwd=tmp_path) as contest:
+        [sleeper] = wait_until(lambda: sleepers_of(contest), contest)
+        pids = sleeper.pid, sleeper.ppid()
         contest.send_signal(number)
-    if number == signal.SIGINT:
-        assert contest.returncode == 130
-        assert not (tmp_path / "out").exists()
+    assert contest.returncode == (130 if number == signal.SIGINT else -9)
     patience = time.monotonic() + (0 if number == signal.SIGINT else 30)
-    while still_running(tmp_path / "pids") and time.monotonic() < patience:
+    while still_running(pids) and time.monotonic() < patience:
         time.sleep(0.05)
-    assert still_running(tmp_path / "pids") == []
+    assert still_running(pids) == []
     lay_out(tmp_path, {"ada.ipynb": "{}"})
     assert fourkind("contest", "ada.ipynb", "--games", 4, "--out", "out").status == 0
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it has no such signals")
-def test_a_pause_costs_no_entry_its_time(tmp_path):
-    waits = """
-while not os.path.exists("go on"):
-    with open("thinking", "w") as file: file.write("yes")
-    time.sleep(0.05)"""
-    hand_in(tmp_path, {"ada": bot(waits)})
-    words = ["contest", "ada.py", "--games=4", "--time-limit=3", "--json"]
-    command = [sys.executable, "-m", "fourkind_agents", *words]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as contest:
-        wait_for(tmp_path / "thinking", contest)
-        contest.send_signal(signal.SIGSTOP)
-        time.sleep(3.5)
-        (tmp_path / "go on").touch()
-        contest.send_signal(signal.SIGCONT)
+def test_waiting_for_the_marking_or_for_a_processor_costs_no_entry_its_time(tmp_path):
+    thinks = f"""
+if not hasattr(self, "x"):
+    self.x, until = {SLEEPER.format("")}, time.process_time() + 0.5
+    while time.process_time() < until: pass"""
+    hand_in(tmp_path, {"ada": bot(thinks)})
+    with started("ada.py", "--games=4", "--time-limit=1", "--json", cwd=tmp_path) as contest:
+        [sleeper] = wait_until(lambda: sleepers_of(contest), contest)
+        for action in (psutil.Process.suspend, lambda _: time.sleep(1.2), psutil.Process.resume):
+            action(contest)
+            action(sleeper.parent())
         assert report_of(contest.stdout.read()).entries["ada"]["status"] == "ok"
+
+
+def test_the_time_of_an_entrys_children_is_its_own(fourkind):
+    hand_in(".", {"ada": bot("subprocess.run([sys.executable, '-c', 'while True: pass'])")})
+    ran = fourkind("contest", "ada.py", "--games=4", "--time-limit=0.5", "--json")
+    assert report_of(ran.out).entries["ada"]["status"] == "out-of-time"
+
+
+@pytest.mark.skipif(bool(confinement.confinement_gap()), reason="needs Landlock")
+def test_an_entry_reaches_nothing_but_its_own_copy(fourkind, tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSE_TOKEN", "secret")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        tries = [
+            f"open({str(tmp_path / 'class/zoe/bot.py')!r})",
+            f"open({str(tmp_path / 'class/ada/bot.py')!r}, 'w')",
+            f"os.listdir({str(tmp_path)!r})",
+            f"open({str(tmp_path / 'out/.progress/command.json')!r})",
+            "os.listdir('../..')",
+            "open(np.__file__, 'a')",
+            "open(f'/proc/{os.getppid()}/cmdline')",
+            "os.kill(os.getppid(), 0)",
+            f"__import__('socket').create_connection({server.getsockname()!r})",
+        ]
+        refused = [f"try: {it}; print('reached')\nexcept PermissionError: pass" for it in tries]
+        own = "open('data.txt', 'a').write('!'); print(open('data.txt').read(), __file__, np)"
+        curious = bot(at_import="\n".join([*refused, own, "print(os.getenv('COURSE_TOKEN'))"]))
+        loose = bot(at_import="print(sorted(os.listdir())) or ['zoe/bot.py', 'bob.py']")
+        hand_in("class", {"ada/bot.py": curious, "zoe/bot.py": bot(), "eve": loose, "bob": bot()})
+        before = contents(lay_out("class", {"ada/data.txt": "mine"}))
+        ran = fourkind("contest", "class", "--against=greedy", "--games=4", "--out=out")
+    assert contents("class") == before
+    assert "cannot confine" not in ran.out
+    printed = Path("out/entries/ada/output.txt").read_text()
+    assert printed == "mine! bot.py <module 'numpy' from '.../numpy/__init__.py'>\nNone\n"
+    assert Path("out/entries/eve/output.txt").read_text() == "['eve.py']\n"
+
+
+def test_a_system_that_cannot_confine_says_so_first(fourkind, monkeypatch):
+    monkeypatch.setattr(confinement, "_landlock_version", lambda: 0)
+    lay_out(".", {"ada.ipynb": "{}"})
+    ran = fourkind("contest", "ada.ipynb", "--games=4", "--out=out")
+    assert "cannot confine the entries, which can therefore read" in ran.lines[1]
+    assert json.loads(Path("out/contest.json").read_text())["confined"] is False
+
+
+def test_a_forfeit_by_the_teachers_bot_stops_the_marking_and_is_nobodys_win(fourkind):
+    hand_in(".", {"ada": bot(), "teacher/rival": bot("assert not bad.any()")})
+    ran = fourkind("contest", "ada.py", "--against=teacher/rival.py", "--games=200", "--out=out")
+    ran.assert_mistake("the opponent rival.py would forfeit games: AssertionError")
+    assert not Path("out/marks.csv").exists()
+
+
+def test_what_is_handed_back_names_no_folder_of_the_teachers(fourkind, tmp_path):
+    hand_in(".", {"class/ada": bot("if bad.any(): np.load('no')"), "secret/rival": bot()})
+    rivals = [f"--against={it}" for it in (tmp_path / "secret/rival.py", POLICY)]
+    fourkind("contest", tmp_path / "class", *rivals, "--games=60", "--save-games=1", "--seed=0")
+    files = filter(Path.is_file, Path("contests/1/entries").rglob("*"))
+    handed_back = "".join(file.read_text() for file in files)
+    assert "fault-1.json" in handed_back
+    assert not re.search(rf"secret|{tmp_path}|{ROOT}|{sys.prefix}|fourkind-\w+/", handed_back)
 
 
 def fill_the_disk(*_):
@@ -437,26 +507,35 @@ def fill_the_disk(*_):
 
 def test_a_disk_that_is_full_at_the_end_loses_no_mark(fourkind, monkeypatch):
     hand_in(".", {"ada": bot()})
-    monkeypatch.setattr(os, "fsync", fill_the_disk)
+    monkeypatch.setattr(marking, "write_marks", fill_the_disk)
     ran = fourkind("contest", "ada.py", "--games", 4, "--seed", SEED)
     ran.assert_mistake("No space left")
     assert any(line.split()[:2] == ["ada", "ok"] for line in ran.lines)
     assert f"--seed {SEED}" in ran.out
 
 
-def test_a_contest_that_is_cut_short_shows_the_entries_that_it_has_finished(fourkind, monkeypatch):
-    hand_in("class", {"ada": bot(at_import="open('played', 'w')"), "bob": bot()})
-    create = processes.create_observations
-    monkeypatch.setattr(running, "usable_cores", lambda: 1)
-    monkeypatch.setattr(
-        processes,
-        "create_observations",
-        lambda *given: (fill_the_disk if Path("class/played").exists() else create)(*given),
-    )
-    ran = fourkind("contest", "class", "--against", "greedy", "--games", 4, "--seed", SEED)
-    ran.assert_mistake("No space left")
-    assert [line.split()[0] for line in ran.lines if " ok " in line] == ["ada"]
-    assert f"With --seed {SEED} it has the same deals" in ran.out
+@pytest.mark.skipif(os.name == "nt", reason="it has no such signals")
+def test_a_marking_that_is_killed_has_its_marks_on_disk_and_goes_on(fourkind, tmp_path):
+    clock = bot(at_import="print(time.time())")
+    hand_in("class", {"ada": clock, "zoe": bot("time.sleep(300)")})
+    words = "class", "--against=greedy", "--games=4"
+    with started(*words, cwd=tmp_path) as contest:
+        wait_until(Path("contests/1/entries/ada/output.txt").exists, contest)
+        contest.kill()
+    before = json.loads(Path("contests/1/contest.json").read_text())
+    printed = Path("contests/1/entries/ada/output.txt").read_text()
+    assert not before["complete"]
+    assert [row["entry"] for row in read_csv("contests/1/marks.csv")] == ["ada"]
+    fourkind("contest", *words, "--players=3", "--out=contests/1").assert_mistake("unfinished")
+
+    hand_in("class", {"zoe": bot()})
+    after = json.loads(fourkind("contest", *words, "--json").out)
+    assert (after["seed"], after["complete"]) == (before["seed"], True)
+    assert after["results"][0] == before["results"][0] == after["results"][1] | {"agent": "ada"}
+    assert Path("contests/1/entries/ada/output.txt").read_text() == printed  # It was not run again.
+    assert sorted(it.name for it in Path("contests").glob("*/*")) == [
+        *("contest.json", "entries", "marks.csv", "results.csv")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_a_card_that_is_not_there_is_one_line(fourkind, command, tmp_path):
 
 
 @needs_a_card
-@pytest.mark.parametrize("flags", [{}, {"optimizer": "adam"}, {"network": network}], ids=str)
+@pytest.mark.parametrize("flags", [{}, {"optimizer": "adam"}, {"network": network}], ids="".join)
 def test_a_card_learns_in_graphs(flags, tmp_path, caplog):
     result = train(out=tmp_path, recipe="quick", device=DEVICE, seed=0, **flags)
     assert result.results[0].win > (0.5 if "network" in flags else 0.75)

@@ -139,7 +139,7 @@ def test_a_bad_record_is_refused_with_the_cause_and_kept(fourkind, change, cause
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (SAMPLE.read_bytes()[:900], "damaged at line"),
+        (SAMPLE.read_bytes()[:900], "cut off at line"),
         (b'{"format": "fourkind-record", "moves": ' + b"[" * 100_000, "too deep"),
         (SAMPLE.read_bytes().replace(b"Zo", b"Z\xe9"), "not Unicode"),
         (b"\x89PNG\r\n\x1a\n", "not a record of a game: you get one from"),

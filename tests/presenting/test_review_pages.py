@@ -60,13 +60,15 @@ def test_one_command_visits_each_mistake_and_playing_stops_before_it(review):
 
 def test_practice_hides_the_hands_prices_a_wrong_move_and_takes_any_good_one(review):
     worst = review.costliest[0]
-    [change] = re.findall(r"from \S+% to \S+%", ReviewPage(review).display().summary[2].text)
+    [change] = re.findall(
+        r"\d+ points of your chance of \S+%", ReviewPage(review).display().summary[2].text
+    )
     good = [it for it in worst.advice.outlooks if it not in worst.advice.clearly_worse]
     for action in good:
         (presenter := Presenter(ReviewPage(review))).do(Command.PRACTISE)
         assert (presenter.display.number, presenter.display.scene.hands[1]) == (13, (None,) * 4)
         presenter.choose(choice_for(NINE, presenter.display.choices))
-        assert presenter.display.note[0] == f"That takes your chance {change}. Try again."
+        assert presenter.display.note[0] == f"That costs {change}. Try again."
         assert primaries(presenter) == []
         presenter.choose(choice_for(action, presenter.display.choices))
         assert (presenter.display.note[0][:6], presenter.display.choices) == ("Right:", ())
@@ -86,7 +88,7 @@ def test_the_graph_agrees_with_what_is_said_of_each_mistake(review):
     for line in presenter.display.summary[2:4]:
         presenter.go_to(line.go_to)
         assert presenter.display.remark == (line.text,)
-        assert f"from {labels[line.go_to]} to {labels[line.go_to + 1]}" in line.text
+        assert f"of your chance of {labels[line.go_to]}." in line.text
 
 
 @pytest.mark.parametrize(("players", "even"), [(1, None), (2, 0.5), (4, 0.25)])

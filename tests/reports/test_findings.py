@@ -25,7 +25,9 @@ def test_this_version_of_the_coach_finds_what_it_always_has(review):
     outlooks = [outlook for move in review.moves for outlook in move.advice.outlooks.values()]
     assert outlooks == pytest.approx(pinned["outlooks"], abs=0.003)
     assert [found.given_up, found.luck] == pytest.approx(pinned["given up and luck"], abs=0.01)
-    words = [re.sub(r"\d+%", "N%", f"{it.kind}: {it.description}") for it in found.mistakes]
+    words = [
+        re.sub(r"\d+(?=%| points)", "N", f"{it.kind}: {it.description}") for it in found.mistakes
+    ]
     assert words == pinned["mistakes"]
 
 

@@ -229,7 +229,7 @@ def test_files_that_are_no_records_share_a_line_and_a_damaged_record_has_its_own
     strays, damaged = fourkind("report", "games").lines
     assert strays.startswith("Passed over 5 files with no record: ")
     assert strays.endswith("c.csv and 2 more")
-    assert "cut.json: its JSON is damaged at line" in damaged
+    assert "cut.json: its JSON is damaged or cut off at line" in damaged
 
 
 @pytest.mark.slow

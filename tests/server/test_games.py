@@ -6,6 +6,7 @@ import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -13,8 +14,8 @@ from helpers import gave_away_the_nines, recorded
 from server_helpers import InProcess, Visitor, about_to_win, buttons, served
 
 from fourkind_agents.networks.weights import shipped_file
-from fourkind_agents.server import coach_pool, security, session_cache, store
-from fourkind_agents.server.session_cache import CacheLimits
+from fourkind_agents.server import access, coach_pool, sessions, store
+from fourkind_agents.server.sessions import CacheLimits
 from fourkind_env import load_record
 from fourkind_env.games.record_format import serialize_record
 
@@ -136,7 +137,7 @@ def test_a_visitor_reaches_only_their_own_games(server, visitor):
         ("/start", {"file": "x"}, "file"),
         ("/watch", {"bots": [-1]}, "not on offer"),
         ("/upload", {"format": "chess"}, "not a"),
-        ("/upload", {"": "x" * security.MAX_BODY}, "too large"),
+        ("/upload", {"": "x" * access.MAX_BODY}, "too large"),
         ("/next-person", {}, "only for a study"),
         ("/games/1", {"stamp": "", "command": "cheat"}, "command"),
         ("/games/1.json", None, "nothing at this address"),
@@ -170,6 +171,8 @@ def test_the_ending_and_the_lobby_give_one_score_with_help_apart(visitor):
     greedy, level = visitor.ask("/lobby")["progress"]
     assert "won 2 and lost 1" in score
     assert (greedy["score"], greedy["outcomes"]) == (score, ["lost", "won", "won"])
+    assert visitor.look(second)["display"]["remark"] == [score]
+    assert visitor.press("/games/1", command="undo") == {"error": "That cannot be done now."}
     assert (level["title"], level["outcomes"]) == ("Against Level 1", ["won"])
 
 
@@ -189,6 +192,8 @@ def test_a_bot_that_is_not_on_offer_is_never_loaded_and_its_finished_games_still
     opened = visitor.http.post("/api/upload", content=serialize_record(finished)).json()["go"]
     assert "lost" in visitor.look(opened)["display"]["summary"][0]["text"]
     assert "no longer on offer" in visitor.ask(visitor.plant(unfinished, 1))["error"]
+    visitor.plant(replace(unfinished, hint_given=True), 1)
+    assert visitor.ask("/lobby")["games"][0]["outcome"] == "stopped"
     answer = visitor.look(visitor.plant(finished, 2))
     assert (answer["title"], buttons(answer["display"])) == ("Against intruder:make", ["Review"])
     assert visitor.http.get(answer["download"]).json()["opponents"] == ["intruder:make"]
@@ -207,6 +212,14 @@ def test_watching_shows_open_hands_and_each_bots_mind_beside_the_coachs(visitor)
             assert sum(move[flag] for move in insight["moves"]) == 1
     assert "expects a reward" in minds["What Level 5 thinks"]["value"]
     assert minds["What greedy thinks"]["value"] == ""
+
+
+@pytest.mark.filterwarnings("ignore:'values' of the bot")
+def test_the_solver_can_be_offered_and_watched_alone(tmp_path):
+    with InProcess(tmp_path, opponents=["optimal"]) as server:
+        visitor = server.visitor()
+        assert "only plays alone" in visitor.ask("/start", {"opponent": 7})["error"]
+        assert visitor.look(visitor.ask("/watch", {"bots": [7]})["go"])["title"] == "optimal"
 
 
 def test_a_full_queue_or_a_dead_coach_is_a_refusal_and_the_next_hint_comes(tmp_path, monkeypatch):
@@ -280,15 +293,15 @@ def test_a_killed_server_comes_back_to_the_same_position_and_to_no_other_viewing
 
 
 def test_past_each_limit_the_answer_is_clear_and_idle_games_leave_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(security, "VISITOR_RATE", (0, 20))
+    monkeypatch.setattr(access, "VISITOR_RATE", (0, 21))
     monkeypatch.setattr(store, "MAX_GAMES_EACH", 3)
-    monkeypatch.setitem(session_cache.LIMITS, "games", CacheLimits(2, idle_seconds=0))
+    monkeypatch.setitem(sessions.LIMITS, "games", CacheLimits(2, idle_seconds=0))
     with InProcess(tmp_path) as server:
         visitor = server.visitor()
         first, _ = visitor.start(players=1), visitor.start(players=2)
         before = visitor.press(first, choice=0)["display"]
         assert "places for games are taken" in visitor.ask("/start", {"players": 3})["error"]
-        server.service.close_idle_sessions()
+        server.service.sessions.close_idle()
         assert visitor.start(players=3) == "/games/3"
         assert "3 games for each visitor" in visitor.ask("/start", {"players": 4})["error"]
         assert visitor.look(first)["display"]["scene"] == before["scene"]
@@ -300,13 +313,13 @@ def test_a_failed_save_is_shown_and_its_game_stays_in_memory(server, visitor, mo
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setitem(session_cache.LIMITS, "games", CacheLimits(2_000, idle_seconds=0))
+    monkeypatch.setitem(sessions.LIMITS, "games", CacheLimits(2_000, idle_seconds=0))
     path = visitor.start(players=1)
     with monkeypatch.context() as disk:
         disk.setattr(os, "fsync", full)
         trouble = visitor.press(path, choice=0)["display"]["trouble"]
         assert trouble == "This move could not be saved: No space left on device."
         assert "No space" in visitor.ask("/start", {})["error"]
-        server.service.close_idle_sessions()
-    server.service.close_idle_sessions()
+        server.service.sessions.close_idle()
+    server.service.sessions.close_idle()
     assert len(load_record(visitor.folder / "1.json").moves) == 1

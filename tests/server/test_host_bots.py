@@ -7,7 +7,7 @@ import pytest
 from helpers import recorded
 from server_helpers import InProcess, about_to_win, buttons
 
-from fourkind_agents.server import bot_worker
+from fourkind_agents.server import bots
 from fourkind_agents.server.sessions import BOT_FAILED
 from fourkind_env import load_record
 
@@ -79,13 +79,13 @@ def test_a_bot_that_fails_spoils_its_own_game_for_good_and_no_other(server, fold
     assert visitor.press(spoiled, command="again") == {"go": "/games/4"}
 
 
-def test_a_bot_that_hangs_holds_up_no_other_bot_and_is_stopped(server, folders, monkeypatch):
+def test_a_bot_that_hangs_holds_up_no_other_game_and_is_stopped(server, folders, monkeypatch):
     visitor, order = server.visitor(), folders[0] / "order"
-    hung, other = (begin_against(folder, visitor, n) for n, folder in enumerate(folders, start=1))
-    play_a_turn(visitor, hung)
+    hung, other = (begin_against(folders[0], visitor, number) for number in (1, 2))
+    assert play_a_turn(visitor, hung)["scene"] == play_a_turn(visitor, other)["scene"]
     order.write_text("import time; time.sleep(600)")
     with monkeypatch.context() as limits, ThreadPoolExecutor(1) as tab:
-        limits.setattr(bot_worker, "MOVE_SECONDS", 4)
+        limits.setattr(bots, "MOVE_SECONDS", 3)
         waiting = tab.submit(play_a_turn, visitor, hung)
         while order.exists():
             time.sleep(0.01)
@@ -93,6 +93,16 @@ def test_a_bot_that_hangs_holds_up_no_other_bot_and_is_stopped(server, folders, 
         assert play_a_turn(visitor, other)["choices"]
         assert not waiting.done()
         assert waiting.result()["status"] == BOT_FAILED
+    assert "Player 2 is thinking" in b"".join(visitor.received).decode()
+
+
+def test_a_game_keeps_the_bot_that_it_began_with(tmp_path):
+    (file := tmp_path / "bot.py").write_text(BOT)
+    record = recorded(DECK, "", opponent=str(file))
+    with InProcess(tmp_path / "games", opponents=[file]) as server:
+        file.write_text("1 / 0")
+        visitor = server.visitor()
+        assert play_a_turn(visitor, visitor.plant(record))["choices"]
 
 
 def test_a_win_stands_though_the_bot_fails_to_forget_it(server, folders):

@@ -1,12 +1,17 @@
 """The page in a real Chromium: each of its jobs, at a desktop's size and on small phones."""
 
+import signal
+import subprocess
+from dataclasses import replace
+
 import pytest
-from helpers import SAMPLES, gave_away_the_nines, recorded
+from helpers import SAMPLES, contents, gave_away_the_nines, recorded
 from page_helpers import TOUCH, banner, middle_of, press, settled, type_keys
 from playwright.sync_api import expect
-from server_helpers import WINNABLE, served
+from server_helpers import WINNABLE, about_to_win, served
 
 from fourkind_env import load_record
+from fourkind_env.games.record_format import serialize_record
 
 pytestmark = pytest.mark.slow
 
@@ -48,6 +53,8 @@ def test_a_whole_game_its_review_and_its_record(visit, device):
     page.get_by_role("link", name="Lobby").click()
     expect(page.locator(".history").first).to_contain_text("with help")
     expect(page.get_by_role("radio", name="3", exact=True)).to_be_checked()
+    page.get_by_role("radio", name="Alone").check()
+    expect(page.get_by_role("radio", name="Level 1")).to_be_disabled()
 
 
 def test_the_keyboard_alone_starts_and_plays_a_game_without_motion(visit):
@@ -147,22 +154,71 @@ def test_forced_colours_show_the_chosen_level_and_the_lit_cards(visit):
     assert pictures[0] != pictures[1]
 
 
-def test_two_people_take_a_study_in_turn_at_one_computer(visit, tmp_path):
+def begin_study(page, code):
+    page.get_by_label("Your name or code").fill(code)
+    page.get_by_role("button", name="Start game 1 of 1").tap()
+
+
+def finish_study(page, server, code):
+    """Play a turn, and then win a game that takes that one's place."""
+    page.wait_for_url("**/games/1")
+    type_keys(page, "d", "5")
+    assert page.locator(".commands button").all_inner_texts() == ["Cards", "Skip"]
+    assert "master" not in page.content()
+    [file] = [it for it in server.games.glob("*/1.json") if load_record(it).name == code]
+    assert all(move.seconds is not None for move in load_record(file).moves if move.seat == 0)
+    file.write_bytes(serialize_record(replace(about_to_win("master"), name=code)))
+    page.reload()
+    assert type_keys(page, "d", "4") == "You win!"
+    page.get_by_role("button", name="Finish").tap()
+    page.get_by_role("button", name="Next person").wait_for()
+
+
+def test_in_a_study_no_old_tab_acts_for_the_next_person(visit, tmp_path):
+    def tab(path="/"):
+        (page := first.context.new_page()).goto(path)
+        page.locator(".hero, .status").wait_for()
+        return page
+
+    def assert_refused(page):
+        expect(page.locator("body")).to_contain_text("drawn for somebody else")
+        assert contents(server.games) == before
+
     with served(tmp_path, "--study", 1, "--opponent", "master", "--seed", 1) as server:
-        page = visit(server=server, **PHONES["upright"])
-        for code in ("P-017", "P-018"):
-            page.get_by_label("Your name or code").fill(code)
-            page.get_by_role("button", name="Start game 1 of 1").tap()
-            page.wait_for_url("**/games/1")
-            settled(page)
-            assert page.locator(".commands button").all_inner_texts() == ["Cards", "Skip"]
-            assert "master" not in page.content()
-            while page.locator("button.spot").count():
-                page.keyboard.type("d5")
-                while page.locator("main").get_attribute("aria-busy") == "true":
-                    page.locator(".status").dispatch_event("click")
-            page.get_by_role("button", name="Finish").tap()
-            page.get_by_role("button", name="Next person").tap()
-    records = sorted(map(load_record, server.games.glob("*/1.json")), key=lambda it: it.name)
-    assert [record.name for record in records] == ["P-017", "P-018"]
-    assert all(move.seconds is not None for move in records[0].moves if move.seat == 0)
+        first = visit(server=server, **PHONES["upright"])
+        empty_form = tab()
+        cookie_for_all_servers = first.context.cookies()[0]
+        begin_study(first, "P-017")
+        settled(first)
+        old_game = tab("/games/1")
+        finish_study(first, server, "P-017")
+        thanks, before = tab(), contents(server.games)
+        begin_study(empty_form, "P-018")
+        assert_refused(empty_form)
+
+        first.get_by_role("button", name="Next person").tap()
+        begin_study(first, "P-018")
+        settled(first)
+        before = contents(server.games)
+        old_game.keyboard.press("d")
+        assert_refused(old_game)
+        thanks.get_by_role("button", name="Next person").tap()
+        assert_refused(thanks)
+        expect(thanks.get_by_label("Your name or code")).to_have_value("P-018")
+        finish_study(first, server, "P-018")
+        assert cookie_for_all_servers["value"] in [it["value"] for it in first.context.cookies()]
+
+
+def test_a_slow_bot_shows_as_thinking_and_ctrl_c_ends_it_quietly(visit, tmp_path):
+    act = "def act(self, _, masks): time.sleep(2); return masks.argmax(1)"
+    (tmp_path / "slow.py").write_text(f"import time\nclass Bot:\n    {act}")
+    with served(tmp_path, "--opponent", "slow.py", stderr=subprocess.PIPE) as server:
+        page = visit(recorded(WINNABLE, "0", opponent=str(tmp_path / "slow.py")), server)
+        for is_last in (False, True):
+            page.keyboard.type("d5" if is_last else "5")
+            expect(page.locator(".status")).to_have_text("Player 2 is thinking…")
+            expect(banner(page)).to_be_empty()
+            assert is_last or settled(page).startswith("Draw a card")
+        server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.stderr.read()
+    assert page.file.exists()  # It is not spoiled.

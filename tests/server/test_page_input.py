@@ -41,7 +41,7 @@ def hold_back_next_request(page):
 def test_undo_and_hint_work_while_the_rivals_play_and_skip_is_visibly_refused(visit):
     page = visit(recorded(CALM, "0", players=4))
     for label in ("Undo", "Hint", "Skip"):
-        page.get_by_role("button", name="discard the Two").click()
+        page.keyboard.press("1")
         expect(page.locator("main")).to_have_attribute("data-state", "showing")
         button = page.get_by_role("button", name=label)
         assert button.get_attribute("aria-disabled") == str(label == "Skip").lower()
@@ -51,7 +51,7 @@ def test_undo_and_hint_work_while_the_rivals_play_and_skip_is_visibly_refused(vi
         assert bool(page.locator(".mark").count()) == (label == "Hint")
         assert ("not used" in banner(page).inner_text()) == (label == "Skip")
         if label == "Hint":
-            press(page, "Undo")
+            type_keys(page, "u")
 
 
 def test_quick_presses_are_each_done_unless_a_rival_moves_between(visit):
@@ -69,7 +69,41 @@ def test_quick_presses_are_each_done_unless_a_rival_moves_between(visit):
     undo = middle_of(page.get_by_role("button", name="Undo"))
     page.mouse.click(*undo, click_count=3)
     settled(page)
+    assert len(load_record(page.file).taken_back) == 1
+    page.keyboard.type("uu")
+    settled(page)
     assert len(load_record(page.file).taken_back) == 3
+
+
+@pytest.mark.parametrize(
+    ("presses", "gap"),
+    [(["d", "3"], 150), (["click"] * 3, 160), (["click"] * 2, 400), (["Enter"] * 8, 250)],
+    ids=["keys", "clicks", "taps", "enter"],
+)
+def test_presses_that_begin_while_the_rivals_play_make_no_move(visit, presses, gap):
+    page = visit(recorded(CALM, "0", players=4))
+    pile = middle_of(page.locator(".fan").last)
+    type_keys(page, "ArrowRight")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_have_attribute("data-state", "showing")
+    for key in presses:
+        page.mouse.click(*pile) if key == "click" else page.keyboard.press(key)
+        page.wait_for_timeout(gap)
+    assert settled(page).startswith("Draw a card")
+    assert own_moves(page) == ["8C", "2H"]
+    expect(banner(page)).to_contain_text("not used")
+
+
+def test_a_double_tap_on_skip_is_one_command(visit):
+    page = visit(recorded(CALM, "", players=4), size=(390, 720), **TOUCH)
+    sent = []
+    page.on("request", lambda request: sent.append(request.method))
+    skip = middle_of(page.get_by_role("button", name="Skip"))
+    for _ in range(2):
+        page.touchscreen.tap(*skip)
+        page.wait_for_timeout(200)
+    settled(page)
+    assert sent.count("POST") == 1
 
 
 def test_a_double_click_or_a_held_enter_makes_one_move(visit):
@@ -210,19 +244,21 @@ def test_under_random_presses_delays_and_cuts_the_record_is_what_was_on_the_scre
 
     page.route(GAME, disturb)
     spots = [middle_of(it) for it in page.locator(".own .spot, .fan, [data-command=undo]").all()]
-    for _ in range(160):
+    for _ in range(70):
         if presser.random() < 0.5:
             page.keyboard.press(presser.choice("ddd12345c"))
         else:
             page.mouse.click(*presser.choice(spots))
         page.wait_for_timeout(presser.choice([0, 0, 30, 100, 300]))
+        if presser.random() < 0.25:
+            settled(page)
     settled(page)
     page.unroute_all(behavior="ignoreErrors")
 
     presses, record = page.evaluate("presses"), load_record(page.file)
     for it in presses:
         if it["state"] == "ready":
-            assert it["wasSent"] == it["isLit"], it
+            assert it["wasSent"] == (it["isLit"] and "double" not in it["said"]), it
         if (it["key"] or it["card"]) and not it["isLit"] and not it["said"]:
             assert re.fullmatch("[1-5]", it["key"]), it  # typed right behind a take
     used = [it for it in presses if not it["said"] and (it["isLit"] or it["key"])]

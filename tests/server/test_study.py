@@ -115,3 +115,16 @@ def test_a_damaged_record_locks_nobody_out_and_the_last_name_is_on_every_game(tm
         assert visitor.start(name="Bo") == "/"
         assert visitor.ask("/lobby")["name"] == "Ada"
     assert (visitor.folder / "2.json").read_text() == "{"
+
+
+@pytest.mark.slow
+def test_a_report_tells_who_has_not_finished_and_shows_participants_nothing(fourkind):
+    with InProcess("games", study=2, opponents=["greedy"], seed=1) as server:
+        ada, bo = server.visitor(), server.visitor()
+        for visitor, name in [(ada, "Ada"), (ada, "Ada"), (bo, "Bo")]:
+            visitor.finish(visitor.start(name=name))
+        shutil.copy(bo.folder / "1.json", bo.folder / ".2.json")
+        finished, others = fourkind("report", "games").out.split("Did not finish the study of 2")
+        assert ("Ada" in finished, "Bo" in finished, "Bo" in others) == (True, False, True)
+        assert ".2.json, so it does not count" in others
+        assert "given up" not in str(ada.ask("/lobby"))

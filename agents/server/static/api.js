@@ -13,6 +13,18 @@ export const ROOT = new URL("../", import.meta.url);
 /** The server has said no, and why. */
 export class Refusal extends Error {}
 
+/** The page was drawn for somebody else than whoever is at this browser now. */
+export class OtherPerson extends Refusal {}
+
+const PERSON = "x-fourkind-person";
+/** @type {Record<string, string>} For whom this page was drawn, once an answer has said. */
+let drawnFor = {};
+
+/** Be about to draw the page afresh. */
+export function forgetPerson() {
+  drawnFor = {};
+}
+
 /** Nothing came back, or something that is not our server's, such as a proxy's error page. */
 export class NoAnswer extends Error {}
 
@@ -35,6 +47,7 @@ export async function ask(path, { body, patience = PATIENCE, onSlow } = {}) {
   const post = body ? { method: "POST", body: content } : {};
   const response = await fetch(addressOf(`/api${path}`), {
     ...post,
+    headers: drawnFor,
     signal: AbortSignal.timeout(patience),
   }).catch(() => undefined);
   const isOurs = response?.headers.has("x-fourkind");
@@ -45,7 +58,10 @@ export async function ask(path, { body, patience = PATIENCE, onSlow } = {}) {
     throw new NoAnswer(`The server does not answer${code}.`);
   }
   say("connection", "");
+  if (response?.status === 412) throw new OtherPerson(answer.error);
   if (!response?.ok) throw new Refusal(answer.error);
+  const person = response.headers.get(PERSON);
+  if (person && !(PERSON in drawnFor)) drawnFor = { [PERSON]: person };
   return answer;
 }
 

@@ -10,12 +10,16 @@
  *
  * @typedef {object} Listener
  * @property {(press: Press) => void} onPress
- * @property {() => void} onMiss A click was meant for a control that is no longer there.
- * @property {() => void} onImpatience A click was on no control.
+ * @property {(why: "missed" | "double") => void} onMiss A click is not to count.
+ * @property {() => void} onImpatience A click, or Enter, was on no control.
  */
 
 /** @type {Record<string, string>} */
 const KEY_NAMES = { ArrowLeft: "Left", ArrowRight: "Right", " ": "Space", Escape: "Escape" };
+
+// Clicks or taps within so many milliseconds and pixels are one gesture. Not every browser says so.
+const [GESTURE_TIME, GESTURE_REACH] = [500, 24];
+const MEANT_FOR_REPEATING = ["back", "next", "mistake"];
 
 /**
  * @param {HTMLElement} root
@@ -24,6 +28,16 @@ const KEY_NAMES = { ArrowLeft: "Left", ArrowRight: "Right", " ": "Space", Escape
 export function listen(root, listener) {
   listenToPointer(root, listener);
   addEventListener("keydown", (event) => onKey(event, root, listener));
+}
+
+/**
+ * @param {MouseEvent} first
+ * @param {MouseEvent} second
+ */
+function isOneGesture(first, second) {
+  const distance = Math.hypot(second.clientX - first.clientX, second.clientY - first.clientY);
+  const isSoon = second.detail > 1 || second.timeStamp - first.timeStamp < GESTURE_TIME;
+  return isSoon && distance < GESTURE_REACH;
 }
 
 /** @param {Event} event */
@@ -38,20 +52,21 @@ function buttonAt({ target }) {
 function listenToPointer(root, { onPress, onMiss, onImpatience }) {
   /** @type {HTMLElement | null} */
   let held = null;
-  /** @type {string | undefined} */
-  let lastClicked;
+  /** @type {MouseEvent | undefined} */
+  let last;
 
   root.addEventListener("pointerdown", (event) => {
     held = buttonAt(event);
   });
-  root.addEventListener("pointerup", () => held?.isConnected === false && onMiss());
+  root.addEventListener("pointerup", () => held?.isConnected === false && onMiss("missed"));
   root.addEventListener("click", (event) => {
-    const [button, before] = [buttonAt(event), lastClicked];
-    const { key, goTo, name } = button?.dataset ?? {};
-    lastClicked = name;
+    const [button, before] = [buttonAt(event), last];
+    const { key, goTo, command = "" } = button?.dataset ?? {};
+    const isByKey = event.detail === 0;
+    last = isByKey ? undefined : event;
+    const isRepeat = before && !isByKey && isOneGesture(before, event);
     if (!button) onImpatience();
-    // A double click's second half may fall on something that has only just come to lie there.
-    else if (event.detail > 1 && name !== before) onMiss();
+    else if (isRepeat && !MEANT_FOR_REPEATING.includes(command)) onMiss("double");
     else if (goTo) onPress({ goTo: Number(goTo) });
     else if (key) onPress({ key });
   });
@@ -71,13 +86,14 @@ function nameOfKey({ key, code }) {
  * @param {HTMLElement} root
  * @param {Listener} listener
  */
-function onKey(event, root, { onPress }) {
+function onKey(event, root, { onPress, onImpatience }) {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) {
     return;
   }
   const [key, focus] = [nameOfKey(event), document.activeElement];
   if (event.key === "Enter" || (key === "Space" && focus?.matches("button, a"))) {
     if (event.repeat) event.preventDefault(); // The browser would click again and again.
+    if (!focus?.matches("button, a, input")) onImpatience();
     return;
   }
   if (!key) return;

@@ -1,6 +1,6 @@
 // The first page: forms to play, watch or review, or a study's one form.
 
-import { addressOf, ask, askUntilAnswered, explain } from "./api.js";
+import { addressOf, ask, askUntilAnswered, explain, forgetPerson, OtherPerson } from "./api.js";
 import { say } from "./banner.js";
 import { drawCard } from "./cards.js";
 import { byId, fill, html } from "./dom.js";
@@ -29,6 +29,10 @@ async function submit(path, body, patience = PATIENCE) {
   } catch (error) {
     showBusy(false);
     explain(error);
+    if (error instanceof OtherPerson) {
+      forgetPerson();
+      await showLobby(byId("main"));
+    }
   }
 }
 
@@ -87,7 +91,7 @@ function drawNameField(label, value, required) {
 
 /** @param {Lobby} lobby */
 function drawPlayForm({ opponents, ladder, chosen_opponent, chosen_players, name }) {
-  return drawForm(
+  const form = drawForm(
     (field) => {
       const [opponent, rivals] = [Number(field("opponent")), Number(field("rivals"))];
       submit("/start", { opponent, players: rivals + 1, name: field("name") });
@@ -105,6 +109,15 @@ function drawPlayForm({ opponents, ladder, chosen_opponent, chosen_players, name
     drawNameField("Your name", name, false),
     html("button", { class: "primary large", id: "deal" }, "Deal"),
   );
+  const offerOpponents = () => {
+    const isAlone = new FormData(form).get("rivals") === "0";
+    for (const group of form.querySelectorAll("fieldset:has([name=opponent])")) {
+      group.toggleAttribute("disabled", isAlone);
+    }
+  };
+  form.addEventListener("change", offerOpponents);
+  offerOpponents();
+  return form;
 }
 
 /** @param {Lobby} lobby */

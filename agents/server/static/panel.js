@@ -146,11 +146,19 @@ function drawSummaryLine({ text, tone, go_to }) {
 export function drawSummary({ summary: [result, ...rest], offers }) {
   const key = offers.find((it) => it.command === "summary")?.key;
   const attributes = { type: "button", class: "primary", "data-key": key, "data-name": "close" };
+  const text = html("div", { tabindex: 0 }, ...rest.map(drawSummaryLine));
+  const more = html("p", { class: "more", "aria-hidden": "true" }, "more below ↓");
+  const showMore = () => {
+    more.classList.toggle("due", text.scrollHeight - text.scrollTop - text.clientHeight > 20);
+  };
+  text.addEventListener("scroll", showMore);
+  new ResizeObserver(showMore).observe(text);
   return html(
     "section",
     { class: "summary" },
     html("h2", {}, result?.text),
-    html("div", { tabindex: 0 }, ...rest.map(drawSummaryLine)),
+    text,
+    more,
     html("button", attributes, "See the moves"),
   );
 }

@@ -6,7 +6,8 @@
 //                           ├── no answer ──► offline ── a look gets through ──► showing
 //                           └── refused, and a look too ──► closed
 //
-// A position that another tab has brought about is `jumped` for a moment, before it is ready.
+// A position is `settling`, and takes no move, until there has been time to see it: after another
+// tab has brought it about, and after the last of any presses that were refused or hurried it on.
 // While sending or showing, two kinds of press wait for their turn: commands that make no move,
 // and a number typed right behind a draw or a pick-up. Anything unforeseen empties that queue.
 
@@ -18,20 +19,22 @@ import { Stage } from "./stage.js";
 
 /** @import {Press} from "./input.js" */
 /** @import {Answer, PageState} from "./types.js" */
-/** @typedef {"ready" | "sending" | "showing" | "waiting" | "offline" | "jumped" | "closed"} State */
+/** @typedef {"ready" | "sending" | "showing" | "waiting" | "offline" | "settling" | "closed"} State */
 
 // In milliseconds.
 const [REPLAY_PACE, POLL, TIME_TO_SEE] = [1100, 300, 600];
 const MAY_WAIT = ["undo", "hint", "cards", "back", "next", "play", "pause", "mistake", "summary"];
-// Why a press is refused: in each state, and after three mishaps.
+// Why a press is refused: in each state, and after each mishap.
 const NOT_USED = {
   ready: "That cannot be done now.",
   sending: "That came too soon, and was not used.",
   showing: "That came too soon, and was not used.",
-  waiting: "That was not used: the server has not answered yet.",
+  waiting: "That was not used: the last move has not been answered yet.",
   offline: "That was not used.",
+  settling: "That came too soon, and was not used.",
+  double: "The second half of a double click was not used.",
   missed: "That click was not used: the table changed under it.",
-  jumped: "That was not used: things had moved on, perhaps in another tab.",
+  jumped: "That was not used: this page was out of date.",
   lost: "Your last press was not used.",
   dropped: "What you pressed after that was not used.",
 };
@@ -46,7 +49,8 @@ export class Session {
   #isTaking = false; // whether the last press that was accepted is a draw or a pick-up
   /** @type {number | undefined} When the player first saw this position, if that is known. */
   #shownAt;
-  #replayTimer = 0;
+  #unseenUntil = 0; // by performance.now()
+  #timer = 0; // for the end of settling, or a replay's next move
   #path;
   #stage;
 
@@ -59,8 +63,14 @@ export class Session {
     this.#stage = new Stage(root, (goTo) => this.#onPress({ goTo }));
     listen(root, {
       onPress: (press) => this.#onPress(press),
-      onMiss: () => notify(NOT_USED.missed),
-      onImpatience: () => this.#stage.hurry(),
+      onMiss: (why) => {
+        if (this.#state === "settling") this.#hurry();
+        notify(NOT_USED[why]);
+      },
+      onImpatience: () => {
+        if (this.#state === "settling") notify(NOT_USED.settling);
+        this.#hurry();
+      },
     });
     addEventListener("focus", () => this.#catchUp());
   }
@@ -73,7 +83,7 @@ export class Session {
   /** @param {State} state */
   #enter(state) {
     this.#state = state;
-    clearTimeout(this.#replayTimer);
+    clearTimeout(this.#timer);
     this.#stage.light(state, (press) => this.#accepts(press));
   }
 
@@ -89,6 +99,9 @@ export class Session {
     const { choice, offer } = this.#meaningOf(press);
     const isJump = press.goTo !== undefined;
     if (this.#state === "ready") return isJump || Boolean(choice ?? offer?.enabled);
+    if (this.#state === "settling") {
+      return isJump || Boolean(offer?.enabled && MAY_WAIT.includes(offer.command));
+    }
     if (this.#state !== "sending" && this.#state !== "showing") return false;
     if (!offer) return isJump || Boolean(press.isTyped && this.#isTaking && isNumber(press));
     return MAY_WAIT.includes(offer.command) && Boolean(offer.enabled || press.isTyped);
@@ -99,18 +112,29 @@ export class Session {
     const { choice, offer } = this.#meaningOf(press);
     const isOurs = choice || offer || isNumber(press) || press.key === "D" || !press.isTyped;
     if (!isOurs || this.#state === "closed") return;
-    this.#stage.hurry();
+    const isAccepted = this.#accepts(press);
+    if (isAccepted && !offer) this.#stage.hurry();
+    else this.#hurry();
     if (press.isHeld && this.#state !== "ready") return;
-    if (!this.#accepts(press)) {
+    if (!isAccepted) {
       notify(NOT_USED[this.#state]);
       return;
     }
     notify("");
-    if (this.#state === "ready") {
+    if (this.#state === "ready" || this.#state === "settling") {
       this.#send(press);
     } else {
       this.#isTaking = false;
       this.#queue.push(press);
+    }
+  }
+
+  /** Skip what is still to be shown. Whoever presses now may well press again without looking. */
+  #hurry() {
+    if (this.#state === "ready") return;
+    this.#stage.hurry();
+    if (this.#page?.display.choices.length || this.#page?.is_game) {
+      this.#unseenUntil = performance.now() + TIME_TO_SEE;
     }
   }
 
@@ -129,6 +153,7 @@ export class Session {
 
   /** @param {object} [body] Without one, it only looks. */
   async #exchange(body) {
+    const wasThinking = Boolean(this.#page?.is_thinking);
     try {
       let answer = body ? await this.#post(body) : await this.#look();
       if (body && "doing" in answer) this.#dropQueue(NOT_USED.jumped);
@@ -139,7 +164,11 @@ export class Session {
         answer = await this.#look();
       }
       if ("go" in answer) location.assign(addressOf(answer.go));
-      else await this.#show(answer, answer.is_new || Boolean(body && !answer.was_stale));
+      else
+        await this.#show(
+          answer,
+          answer.is_new || wasThinking || Boolean(body && !answer.was_stale),
+        );
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       say("refusal", "");
@@ -187,17 +216,29 @@ export class Session {
     this.#enter("showing");
     await this.#stage.show(page, () => this.#queue.length > 0);
     if (hasMoved) this.#shownAt = isFirstSight ? Date.now() : undefined;
-    if (hasJumped) {
-      this.#enter("jumped");
-      await pause(TIME_TO_SEE);
+    if (hasJumped) this.#unseenUntil = performance.now() + TIME_TO_SEE;
+    if (page.is_thinking) {
+      this.#enter("waiting");
+      this.#exchange();
+      return;
     }
     this.#enter("ready");
 
     const next = this.#queue.shift();
-    if (next && this.#accepts(next)) this.#send(next);
-    else if (next) this.#dropQueue(NOT_USED.ready);
-    else if (page.display.is_waiting) {
-      this.#replayTimer = setTimeout(() => this.#send({}), REPLAY_PACE);
+    if (next && this.#accepts(next)) {
+      this.#send(next);
+      return;
+    }
+    if (next) this.#dropQueue(NOT_USED.ready);
+    this.#settle();
+  }
+
+  #settle() {
+    const left = this.#unseenUntil - performance.now();
+    this.#enter(left > 0 ? "settling" : "ready");
+    if (left > 0) this.#timer = setTimeout(() => this.#settle(), left);
+    else if (this.#page?.display.is_waiting) {
+      this.#timer = setTimeout(() => this.#send({}), REPLAY_PACE);
     }
   }
 

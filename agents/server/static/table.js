@@ -26,7 +26,7 @@ function drawSpot(card, key, { choices = [], marks = [], taken = [] }) {
   const isHere = (/** @type {Choice | Mark} */ it) => (it.card?.code ?? DRAW_PILE) === key;
   const [choice, mark] = [choices.find(isHere), marks.findLast(isHere)];
   const shared = { "data-spot": key, "data-tone": mark?.tone };
-  const face = [drawCard(card), mark && html("span", { class: "mark" }, mark.label)];
+  const face = [drawCard(card), mark && html("span", { class: `mark ${mark.label}` }, mark.label)];
   if (!choice) {
     const label = [card?.name ?? "face down", mark?.label].filter(Boolean).join(", ");
     return html("span", { class: "spot", role: "img", "aria-label": label, ...shared }, ...face);

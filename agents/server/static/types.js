@@ -48,7 +48,7 @@
  * @typedef {{scene: Scene, news: Move[], lines: Line[]}} Step
  * @typedef {{title: string, captions: string[], display: Display, steps: Step[],
  *   download: string | null, is_game: boolean, is_new: boolean,
- *   was_stale: boolean}} PageState
+ *   was_stale: boolean, is_thinking: boolean}} PageState
  * @typedef {{go: string}} Redirect
  * @typedef {{doing: string, done: number, total: number}} Wait
  * @typedef {PageState | Redirect | Wait} Answer

@@ -1,6 +1,6 @@
 """Finding, measuring and killing all the processes that a bot has started.
 
-Run as a program, this waits for the contest to end in any way, and then cleans up after it.
+Run as a program, this waits for its parent to end in any way, and then cleans up after it.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import psutil
 
 TAG_VARIABLE = "FOURKIND_ENTRY"  # A process keeps its environment when it leaves its parent.
+_AT_WORK = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 _KILL_SECONDS = 5  # for the killed to go
 
 
@@ -21,13 +22,19 @@ class _Member(NamedTuple):
     process: psutil.Process
 
 
+class Usage(NamedTuple):
+    seconds: float  # on a processor
+    is_at_work: bool  # whether any process runs, or waits for a processor or a disk
+
+
 class ProcessTrees:
-    """A contest's processes. A tree is those that have one tag, with their descendants."""
+    """A supervisor's processes. A tree is those that have one tag, with their descendants."""
 
     def __init__(self, tag_prefix: str) -> None:
         self._tag_prefix, self._since = tag_prefix, psutil.Process().create_time()
         self._seen: set[int] = set()
         self._members: dict[int, _Member] = {}
+        self._seconds: dict[str, dict[int, float]] = {}  # by tag and process, even one that is gone
         self._lock = threading.Lock()
 
     def add_root(self, pid: int, tag: str) -> None:
@@ -44,10 +51,21 @@ class ProcessTrees:
                     self._add_if_ours(psutil.Process(pid))
             self._seen = pids
 
+    def usage(self, tag: str) -> Usage:
+        """A process that comes and goes between two calls is missed."""
+        seconds, is_at_work = self._seconds.setdefault(tag, {}), False
+        for process in self._processes(tag):
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                times = process.cpu_times()
+                seconds[process.pid] = times.user + times.system
+                # Elsewhere, the status does not tell sleep from work.
+                is_at_work |= psutil.LINUX and process.status() in _AT_WORK
+        return Usage(sum(list(seconds.values())), is_at_work)
+
     def resident_bytes(self, tag: str) -> int:
         return sum(map(_resident_bytes, self._processes(tag)))
 
-    def uses_over(self, tag: str, limit: int) -> bool:
+    def uses_over(self, tag: str, limit: float) -> bool:
         """Whether a tree has more resident bytes than this, with shared pages counted once."""
         # The exact figure takes a walk through all the pages, so the quick bound goes first.
         if self.resident_bytes(tag) <= limit:

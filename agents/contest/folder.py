@@ -1,0 +1,345 @@
+"""The folder that a contest leaves: the marks, all that repeats them, and each author's note.
+
+Until all is there, it also has the outcome of each finished job, from which the marking goes on.
+"""
+
+import collections
+import contextlib
+import itertools
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from fourkind_env.games.phrases import cost_in_words
+from fourkind_env.support.documents import serialize_document
+from fourkind_env.support.errors import InputError
+from fourkind_env.support.files import write_atomically
+from fourkind_env.support.locks import LOCK_NAME, lock_folder
+from fourkind_env.support.names import distinct_names, make_free_folder
+from fourkind_env.support.progress import Progress
+from fourkind_env.support.spreadsheets import as_csv
+from fourkind_env.support.text import escape_controls, pluralize, shell_line
+
+from ..bots.child import Status
+from ..bots.confinement import installation
+from ..bots.entry_files import relative_name, shorten_list
+from ..evaluation.score import installed_versions
+from ..reports.folders import judge_files
+from ..reports.mistakes import MistakeKindTotal, totals_by_kind
+from .entries import MARKS_FILE, PROGRESS_FOLDER
+from .marks import ContestSettings, Marks, MatchResult, Standing
+from .seat import MAX_INCIDENTS, MAX_OUTPUT, EntryLog, Incident
+
+Kept = TypeVar("Kept")
+
+FORMAT, FORMAT_VERSION = "fourkind-contest", 2
+NOTE_FILE = "note.txt"
+_COMMAND = "command"  # among what is kept
+_USUAL_PARENT = Path("contests")
+_RESERVED_BY_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+GAMES_FOLDER = "games"
+_KINDS_OF_MISTAKE = 3
+_MAX_PASSED_OVER = 20
+_ADVICE = {
+    Status.NOT_LOADED: "Mend this first, since a bot that cannot be loaded loses every game.",
+    Status.CRASHED: "Mend the line that is named, since each error loses a game.",
+    Status.ILLEGAL_MOVE: "Return one action for each row, from among those whose mask is 1.",
+    Status.OUT_OF_TIME: "Make it quicker. NumPy can work on all the rows of a batch at once.",
+    Status.OUT_OF_MEMORY: "Keep less in memory, and free what belongs to games that are over.",
+}
+
+
+@contextlib.contextmanager
+def claim_folder(
+    out: Path | None, path: Path, settings: ContestSettings
+) -> Iterator[tuple[Path, ContestSettings]]:
+    """Lock a folder that holds no results, or the unfinished marking of this very command.
+
+    The settings come back with that marking's seed. A folder that gets no marks is left as it was.
+    """
+
+    def stored_in(folder: Path) -> ContestSettings | None:
+        stored = load_progress(folder, _COMMAND, tuple[str, ContestSettings])
+        if stored and stored[0] == str(path.resolve()) and settings.seed in (None, stored[1].seed):
+            same = replace(settings, seed=stored[1].seed)
+            return same if msgspec.to_builtins(same) == msgspec.to_builtins(stored[1]) else None
+        return None
+
+    settings = replace(settings, against=list(settings.against))
+    folder = out or next(filter(stored_in, sorted(_USUAL_PARENT.glob("*"))), None)
+    is_new = not (folder and folder.exists())
+    folder = folder or make_free_folder(_USUAL_PARENT / str(it) for it in itertools.count(1))
+    if not (is_new or stored_in(folder) or (folder.is_dir() and not _holds_results(folder))):
+        is_unfinished = (folder / PROGRESS_FOLDER).is_dir()
+        held = "holds another command's unfinished marking" if is_unfinished else "is not empty"
+        raise InputError(f"{folder} {held}, and results are never overwritten")
+
+    def tidy_up() -> None:
+        with contextlib.suppress(OSError):  # A folder that is not empty stays.
+            (folder / LOCK_NAME).unlink(missing_ok=True)
+            if is_new:
+                folder.rmdir()
+            if not out:
+                _USUAL_PARENT.rmdir()
+
+    if_locked = f"another contest is writing in {folder}"
+    with contextlib.ExitStack() as once_unlocked, lock_folder(folder, if_locked):
+        once_unlocked.callback(tidy_up)
+        yield folder, stored_in(folder) or settings
+        shutil.rmtree(folder / PROGRESS_FOLDER, ignore_errors=True)
+
+
+def save_command(folder: Path, path: Path, settings: ContestSettings) -> None:
+    save_progress(folder, _COMMAND, (str(path.resolve()), settings))
+
+
+def save_progress(folder: Path, key: str, value: object) -> None:
+    (folder / PROGRESS_FOLDER).mkdir(exist_ok=True)
+    # msgspec's own JSON refuses the surrogates that a file's name may have.
+    content = json.dumps(msgspec.to_builtins(value)).encode()
+    write_atomically(folder / PROGRESS_FOLDER / f"{key}.json", content)
+
+
+def load_progress(folder: Path, key: str, kind: type[Kept]) -> Kept | None:
+    """What was kept under a key. Whatever is missing or damaged is simply made again."""
+    try:
+        content = (folder / PROGRESS_FOLDER / f"{key}.json").read_bytes()
+        return msgspec.convert(json.loads(content), kind)
+    except (OSError, ValueError, msgspec.ValidationError):
+        return None
+
+
+def entry_folders(marks: Marks, folder: Path) -> dict[str, Path]:
+    """Each entry's own folder, under a name that every system takes, in any letter case."""
+    safe_names = distinct_names(map(_safe_folder_name, marks.names), "{} ({})")
+    return {name: folder / "entries" / it for name, it in zip(marks.names, safe_names, strict=True)}
+
+
+def write_marks(marks: Marks, folder: Path, written: set[str]) -> None:
+    """Write the most important files first, and then the notes that are not ``written`` yet."""
+    document = serialize_document(FORMAT, FORMAT_VERSION, as_document(marks))
+    write_atomically(folder / "contest.json", document)
+    _write_csv(folder / MARKS_FILE, [_marks_row(marks, it) for it in marks.best_first])
+    results = [_result_row(it, result) for it in marks.standings for result in it.results]
+    _write_csv(folder / "results.csv", results)
+    folders = entry_folders(marks, folder)
+    for standing in (it for it in marks.standings if it.name not in written):
+        own, log = folders[standing.name], standing.log
+        shutil.rmtree(own, ignore_errors=True)  # It may be from a hand-in that has changed since.
+        own.mkdir(parents=True)
+        write_atomically(own / NOTE_FILE, note_text(standing, marks.settings, None).encode())
+        write_atomically(own / "output.txt", output_text(log).encode())
+        for number, incident in enumerate(log.costliest_first[:MAX_INCIDENTS], start=1):
+            if incident.record:
+                write_atomically(own / fault_file_name(number), incident.record)
+        for file, content in zip(_game_files(standing, own), log.saved_games, strict=True):
+            file.parent.mkdir(exist_ok=True)
+            write_atomically(file, content)
+        written.add(standing.name)
+
+
+def add_mistakes_to_notes(marks: Marks, folder: Path, on_progress: Progress) -> None:
+    """Have the coach judge the saved games, and write each entry's note again with its findings."""
+    folders = entry_folders(marks, folder)
+    files = [file for it in marks.standings for file in _game_files(it, folders[it.name])]
+    games_by_folder = collections.defaultdict(list)
+    for game in judge_files(files, on_progress, keep_copies=True).games:
+        games_by_folder[game.path.parent].append(game)
+    for standing in marks.standings:
+        own = folders[standing.name]
+        if games := games_by_folder[own / GAMES_FOLDER]:
+            mistakes = totals_by_kind(games, alone=marks.settings.players == 1)
+            write_atomically(
+                own / NOTE_FILE, note_text(standing, marks.settings, mistakes).encode()
+            )
+
+
+def as_document(marks: Marks) -> dict[str, Any]:
+    """What ``--json`` prints, and contest.json holds."""
+    flags = asdict(marks.settings)
+    return {
+        "seed": flags.pop("seed"),
+        "path": str(marks.path.absolute()),
+        "flags": flags,
+        "versions": installed_versions(),
+        "complete": marks.is_complete,
+        "confined": not marks.confinement_gap,
+        "opponents": [
+            {"name": bot.name, "spec": bot.bot.spec, "fingerprint": bot.fingerprint}
+            for bot in marks.opponents
+            if bot.bot
+        ],
+        "entries": [_entry_document(marks, standing) for standing in marks.standings],
+        "results": [asdict(result) for it in marks.standings for result in it.results],
+        "ranking": [asdict(rating) for rating in marks.ranking],
+        "left_out": [item._asdict() for item in marks.left_out],
+    }
+
+
+def _entry_document(marks: Marks, standing: Standing) -> dict[str, Any]:
+    return {
+        "name": standing.name,
+        "status": standing.status.value,
+        "message": standing.message,
+        "file": _file_name(marks, standing.entry.file),
+        "class": standing.class_name or None,
+        "passed_over": standing.passed_over,
+        "remarks": standing.remarks,
+        "fingerprint": standing.fingerprint,
+        "sha256": {_file_name(marks, file): it for file, it in standing.file_digests.items()},
+    }
+
+
+def _marks_row(marks: Marks, standing: Standing) -> dict[str, object]:
+    rating = standing.rating
+    low, high = rating.rating_interval if rating else (None, None)
+    return {
+        "entry": standing.name,
+        "status": standing.status.value,
+        **{name: standing.mean(name) for name in ("win", "unfinished", "forfeited", "mean_rounds")},
+        "rating": rating.rating if rating else None,
+        "rating_low": low,
+        "rating_high": high,
+        "message": standing.message,
+        "file": _file_name(marks, standing.entry.file),
+        "class": standing.class_name,
+        "passed_over": ", ".join(standing.passed_over),
+        "remarks": "; ".join(standing.remarks),
+    }
+
+
+def _result_row(standing: Standing, result: MatchResult) -> dict[str, object]:
+    measures = ("games", "win", "loss", "unfinished", "forfeited", "mean_rounds", "regret")
+    low, high = result.win_interval
+    return {
+        "entry": standing.name,
+        "opponent": result.opponent,
+        "status": standing.status.value,
+        **{name: getattr(result, name) for name in measures},
+        "win_low": low,
+        "win_high": high,
+        "reward": result.reward,
+    }
+
+
+def _file_name(marks: Marks, file: Path | None) -> str | None:
+    """A file's path from the contest's folder."""
+    top = marks.path if marks.path.is_dir() else marks.path.parent
+    return relative_name(file, top) if file else None
+
+
+def _game_files(standing: Standing, own_folder: Path) -> list[Path]:
+    numbers = range(1, len(standing.log.saved_games) + 1)
+    return [own_folder / GAMES_FOLDER / f"game-{number}.json" for number in numbers]
+
+
+def _write_csv(path: Path, rows: list[dict[str, object]]) -> None:
+    write_atomically(path, as_csv(list(rows[0]), rows))
+
+
+def _holds_results(folder: Path) -> bool:
+    """Whether it has more than a marking leaves that is stopped before its first mark."""
+    files = (it.relative_to(folder) for it in folder.rglob("*") if not it.is_dir())
+    return any(file.parts[0] not in (LOCK_NAME, PROGRESS_FOLDER) for file in files)
+
+
+def _safe_folder_name(name: str) -> str:
+    safe = re.sub(r'[<>:"/\\|?*]', "_", name)[:60].strip(" .") or "_"
+    return f"_{safe}" if _RESERVED_BY_WINDOWS.fullmatch(safe) else safe
+
+
+# The texts that an entry's author gets.
+
+
+def fault_file_name(number: int) -> str:
+    return f"fault-{number}.json"
+
+
+def note_text(
+    standing: Standing, settings: ContestSettings, mistakes: Sequence[MistakeKindTotal] | None
+) -> str:
+    """An entry's note. ``mistakes`` is None unless its saved games have been judged."""
+    log, paragraphs = standing.log, [[f"{standing.name}: {standing.status}"]]
+    paragraphs.append(list(_describe_choice(standing)))
+    if log.why_out:
+        paragraphs.append([f"It was taken out and forfeited its matches, since {log.why_out}."])
+    for number, incident in enumerate(log.costliest_first[:MAX_INCIDENTS], start=1):
+        paragraphs.append(list(_describe_incident(number, incident)))
+    if standing.status is not Status.OK:
+        is_folder = standing.entry.path.is_dir()
+        check = "fourkind contest " + ("FOLDER --single" if is_folder else "FILE")
+        paragraphs.append([_ADVICE[standing.status], f"Then check your work with: {check}"])
+    paragraphs.append([_describe_result(result) for result in standing.results])
+    if mistakes is not None:
+        games = len(log.saved_games)
+        paragraphs.append(list(_describe_mistakes(mistakes, games, alone=settings.players == 1)))
+    limits = (
+        f"{settings.time_limit:g} s on a processor for each match, and {settings.memory_limit:,} MB"
+    )
+    paragraphs.append([f"The limits were {limits}. What it printed is in output.txt."])
+    return _escape_lines("\n\n".join(map("\n".join, paragraphs)) + "\n")
+
+
+def output_text(log: EntryLog) -> str:
+    """The start of what a bot printed, made safe for a terminal."""
+    text = _escape_lines(log.output[:MAX_OUTPUT].decode(errors="replace"))
+    if max(len(log.output), len(text)) > MAX_OUTPUT:
+        return f"{text[:MAX_OUTPUT]}\n[cut at {MAX_OUTPUT >> 10} KB]\n"
+    return text
+
+
+def _describe_choice(standing: Standing) -> Iterator[str]:
+    yield f"What played: {standing.played}."
+    if standing.passed_over:
+        yield f"Passed over: {shorten_list(standing.passed_over, _MAX_PASSED_OVER)}."
+        yield "To have another bot play, return it from make() in a bot.py at your folder's top."
+
+
+def _describe_incident(number: int, incident: Incident) -> Iterator[str]:
+    cost = pluralize(incident.games, "game") if incident.games else "only games of the trial"
+    yield f"Fault {number}, which cost {cost}: {incident.fault.message}"
+    yield from (line for line in incident.fault.trace.splitlines() if line.startswith(" "))
+    if incident.record:
+        against = f" against {incident.opponent}" if incident.opponent else ""
+        if incident.is_the_position:
+            yield f"It happened in the last position of this game{against}:"
+        else:
+            yield f"No single position could be blamed. This is one of the games it cost{against}:"
+        yield "  " + shell_line(["fourkind", "replay", fault_file_name(number)])
+
+
+def _describe_result(result: MatchResult) -> str:
+    forfeited = f"forfeited {result.forfeited:.1%} of {result.games:,} games"
+    if result.opponent is None:
+        return f"Alone it took {result.mean_rounds:.2f} turns, and {forfeited}."
+    return f"Against {result.opponent} it won {result.win:.1%}, and {forfeited}."
+
+
+def _describe_mistakes(
+    mistakes: Sequence[MistakeKindTotal], games: int, alone: bool
+) -> Iterator[str]:
+    saved = pluralize(games, "saved game")
+    if not mistakes:
+        yield f"The coach found no mistake in its {saved}."
+        return
+    yield f"The costliest kinds of mistake in its {saved}, by the coach's reckoning:"
+    for number, total in enumerate(mistakes[:_KINDS_OF_MISTAKE], start=1):
+        cost = f"{pluralize(total.count, 'time')}, for {cost_in_words(total.cost, alone)} in all"
+        yield f"{number}. {total.kind.capitalize()}: {cost}."
+        yield f"   In {GAMES_FOLDER}/{Path(total.file).name}: {total.example}"
+    yield f"See them all with: {shell_line(['fourkind', 'report', GAMES_FOLDER])}"
+
+
+def _escape_lines(text: str) -> str:
+    """The text, safe for a terminal, and without the folders of the teacher's machine."""
+    text = re.sub(r"[^\s\"']*fourkind-\w+[/\\]entry-\w+[/\\]?(?:work[/\\]?)?", "", text)
+    for folder in sorted({*map(str, installation()), str(Path.home())}, key=len, reverse=True):
+        text = text.replace(folder, "...") if folder != os.sep else text
+    return "\n".join(map(escape_controls, text.expandtabs().replace("\r\n", "\n").split("\n")))
