@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .coach.reading import hand_chances
     from .evaluation.arena import ArenaResult, run_arena, run_tournament
     from .evaluation.score import score
-    from .networks.export import save_policy
+    from .networks.from_torch import save_policy
 
 __all__ = [
     "ArenaResult",

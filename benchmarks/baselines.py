@@ -17,7 +17,7 @@ from timing import benchmark_parser
 
 from fourkind_agents import score
 from fourkind_agents.bots.specs import read_bot
-from fourkind_agents.cli.formatting import points
+from fourkind_agents.cli.common import points
 from fourkind_agents.evaluation.score import BotScore, Scores
 from fourkind_agents.evaluation.suite import DEFAULT_GAMES
 from fourkind_env.support.documents import read_document, serialize_document

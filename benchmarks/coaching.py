@@ -11,11 +11,10 @@ from timing import Target, benchmark_parser, in_turns, judge
 from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import Bots
 from fourkind_agents.coach.master_coach import MasterCoach
-from fourkind_agents.playing.provider import provider_for
-from fourkind_env.games.records import Record
-from fourkind_env.games.review import review_record
-from fourkind_env.games.series import deal_record
+from fourkind_agents.coach.review import review_record
+from fourkind_agents.playing.controller import deal_record, provider_for
 from fourkind_env.model.move import play_move
+from fourkind_env.records import Record
 
 GAME_ROUNDS = 40
 MAX_HINT_SECONDS, MAX_REVIEW_SECONDS = 0.3, 5

@@ -9,7 +9,7 @@ from report import print_table
 from timing import benchmark_parser
 
 from fourkind_agents import load_agent
-from fourkind_agents.coach import simulation
+from fourkind_agents.coach import master_coach
 from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_agents.playing import open_game
 
@@ -55,8 +55,8 @@ def hardly_matters_row(players: int, positions: int) -> list[str]:
     observations, masks = positions_of("level3", players, "level3", 30)
     chosen = np.random.default_rng(0).choice(np.flatnonzero(masks.sum(axis=1) > 1), positions)
     coach, shares = MasterCoach(("level3",) * (players - 1)), []
-    for budget in (simulation.MOST_GAMES[players], 10 * simulation.MOST_GAMES[players]):
-        with mock.patch.dict(simulation.MOST_GAMES, {players: budget}):
+    for budget in (master_coach.MOST_GAMES[players], 10 * master_coach.MOST_GAMES[players]):
+        with mock.patch.dict(master_coach.MOST_GAMES, {players: budget}):
             worse = [coach.advise(observations[row], masks[row]).clearly_worse for row in chosen]
         shares.append(f"{np.mean([not actions for actions in worse]):.0%}")
     return [str(players), *shares]

@@ -10,7 +10,7 @@ from report import print_table
 from timing import Target, judge, parse_table_sizes
 
 from fourkind_agents import load_agent, run_arena, score
-from fourkind_agents.cli.formatting import points
+from fourkind_agents.cli.common import points
 
 BOTS = ("legend", "grandmaster", "master")
 EXPLOITERS = Path(__file__).with_name("exploiters")

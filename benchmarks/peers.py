@@ -10,10 +10,10 @@ import numpy as np
 from timing import Workload
 
 
-def open_spiel_gin_rummy(games: int = 100) -> Workload:
+def open_spiel(games: int = 100, name: str = "gin_rummy") -> Workload:
     import pyspiel
 
-    game, rng, histories = pyspiel.load_game("gin_rummy"), random.Random(0), []
+    game, rng, histories = pyspiel.load_game(name), random.Random(0), []
     for _ in range(games):
         state = game.new_initial_state()
         while not state.is_terminal():  # Its chance outcomes are all equally likely.

@@ -9,7 +9,7 @@ from coaching import long_game
 from timing import Target, benchmark_parser, in_turns, judge, run_fourkind
 
 from fourkind_agents.reports.findings import CACHE_FOLDER
-from fourkind_env.games.record_format import serialize_record
+from fourkind_env.records import serialize_record
 
 GAMES, GAME_ROUNDS = 100, 20
 MAX_SECONDS = 120

@@ -38,7 +38,7 @@ CARTPOLE, CARTPOLES = "CartPole-v1", "1,024 CartPoles"
 OPEN_SPIEL, RLCARD, PGX = "OpenSpiel gin_rummy", "RLCard gin-rummy", "1,024 Pgx leduc_holdem"
 
 PEERS = {
-    OPEN_SPIEL: "peers:open_spiel_gin_rummy",
+    OPEN_SPIEL: "peers:open_spiel",
     RLCARD: "peers:rlcard_gin_rummy",
     PGX: "peers:pgx_leduc",
 }

@@ -17,7 +17,7 @@ import numpy as np
 from coaching import long_game
 from timing import Target, benchmark_parser, judge
 
-from fourkind_env.games.record_format import serialize_record
+from fourkind_env.records import serialize_record
 
 
 class Load(NamedTuple):

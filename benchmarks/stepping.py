@@ -2,7 +2,7 @@
 
 A step is one decision of the first seat, with its observation, its mask and the rivals' replies.
 Actions are worked out beforehand and replayed under the same seed, so only the environment is
-timed. In ours the learner plays as ``greedy`` does. rivals.py runs this file on older code too.
+timed. In ours the learner plays as ``greedy`` does.
 """
 
 import copy
@@ -15,6 +15,7 @@ from timing import Workload
 from fourkind_agents import load_agent
 from fourkind_env import compact
 from fourkind_env.layout import OBSERVATION_SIZE, Actions, Masks, Observations
+from fourkind_env.selfplay import SelfPlayEnv
 
 ENV = "fourkind_env:FourKind-v0"
 COMPACT = "fourkind_env:FourKindCompact-v0"
@@ -84,8 +85,6 @@ def many_tables(
 
 def self_play(count: int = 1024, steps: int = 1000) -> Workload:
     """``SelfPlayEnv`` in the compact view. The second seat's moves are timed, but not counted."""
-    from fourkind_env.selfplay import SelfPlayEnv  # The oldest code has none.
-
     raw, learner, script = SelfPlayEnv(count), load_agent("greedy", 0), []
     observations, info = raw.reset(seed=0)
     decisions = []

@@ -9,12 +9,11 @@ import pygame
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
-from fourkind_env.drawing.screen import Screen
-from fourkind_env.games.series import GameSeries
-from fourkind_env.presenting.game import GameOptions, GamePage
-from fourkind_env.presenting.presenter import Presenter
-from fourkind_env.window.sidebar import DESIGN
-from fourkind_env.window.window import Window
+from fourkind_agents.playing.controller import GameSeries
+from fourkind_agents.playing.game_pages import GameOptions, GamePage
+from fourkind_agents.playing.presenter import Presenter
+from fourkind_agents.playing.window import DESIGN, Window
+from fourkind_env.drawing.table import Screen
 
 
 def save(series: GameSeries, moves: int, keys: str, path: str) -> None:

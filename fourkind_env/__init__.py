@@ -16,9 +16,9 @@ from .support.errors import AgentError, IllegalMove, InputError
 
 if TYPE_CHECKING:
     from . import compact
-    from .games.record_format import load_record
     from .model.cards import Card, Rank, Suit
     from .model.game import Game
+    from .records import load_record
 
 __all__ = [
     "Agent",

@@ -159,13 +159,15 @@ class Observer:
 
     def set_from(self, state: FourKindState, player: int) -> None:
         chance_game, parts = state.chance_game, self.dict
-        self.tensor[:] = 0
+        self.tensor.fill(0)
         if chance_game.game:
             parts["view"][:] = chance_game.game.observation(player)
-        parts["hand"][list(chance_game.hand(player))] = 1
+        for card in chance_game.hand(player):
+            parts["hand"][card] = 1
         seats = {"seat": player, "to_move": chance_game.seat_to_move, "winner": chance_game.winner}
         for name, seat in seats.items():
-            parts[name][:] = np.arange(chance_game.players) == seat
+            if seat is not None:
+                parts[name][seat] = 1
         if self._recall:
             known = chance_game.information_state(player)
             parts["winning_hand"][list(known.winning_hand)] = 1

@@ -52,8 +52,8 @@ class Ran(NamedTuple):
 @pytest.fixture
 def fourkind(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder, with the given answers as input."""
+    from fourkind_agents import progress
     from fourkind_agents.cli import main
-    from fourkind_env.console import progress
     from fourkind_env.support import compiling
 
     # What is printed must depend neither on the cache nor on the machine's speed.

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from fourkind_agents.bots.specs import Bots
-from fourkind_agents.playing.provider import provider_for
+from fourkind_agents.coach.review import review_record
+from fourkind_agents.playing.controller import GameSeries, deal_record, provider_for
 from fourkind_env import Card, Game
 from fourkind_env.batch.heuristics import HeuristicAgent
-from fourkind_env.games.review import review_record
-from fourkind_env.games.series import GameSeries, deal_record
 from fourkind_env.model.move import play_move
 
 ROOT = Path(__file__).parent.parent

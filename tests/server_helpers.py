@@ -15,7 +15,7 @@ from starlette.testclient import TestClient
 from fourkind_agents.server.access import visitor_of
 from fourkind_agents.server.app import PERSON_HEADER, make_app
 from fourkind_agents.server.service import open_service
-from fourkind_env.games.record_format import serialize_record
+from fourkind_env.records import serialize_record
 
 # Three players. The person picks up two cards, one of them a Seven, and then draws the last Seven.
 WINNABLE = "7H 7D 2C 4S  AH AD KH KD  QH QD JH JD  9S 7C 3C 5S 6S 7S"

@@ -29,15 +29,13 @@ from numpy.typing import NDArray
 import fourkind_env
 from fourkind_env.batch.agent import Ids, act_location, describe_wrong_shape, is_agent, takes_ids
 from fourkind_env.layout import OBSERVATION_SIZE, Masks, Observations
-from fourkind_env.support.errors import InputError, MissingExtra
-from fourkind_env.support.user_code import describe_error, is_library_file
+from fourkind_env.support.errors import InputError, MissingExtra, describe_error, is_library_file
 
 from .confinement import Confinement
-from .entry_code import MadeEntry, import_as_main, make_module_bot
+from .entry_code import BUILT_IN_EVENT, MadeEntry, import_as_main, make_module_bot
 
 # The first line of a process's own. Some installations print others whenever Python starts.
 GREETING = b"fourkind is ready\n"
-BUILT_IN_EVENT = "fourkind.built_in"  # for audit hooks
 OPTIONAL_METHODS = ("probabilities", "values")
 MAX_FRAMES = 20
 

@@ -13,12 +13,10 @@ from fourkind_env import compact
 from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, Floats, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations, table_sizes
-from fourkind_env.support.errors import InputError
+from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.text import quoted
-from fourkind_env.support.user_code import catch_user_errors
 
-from ..networks.network import CompactNetwork
-from ..networks.slots import through_compact_view
+from ..networks.network import CompactNetwork, through_compact_view
 from .stochastic import SamplingAgent
 
 COMPILED = "_orig_mod"  # where the shell of torch.compile keeps its module

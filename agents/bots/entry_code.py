@@ -11,13 +11,13 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from fourkind_env.batch.agent import is_agent
-from fourkind_env.support.errors import InputError
+from fourkind_env.support.errors import InputError, is_fourkind_module, is_library_file
 from fourkind_env.support.text import join_words, quoted
-from fourkind_env.support.user_code import is_fourkind_module, is_library_file
 
 from .compat.factories import call_factory, is_sb3_model
 from .entry_files import NO_BOT_IN_CODE, starter_classes
 
+BUILT_IN_EVENT = "fourkind.built_in"  # by which an audit hook hears that one is loaded
 # What multiprocessing calls the main script in a child, which it then finds by its path.
 _SCRIPT = "__mp_main__"
 

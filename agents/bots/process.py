@@ -24,9 +24,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.layout import OBSERVATION_SIZE
+from fourkind_env.support.errors import is_library_file
 from fourkind_env.support.files import name_file_in_errors
 from fourkind_env.support.interrupts import defer_interrupts
-from fourkind_env.support.user_code import is_library_file
 
 from . import child, process_trees
 from .child import Borrowed, Fault, ImportingLibrary, Load, Loaded, Question, Reply, Setup, Status

@@ -28,24 +28,22 @@ from fourkind_env.batch.agent import Agent, is_agent, name_of
 from fourkind_env.batch.heuristics import STYLE_PREFIX, StyleAgent
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.engine.styles import NUM_MEMBERS
-from fourkind_env.games.records import short_name
-from fourkind_env.support.errors import InputError
-from fourkind_env.support.names import REPEATED, distinct_names, numbered
+from fourkind_env.records import short_name
+from fourkind_env.support.errors import InputError, catch_user_errors
+from fourkind_env.support.files import REPEATED, distinct_names, numbered
 from fourkind_env.support.text import join_words, quoted
-from fourkind_env.support.user_code import catch_user_errors
 
-from ..networks.from_sb3 import architecture_of, weights_of
+from ..networks.from_torch import architecture_of, weights_of
 from ..networks.network import Network
 from ..networks.policy_file import OWN_POLICY_NAME, POLICY_NAME, Policy, load_policy
 from ..networks.weights import shipped_network
 from .built_in import BUILT_IN, LEVELS
-from .child import BUILT_IN_EVENT
 from .code_files import CodeFiles, files_in_earlier_fingerprints
 from .compat.factories import IsolatedAgent, call_factory, import_from, is_sb3_model, make_bot
 from .compat.import_isolation import add_current_folder_to_path, is_local, scope_of
+from .compat.sb3_files import SavedFile, statistics_beside
 from .compat.sb3_models import ModelAgent
-from .compat.sb3_statistics import SavedFile, statistics_beside
-from .entry_code import make_entry
+from .entry_code import BUILT_IN_EVENT, make_entry
 from .entry_files import MAIN_FILE, zip_members
 from .shipped import MASTER, SHIPPED, Shipped
 from .solver import OPTIMAL, OptimalAgent

@@ -22,9 +22,8 @@ from fourkind_env.model.positions import (
 )
 from fourkind_env.support.seeds import derive_seed
 
-from ..networks.network import CompactNetwork, Network
+from ..networks.network import CompactNetwork, Network, to_full_logits
 from ..networks.policy_file import Policy
-from ..networks.slots import to_full_logits
 
 
 class SamplingAgent(ABC):

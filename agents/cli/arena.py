@@ -5,15 +5,25 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import escape_controls
 
 from ..evaluation.arena import DEFAULT_GAMES, ArenaResult, Tournament, run_tournament
 from ..evaluation.ranking import Rating
 from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
-from .common import SPEC_HELP, command_line, count, print_json, user_path
-from .formatting import REGRET_NOTE, points, print_table, result_cells, with_interval
+from ..progress import progress_bar
+from .common import (
+    REGRET_NOTE,
+    SPEC_HELP,
+    command_line,
+    count,
+    points,
+    print_json,
+    print_table,
+    result_cells,
+    user_path,
+    with_interval,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

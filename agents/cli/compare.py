@@ -8,8 +8,15 @@ from typing import Any
 from fourkind_env.support.plots import plot_format, save_plot
 
 from ..evaluation.compare import Comparison, Mean, Summary
-from .common import print_json, user_path
-from .formatting import print_differences, print_table, result_cells, share_cell, with_interval
+from .common import (
+    print_differences,
+    print_json,
+    print_table,
+    result_cells,
+    share_cell,
+    user_path,
+    with_interval,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

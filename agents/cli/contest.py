@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.interrupts import sigterm_as_interrupt
 from fourkind_env.support.text import escape_controls
 
@@ -20,9 +19,19 @@ from ..contest.folder import (
 )
 from ..contest.marking import Contest
 from ..contest.marks import ContestSettings, Marks, Standing
+from ..progress import progress_bar
 from .arena import rating_in_words
-from .common import SPEC_HELP, command_line, count, given_flags, print_json, user_path
-from .formatting import REGRET_NOTE, print_table, result_cells
+from .common import (
+    REGRET_NOTE,
+    SPEC_HELP,
+    command_line,
+    count,
+    given_flags,
+    print_json,
+    print_table,
+    result_cells,
+    user_path,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,16 +3,15 @@
 import argparse
 from typing import Any
 
-from fourkind_env.console.game import Console
-from fourkind_env.console.questions import Quit
-from fourkind_env.console.terminal import Terminal
-from fourkind_env.games.controller import Controller
-from fourkind_env.presenting.game import GameOptions, GamePage
-from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.support.text import escape_controls
 
 from ..bots.built_in import DEFAULT_RIVAL
+from ..playing.console import Console
+from ..playing.controller import Controller
+from ..playing.game_pages import GameOptions, GamePage
 from ..playing.opening import open_game, resume_options
+from ..playing.presenter import Presenter
+from ..playing.terminal import Quit, Terminal
 from . import INTERRUPTED
 from .common import SPEC_HELP, count, open_screen, user_path
 
@@ -44,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(gui: bool, **flags: Any) -> int:
     if gui:
         with open_screen() as screen:
-            from fourkind_env.window.window import Window
+            from ..playing.window import Window
 
             series = open_game(**flags)
             Window(

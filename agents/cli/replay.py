@@ -5,25 +5,22 @@ import contextlib
 from functools import partial
 from pathlib import Path
 
-from fourkind_env.console.practice import offer_practice
-from fourkind_env.console.progress import review_progress
-from fourkind_env.console.replay import print_replay, print_review
-from fourkind_env.console.terminal import Terminal
-from fourkind_env.games.advice import Opinion
-from fourkind_env.games.record_format import load_record
-from fourkind_env.games.records import PERSON, Record
-from fourkind_env.games.review import review_record
-from fourkind_env.presenting.commands import Command
-from fourkind_env.presenting.presenter import Presenter
-from fourkind_env.presenting.replay import ReplayPage
-from fourkind_env.presenting.review import ReviewPage
+from fourkind_env.records import PERSON, Record, load_record
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.plots import plot_format, save_plot
 
 from ..bots.specs import is_live, read_bot, spec_name
+from ..coach.advice import Opinion
 from ..coach.master_coach import MasterCoach
 from ..coach.opinions import bot_opinions
-from ..reports.review_export import plot_review, review_as_document
+from ..coach.review import review_record
+from ..playing.console import offer_practice, print_replay, print_review
+from ..playing.display import Command
+from ..playing.presenter import Presenter
+from ..playing.review_pages import ReplayPage, ReviewPage
+from ..playing.terminal import Terminal
+from ..progress import review_progress
+from ..reports.export import plot_review, review_as_document
 from .common import command_line, open_screen, print_json, user_path
 
 
@@ -74,7 +71,7 @@ def run(
 
 def _show_in_a_window(record: Record, review: bool, opinions: dict[int, Opinion]) -> None:
     with open_screen() as screen:
-        from fourkind_env.window.window import Abandoned, Window, show_progress
+        from ..playing.window import Abandoned, Window, show_progress
 
         if not review:
             (presenter := Presenter(ReplayPage(record))).do(Command.PLAY)

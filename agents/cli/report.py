@@ -6,22 +6,27 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from fourkind_env.console.practice import practise as practise_in_console
-from fourkind_env.console.progress import progress_bar
-from fourkind_env.console.terminal import Terminal
-from fourkind_env.presenting.practice import PracticePage
-from fourkind_env.presenting.presenter import Presenter
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 from fourkind_env.support.plots import plot_format, save_plot
 from fourkind_env.support.text import escape_controls, join_words, pluralize
 
+from ..playing.console import practise as practise_in_console
+from ..playing.presenter import Presenter
+from ..playing.review_pages import PracticePage
+from ..playing.terminal import Terminal
+from ..progress import progress_bar
 from ..reports.export import games_as_csv, plot_progress
 from ..reports.folders import SkippedFile, SkipReason, judge_folder
-from ..reports.mistakes import MistakeKindTotal, puzzles_from, totals_by_kind
-from ..reports.players import PlayerSummary, games_by_player, summarize_player
-from .common import command_line, print_json, require_csv_suffix, user_path
-from .formatting import print_table
+from ..reports.summaries import (
+    MistakeKindTotal,
+    PlayerSummary,
+    games_by_player,
+    puzzles_from,
+    summarize_player,
+    totals_by_kind,
+)
+from .common import command_line, print_json, print_table, require_csv_suffix, user_path
 
 _FILES_NAMED = 3  # in a line that stands for many
 

@@ -10,18 +10,26 @@ from typing import Any
 
 import numpy as np
 
-from fourkind_env.console.progress import progress_bar
+from fourkind_env.support.documents import as_csv
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 from fourkind_env.support.plots import plot_format, save_plot
-from fourkind_env.support.spreadsheets import as_csv
 from fourkind_env.support.text import escape_controls
 
 from ..evaluation import suite
 from ..evaluation.score import BotScore, Scores, score
 from ..evaluation.statistics import Difference
-from .common import count, print_json, require_csv_suffix, user_path
-from .formatting import points, print_cells, print_differences, print_table
+from ..progress import progress_bar
+from .common import (
+    count,
+    points,
+    print_cells,
+    print_differences,
+    print_json,
+    print_table,
+    require_csv_suffix,
+    user_path,
+)
 
 _BOTS_IN_A_TABLE = 4  # side by side, so that it fits a terminal
 _MARKERS = "os^Dv"  # for each ten bots, after which the colours repeat

@@ -80,7 +80,7 @@ class _StdoutOrStderr:
 @contextmanager
 def contain_user_code() -> Iterator[None]:
     """Send what bots print to the standard error, and make their ``os._exit`` an ``exit``."""
-    from fourkind_env.support.user_code import in_user_code
+    from fourkind_env.support.errors import in_user_code
 
     leave, process = os._exit, os.getpid()
 

@@ -10,18 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.console.progress import progress_bar
 from fourkind_env.support.text import escape_controls, percent, pluralize
 
 from ..bots.built_in import LADDER
 from ..bots.specs import full_spec, read_bot, spec_name
+from ..progress import progress_bar
 from ..training.group import finish_group, open_group, require_no_failure
 from ..training.history import TrainingProgress, steps_made
 from ..training.run import Run, TrainResult, evaluate, locate, open_run
 from ..training.settings import Settings, flag
 from . import INTERRUPTED
-from .common import command_line, count, given_flags, print_stopped, user_path
-from .formatting import describe_result
+from .common import command_line, count, describe_result, given_flags, print_stopped, user_path
 
 _FEW_GAMES = 1_000
 

@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.seats import Seat
-from fourkind_env.games.advice import Opinion
-from fourkind_env.games.controller import dismiss_bot
-from fourkind_env.games.records import Record
 from fourkind_env.layout import NUM_ACTIONS, Masks, Observations
-from fourkind_env.support.errors import AgentError
+from fourkind_env.records import Record
+from fourkind_env.support.errors import AgentError, catch_user_errors
 from fourkind_env.support.text import escape_controls
-from fourkind_env.support.user_code import catch_user_errors
+
+from .advice import Opinion
 
 Numbers = NDArray[np.float64]
 
@@ -101,5 +100,5 @@ def _poll(bot: Seat, observations: Observations, masks: Masks) -> Numbers:
     for position in zip(observations, masks, strict=True):
         seen, legal = (np.tile(row, (_POLLS, 1)) for row in position)
         counts.append(np.bincount(bot.ask(seen, legal, places), minlength=NUM_ACTIONS))
-    dismiss_bot(bot)
+    bot.dismiss()
     return np.array(counts) / _POLLS

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.names import numbered
+from fourkind_env.support.files import numbered
 from fourkind_env.support.text import escape_controls
 
 from ..bots.code_files import files_used_by, names_used_by

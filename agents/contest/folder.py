@@ -17,22 +17,20 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from fourkind_env.games.phrases import cost_in_words
-from fourkind_env.support.documents import serialize_document
+from fourkind_env.support.documents import as_csv, serialize_document
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import write_atomically
+from fourkind_env.support.files import distinct_names, make_free_folder, write_atomically
 from fourkind_env.support.locks import LOCK_NAME, lock_folder
-from fourkind_env.support.names import distinct_names, make_free_folder
 from fourkind_env.support.progress import Progress
-from fourkind_env.support.spreadsheets import as_csv
 from fourkind_env.support.text import escape_controls, pluralize, shell_line
 
 from ..bots.child import Status
 from ..bots.confinement import installation
 from ..bots.entry_files import relative_name, shorten_list
+from ..coach.phrases import cost_in_words
 from ..evaluation.score import installed_versions
 from ..reports.folders import judge_files
-from ..reports.mistakes import MistakeKindTotal, totals_by_kind
+from ..reports.summaries import MistakeKindTotal, totals_by_kind
 from .entries import MARKS_FILE, PROGRESS_FOLDER
 from .marks import ContestSettings, Marks, MatchResult, Standing
 from .seat import MAX_INCIDENTS, MAX_OUTPUT, EntryLog, Incident

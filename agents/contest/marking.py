@@ -19,8 +19,8 @@ import numpy as np
 import psutil
 
 from fourkind_env import compact
-from fourkind_env.games.record_format import serialize_record
 from fourkind_env.model.game import Game
+from fourkind_env.records import serialize_record
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.interrupts import defer_interrupts
 from fourkind_env.support.progress import Progress

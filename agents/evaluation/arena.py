@@ -17,7 +17,7 @@ from fourkind_env.engine.table import NOBODY
 from fourkind_env.model.game import checked_players
 from fourkind_env.model.rewards import lone_reward, mean_reward
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.names import REPEATED, distinct_names
+from fourkind_env.support.files import REPEATED, distinct_names
 from fourkind_env.support.progress import Progress
 from fourkind_env.support.seeds import derive_seed
 

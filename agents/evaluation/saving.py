@@ -7,11 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fourkind_env.games.record_file import RecordFile
-from fourkind_env.games.record_format import MAX_BYTES
-from fourkind_env.games.records import MAX_NAME, Record, short_name
+from fourkind_env.records import MAX_BYTES, MAX_NAME, Record, RecordFile, short_name
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.names import free_paths
+from fourkind_env.support.files import free_paths
 from fourkind_env.support.text import quoted
 
 from .arena import PlayedBatch

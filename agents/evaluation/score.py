@@ -14,7 +14,7 @@ import numpy as np
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.model.rewards import mean_reward
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.names import REPEATED, distinct_names
+from fourkind_env.support.files import REPEATED, distinct_names
 from fourkind_env.support.progress import Progress, ignore_progress
 
 from ..bots.shipped import SHIPPED

@@ -1,21 +1,55 @@
-"""Running a policy file's network, without torch."""
+"""Our networks at play, without torch."""
 
+import contextlib
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from fourkind_env import compact
+from fourkind_env.engine.softmax import NO_SLOT, place_logits
 from fourkind_env.engine.sparse import SparseNetwork
 from fourkind_env.layout import NUM_ACTIONS, Floats, Observations
 
-from .architecture import RANK
+from .architecture import RANK, Array
 from .policy_file import Policy, Weights
-from .slots import through_compact_view
+
+# Letting a network of the compact view answer in `FourKind-v0`'s actions.
+
+
+def through_compact_view(
+    network: Callable[[Array], Array], observations: Array, seats: int, no_slot: float = NO_SLOT
+) -> tuple[Array, Array]:
+    """The logits for all 17 actions, and the columns that the network gives after its logits.
+
+    The network gets the features as a NumPy array. It may answer with a torch tensor, and then
+    these are tensors too, which carry its gradient.
+    """
+    any_masks = np.zeros((len(observations), NUM_ACTIONS), dtype=np.bool_)
+    features, _, actions = compact.encode(observations, any_masks, seats)
+    outputs = network(features)
+    return to_full_logits(outputs, actions, no_slot), outputs[:, actions.shape[1] :]
+
+
+def to_full_logits(outputs: Array, actions: Array, no_slot: float = NO_SLOT) -> Array:
+    """A compact network's logits under the actions that they stand for."""
+    shape = len(actions), NUM_ACTIONS
+    if isinstance(outputs, np.ndarray):
+        logits = np.full(shape, no_slot, dtype=np.float32)
+        place_logits(outputs, actions, logits)
+        return logits
+    columns = outputs.new_tensor(actions, dtype=int)
+    return outputs.new_full(shape, no_slot).scatter(1, columns, outputs[:, : actions.shape[1]])
+
+
+# Running a policy file's network, without torch.
+
 
 _CHUNK = 256  # positions whose activations fit in the processor's cache
+_FEW = 2  # positions, for which no library starts threads
 _BLAS_LIMIT = threading.Lock()  # The limit is the whole process's, so one thread sets it at a time.
 
 
@@ -63,11 +97,17 @@ class Network:
         columns = NUM_ACTIONS + (architecture.kind == RANK)
         outputs = np.empty((len(observations), columns), dtype=np.float32)
         # These products are small, and on a busy machine threads only wait for one another.
-        with _BLAS_LIMIT, _blas().limit(limits=1):
+        with _one_thread() if len(observations) > _FEW else contextlib.nullcontext():
             for start in range(0, len(observations), _CHUNK):
                 chunk = slice(start, start + _CHUNK)
                 outputs[chunk] = architecture.outputs(self._layers, observations[chunk])
         return outputs[:, :NUM_ACTIONS], outputs[:, NUM_ACTIONS:]
+
+
+@contextlib.contextmanager
+def _one_thread() -> Iterator[None]:
+    with _BLAS_LIMIT, _blas().limit(limits=1):
+        yield
 
 
 @functools.cache

@@ -5,18 +5,15 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from fourkind_env.games.record_file import RecordFile
-from fourkind_env.games.records import Record, checked_name
-from fourkind_env.games.results import Outcome, result_of
-from fourkind_env.games.series import GameSeries, deal_record, set_opponents
 from fourkind_env.model.cards import CardList, distinct_cards
 from fourkind_env.model.game import checked_players
+from fourkind_env.records import Outcome, Record, RecordFile, checked_name, result_of
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.text import escape_controls, quoted, shell_line
 
 from ..bots.built_in import DEFAULT_RIVAL, LEVELS
 from ..bots.specs import Bots, Spec, full_spec, is_built_in, spec_name
-from .provider import provider_for
+from .controller import GameSeries, deal_record, provider_for, set_opponents
 
 File = str | os.PathLike[str] | None
 

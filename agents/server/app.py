@@ -17,9 +17,8 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from fourkind_env.presenting.display import as_json
-from fourkind_env.presenting.narration import RULES
-
+from ..playing.display import as_json
+from ..playing.narration import RULES
 from .access import (
     FILES,
     VISITOR_COOKIE,

@@ -17,16 +17,10 @@ from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent, Ids
 from fourkind_env.batch.seats import Seat
-from fourkind_env.games.advice import Opinion
-from fourkind_env.games.provider import BotProvider
-from fourkind_env.games.records import Record
-from fourkind_env.games.series import deal_record
 from fourkind_env.layout import NUM_ACTIONS, Actions, Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.move import play_move
-from fourkind_env.presenting.display import Insight
-from fourkind_env.presenting.insight import insight_of
-from fourkind_env.presenting.replay import ReplayPage
+from fourkind_env.records import Record
 from fourkind_env.support.errors import AgentError, InputError
 from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import join_words
@@ -37,7 +31,12 @@ from ..bots.lookahead import MAX_ROUNDS
 from ..bots.process import BotProcess, Stopped, Supervisor
 from ..bots.solver import OPTIMAL
 from ..bots.specs import Bot, read_bot, short_names
+from ..coach.advice import Opinion
 from ..coach.opinions import bot_opinions
+from ..playing.controller import BotProvider, deal_record
+from ..playing.display import Insight
+from ..playing.review_pages import ReplayPage
+from ..playing.review_text import insight_of
 from .messages import STOPPING, Refusal, tell_host
 from .store import Opponent
 

@@ -10,15 +10,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.games.advice import Advice, Coach
-from fourkind_env.games.record_format import parse_record
-from fourkind_env.games.records import Record
-from fourkind_env.games.review import review_record
 from fourkind_env.layout import Masks, Observations
 from fourkind_env.model.game import Game
+from fourkind_env.records import Record, parse_record
 from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
 
+from ..coach.advice import Advice, Coach
 from ..coach.master_coach import MasterCoach
+from ..coach.review import review_record
 from .messages import Refusal
 
 Result = TypeVar("Result")

@@ -4,14 +4,14 @@ import contextlib
 import functools
 from collections.abc import Sequence
 
-from fourkind_env.games.phrases import cost_in_words
-from fourkind_env.games.results import describe_results
-from fourkind_env.presenting.narration import GOAL
+from fourkind_env.records import describe_results
 from fourkind_env.support.text import pluralize
 
 from ..bots.built_in import LADDER
+from ..coach.phrases import cost_in_words
+from ..playing.narration import GOAL
 from ..reports.findings import load_findings
-from ..reports.trends import describe_trend
+from ..reports.summaries import describe_trend
 from .bots import BotCatalog
 from .messages import GameRow, Lobby, ProgressRow, StudyForm
 from .store import StoredGame

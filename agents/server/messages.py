@@ -9,11 +9,10 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from fourkind_env.layout import MAX_PLAYERS
-from fourkind_env.model.move import SeenMove
-from fourkind_env.model.scene import Scene
-from fourkind_env.presenting.commands import Command
-from fourkind_env.presenting.display import Display, Line
+from fourkind_env.model.move import Scene, SeenMove
 from fourkind_env.support.text import escape_controls
+
+from ..playing.display import Command, Display, Line
 
 STOPPING = "The server is stopping."
 

@@ -9,22 +9,26 @@ from dataclasses import replace
 from http import HTTPStatus
 from pathlib import Path
 
-from fourkind_env.games.phrases import sentence
-from fourkind_env.games.provider import BotProvider
-from fourkind_env.games.record_format import NotARecord, serialize_record
-from fourkind_env.games.records import Record, checked_name
-from fourkind_env.games.results import GameResult, Outcome, result_of
-from fourkind_env.games.series import GameSeries, deal_record
-from fourkind_env.presenting.commands import Command, offer_of
-from fourkind_env.presenting.game import GameOptions, GamePage
-from fourkind_env.presenting.presenter import Presenter
-from fourkind_env.presenting.review import ReviewPage
+from fourkind_env.records import (
+    GameResult,
+    NotARecord,
+    Outcome,
+    Record,
+    checked_name,
+    result_of,
+    serialize_record,
+)
 from fourkind_env.support.errors import AgentError, InputError, whole_number
 from fourkind_env.support.locks import lock_folder
 from fourkind_env.support.seeds import derive_seed
 
 from ..bots.specs import Bots
-from ..playing.provider import provider_for
+from ..coach.phrases import sentence
+from ..playing.controller import BotProvider, GameSeries, deal_record, provider_for
+from ..playing.display import Command, offer_of
+from ..playing.game_pages import GameOptions, GamePage
+from ..playing.presenter import Presenter
+from ..playing.review_pages import ReviewPage
 from ..reports.findings import findings_in, save_findings
 from .bots import BotCatalog, OfferedBot, play_bot_game
 from .coach_pool import CoachPool

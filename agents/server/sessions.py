@@ -10,12 +10,11 @@ from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import NamedTuple
 
-from fourkind_env.games.records import Record
-from fourkind_env.presenting.commands import Command, Offer
-from fourkind_env.presenting.display import Display
-from fourkind_env.presenting.presenter import Presenter
+from fourkind_env.records import Record
 from fourkind_env.support.errors import AgentError, InputError
 
+from ..playing.display import Command, Display, Offer
+from ..playing.presenter import Presenter
 from .bots import OfferedBot
 from .coach_pool import ReviewJob
 from .messages import Address, PageState, Press, Refusal, Section, Step, tell_host

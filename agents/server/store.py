@@ -13,14 +13,17 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.games.record_format import (
+from fourkind_env.records import (
+    PERSON,
+    GameResult,
+    Outcome,
+    Record,
     load_record,
     parse_record,
     read_record,
+    result_of,
     serialize_record,
 )
-from fourkind_env.games.records import PERSON, Record
-from fourkind_env.games.results import GameResult, Outcome, result_of
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 

@@ -14,9 +14,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 from fourkind_env.layout import ENV_ID
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import read_limited, remove_temp_files, write_atomically
+from fourkind_env.support.files import (
+    make_free_folder,
+    read_limited,
+    remove_temp_files,
+    write_atomically,
+)
 from fourkind_env.support.locks import lock_folder
-from fourkind_env.support.names import make_free_folder
 
 from ..networks.architecture import RANK
 from ..networks.policy_file import OWN_POLICY_NAME, POLICY_NAME

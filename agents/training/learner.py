@@ -22,13 +22,12 @@ from torch import Tensor, nn
 from fourkind_env import compact
 from fourkind_env.engine.cuda import checked_device
 from fourkind_env.layout import NUM_ACTIONS
-from fourkind_env.support.errors import InputError
-from fourkind_env.support.user_code import catch_user_errors
+from fourkind_env.support.errors import InputError, catch_user_errors
 
 from ..bots.compact_agent import CompactAgent, seeded_torch
 from ..bots.stochastic import NetworkAgent, SamplingAgent
 from ..networks.architecture import COMPACT, MLP, RANK
-from ..networks.from_sb3 import load_weights_into, weights_of
+from ..networks.from_torch import load_weights_into, weights_of
 from ..networks.network import Network
 from ..networks.policy_file import Policy, is_within_bounds, serialize_policy
 from .backprop import CompiledPasses

@@ -20,12 +20,11 @@ from torch import Tensor
 from fourkind_env.engine.rewards import WIN, lone_reward, loss_reward
 from fourkind_env.layout import Floats, Observations
 from fourkind_env.selfplay import seat_advantages
-from fourkind_env.support.errors import InputError
+from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.interrupts import defer_interrupts
 from fourkind_env.support.plots import render_plot
 from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import quoted
-from fourkind_env.support.user_code import catch_user_errors
 
 from ..bots.compact_agent import seeded_torch
 from ..bots.specs import read_bot

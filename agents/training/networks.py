@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from fourkind_env import compact
-from fourkind_env.support.errors import InputError
+from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.text import quoted
-from fourkind_env.support.user_code import catch_user_errors
 
 from ..bots.compact_agent import CompactAgent, frozen_copy
 from ..bots.specs import Bot

@@ -27,7 +27,7 @@ from fourkind_env.layout import (
 from fourkind_env.support.errors import InputError, whole_number
 
 from ..networks.architecture import COMPACT, MAX_DEPTH, MAX_WIDTH, RANK, Architecture
-from ..networks.slots import through_compact_view
+from ..networks.network import through_compact_view
 from .muon import Muon, parameter_groups
 
 _FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action

@@ -26,10 +26,9 @@ from typing import Any
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.engine.rewards import lone_reward
 from fourkind_env.model.rewards import mean_reward
-from fourkind_env.support.errors import InputError, require_extra
+from fourkind_env.support.errors import InputError, catch_user_errors, require_extra
 from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
 from fourkind_env.support.plots import drop_missing_backend
-from fourkind_env.support.user_code import catch_user_errors
 
 from ..bots.specs import (
     Bot,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..layout import Actions, Masks, Observations
-from ..support.user_code import is_fourkind_module
+from ..support.errors import is_fourkind_module
 
 Ids = NDArray[np.int64]
 
@@ -66,15 +66,6 @@ def describe_wrong_shape(actions: NDArray[Any], positions: int) -> str | None:
     if actions.shape == () and actions.item() is None:
         given = "None"
     return f"must return one integer for each position, in the shape ({positions},), not {given}"
-
-
-def illegal_rows(actions: NDArray[Any], masks: Masks) -> NDArray[np.intp]:
-    """The rows whose action is outside the space, or masked."""
-    width, chosen = masks.shape[1], actions.astype(np.intp, copy=False)
-    in_space = chosen.view(np.uintp) < width  # Negative ones are huge here.
-    allowed = masks.take(np.arange(0, masks.size, width) + chosen, mode="clip")
-    rows: NDArray[np.intp] = (~np.logical_and(in_space, allowed)).nonzero()[0]
-    return rows
 
 
 def describe_illegal_action(action: int, mask: Masks) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -15,22 +16,21 @@ from ..engine.kernels import Indices
 from ..engine.pools import COLUMNS, Pools
 from ..engine.status import CALLER, FIRST_AGENT
 from ..engine.styles import ANY_MEMBER
-from ..engine.table import NO_POOL, TableArray
+from ..engine.table import NO_POOL, NOBODY, TableArray
 from ..layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
 from ..model.game import Game
 from ..model.positions import Moves
-from ..support.errors import AgentError, InputError
-from ..support.names import REPEATED, distinct_names
+from ..support.errors import AgentError, InputError, catch_user_errors
+from ..support.files import REPEATED, distinct_names
 from ..support.pickling import OwnsArrays
 from ..support.seeds import derive_seed
-from ..support.user_code import catch_user_errors
+from ..support.text import escape_controls
 from .agent import (
     Agent,
     Ids,
     act_location,
     describe_illegal_action,
     describe_wrong_shape,
-    illegal_rows,
     is_unmodified,
     name_of,
     takes_ids,
@@ -138,17 +138,24 @@ class Seat:
             with catch_user_errors(self._error):
                 self.agent.forget(np.array(ended, dtype=np.int64))
 
+    def dismiss(self) -> None:
+        """Leave all its games, which are over. If it fails now, nothing depends on that."""
+        try:
+            self.leave()
+        except AgentError as error:
+            warnings.warn(escape_controls(str(error)), stacklevel=1)
+
     def _call(self, choose: Callable[[], ArrayLike]) -> NDArray[Any]:
         with catch_user_errors(self._error):
             return np.asarray(choose())
 
     def _checked(self, actions: NDArray[Any], masks: Masks) -> Actions:
         fault = describe_wrong_shape(actions, len(masks))
-        if not fault and len(rows := illegal_rows(actions, masks)):
-            fault = describe_illegal_action(actions[rows[0]], masks[rows[0]])
-        if fault:
-            raise AgentError(f"the bot '{self.name}' {fault}{act_location(self.agent)}")
-        return actions.astype(np.int64)
+        if not fault:
+            if (row := kernels.first_masked(moves := actions.astype(np.int64), masks)) == NOBODY:
+                return moves
+            fault = describe_illegal_action(actions[row], masks[row])
+        raise AgentError(f"the bot '{self.name}' {fault}{act_location(self.agent)}")
 
     def _ids_at(self, places: Sequence[int]) -> Ids:
         if new := [place for place in places if place not in self._ids]:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.game import Game
-from ..model.scene import Scene
+from ..model.move import Scene
 from ..support.errors import InputError, require_pygame
 from ..support.text import quoted
 
 if TYPE_CHECKING:
-    from .screen import Screen
+    from .table import Screen
 
 Frame: TypeAlias = str | NDArray[np.uint8] | None
 
@@ -37,11 +37,11 @@ class Renderer:
         if self._mode == "ansi":
             return scene.as_text()
         require_pygame()
-        from . import screen
+        from . import table
 
         if self._mode == "rgb_array":
-            return screen.picture_of(scene)
-        self._screen = self._screen or screen.Screen()
+            return table.picture_of(scene)
+        self._screen = self._screen or table.Screen()
         self._screen.show(scene, RENDER_METADATA["render_fps"])
         return None
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from .. import layout
 from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
 from ..support.compiling import expanded, inlined, kernel_decorator
-from . import compact, episode, heuristics, hidden_hands, rules, sampling, sure_outcomes
-from .hidden_hands import Numbers
+from . import compact, episode, heuristics, rules, sampling, sure_outcomes
 from .knowledge import Knowledge, knowledge_of
 from .observation import is_possible, read_observation, write_observation
 from .pools import Pools, draw_rivals
 from .rng import Rng, uniform
+from .sampling import Numbers
 from .status import CALLER, is_bot, is_over
 from .styles import Style, style_of
 from .table import NOBODY, Table, TableArray
@@ -342,9 +342,9 @@ def weigh_hands(
     for row in range(len(observations)):
         known = read_observation(observations[row])
         fits = is_possible(observations[row], known) and sampling.rivals_fit(known)
-        if not (fits and hidden_hands.weigh(known, log_odds[row], weights, sums)):
+        if not (fits and sampling.weigh(known, log_odds[row], weights, sums)):
             return row
-        hidden_hands.write_chances(known, weights, sums, below, out[row])
+        sampling.write_chances(known, weights, sums, below, out[row])
     return NOBODY
 
 
@@ -360,7 +360,16 @@ def deal_by_log_odds(
     for index, row in enumerate(rows):
         known, table = read_observation(observations[row]), tables[index]
         if index == 0 or row != rows[index - 1]:
-            hidden_hands.weigh(known, log_odds[row], scratch[0], scratch[1])
+            sampling.weigh(known, log_odds[row], scratch[0], scratch[1])
         sampling.redeal_hidden_cards(
-            table, known, hidden_hands.sample(known, scratch[0], scratch[1], table.deal_rng)
+            table, known, sampling.sample(known, scratch[0], scratch[1], table.deal_rng)
         )
+
+
+@kernel
+def first_masked(actions: Actions, masks: Masks) -> int:
+    """The first row whose action is outside the space, or masked."""
+    for row, action in enumerate(actions):
+        if not (0 <= action < masks.shape[1] and masks[row, action]):
+            return row
+    return NOBODY

@@ -16,8 +16,8 @@ from ..engine.rewards import WIN, lone_reward, loss_reward
 from ..layout import DECK_SIZE, DISCARD, DRAW, HAND_SIZE
 from ..support.errors import IllegalMove, whole_number
 from ..support.text import quoted
-from .cards import DECK, card_number
-from .game import Game, bring_to_front, checked_players
+from .cards import DECK
+from .game import Game, bring_to_front, checked_players, draw_pile_numbers, hand_numbers
 
 NUM_MOVES = DISCARD + DECK_SIZE
 HIDDEN = -1  # in place of a card that a rival was dealt or drew
@@ -98,7 +98,7 @@ class ChanceGame:
     def hand(self, seat: int) -> Cards:
         if self.game is None:
             return tuple(sorted(event.number for event in self.events[1:] if event.seat == seat))
-        return tuple(sorted(map(card_number, self.game.hands[seat])))
+        return tuple(sorted(hand_numbers(self.game, seat)))
 
     def apply(self, number: int) -> None:
         """Make a move, or let chance have this outcome."""
@@ -156,14 +156,16 @@ class ChanceGame:
         if self.game is None:
             return sorted(set(range(DECK_SIZE)) - {event.number for event in self.events[1:]})
         if self.seat_to_move is None:
-            return sorted(map(card_number, self.game.draw_pile))
+            return sorted(draw_pile_numbers(self.game))
         if self.game.discards_owed:
             return [DISCARD + card for card in self.hand(self.seat_to_move)]
-        return [take for take, legal in enumerate(self.game.action_mask()[:DISCARD]) if legal]
+        return [
+            take for take, legal in enumerate(self.game.action_mask().tolist()[:DISCARD]) if legal
+        ]
 
     def _add_event(self, kind: EventKind, seat: int, number: int) -> None:
         event = Event(kind, seat, number, len(self._piles) - 1)
-        public = event._replace(number=HIDDEN) if kind is EventKind.CARD else event
+        public = Event(kind, seat, HIDDEN, event.pile) if kind is EventKind.CARD else event
         self.events += (event,)
         self._seen = tuple(
             (*seen, event if observer == seat else public)
@@ -185,7 +187,7 @@ class ChanceGame:
         else:
             game.discard(DECK[number - DISCARD])
         if game.reshuffles == len(self._piles):
-            self._piles += (tuple(sorted(map(card_number, game.draw_pile))),)
+            self._piles += (tuple(sorted(draw_pile_numbers(game))),)
 
 
 def max_lengths(players: int, max_rounds: int) -> MaxLengths:

@@ -72,7 +72,7 @@ class Game(OwnsArrays):
         return game
 
     def _field(self, name: str) -> Any:
-        return self._tables[name][0].tolist()
+        return self._tables[name].tolist()[0]
 
     @property
     def num_players(self) -> int:
@@ -105,15 +105,12 @@ class Game(OwnsArrays):
     @property
     def hands(self) -> tuple[tuple[Card, ...], ...]:
         """Each seat's cards. A card just taken is last, until it takes the place of a discard."""
-        sizes = [HAND_SIZE] * self.num_players
-        sizes[self.current_player] += self.discards_owed
-        hands = self._field("hands")
-        return tuple(_cards(hands[seat][:size]) for seat, size in enumerate(sizes))
+        return tuple(_cards(hand_numbers(self, seat)) for seat in range(self.num_players))
 
     @property
     def draw_pile(self) -> tuple[Card, ...]:
         """The next card to be drawn comes first."""
-        return _cards(self._field("draw_pile")[self._field("draw_front") :])
+        return _cards(draw_pile_numbers(self))
 
     @property
     def discard_pile(self) -> tuple[Card, ...]:
@@ -131,7 +128,7 @@ class Game(OwnsArrays):
     def discard(self, card: Card | str) -> None:
         """Lay one card of the current player's hand on the discard pile."""
         card = as_card(card)
-        hand = self.hands[self.current_player]
+        hand = _cards(hand_numbers(self, self.current_player))
         if self.discards_owed and card not in hand:
             raise IllegalMove(f"cannot discard the {card}: it is not in the hand")
         self._require(DISCARD + card.rank)
@@ -202,6 +199,15 @@ def game_at(tables: TableArray) -> Game:
 def table_of(game: Game) -> TableArray:
     """The game's own array of one table."""
     return game._tables
+
+
+def hand_numbers(game: Game, seat: int) -> list[int]:
+    owed = game.discards_owed if seat == game.current_player else 0
+    return list(game._field("hands")[seat][: HAND_SIZE + owed])
+
+
+def draw_pile_numbers(game: Game) -> list[int]:
+    return list(game._field("draw_pile")[game._field("draw_front") :])
 
 
 def bring_to_front(game: Game, card: Card) -> None:

@@ -1,4 +1,4 @@
-"""Batches of observations that come from outside: checking them, and what follows from them."""
+"""What a batch of observations says of the game."""
 
 from typing import TypeVar
 
@@ -6,20 +6,29 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..engine import kernels, sure_outcomes
-from ..engine.hidden_hands import SPLITS
 from ..engine.kernels import Indices
+from ..engine.rules import reach_into
+from ..engine.sampling import SPLITS
 from ..engine.table import NOBODY, TableArray, new_tables
 from ..layout import (
+    DISCARDED,
+    DISCARDS_OWED,
+    DRAW_PILE,
     NUM_ACTIONS,
     NUM_RANKS,
     OBSERVATION_SIZE,
     PLAYERS,
+    REACH,
     Masks,
     Observations,
+    rank_rows,
     table_features,
 )
 from ..support.errors import InputError
 from ..support.seeds import derive_seed
+
+# Batches of observations that come from outside: checking them, and what follows from them.
+
 
 Number = TypeVar("Number", bound=np.generic)
 Moves = NDArray[np.bool_]  # by position and action
@@ -49,9 +58,10 @@ def checked_batch(observations: ArrayLike, masks: ArrayLike) -> tuple[Observatio
 
 def _numbers(values: ArrayLike, kind: type[Number]) -> NDArray[Number]:
     try:
-        return np.require(np.asarray(values), kind, ["C_CONTIGUOUS", "WRITEABLE"])
+        array = np.asarray(values, kind, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"expected an array of numbers: {error}") from error
+    return array if array.flags.writeable else array.copy()
 
 
 def require_possible(first_impossible: int) -> None:
@@ -129,3 +139,22 @@ def hands_at(tables: TableArray, observers: NDArray[np.int8] | None = None) -> N
 
 def _new_scratch() -> NDArray[np.float64]:
     return np.empty((3, NUM_RANKS + 1, SPLITS))
+
+
+# Facts about the discard pile that an observation implies, for explaining it to people.
+
+
+def reachable_ranks(observation: Observations) -> list[int]:
+    """The pile's cards, top first, that can still be picked up: owed discards will cover some."""
+    rows, table = rank_rows(observation), table_features(observation)
+    if not table[DRAW_PILE]:  # This turn ends in a reshuffle.
+        return []
+    players, pile_size = int(table_sizes(observation[None])[0]), int(rows[:, DISCARDED].sum())
+    reach = reach_into(pile_size, players, covered=int(table[DISCARDS_OWED]))
+    return [int(rows[:, column].argmax()) for column in REACH[:reach]]
+
+
+def buried_copies(observation: Observations) -> NDArray[np.int64]:
+    """For each rank, the copies that nobody can get before the reshuffle."""
+    in_pile = rank_rows(observation)[:, DISCARDED].astype(np.int64)
+    return in_pile - np.bincount(reachable_ranks(observation), minlength=NUM_RANKS)

@@ -1,14 +1,17 @@
-"""Reading and writing users' files without losing any."""
+"""Reading and writing files, and finding free names."""
 
 import contextlib
+import itertools
 import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from .errors import InputError
+
+# Reading and writing users' files without losing any.
 
 
 @contextlib.contextmanager
@@ -61,3 +64,42 @@ def read_limited(path: Path, kind: str, max_bytes: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the {kind} {path}: {error.strerror}") from error
+
+
+# Finding a name that is not taken, for a file, a folder or a row.
+
+
+REPEATED = "{} ({})"  # for a bot whose name another has
+
+
+def numbered(name: str, pattern: str = "{}-{}") -> Iterator[str]:
+    """The name and its substitutes without end: game, game-2, game-3 and so on."""
+    yield name
+    yield from (pattern.format(name, number) for number in itertools.count(2))
+
+
+def free_paths(path: Path) -> Iterator[Path]:
+    """Those of game.json, game-2.json, game-3.json and so on that do not exist."""
+    paths = map(path.with_stem, numbered(path.stem))
+    return (candidate for candidate in paths if not candidate.exists())
+
+
+def make_free_folder(candidates: Iterable[Path]) -> Path:
+    """Make the first of the folders that does not exist. Two processes never get the same one."""
+    for path in candidates:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            return path
+    raise FileExistsError("every name is taken")
+
+
+def distinct_names(names: Iterable[str], pattern: str = "{}-{}") -> list[str]:
+    """The names, with a number added to each that repeats an earlier one in any letter case."""
+    taken: dict[str, str] = {}
+    substitutes: dict[str, Iterator[str]] = {}  # Each goes on where it stopped.
+    for name in names:
+        candidates = substitutes.setdefault(name, numbered(name, pattern))
+        free = next(candidate for candidate in candidates if candidate.casefold() not in taken)
+        taken[free.casefold()] = free
+    return list(taken.values())

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from helpers import TINY_FLAGS, python
 
+from fourkind_agents import progress
 from fourkind_agents.cli import main
 from fourkind_agents.networks.policy_file import load_policy
-from fourkind_env.console import progress
 
 TRAIN = ["train", "--steps", "512", *map(str, TINY_FLAGS)]
 

@@ -6,9 +6,8 @@ import pytest
 from helpers import SIZES, move_of, recorded
 
 from fourkind_agents import hand_chances, load_agent
-from fourkind_agents.coach.explanations import Explainer
-from fourkind_agents.coach.master_coach import MasterCoach
-from fourkind_env.games.phrases import NUMBERS
+from fourkind_agents.coach.master_coach import Explainer, MasterCoach
+from fourkind_agents.coach.phrases import NUMBERS
 from fourkind_env.model.cards import rank_name
 from fourkind_env.model.game import Game
 

@@ -19,11 +19,11 @@ from helpers import (
 
 from fourkind_agents import load_agent
 from fourkind_agents.bots.solver import solve
+from fourkind_agents.coach.advice import Grade
 from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_agents.coach.opinions import bot_opinions
-from fourkind_env.games.advice import Grade
-from fourkind_env.games.record_format import serialize_record
-from fourkind_env.presenting.summary import summarize
+from fourkind_agents.playing.review_text import summarize
+from fourkind_env.records import serialize_record
 
 
 def test_handing_over_the_fourth_card_of_a_known_triple_is_the_costliest_move():

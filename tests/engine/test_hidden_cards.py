@@ -12,7 +12,7 @@ from helpers import ENV, HEURISTICS, SIZES, assert_same, move_of, positions, ran
 from fourkind_env import layout
 from fourkind_env.batch.heuristics import HeuristicAgent
 from fourkind_env.model.cards import card_number
-from fourkind_env.model.scene import Scene
+from fourkind_env.model.move import Scene
 
 
 def rearranged(game, seat, rng):

@@ -9,7 +9,7 @@ import pytest
 from helpers import SAMPLES, both_blocked, without_times
 
 from fourkind_agents.playing import open_game
-from fourkind_env.games.record_format import MAX_BYTES, load_record, serialize_record
+from fourkind_env.records import MAX_BYTES, load_record, serialize_record
 
 SAMPLE = SAMPLES / "record-v1.json"
 

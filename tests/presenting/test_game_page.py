@@ -13,16 +13,12 @@ from helpers import SIZES, FirstLegal, both_blocked, move_of, recorded
 from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import Bots
 from fourkind_agents.playing import open_game
-from fourkind_agents.playing.provider import provider_for
+from fourkind_agents.playing.controller import GameSeries, provider_for
+from fourkind_agents.playing.display import Command, as_json, choice_for, offer_of
+from fourkind_agents.playing.game_pages import GameOptions, GamePage
+from fourkind_agents.playing.presenter import Presenter
 from fourkind_env import IllegalMove
-from fourkind_env.games.record_format import load_record, parse_record, serialize_record
-from fourkind_env.games.results import GameResult, Outcome
-from fourkind_env.games.series import GameSeries
-from fourkind_env.presenting.choices import choice_for
-from fourkind_env.presenting.commands import Command, offer_of
-from fourkind_env.presenting.display import as_json
-from fourkind_env.presenting.game import GameOptions, GamePage
-from fourkind_env.presenting.presenter import Presenter
+from fourkind_env.records import GameResult, Outcome, load_record, parse_record, serialize_record
 
 SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
 

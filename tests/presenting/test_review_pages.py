@@ -5,13 +5,10 @@ import re
 import pytest
 from helpers import SAMPLES, gave_away_the_nines, recorded, reviewed
 
+from fourkind_agents.playing.display import Command, Tone, choice_for
+from fourkind_agents.playing.presenter import Presenter
+from fourkind_agents.playing.review_pages import ReplayPage, ReviewPage
 from fourkind_env import load_record
-from fourkind_env.presenting.choices import choice_for
-from fourkind_env.presenting.commands import Command
-from fourkind_env.presenting.display import Tone
-from fourkind_env.presenting.presenter import Presenter
-from fourkind_env.presenting.replay import ReplayPage
-from fourkind_env.presenting.review import ReviewPage
 
 NINE = 4 + 7
 

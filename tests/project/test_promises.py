@@ -13,7 +13,7 @@ from helpers import COMPACT, ENV, SAMPLES, batch_of_positions, move_of
 from fourkind_agents import load_agent
 from fourkind_agents.cli import build_parser
 from fourkind_env import Game, compact
-from fourkind_env.games.record_format import load_record, serialize_record
+from fourkind_env.records import load_record, serialize_record
 
 PINNED = json.loads((SAMPLES / "promises.json").read_text("utf-8"))
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import SAMPLES, recorded, reviewed
 
 from fourkind_agents.reports import findings
-from fourkind_agents.reports.trends import describe_trend
+from fourkind_agents.reports.summaries import describe_trend
 
 
 @pytest.fixture(scope="module")

@@ -11,11 +11,9 @@ from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import Bots
-from fourkind_agents.playing.provider import provider_for
+from fourkind_agents.playing.controller import deal_record, provider_for
 from fourkind_agents.reports.findings import judge_record, save_findings
-from fourkind_agents.reports.players import cost_interval
-from fourkind_env.games.record_format import serialize_record
-from fourkind_env.games.series import deal_record
+from fourkind_agents.reports.summaries import cost_interval
 from fourkind_env.layout import (
     DISCARD,
     DISCARDED,
@@ -27,6 +25,7 @@ from fourkind_env.layout import (
     rank_rows,
 )
 from fourkind_env.model.move import play_move
+from fourkind_env.records import serialize_record
 
 
 def save(path, record, judged=True, **changes):

@@ -17,7 +17,7 @@ from fourkind_agents.networks.weights import shipped_file
 from fourkind_agents.server import access, coach_pool, sessions, store
 from fourkind_agents.server.sessions import CacheLimits
 from fourkind_env import load_record
-from fourkind_env.games.record_format import serialize_record
+from fourkind_env.records import serialize_record
 
 pytestmark = pytest.mark.slow
 

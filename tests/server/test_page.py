@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from server_helpers import WINNABLE, about_to_win, served
 
 from fourkind_env import load_record
-from fourkind_env.games.record_format import serialize_record
+from fourkind_env.records import serialize_record
 
 pytestmark = pytest.mark.slow
 

@@ -10,8 +10,8 @@ import pytest
 
 from fourkind_env import InputError
 from fourkind_env.support.documents import read_document, serialize_document
+from fourkind_env.support.files import distinct_names, free_paths
 from fourkind_env.support.locks import lock_folder
-from fourkind_env.support.names import distinct_names, free_paths
 
 
 @dataclass

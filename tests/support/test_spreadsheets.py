@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from fourkind_env.support.spreadsheets import as_csv
+from fourkind_env.support.documents import as_csv
 
 NAMES = ["=1+1", " @SUM(1)", "Ada;=1+1;", 'Ada;"=1', "Ada,+1", "Ada\t=1", "Ada\n=1", "A|-1", "Ada;"]
 

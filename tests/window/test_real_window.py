@@ -10,12 +10,10 @@ import pytest
 from helpers import ROOT, move_of
 
 from fourkind_agents import load_agent
-from fourkind_env.games.record_format import load_record
-from fourkind_env.model.scene import Scene
-from fourkind_env.presenting.choices import choices_in
-from fourkind_env.presenting.display import Display
-from fourkind_env.window.sidebar import DESIGN
-from fourkind_env.window.targets import targets_in
+from fourkind_agents.playing.display import Display, choices_in
+from fourkind_agents.playing.window import DESIGN, targets_in
+from fourkind_env.model.move import Scene
+from fourkind_env.records import load_record
 
 pytestmark = [
     pytest.mark.slow,

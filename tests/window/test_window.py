@@ -15,21 +15,16 @@ from helpers import ENV, ROOT, SAMPLES, SIZES, gave_away_the_nines, move_of, pyt
 
 from fourkind_agents import load_agent
 from fourkind_agents.playing import open_game
+from fourkind_agents.playing.game_pages import GameOptions, GamePage
+from fourkind_agents.playing.presenter import Presenter
+from fourkind_agents.playing.review_pages import ReplayPage, ReviewPage
+from fourkind_agents.playing.window import DESIGN, Window, targets_in
 from fourkind_env import Game
-from fourkind_env.drawing import places, table_art
+from fourkind_env.drawing import table
 from fourkind_env.drawing.canvas import BLUE, Canvas
-from fourkind_env.drawing.screen import Screen
-from fourkind_env.games.record_format import load_record
-from fourkind_env.model.move import play_move
-from fourkind_env.model.scene import Scene
-from fourkind_env.presenting.game import GameOptions, GamePage
-from fourkind_env.presenting.presenter import Presenter
-from fourkind_env.presenting.replay import ReplayPage
-from fourkind_env.presenting.review import ReviewPage
-from fourkind_env.window import graph, sidebar
-from fourkind_env.window.sidebar import DESIGN
-from fourkind_env.window.targets import targets_in
-from fourkind_env.window.window import Window
+from fourkind_env.drawing.table import Screen
+from fourkind_env.model.move import Scene, play_move
+from fourkind_env.records import load_record
 
 
 @pytest.fixture
@@ -56,7 +51,7 @@ def click(window, box):
 
 
 def click_button(window, label):
-    click(window, next(box for b, box in sidebar.button_boxes(window.rows()) if label in b.label))
+    click(window, next(box for b, box in window.button_boxes(window.rows()) if label in b.label))
 
 
 def press(window, *names):
@@ -69,10 +64,8 @@ def press(window, *names):
 @pytest.mark.parametrize("players", SIZES)
 def test_a_whole_game_by_clicks_never_draws_a_hidden_card(screen, monkeypatch, players):
     window, controller = window_for(screen, players, seed=3)
-    drawn, card_image = set(), table_art.card_image
-    monkeypatch.setattr(
-        table_art, "card_image", lambda c, size: drawn.add(c) or card_image(c, size)
-    )
+    drawn, card_image = set(), table.card_image
+    monkeypatch.setattr(table, "card_image", lambda c, size: drawn.add(c) or card_image(c, size))
     person, game = load_agent("greedy", 0), real_game(controller)
     may_be_seen = {None, *game.hands[0]}
     while game.winner is None:
@@ -96,7 +89,7 @@ def test_a_whole_game_by_clicks_never_draws_a_hidden_card(screen, monkeypatch, p
 
 def test_the_computer_moves_by_itself_but_not_before_the_last_move_can_be_seen(screen):
     window, controller = window_for(screen, 2, 0, first=2)
-    click(window, places.DRAW_PILE)
+    click(window, table.DRAW_PILE)
     for made in (1, 2):
         window.frame(0.2, [])
         assert len(controller.moves) == made - 1
@@ -154,7 +147,7 @@ def test_the_winners_banner_is_nearest_to_the_winner(winner):
     hands = ["3H 4H 5H 6H", "3D 4D 5D 6D", "3C 4C 5C 6C"]
     hands.insert(winner, "2H 2D 2C 2S")
     scene = open_game(players=4, opponent="greedy", deck=" ".join(hands)).controller.scene
-    gaps = [math.dist(places.banner_centre(scene), places.seat_centre(scene, s)) for s in range(4)]
+    gaps = [math.dist(table.banner_centre(scene), table.seat_centre(scene, s)) for s in range(4)]
     assert np.argmin(gaps) == winner
 
 
@@ -163,7 +156,7 @@ def test_a_rivals_discard_leaves_from_the_same_place_whichever_it_was():
     for place in range(5):
         (game := Game(seed=0, first_player=1)).draw()
         before, move = Scene.of(game, 0), play_move(game, game.hands[1][place]).seen_by(0)
-        spots = places.spots_in_motion(before, move, Scene.of(game, 0), 0)
+        spots = table.spots_in_motion(before, move, Scene.of(game, 0), 0)
         starts.add(tuple(tuple(spot.box) for spot in spots))
     assert len(starts) == 1
 
@@ -188,7 +181,7 @@ def test_in_a_review_keys_visit_and_practise_a_mistake_and_the_graph_can_be_clic
     press(window, "p", "a")
     assert window.display.note[0].startswith("Best:")
     press(window, "escape")
-    click(window, graph.BOX.move(graph.BOX.width - 15, 0))
+    click(window, window.BOX.move(window.BOX.width - 15, 0))
     assert window.display.number > 0.9 * len(record.moves)
 
 

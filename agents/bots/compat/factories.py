@@ -12,9 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from fourkind_env.batch.agent import Agent, is_agent, name_of
-from fourkind_env.support.errors import InputError
+from fourkind_env.support.errors import InputError, catch_user_errors, is_fourkind_module
 from fourkind_env.support.text import quoted
-from fourkind_env.support.user_code import catch_user_errors, is_fourkind_module
 
 from .import_isolation import ImportScope, comes_from, scope_of
 

@@ -19,7 +19,7 @@ from typing import Any
 
 import cloudpickle
 
-from fourkind_env.support.user_code import is_fourkind_module, is_library_file
+from fourkind_env.support.errors import is_fourkind_module, is_library_file
 
 _lock = threading.RLock()
 _scopes: dict[str, "ImportScope"] = {}

@@ -11,14 +11,17 @@ from fourkind_env import compact
 from fourkind_env.layout import NUM_ACTIONS, Floats, Masks, Observations
 from fourkind_env.model.game import Game
 from fourkind_env.model.positions import checked_observations
-from fourkind_env.support.errors import InputError, require_extra
-from fourkind_env.support.user_code import catch_user_errors, is_fourkind_module
+from fourkind_env.support.errors import (
+    InputError,
+    catch_user_errors,
+    is_fourkind_module,
+    require_extra,
+)
 
-from ...networks.network import CompactNetwork
-from ...networks.slots import through_compact_view
+from ...networks.network import CompactNetwork, through_compact_view
 from ..compact_agent import one_torch_thread, seeded_torch
 from ..stochastic import SamplingAgent
-from .sb3_statistics import SavedFile
+from .sb3_files import SavedFile
 
 _DECISIVE = 1e6  # Turns Q-values into logits under which the best one is as good as certain.
 _PROBES = 48  # positions in which it must choose as its own predict() does

@@ -1,4 +1,4 @@
-// What the server sends: presenting/display.py and server/messages.py say what each field means.
+// What the server sends: playing/display.py and server/messages.py say what each field means.
 
 /**
  * @typedef {{code: string, name: string}} Card

@@ -1,1 +1,0 @@
-"""The console view. It holds no rule."""

@@ -1,1 +1,0 @@
-"""What a person is shown and offered, for every view: no terminal, no pixels and no HTTP."""

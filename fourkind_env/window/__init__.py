@@ -1,1 +1,0 @@
-"""The window view. It holds no rule."""
