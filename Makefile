@@ -51,6 +51,10 @@ format: .venv/with-dev
 bench: .venv/with-dev .venv-peers/ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
 
+# Any other benchmark by its name, as in `make bench-interfaces`.
+bench-%: .venv/with-dev
+	$(BIN)/python benchmarks/$*.py $(ARGS)
+
 # The tests and the benchmark that need an NVIDIA card.
 gpu: .venv-gpu/ready
 	FOURKIND_DEVICE=cuda .venv-gpu/bin/pytest tests/device $(ARGS)

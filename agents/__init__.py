@@ -37,7 +37,7 @@ _DEFINED_IN = {
     "move_values": ".bots.lookahead",
     "run_arena": ".evaluation.arena",
     "run_tournament": ".evaluation.arena",
-    "save_policy": ".networks.export",
+    "save_policy": ".networks.from_torch",
     "score": ".evaluation.score",
     "win_chances": ".bots.lookahead",
 }

@@ -1,4 +1,4 @@
-"""Trains and scores the baselines of docs/score.md, and prints that page's tables.
+"""Trains and scores the baselines of docs/measuring.md, and prints that page's tables.
 
 It takes under an hour of one core. Finished runs and scores stay in a folder, so the same
 command goes on after a stop.

@@ -40,7 +40,7 @@ _DEFINED_IN = {
     "Game": ".model.game",
     "Rank": ".model.cards",
     "Suit": ".model.cards",
-    "load_record": ".games.record_format",
+    "load_record": ".records",
 }
 
 gymnasium.register(

@@ -1,6 +1,6 @@
 """The game for OpenSpiel. Importing this registers it: ``pyspiel.load_game("fourkind")``.
 
-Its parameters are ``players``, 1 to 4, and ``max_rounds``. docs/openspiel.md has the reference.
+Its parameters are ``players``, 1 to 4, and ``max_rounds``. docs/own-training.md has the reference.
 """
 
 import functools

@@ -210,7 +210,7 @@ def _count_lone_wins(results: Sequence[GameResult]) -> str:
     return f"{won}, in {pluralize(turns[0], 'turn')}" if turns else won
 
 
-# A record as versioned JSON. docs/records.md describes every key.
+# A record as versioned JSON. docs/playing.md describes every key.
 
 
 FORMAT = "fourkind-record"

@@ -41,8 +41,8 @@ from .built_in import BUILT_IN, LEVELS
 from .code_files import CodeFiles, files_in_earlier_fingerprints
 from .compat.factories import IsolatedAgent, call_factory, import_from, is_sb3_model, make_bot
 from .compat.import_isolation import add_current_folder_to_path, is_local, scope_of
-from .compat.sb3_files import SavedFile, statistics_beside
 from .compat.sb3_models import ModelAgent
+from .compat.sb3_statistics import SavedFile, statistics_beside
 from .entry_code import BUILT_IN_EVENT, make_entry
 from .entry_files import MAIN_FILE, zip_members
 from .shipped import MASTER, SHIPPED, Shipped

@@ -12,7 +12,7 @@ from ..progress import review_progress
 from . import narration
 from .display import Command, Display, Graph, Tone
 from .presenter import Presenter
-from .terminal import BOLD, CYAN, FAINT, Questions, Quit, Terminal, cleaned, read_what_next
+from .terminal import BOLD, CYAN, FAINT, QUIT, Questions, Quit, Terminal, cleaned, read_what_next
 
 # Practising mistakes in the console.
 

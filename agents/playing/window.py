@@ -33,10 +33,10 @@ from .presenter import Presenter
 # The window's side panel: the move log, a note and the buttons.
 
 
-WIDTH = 320
-DESIGN = (TABLE[0] + WIDTH, TABLE[1])  # the whole window
-AREA = Box(TABLE[0] + 4, 12, WIDTH - 18, TABLE[1] - 24)
-_INNER = AREA.inflate(-32, -32)
+SIDEBAR_WIDTH = 320
+DESIGN = (TABLE[0] + SIDEBAR_WIDTH, TABLE[1])  # the whole window
+SIDEBAR = Box(TABLE[0] + 4, 12, SIDEBAR_WIDTH - 18, TABLE[1] - 24)
+_INNER = SIDEBAR.inflate(-32, -32)
 BODY = Box(_INNER.left, _INNER.top + 42, _INNER.width, _INNER.height - 82)
 _BUTTON_HEIGHT, _CAPTION_HEIGHT, _GAP = 38, 30, 8
 _UNLIT: Colour = (44, 53, 66)
@@ -95,7 +95,7 @@ def draw_buttons(
     canvas: Canvas, rows: Sequence[Row], hovered: Button | None, key_help: str
 ) -> float:
     """Draw the panel with its buttons, and return where the free room above them ends."""
-    canvas.panel(AREA, PANEL, 16)
+    canvas.panel(SIDEBAR, PANEL, 16)
     canvas.paste(canvas.render_text("Four of a Kind", 34, GOLD), _INNER.topleft)
     canvas.paste(canvas.render_text(key_help, 17, MUTED, BODY.width), (BODY.left, BODY.bottom + 14))
     captions, top = {row.buttons[0].label: row.caption for row in rows}, BODY.bottom
@@ -137,8 +137,8 @@ def draw_log(canvas: Canvas, log: Sequence[Line], note: str, top: float, bottom:
 # A review's graph, in the side panel.
 
 
-BOX = Box(BODY.left, BODY.top + 22, BODY.width, 110)
-_PLOT = BOX.inflate(-16, -16)
+GRAPH_BOX = Box(BODY.left, BODY.top + 22, BODY.width, 110)
+_PLOT = GRAPH_BOX.inflate(-16, -16)
 _SNAP = 6  # A click this near a mistake's dot means that move.
 
 
@@ -154,7 +154,7 @@ def moves_at(graph: Graph, x: float) -> int:
 def draw_graph(canvas: Canvas, graph: Graph, shown: int) -> None:
     now = [f": {point.label}" for point in graph.points if point.moves <= shown][-1:]
     canvas.paste(canvas.render_text(graph.title + "".join(now), 20, WHITE), BODY.topleft)
-    canvas.panel(BOX, DARK, 8)
+    canvas.panel(GRAPH_BOX, DARK, 8)
     curve = [_place(graph, point.moves, point.height) for point in graph.points]
     feet = [(x, _PLOT.bottom) for x, _ in curve[-1:] + curve[:1]]
     canvas.area(curve + feet, (30, 62, 84))
@@ -176,13 +176,13 @@ def _place(graph: Graph, moves: int, height: float) -> Point:
 # What lies over the table: a review's summary, and its progress.
 
 
-_WIDTH, _MARGIN = 720, 28
+_SUMMARY_WIDTH, _MARGIN = 720, 28
 
 
 def draw_summary(canvas: Canvas, summary: Sequence[Line]) -> None:
     result, *rest = (line.text for line in summary)
-    text = canvas.render_text("\n\n".join(rest), 25, WHITE, _WIDTH)
-    size = _WIDTH + 2 * _MARGIN, canvas.measure(text)[1] + 4 * _MARGIN
+    text = canvas.render_text("\n\n".join(rest), 25, WHITE, _SUMMARY_WIDTH)
+    size = _SUMMARY_WIDTH + 2 * _MARGIN, canvas.measure(text)[1] + 4 * _MARGIN
     box = box_at((TABLE[0] / 2, TABLE[1] / 2), size)
     canvas.panel(box, DARK, 16)
     canvas.paste(canvas.render_text(result, 34, GOLD), box.move(_MARGIN, _MARGIN).topleft)
@@ -312,7 +312,7 @@ class Window:
         log = [*display.log[: len(display.log) - self._scrolled]]
         if display.trouble:
             log.append(Line(display.trouble, Tone.BLUNDER))
-        top = BOX.bottom + 12 if display.graph else BODY.top
+        top = GRAPH_BOX.bottom + 12 if display.graph else BODY.top
         insight = [display.insight.in_one_line] if display.insight else []
         text = "\n".join(
             filter(None, [*(display.note or display.remark or [display.tip]), *insight])
@@ -353,7 +353,7 @@ class Window:
             self._do(Command.LEAVE)
         elif event.type == pygame.MOUSEWHEEL:
             self._scrolled = max(0, min(self._scrolled + event.y, len(self.display.log) - 1))
-        elif is_click and self.display.graph and BOX.collidepoint(self._pointer):
+        elif is_click and self.display.graph and GRAPH_BOX.collidepoint(self._pointer):
             self.presenter.go_to(moves_at(self.display.graph, self._pointer.x))
         elif is_click and self.display.summary:
             self._do(Command.SUMMARY)

@@ -25,7 +25,7 @@ http {{
 TLS = "ssl; ssl_certificate tls.pem; ssl_certificate_key tls.key"
 CERTIFY = "req -x509 -newkey rsa:2048 -nodes -subj /CN=hub.localhost -keyout tls.key -out tls.pem"
 [AS_IN_THE_DOCS] = re.findall(
-    r"```nginx\n(.*?)```", (ROOT / "docs" / "hosting.md").read_text("utf-8"), re.DOTALL
+    r"```nginx\n(.*?)```", (ROOT / "docs" / "browser.md").read_text("utf-8"), re.DOTALL
 )
 AS_JUPYTERHUB = """location /user/ada/proxy/8444/ {
   proxy_pass http://127.0.0.1:8444/;

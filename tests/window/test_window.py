@@ -18,7 +18,7 @@ from fourkind_agents.playing import open_game
 from fourkind_agents.playing.game_pages import GameOptions, GamePage
 from fourkind_agents.playing.presenter import Presenter
 from fourkind_agents.playing.review_pages import ReplayPage, ReviewPage
-from fourkind_agents.playing.window import DESIGN, Window, targets_in
+from fourkind_agents.playing.window import DESIGN, GRAPH_BOX, Window, button_boxes, targets_in
 from fourkind_env import Game
 from fourkind_env.drawing import table
 from fourkind_env.drawing.canvas import BLUE, Canvas
@@ -51,7 +51,7 @@ def click(window, box):
 
 
 def click_button(window, label):
-    click(window, next(box for b, box in window.button_boxes(window.rows()) if label in b.label))
+    click(window, next(box for b, box in button_boxes(window.rows()) if label in b.label))
 
 
 def press(window, *names):
@@ -181,7 +181,7 @@ def test_in_a_review_keys_visit_and_practise_a_mistake_and_the_graph_can_be_clic
     press(window, "p", "a")
     assert window.display.note[0].startswith("Best:")
     press(window, "escape")
-    click(window, window.BOX.move(window.BOX.width - 15, 0))
+    click(window, GRAPH_BOX.move(GRAPH_BOX.width - 15, 0))
     assert window.display.number > 0.9 * len(record.moves)
 
 

@@ -11,7 +11,8 @@ from fourkind_env.layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE, SHOW
 from fourkind_env.model.positions import are_possible, checked_observations, table_sizes
 from fourkind_env.support.errors import InputError
 
-from .sb3_files import Model, SavedFile, Statistics, is_only_zoo_file, statistics_in
+from .sb3_files import Model
+from .sb3_statistics import SavedFile, Statistics, is_only_zoo_file, statistics_in
 
 _USE_OWN_AGENT = (
     "seat it with an Agent that does the wrapper's work: model = MaskablePPO.load(path); "

@@ -21,7 +21,7 @@ from fourkind_env.support.errors import (
 from ...networks.network import CompactNetwork, through_compact_view
 from ..compact_agent import one_torch_thread, seeded_torch
 from ..stochastic import SamplingAgent
-from .sb3_files import SavedFile
+from .sb3_statistics import SavedFile
 
 _DECISIVE = 1e6  # Turns Q-values into logits under which the best one is as good as certain.
 _PROBES = 48  # positions in which it must choose as its own predict() does
