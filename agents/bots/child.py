@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 
 import fourkind_env
 from fourkind_env.batch.agent import Ids, act_location, describe_wrong_shape, is_agent, takes_ids
-from fourkind_env.layout import OBSERVATION_SIZE, Masks, Observations
+from fourkind_env.layout import NUM_ACTIONS, OBSERVATION_SIZE, Masks, Observations
 from fourkind_env.support.errors import InputError, MissingExtra, describe_error, is_library_file
 
 from .confinement import Confinement
@@ -80,6 +80,15 @@ class Question(NamedTuple):
     masks: Masks
     ids: Ids  # empty for a bot that takes none
     ended: Ids  # of games that are over since the last question
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As bytes, since pickling an array takes longer than a quick bot's move."""
+        return _question_from, (*self[:2], *(bytearray(array.data) for array in self[2:]))
+
+
+def _question_from(agent: int, method: str, masks: bytes, *ids: bytes) -> Question:
+    legal = np.frombuffer(masks, np.int8).reshape(-1, NUM_ACTIONS)
+    return Question(agent, method, legal, *(np.frombuffer(part, np.int64) for part in ids))
 
 
 # Replies, besides numbers.

@@ -56,7 +56,7 @@ _MIN_TRIAL_GAMES, _MAX_TRIAL_GAMES = 16, 256  # Within these, it has as many as 
 _TRIAL_SEED = 0x7121A1  # Its deals are the same in every contest, and are not the contest's.
 _STARTER_NAME = ""  # under which the starter plays a trial, for the remarks; no entry has it
 _MAX_TILE_SIZE = 6
-_WRITING_SHARE = 0.02  # of the time, for the marks so far
+_WRITING_SHARE = 0.01  # of the time, for the marks so far
 
 Pairing = tuple[Participant, Participant]
 Step = tuple[Participant] | Pairing  # a trial or a match
@@ -168,6 +168,7 @@ class Contest:
         self.games_to_save: dict[Pair, int] = {}
         self._outcomes: list[Outcome | None] = []  # in the order of the jobs, for marks that repeat
         self._games_played, self._counting = 0, threading.Lock()
+        self._versions = installed_versions()
         self._written, self._next_writing = set[str](), 0.0
 
     def run(self, folder: Path, settings: ContestSettings, on_progress: Progress) -> None:
@@ -270,7 +271,7 @@ class Contest:
         """Play the steps, unless their outcome is on disk. Return whether it has any result."""
         bots = [(it.name, it.fingerprint, self.out.get(it.name)) for step in steps for it in step]
         to_save = [self.games_to_save.get((step[0].name, step[-1].name)) for step in steps]
-        described = ascii((self.settings, bots, to_save, installed_versions()))
+        described = ascii((self.settings, bots, to_save, self._versions))
         key = hashlib.sha256(described.encode()).hexdigest()[:24]
         if outcome := load_progress(self._folder, key, Outcome):
             self.out |= outcome.out

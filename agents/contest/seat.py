@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from fourkind_env.batch.agent import Ids, describe_illegal_action
 from fourkind_env.batch.heuristics import STYLE_PREFIX
 from fourkind_env.batch.seats import Positions, Seat
+from fourkind_env.engine.kernels import first_masked
+from fourkind_env.engine.table import NOBODY
 from fourkind_env.layout import NUM_ACTIONS, Actions, Masks, Observations
 from fourkind_env.records import serialize_record
 from fourkind_env.support.errors import InputError
@@ -222,8 +224,9 @@ class ProcessSeat(Seat):
                 self.gave_up = reply
             return self.gave_up or reply
         positions.actions[rows] = reply
-        is_legal = (question.masks * (reply[:, None] == np.arange(NUM_ACTIONS))).any(axis=1)
-        if len(illegal := np.flatnonzero(~is_legal)):
+        if first_masked(reply.copy(), question.masks) != NOBODY:
+            is_legal = (question.masks * (reply[:, None] == np.arange(NUM_ACTIONS))).any(axis=1)
+            illegal = np.flatnonzero(~is_legal)
             choice = describe_illegal_action(reply[illegal[0]], question.masks[illegal[0]])
             fault = Fault(Status.ILLEGAL_MOVE, f"act {choice}{self._act_location}")
             self._charge(fault, positions, rows[illegal], is_the_position=True)
