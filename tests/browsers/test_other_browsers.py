@@ -57,10 +57,11 @@ class Browser:
     def click(self, selector):
         self.call(f"{self.find(selector)}/click")
 
-    def press(self, selector):
+    def press(self, selector, page='main[data-state="ready"]'):
         """Click a card or a button once the page is ready for it."""
+        self.find(f"{page} {selector}")
         time.sleep(0.5)  # Or it might be the second half of a double click.
-        self.click(f'main[data-state="ready"] {selector}')
+        self.click(f"{page} {selector}")
 
     def tap_twice(self, selector):
         origin = {ELEMENT: self.find(f'main[data-state="ready"] {selector}').split("/")[-1]}
@@ -125,7 +126,7 @@ def test_a_game_its_review_and_its_record(tmp_path, start):
         browser = programs.enter_context(contextlib.closing(Browser(port, capabilities)))
 
         browser.call("/url", url=server.link)
-        browser.click("#deal")
+        browser.press("#deal", page="main")
         browser.wait_for_address("games/1")
         browser.press("button.draw")
         token = browser.call("/cookie/fourkind-visitor", "GET")["value"]
@@ -138,6 +139,7 @@ def test_a_game_its_review_and_its_record(tmp_path, start):
         assert len(load_record(server.games.joinpath(visitor_of(token), "2.json")).taken_back) == 1
         browser.press("[data-command=undo]")
         browser.press("[data-command=hint]")
+        browser.find(".mark")
         assert "Best: pick up" in browser.text(".note")
         for card in ("7C", "2C", "4S", "draw", "3C"):
             browser.press(f'button[data-spot="{card}"] .corner, button.draw[data-spot="{card}"]')
