@@ -244,7 +244,7 @@ def test_under_random_presses_delays_and_cuts_the_record_is_what_was_on_the_scre
 
     page.route(GAME, disturb)
     spots = [middle_of(it) for it in page.locator(".own .spot, .fan, [data-command=undo]").all()]
-    for _ in range(70):
+    while len(own_moves(page)) < 10:
         if presser.random() < 0.5:
             page.keyboard.press(presser.choice("ddd12345c"))
         else:
@@ -264,7 +264,7 @@ def test_under_random_presses_delays_and_cuts_the_record_is_what_was_on_the_scre
     used = [it for it in presses if not it["said"] and (it["isLit"] or it["key"])]
     candidates = zip(used, [used[0], *used], strict=False)  # each with the one before it
     own = [pair for pair in zip(record.moves, record.positions(), strict=False) if not pair[0].seat]
-    assert len(own) >= 10
+    assert len(own) >= 8  # The last presses may have been Undo.
     for move, game in own:  # Each needs a press of its own, in order.
         assert any(explains(*pair, move, game) for pair in candidates), move
     on_screen = page.locator(".own .spot").evaluate_all("all => all.map(it => it.dataset.spot)")
