@@ -276,7 +276,7 @@ class Trainer:
     def _scheduled_rates(self) -> dict[str, float]:
         settings, done = self._settings, self._steps / self._settings.steps
         share = 1 - done + done * FINAL_RATE_SHARE
-        if settings.init:  # A new optimiser's first steps would undo what the network knows.
+        if settings.init and self._is_on_card:  # Its bold first steps would undo what is known.
             share *= min(1, (done + settings.rollout_size / settings.steps) / WARM_UP_SHARE)
         return {
             "learning_rate": settings.learning_rate * share,
