@@ -19,6 +19,7 @@ from pathlib import Path
 
 from fourkind_env.support.errors import InputError
 
+from .compat.sb3_statistics import statistics_beside
 from .entry_files import is_ignored, read_source
 
 MAX_HELD_BYTES = 256 << 20  # of one file. Of a larger one, only the digest is kept.
@@ -49,17 +50,17 @@ class CodeFiles:
                     content = self._contents[file.relative_to(folder)] = file.read_bytes()
                     self.digests[file] = hashlib.sha256(content).digest()
                 else:
-                    self.digests[file] = _digest_of(file)
+                    self.digests[file] = sha256_of(file)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
 
     def digest_of(self, file: Path) -> bytes:
-        return self.digests.get(file) or _digest_of(file)
+        return self.digests.get(file) or sha256_of(file)
 
     def folder_as_read(self) -> Path:
         """The bot's own folder, or a copy of its files if one of them has changed since."""
         for file, digest in self.digests.items():
-            if not file.is_file() or _digest_of(file) != digest:
+            if not file.is_file() or sha256_of(file) != digest:
                 break
         else:
             return self._folder
@@ -76,6 +77,11 @@ def files_used_by(main: Path, folder: Path) -> list[Path]:
     whole = (folder / f"{path}{end}" for path in names.paths for end in ("", ".zip", "/policy.npz"))
     elsewhere = {Path(os.path.normpath(file)) for file in whole if _has_content(file)}
     return used + sorted(elsewhere - set(used))
+
+
+def statistics_files(model: Path) -> list[Path]:
+    """The files beside a Stable-Baselines3 model that it plays with."""
+    return [file.path for file in statistics_beside(model)]
 
 
 def names_used_by(file: Path) -> set[str]:
@@ -208,7 +214,7 @@ def _has_content(file: Path) -> bool:
     return os.path.isfile(file) and file.stat().st_size > 0  # noqa: PTH113
 
 
-def _digest_of(file: Path) -> bytes:
+def sha256_of(file: Path) -> bytes:
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").digest()
 

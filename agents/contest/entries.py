@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import numbered
+from fourkind_env.support.files import REPEATED, numbered
 from fourkind_env.support.text import escape_controls
 
-from ..bots.code_files import files_used_by, names_used_by
+from ..bots.code_files import files_used_by, names_used_by, statistics_files
 from ..bots.entry_files import (
     ARCHIVE_SUFFIXES,
     LEFTOVER_FOLDERS,
@@ -74,12 +74,10 @@ class Entry(NamedTuple):
         if self.path.is_dir():
             shutil.copytree(self.path, folder, symlinks=True, ignore=_not_to_copy)
             return folder / self.file.relative_to(self.folder)
-        statistics = (f"{self.file.stem}_vecnormalize.pkl", "vecnormalize.pkl")  # of an SB3 model
-        beside = filter(Path.is_file, map(self.folder.joinpath, statistics))
-        for file in (*self.files_used(), *(beside if self.file.suffix.lower() == ".zip" else ())):
-            (copy := folder / file.relative_to(self.folder)).parent.mkdir(
-                parents=True, exist_ok=True
-            )
+        statistics = statistics_files(self.file) if self.file.suffix.lower() == ".zip" else []
+        for file in (*self.files_used(), *statistics):
+            copy = folder / file.relative_to(self.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
         return folder / self.file.name
 
@@ -127,7 +125,7 @@ def with_distinct_names(entries: list[Entry], taken: Collection[str]) -> list[En
         name = entry.name
         if counts[name] > 1:
             name += "/" if entry.has_own_folder else _display_name(entry.path.suffix)
-            name = next(free for free in numbered(name, "{} ({})") if free not in used)
+            name = next(free for free in numbered(name, REPEATED) if free not in used)
             used.add(name)
         renamed.append(entry._replace(name=name))
     return renamed

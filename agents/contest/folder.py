@@ -19,7 +19,7 @@ import msgspec
 
 from fourkind_env.support.documents import as_csv, serialize_document
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import distinct_names, make_free_folder, write_atomically
+from fourkind_env.support.files import REPEATED, distinct_names, make_free_folder, write_atomically
 from fourkind_env.support.locks import LOCK_NAME, lock_folder
 from fourkind_env.support.progress import Progress
 from fourkind_env.support.text import escape_controls, pluralize, shell_line
@@ -67,10 +67,10 @@ def claim_folder(
         stored = load_progress(folder, _COMMAND, tuple[str, ContestSettings])
         if stored and stored[0] == str(path.resolve()) and settings.seed in (None, stored[1].seed):
             same = replace(settings, seed=stored[1].seed)
-            return same if msgspec.to_builtins(same) == msgspec.to_builtins(stored[1]) else None
+            return same if same == stored[1] else None
         return None
 
-    settings = replace(settings, against=list(settings.against))
+    settings = replace(settings, against=list(settings.against))  # as it is stored
     folder = out or next(filter(stored_in, sorted(_USUAL_PARENT.glob("*"))), None)
     is_new = not (folder and folder.exists())
     folder = folder or make_free_folder(_USUAL_PARENT / str(it) for it in itertools.count(1))
@@ -116,7 +116,7 @@ def load_progress(folder: Path, key: str, kind: type[Kept]) -> Kept | None:
 
 def entry_folders(marks: Marks, folder: Path) -> dict[str, Path]:
     """Each entry's own folder, under a name that every system takes, in any letter case."""
-    safe_names = distinct_names(map(_safe_folder_name, marks.names), "{} ({})")
+    safe_names = distinct_names(map(_safe_folder_name, marks.names), REPEATED)
     return {name: folder / "entries" / it for name, it in zip(marks.names, safe_names, strict=True)}
 
 

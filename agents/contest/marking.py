@@ -28,6 +28,7 @@ from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.workers import usable_cores
 
 from ..bots.child import Fault, Setup, Status
+from ..bots.code_files import sha256_of
 from ..bots.confinement import Confinement, confinement_gap, readable_without
 from ..bots.entry_files import STARTER
 from ..bots.lookahead import move_values
@@ -450,8 +451,8 @@ def _fingerprint_of(entry: Entry) -> str:
 def _digest_files(entry: Entry) -> dict[Path, str]:
     digests = {}
     for file in entry.files_used():
-        with contextlib.suppress(OSError), file.open("rb") as content:
-            digests[file] = hashlib.file_digest(content, "sha256").hexdigest()
+        with contextlib.suppress(OSError):
+            digests[file] = sha256_of(file).hex()
     return digests
 
 

@@ -36,7 +36,7 @@ from .history import Point
 from .muon import Muon
 from .networks import ActorAndCritic, copy_weights, fit_outputs, make_network, module_of
 from .policy import CompactPolicy, OwnNetworkPolicy, RankPolicy
-from .recipes import MUON, is_card
+from .recipes import MUON, names_a_card
 from .run import Run, require_unchanged
 from .settings import FROM_INIT, Settings
 from .vec_env import FourKindVecEnv
@@ -294,7 +294,7 @@ def _new_model(settings: Settings, network: nn.Module | None, device: torch.devi
 
 
 def usable_device(name: str) -> torch.device:
-    if is_card(name):
+    if names_a_card(name):
         return checked_device(name)
     try:
         probe = torch.zeros(1, device=name.strip().lower())

@@ -112,14 +112,14 @@ _STEADY = _rates(16, 2048, 0.02, 0.8, 2, 0.008, 3)
 _FOR_A_CARD = {QUICK: (4, 4, 4), STRONG: (4, 4, 4), GRANDMASTER: (16, 4, 2), LEGEND: (1, 1, 1)}
 
 
-def is_card(device: str) -> bool:
+def names_a_card(device: str) -> bool:
     return device.strip().lower().startswith("cuda")
 
 
 def defaults_for(flags: Flags) -> Flags:
     """The recipe of these flags, with the rates of their learner and the sizes of their device."""
     recipe = _for_a_processor(flags)
-    if not is_card(flags["device"]):
+    if not names_a_card(flags["device"]):
         return recipe
     factors = _FOR_A_CARD[flags["recipe"] if flags["players"] > 1 else STRONG]
     sizes = zip(("num_envs", "batch_size", "steps"), factors, strict=True)

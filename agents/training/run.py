@@ -44,7 +44,7 @@ from ..bots.specs import (
 from ..evaluation.arena import ArenaResult, run_arena
 from .folder import Config, RunFolder, read_stored
 from .history import TrainingProgress, steps_made
-from .recipes import is_card
+from .recipes import names_a_card
 from .settings import ADJUSTABLE, FROM_INIT, SPEC_SETTINGS, Settings, as_list, checked_flags, flag
 
 Out = str | os.PathLike[str] | None  # as ``--out`` gives it
@@ -324,7 +324,7 @@ def resumed_config(folder: RunFolder, flags: Mapping[str, Any], bots: Bots) -> C
             fixed[name] = flags[name]
     require_same(flags, dict.fromkeys(("init", *_FUNCTIONS), "") | fixed, "the run to resume")
     settings = replace(stored, **{**fixed, **flags})
-    if "device" not in flags and is_card(stored.device):
+    if "device" not in flags and names_a_card(stored.device):
         import torch
 
         if not torch.cuda.is_available():

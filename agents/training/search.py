@@ -18,7 +18,7 @@ from ..evaluation.statistics import Interval
 from ..networks.policy_file import POLICY_NAME
 from .folder import RunFolder, read_stored
 from .history import steps_made
-from .recipes import CENTRAL, is_card
+from .recipes import CENTRAL, names_a_card
 from .run import (
     Location,
     Out,
@@ -196,7 +196,7 @@ class Search:
         if folder.is_run():
             flags["steps"] = max(steps, folder.read_config().settings.steps)
             return Run(folder, resumed_config(folder, flags, self.bots), self.bots)
-        flags |= _TRAINING_ON_A_CARD if is_card(self.device or "") else _TRAINING
+        flags |= _TRAINING_ON_A_CARD if names_a_card(self.device or "") else _TRAINING
         flags |= {"players": settings.players, "steps": steps}
         flags |= {"seed": settings.seed, "eval_games": min(settings.games, _MAX_CLOSING_GAMES)}
         for start in starts:
@@ -224,7 +224,7 @@ def open_search(location: Location, target: Any, flags: Mapping[str, Any]) -> It
     if location.resumed:
         settings = _resumed_settings(location.resumed, spec, flags, bots)
     else:
-        steps: dict[str, Any] = {"steps": _STEPS_ON_A_CARD} if is_card(device or "") else {}
+        steps: dict[str, Any] = {"steps": _STEPS_ON_A_CARD} if names_a_card(device or "") else {}
         settings = SearchSettings(spec, **DEFAULT_FLAGS | steps | flags)
     bots[spec].load(players=settings.players)
     fingerprint = fingerprints_of([spec], bots).get(spec, "")

@@ -141,3 +141,10 @@ def test_entries_of_one_name_are_told_apart_also_from_an_opponent(tmp_path):
 def test_a_path_without_entries_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         find_entries(lay_out(tmp_path, {"a.txt": ""}) / name)
+
+
+@pytest.mark.parametrize("statistics", ["vec_normalize.pkl", "ada_vecnormalize_8_steps.pkl"])
+def test_a_loose_models_private_copy_has_its_statistics(tmp_path, statistics):
+    folder = lay_out(tmp_path / "class", {"ada_8_steps.zip": MODEL, statistics: "numbers"})
+    [entry] = find_entries(folder / "ada_8_steps.zip").entries
+    assert entry.copy_to(tmp_path / "copy").with_name(statistics).read_text() == "numbers"
