@@ -49,7 +49,7 @@ format: .venv/with-dev
 	$(BIN)/ruff format .
 
 bench: .venv/with-dev .venv-peers/ready
-	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
+	$(BIN)/python benchmarks/stepping.py --peers .venv-peers/bin/python $(ARGS)
 
 # Any other benchmark by its name, as in `make bench-interfaces`.
 bench-%: .venv/with-dev

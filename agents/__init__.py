@@ -8,13 +8,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .bots.compact_agent import compact_agent
     from .bots.lookahead import move_values, win_chances
+    from .bots.networks import save_policy
+    from .bots.sampling import compact_agent
     from .bots.specs import load_agent
     from .coach.reading import hand_chances
     from .evaluation.arena import ArenaResult, run_arena, run_tournament
     from .evaluation.score import score
-    from .networks.from_torch import save_policy
 
 __all__ = [
     "ArenaResult",
@@ -31,13 +31,13 @@ __all__ = [
 
 _DEFINED_IN = {
     "ArenaResult": ".evaluation.arena",
-    "compact_agent": ".bots.compact_agent",
+    "compact_agent": ".bots.sampling",
     "hand_chances": ".coach.reading",
     "load_agent": ".bots.specs",
     "move_values": ".bots.lookahead",
     "run_arena": ".evaluation.arena",
     "run_tournament": ".evaluation.arena",
-    "save_policy": ".networks.from_torch",
+    "save_policy": ".bots.networks",
     "score": ".evaluation.score",
     "win_chances": ".bots.lookahead",
 }

@@ -1,13 +1,19 @@
-"""Showing that a long job is getting on."""
+"""How a long job tells how far it is, and the bar that shows it."""
 
 import contextlib
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from fourkind_env.support.progress import Progress
 from fourkind_env.support.text import escape_controls
+
+Progress = Callable[[int, int], None]  # gets the work done so far, and the total
+
+
+def ignore_progress(done: int, total: int) -> None:
+    """The ``Progress`` of a caller who shows none."""
+
 
 QUIET_SECONDS = 1
 
@@ -20,11 +26,12 @@ class ProgressWithNote(Protocol):
 
 @contextlib.contextmanager
 def progress_bar(
-    quiet_seconds: float = QUIET_SECONDS, lines: bool = True
+    unit: str = "", quiet_seconds: float = QUIET_SECONDS, lines: bool = True
 ) -> Iterator[ProgressWithNote]:
     """A function that shows progress on the standard error, once a job turns out to be long.
 
-    Where that is no terminal, it prints a line for each tenth of the job, if ``lines``.
+    Where that is no terminal, it prints a line for each tenth of the job, if ``lines``. Without
+    a note, it counts the work in its ``unit``.
     """
     import rich.progress
     from rich.console import Console
@@ -43,12 +50,13 @@ def progress_bar(
         nonlocal tenths
         if time.monotonic() - started < quiet_seconds:
             return
+        note = escape_controls(note or f"{done:,} {unit}")
         if console.is_terminal:
-            bar.update(task, completed=done, total=total, description=escape_controls(note))
+            bar.update(task, completed=done, total=total, description=note)
             bar.start()
         elif lines and 10 * done // total > tenths:
             tenths = 10 * done // total
-            print(f"{min(1, done / total):4.0%}  {escape_controls(note)}", file=sys.stderr)
+            print(f"{min(1, done / total):4.0%}  {note}", file=sys.stderr)
 
     try:
         yield show
@@ -57,8 +65,6 @@ def progress_bar(
             bar.stop()
 
 
-@contextlib.contextmanager
-def review_progress() -> Iterator[Progress]:
+def review_progress() -> contextlib.AbstractContextManager[Progress]:
     """A bar for a review, on a terminal only."""
-    with progress_bar(quiet_seconds=0.3, lines=False) as show:
-        yield lambda done, total: show(done, total, "Reviewing")
+    return progress_bar("moves reviewed", quiet_seconds=0.3, lines=False)

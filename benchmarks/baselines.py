@@ -12,14 +12,12 @@ import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from report import print_table
-from timing import benchmark_parser
+from timing import benchmark_parser, print_table
 
 from fourkind_agents import score
 from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.cli.common import points
-from fourkind_agents.evaluation.score import BotScore, Scores
-from fourkind_agents.evaluation.suite import DEFAULT_GAMES
+from fourkind_agents.evaluation.score import DEFAULT_GAMES, BotScore, Scores
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.files import write_atomically
 

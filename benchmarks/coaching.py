@@ -1,23 +1,23 @@
-"""Times the slowest hint of a long game, and that game's whole review."""
+"""Times the slowest hint of a long game, that game's review, and a report on many games."""
 
+import shutil
 import sys
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from timing import Target, benchmark_parser, in_turns, judge
+from timing import Target, benchmark_parser, in_turns, judge, run_fourkind
+from workloads import long_game
 
-from fourkind_agents import load_agent
-from fourkind_agents.bots.specs import Bots
-from fourkind_agents.coach.master_coach import MasterCoach
 from fourkind_agents.coach.review import review_record
-from fourkind_agents.playing.controller import deal_record, provider_for
-from fourkind_env.model.move import play_move
-from fourkind_env.records import Record
+from fourkind_agents.reports.findings import CACHE_FOLDER
+from fourkind_env.records import Record, serialize_record
 
 GAME_ROUNDS = 40
-MAX_HINT_SECONDS, MAX_REVIEW_SECONDS = 0.3, 5
+MAX_HINT_SECONDS, MAX_REVIEW_SECONDS, MAX_REPORT_SECONDS = 0.3, 5, 120
 
 
 class ReviewSeconds(NamedTuple):
@@ -25,27 +25,29 @@ class ReviewSeconds(NamedTuple):
     whole: float
 
 
-def long_game(players: int, rounds: int = GAME_ROUNDS, seed: int = 0) -> Record:
-    """The first rounds of the first game among masters that lasts so long."""
-    bot = load_agent("master", seed)
-    while True:
-        record = deal_record(
-            provider_for(Bots()), ("master",) * (players - 1), seed=(seed := seed + 1)
-        )
-        game = record.deal()
-        while game.winner is None:
-            action = bot.act(game.observation()[None], game.action_mask()[None])[0]
-            record.moves.append(play_move(game, int(action)))
-            if game.turns == rounds * players:
-                return record
-
-
 def time_review(record: Record) -> ReviewSeconds:
     """A review asks for the same advice as a hint at each move would."""
     moments = [time.perf_counter()]
-    coach = MasterCoach(record.opponents)
-    review_record(record, coach, lambda done, total: moments.append(time.perf_counter()))
+    review_record(record, lambda done, total: moments.append(time.perf_counter()))
     return ReviewSeconds(float(np.diff(moments).max()), moments[-1] - moments[0])
+
+
+def time_reports(folder: Path) -> tuple[float, float]:
+    """The seconds of a report with no findings kept, and of the next one."""
+    shutil.rmtree(folder / CACHE_FOLDER, ignore_errors=True)
+    return run_fourkind("report", folder).seconds, run_fourkind("report", folder).seconds
+
+
+def report_targets(games: int, game_rounds: int, rounds: int) -> list[Target]:
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(games):
+            record = long_game(2, game_rounds, seed=1_000 * number)
+            Path(folder, f"{number}.json").write_bytes(serialize_record(record))
+        first, second = zip(*(time_reports(Path(folder)) for _ in range(rounds)), strict=True)
+    return [
+        Target(f"first report on {games} games, s", first, at_most=MAX_REPORT_SECONDS),
+        Target("next report, s", second),
+    ]
 
 
 def main() -> int:
@@ -59,6 +61,7 @@ def main() -> int:
             Target(f"slowest hint with {players} players, s", hints, at_most=MAX_HINT_SECONDS),
             Target(f"review with {players} players, s", reviews, at_most=MAX_REVIEW_SECONDS),
         ]
+    targets += report_targets(1, 2, 1) if quick else report_targets(100, 20, 3)
     return judge(targets, quick)
 
 

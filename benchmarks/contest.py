@@ -12,8 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from report import print_table
-from timing import ROOT, Target, benchmark_parser, in_turns, judge, ratios, run_fourkind
+from timing import (
+    ROOT,
+    Target,
+    benchmark_parser,
+    in_turns,
+    judge,
+    print_table,
+    ratios,
+    run_fourkind,
+)
 
 OPPONENTS = ("greedy", "counter", "blocker")
 LADDER = ("greedy", "counter", "blocker", "master")  # above the starter

@@ -4,13 +4,12 @@ from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
-from habits import positions_of
-from report import print_table
-from timing import benchmark_parser
+from timing import benchmark_parser, print_table
+from workloads import positions_of
 
 from fourkind_agents import load_agent
-from fourkind_agents.coach import master_coach
-from fourkind_agents.coach.master_coach import MasterCoach
+from fourkind_agents.coach import judging
+from fourkind_agents.coach.judging import Coach
 from fourkind_agents.playing import open_game
 
 GAMES, MAX_ROUNDS, POSITIONS = 200, 100, 150
@@ -54,9 +53,9 @@ def hardly_matters_row(players: int, positions: int) -> list[str]:
     """The share of choices with no clearly worse move, with the coach's budget and ten times it."""
     observations, masks = positions_of("level3", players, "level3", 30)
     chosen = np.random.default_rng(0).choice(np.flatnonzero(masks.sum(axis=1) > 1), positions)
-    coach, shares = MasterCoach(("level3",) * (players - 1)), []
-    for budget in (master_coach.MOST_GAMES[players], 10 * master_coach.MOST_GAMES[players]):
-        with mock.patch.dict(master_coach.MOST_GAMES, {players: budget}):
+    coach, shares = Coach(("level3",) * (players - 1)), []
+    for budget in (judging.MOST_GAMES[players], 10 * judging.MOST_GAMES[players]):
+        with mock.patch.dict(judging.MOST_GAMES, {players: budget}):
             worse = [coach.advise(observations[row], masks[row]).clearly_worse for row in chosen]
         shares.append(f"{np.mean([not actions for actions in worse]):.0%}")
     return [str(players), *shares]

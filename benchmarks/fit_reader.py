@@ -14,7 +14,7 @@ from timing import benchmark_parser
 from fourkind_agents import load_agent
 from fourkind_agents.coach.reading import KNOWN_BOTS, features_of, run_network
 from fourkind_env.layout import HAND_SIZE, MAX_REACH, NUM_RANKS, Observations
-from fourkind_env.model.positions import hand_probabilities
+from fourkind_env.observations import hand_probabilities
 
 OBSERVERS = ("random", "greedy", "blocker", "level2", "master")
 TABLES = {2: 1024, 3: 448, 4: 320}  # for each observer and line-up, by table size

@@ -15,7 +15,7 @@ from timing import Target, Workload, benchmark_parser, in_turns, judge, rate_of,
 
 from fourkind_agents import run_arena
 from fourkind_agents.training import exploit, train
-from fourkind_agents.training.graphs import Graphed
+from fourkind_agents.training.cuda_graphs import Graphed
 from fourkind_env.selfplay import SelfPlayEnv
 
 STEPS = 100

@@ -1,22 +1,22 @@
 """Each thing that users call, small and large: envs, adapters, rivals, measures and commands.
 
-The learner makes random legal moves, which are worked out beforehand. Every side of a target is
-timed in the same round.
+It prints the table of docs/performance.md. Every side of a target is timed in the same round.
 """
 
-import copy
-import random
+import shutil
+import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import gymnasium
-import numpy as np
+import workloads
 from peers import open_spiel
-from stepping import COMPACT, ENV
 from timing import (
+    NOISE,
+    ROOT,
     Target,
     Workload,
     benchmark_parser,
@@ -25,136 +25,123 @@ from timing import (
     rate_of,
     ratios,
     run_fourkind,
+    run_python,
     seconds_of,
 )
+from workloads import COMPACT, ENV, many_tables, one_table
 
 import fourkind_env.openspiel  # noqa: F401  (It registers the game.)
 from fourkind_agents import run_arena, score
 from fourkind_agents.cli import COMMANDS
-from fourkind_agents.training import FourKindVecEnv
-from fourkind_env import aec
-from fourkind_env.selfplay import SelfPlayEnv
 
 RIVALS = ("greedy", "style:any", "master", "legend", "level3", "champion")
-LARGE = 1_024
 AT_LEAST = {  # the first one's speed, over the second's
-    (f"FourKindVecEnv, {LARGE} tables", f"against greedy, {LARGE} tables"): 0.5,
+    ("FourKindVecEnv, 1,024 tables", "against greedy, 1,024 tables"): 0.5,
     ("against champion, one table", "against master, one table"): 0.4,
-    (f"against champion, {LARGE} tables", f"against master, {LARGE} tables"): 0.25,
+    ("against champion, 1,024 tables", "against master, 1,024 tables"): 0.25,
     ("against level3, one table", "against master, one table"): 0.7,
     ("against master, one table", "against greedy, one table"): 0.3,
     ("OpenSpiel", "OpenSpiel's gin rummy"): 1,
 }
-
-
-def any_legal(masks: Any, rng: np.random.Generator) -> Any:
-    return (masks * (1 + rng.random(masks.shape))).argmax(axis=-1)
-
-
-def one_table(name: str, opponents: str, steps: int) -> Workload:
-    env, rng = gymnasium.make(name, opponents=opponents), np.random.default_rng(0)
-    script: list[int] = []
-
-    def run() -> int:
-        _, info = env.reset(seed=0)
-        for step in range(steps):
-            if step == len(script):
-                script.append(int(any_legal(info["action_mask"], rng)))
-            _, _, terminated, truncated, info = env.step(script[step])
-            if terminated or truncated:
-                _, info = env.reset()
-        return steps
-
-    return run
-
-
-def many_tables(envs: Any, steps: int) -> Workload:
-    """A vector env of ours, or Stable-Baselines3's. Each run begins at the same seed."""
-    rng, script, is_sb3 = np.random.default_rng(0), list[Any](), isinstance(envs, FourKindVecEnv)
-    if is_sb3:
-        envs.seed(0)
-    first = envs.reset() if is_sb3 else envs.reset(seed=0)[1]
-    native = envs._envs if is_sb3 else envs
-    masks, tables = envs.action_masks() if is_sb3 else first["action_mask"], native.tables
-
-    def run() -> int:
-        native.tables, legal = copy.deepcopy(tables), masks
-        for step in range(steps):
-            if step == len(script):
-                script.append(any_legal(legal, rng))
-            info = envs.step(script[step])[-1]
-            legal = envs.action_masks() if is_sb3 else info["action_mask"]
-        return steps * int(envs.num_envs)
-
-    return run
-
-
-def pettingzoo(steps: int) -> Workload:
-    env: Any = aec.env()
-
-    def run() -> int:
-        rng = random.Random(0)
-        env.reset(seed=0)
-        for _ in range(steps):
-            seen, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                env.reset()
-            else:
-                env.step(rng.choice(seen["action_mask"].nonzero()[0]))
-        return steps
-
-    return run
+AT_MOST = {  # the first one's time, over the second's
+    ("play.py's first question", "importing numba and Gymnasium"): 2,
+    ("score of a run", "a quick run"): 1.5,
+}
+FIRST_STEP = """import gymnasium
+env = gymnasium.make("fourkind_env:FourKindCompact-v0")
+env.reset(seed=0)
+env.step(0)"""
 
 
 def engines(scale: float) -> dict[str, Workload]:
-    few, many = max(1, round(10_000 * scale)), max(1, round(150 * scale))
-    sides = {"FourKind-v0, one table": one_table(ENV, "greedy", few)}
+    few, many, games = (max(1, round(count * scale)) for count in (10_000, 200, 30))
+    sides = {"FourKind-v0, one table": one_table(ENV, few)}
     for rival in RIVALS:
-        envs = gymnasium.make_vec(COMPACT, LARGE, opponents=rival)
-        sides[f"against {rival}, one table"] = one_table(COMPACT, rival, few)
-        sides[f"against {rival}, {LARGE} tables"] = many_tables(envs, many)
-    for count in (8, LARGE):
-        sides[f"FourKind-v0, {count} tables"] = many_tables(gymnasium.make_vec(ENV, count), many)
-        sides[f"SelfPlayEnv, {count} tables"] = many_tables(SelfPlayEnv(count, compact=True), many)
-        adapter = FourKindVecEnv(count, compact=True)
-        sides[f"FourKindVecEnv, {count} tables"] = many_tables(adapter, many)
-    games = max(1, round(30 * scale))
+        sides[f"against {rival}, one table"] = one_table(COMPACT, few, rival)
+        sides[f"against {rival}, 1,024 tables"] = many_tables(1024, many, COMPACT, opponents=rival)
+    for count, steps in ((8, few // 4 + 1), (1024, many)):
+        sides[f"FourKind-v0, {count:,} tables"] = many_tables(count, steps)
+        sides[f"SelfPlayEnv, {count:,} tables"] = workloads.self_play(count, steps)
+        sides[f"FourKindVecEnv, {count:,} tables"] = workloads.sb3_tables(count, steps)
     return sides | {
-        "PettingZoo": pettingzoo(few),
+        "PettingZoo": workloads.pettingzoo(few),
         "OpenSpiel": open_spiel(games, "fourkind"),
         "OpenSpiel's gin rummy": open_spiel(games),
     }
 
 
-def seconds_of_measures(folder: Path, quick: bool) -> list[Target]:
+def measures(folder: Path, quick: bool) -> dict[str, Callable[[], float]]:
+    """What is timed in seconds. The commands are whole processes."""
     command = partial(run_fourkind, cwd=folder)
-    calls: dict[str, Any] = {}
+    calls: dict[str, Callable[[], object]] = {}
     for games in (4,) if quick else (200, 20_000):
         calls[f"arena, {games:,} games"] = partial(run_arena, ["master", "blocker"], games=games)
-        calls[f"score, {games:,} games"] = partial(score, "blocker", games=games)
-    for games in () if quick else (2, 20):
-        flags = "--games", games, "--seed", 0, "--max-rounds", 30, "--save-games", games
-        command("arena", "counter", "greedy", *flags)
-        calls[f"report, {games} games"] = partial(command, "report", games)
-    for record in sorted(folder.glob("2/*.json"))[:1]:
-        calls["a review"] = partial(command, "replay", record, "--review", "--json")
-    calls |= {f"{it} --help": partial(command, it, "--help") for it in list(COMMANDS)[quick * -1 :]}
-    return [Target(f"{name}, seconds", [seconds_of(call)()]) for name, call in calls.items()]
+        calls[f"score, {games:,} games a rival"] = partial(score, "blocker", games=games)
+    command("arena", "counter", "greedy", "--seed", 0, "--games", 20, "--save-games", "games")
+    record = min(
+        folder.glob("games/*.json"), key=lambda it: it.stat().st_size if quick else it.name
+    )
+    calls["a review"] = partial(command, "replay", record, "--review", "--json")
+
+    def report(games: int) -> None:
+        with tempfile.TemporaryDirectory() as unjudged:
+            for path in sorted(folder.glob("games/*.json"))[:games]:
+                shutil.copy(path, unjudged)
+            command("report", unjudged)
+
+    calls["importing numba and Gymnasium"] = partial(run_python, "-c", "import numba, gymnasium")
+    if not quick:
+        calls |= {f"report, {games} games": partial(report, games) for games in (2, 20)}
+        calls["a quick run"] = partial(command, "train", "--recipe", "quick")
+        calls["score of a run"] = partial(command, "score", "runs/1")
+        calls |= {f"{name} --help": partial(command, name, "--help") for name in COMMANDS}
+        calls["a first step, with nothing compiled"] = compile_afresh
+    timed = {name: seconds_of(call) for name, call in calls.items()}
+    return timed | {"play.py's first question": seconds_to_first_question}
+
+
+def compile_afresh() -> None:
+    with tempfile.TemporaryDirectory() as empty_cache:
+        run_python("-c", FIRST_STEP, NUMBA_CACHE_DIR=empty_cache)
+
+
+def seconds_to_first_question() -> float:
+    """The computer has the first turn, so this includes loading a bot and asking it."""
+    start = time.perf_counter()
+    command = [sys.executable, str(ROOT / "play.py"), "--first", "2", "--seed", "0"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as game:
+        next(line for line in game.stdout or () if line.rstrip().endswith(b"?"))
+        seconds = time.perf_counter() - start
+        game.communicate()
+    return seconds
 
 
 def main() -> int:
     quick = benchmark_parser(__doc__).parse_args().quick
     sides = {name: rate_of(it) for name, it in engines(0.001 if quick else 1).items()}
-    rates = in_turns(sides, rounds=1 if quick else 5)
-    targets = [
-        Target(f"{name}, 1,000 steps a second", ratios(it, [1e3] * len(it)))
-        for name, it in rates.items()
-    ]
+    rates = in_turns(sides, 1 if quick else 15)
     with tempfile.TemporaryDirectory() as folder:
-        targets += seconds_of_measures(Path(folder), quick)
+        seconds = in_turns(measures(Path(folder), quick), 1 if quick else 3, warm_up=not quick)
+    targets = [
+        Target(f"{name}, 1,000 steps a second", [rate / 1e3 for rate in by_round])
+        for name, by_round in rates.items()
+    ]
+    targets += [Target(f"{name}, seconds", by_round) for name, by_round in seconds.items()]
     targets += [
-        Target(" to ".join(pair), ratios(*(rates[name] for name in pair)), at_least=least)
-        for pair, least in AT_LEAST.items()
+        Target(
+            f"{ours} beside {other}", ratios(rates[ours], rates[other]), at_least=least, room=NOISE
+        )
+        for (ours, other), least in AT_LEAST.items()
+    ]
+    targets += [
+        Target(
+            f"{ours} beside {other}",
+            ratios(seconds[ours], seconds[other]),
+            at_most=most,
+            room=NOISE,
+        )
+        for (ours, other), most in AT_MOST.items()
+        if ours in seconds
     ]
     return judge(targets, quick)
 

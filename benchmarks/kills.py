@@ -10,7 +10,7 @@ from pathlib import Path
 
 from timing import benchmark_parser
 
-from fourkind_agents.networks.policy_file import load_policy
+from fourkind_agents.bots.networks import load_policy
 
 KILLS = 20
 # Saving after every tiny rollout makes it likely that a kill lands in the middle of a write.

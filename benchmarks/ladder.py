@@ -6,8 +6,7 @@ Each table size takes about three minutes. Nothing is timed, so the machine may 
 import sys
 from pathlib import Path
 
-from report import print_table
-from timing import Target, judge, parse_table_sizes
+from timing import Target, judge, parse_table_sizes, print_table
 
 from fourkind_agents import load_agent, run_arena, score
 from fourkind_agents.cli.common import points

@@ -3,9 +3,8 @@
 import sys
 
 import numpy as np
-from report import print_table
-from stepping import COMPACT, many_tables
-from timing import Target, benchmark_parser, in_turns, judge, rate_of, ratios
+from timing import NOISE, Target, benchmark_parser, in_turns, judge, print_table, rate_of, ratios
+from workloads import COMPACT, many_tables
 
 from fourkind_agents import run_arena
 
@@ -25,8 +24,8 @@ def speed_targets(quick: bool) -> list[Target]:
     pool_cost = ratios(1 / np.array(rates["pool"]), seconds_alone)
     against_blocker = ratios(rates["style:any"], rates["blocker"])
     return [
-        Target("steps against style:any, to blocker", against_blocker, at_least=0.8),
-        Target("time of a pool's step, to its members' mean", pool_cost, at_most=1.1),
+        Target("steps against style:any, to blocker", against_blocker, at_least=0.8, room=NOISE),
+        Target("time of a pool's step, to its members' mean", pool_cost, at_most=1.1, room=NOISE),
     ]
 
 

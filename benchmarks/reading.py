@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 from fit_reader import OBSERVERS, real_hands
-from report import print_table
-from timing import benchmark_parser
+from timing import benchmark_parser, print_table
 
 from fourkind_agents import hand_chances
 from fourkind_env.layout import HAND_SIZE, HELD, MAX_REACH, NUM_RANKS, SHOWN, rank_rows
-from fourkind_env.model.positions import hand_probabilities
+from fourkind_env.observations import hand_probabilities
 
 KNOWN_RIVALS = ("master", "champion", "level1", "greedy", "blocker")
 UNMET_RIVALS = ("style:clinger", "style:picker")

@@ -10,12 +10,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from report import print_table
 from timing import (
     Target,
     in_turns,
     judge,
     parse_table_sizes,
+    print_table,
     ratios,
     run_fourkind,
     with_spread,

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from coaching import long_game
 from timing import Target, benchmark_parser, judge
+from workloads import long_game
 
 from fourkind_env.records import serialize_record
 
@@ -120,7 +120,7 @@ def served() -> Iterator[int]:
 def main() -> int:
     quick = benchmark_parser(__doc__).parse_args().quick
     load = QUICK if quick else FULL
-    record = serialize_record(long_game(2)) if load.reviewers else b""
+    record = serialize_record(long_game(2, 40)) if load.reviewers else b""
     with served() as port:
         warm_up = load._replace(players=15, pace=0.2, seconds=1, reviewers=min(1, load.reviewers))
         asyncio.run(run_round(port, record, warm_up))

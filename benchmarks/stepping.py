@@ -1,138 +1,214 @@
-"""Workloads that step environments through their public interfaces.
+"""``make bench``: the speed of stepping, beside other environments, and its memory.
 
-A step is one decision of the first seat, with its observation, its mask and the rivals' replies.
-Actions are worked out beforehand and replayed under the same seed, so only the environment is
-timed. In ours the learner plays as ``greedy`` does.
+It prints the tables of docs/performance.md. The exit status is 1 if a target is missed.
 """
 
-import copy
-from typing import Any
+import contextlib
+import os
+import sys
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
-from timing import Workload
+import psutil
+import workloads
+from timing import (
+    NOISE,
+    Target,
+    Workload,
+    benchmark_parser,
+    in_turns,
+    judge,
+    print_table,
+    rate_elsewhere,
+    rate_of,
+    ratios,
+    with_spread,
+)
 
-from fourkind_agents import load_agent
-from fourkind_env import compact
-from fourkind_env.layout import OBSERVATION_SIZE, Actions, Masks, Observations
-from fourkind_env.selfplay import SelfPlayEnv
+from fourkind_env.engine.table import TABLE
 
-ENV = "fourkind_env:FourKind-v0"
-COMPACT = "fourkind_env:FourKindCompact-v0"
-_SETTLING = 60  # steps, after which the tables no longer move in time with each other
+ONE, ONE_COMPACT = "one table", "one compact table"
+MANY, MANY_COMPACT = "1,024 tables", "1,024 compact tables"
+SELF_PLAY = "1,024 compact self-play tables"
+MOVE_VALUES, ENGINE, WRITING = "move_values", "the engine alone", "only writing the observations"
+CARTPOLE, CARTPOLES = "CartPole-v1", "1,024 CartPoles"
+OPEN_SPIEL, RLCARD, PGX = "OpenSpiel gin_rummy", "RLCard gin-rummy", "1,024 Pgx leduc_holdem"
 
-
-def _translate(name: str, actions: Actions, observations: Observations, masks: Masks) -> Actions:
-    """``FourKind-v0``'s actions as this environment names them."""
-    if name == ENV:
-        return actions
-    return np.asarray((compact.encode(observations, masks)[2] == actions[:, None]).argmax(axis=1))
-
-
-def _replay(env: gymnasium.Env[Any, Any], actions: list[int]) -> Workload:
-    def run() -> int:
-        env.reset(seed=0)
-        for action in actions:
-            _, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                env.reset()
-        return len(actions)
-
-    return run
-
-
-def one_table(name: str = ENV, steps: int = 40_000) -> Workload:
-    env, learner = gymnasium.make(ENV, on_illegal="raise"), load_agent("greedy", 0)
-    observation, info = env.reset(seed=0)
-    actions = []
-    for _ in range(steps):
-        position = observation[None], info["action_mask"][None]
-        action = learner.act(*position)
-        actions.append(int(_translate(name, action, *position)[0]))
-        observation, _, terminated, truncated, info = env.step(action[0])
-        if terminated or truncated:
-            observation, info = env.reset()
-    return _replay(gymnasium.make(name, on_illegal="raise"), actions)
+PEERS = {
+    OPEN_SPIEL: "peers:open_spiel",
+    RLCARD: "peers:rlcard_gin_rummy",
+    PGX: "peers:pgx_leduc",
+}
+CHARTED = (ONE, CARTPOLE, OPEN_SPIEL, RLCARD, MANY, CARTPOLES, SELF_PLAY, PGX)
 
 
-def one_cartpole(steps: int = 40_000) -> Workload:
-    actions = np.random.default_rng(0).integers(2, size=steps).tolist()
-    return _replay(gymnasium.make("CartPole-v1"), actions)
+class Comparison(NamedTuple):
+    ours: str
+    other: str
+    least_ratio: float
 
 
-def many_tables(
-    count: int = 1024, steps: int = 1000, name: str = ENV, **arguments: Any
-) -> Workload:
-    """The vector env. A step that only resets its table is timed, but not counted."""
-    envs, learner = gymnasium.make_vec(ENV, count, **arguments), load_agent("greedy", 0)
-    observations, info = envs.reset(seed=0)
-    timed = gymnasium.make_vec(name, count, **arguments)
-    timed.reset(seed=0)
-    script: list[Any] = []
-    decisions, ended = 0, np.zeros(count, dtype=bool)
-    for step in range(-_SETTLING, steps):
-        if step == 0:
-            start, script, decisions = copy.deepcopy(timed), [], 0
-        actions = learner.act(observations, info["action_mask"])
-        script.append(_translate(name, actions, observations, info["action_mask"]))
-        if step < 0:
-            timed.step(script[-1])
-        decisions += count - int(ended.sum())
-        observations, _, terminated, truncated, info = envs.step(actions)
-        ended = terminated | truncated
-    return _replay_from(start, script, decisions)
+COMPARISONS = [
+    Comparison(ONE, CARTPOLE, 1.5),
+    Comparison(ONE, OPEN_SPIEL, 5),
+    Comparison(ONE, RLCARD, 10),
+    Comparison(ONE_COMPACT, CARTPOLE, 3),
+    Comparison(MANY, CARTPOLES, 0.4),
+    Comparison(SELF_PLAY, PGX, 3),
+    # A smaller view is no cheaper to write, so this only guards against getting slower.
+    Comparison(MANY_COMPACT, MANY, 0.7),
+    # Self-play also shows the second seat its positions, so this is as many observations a second.
+    Comparison(SELF_PLAY, MANY_COMPACT, 0.5),
+    Comparison(MOVE_VALUES, ENGINE, 0.5),
+]
+
+Rates = dict[str, list[float]]  # each side's steps a second, in each round
 
 
-def self_play(count: int = 1024, steps: int = 1000) -> Workload:
-    """``SelfPlayEnv`` in the compact view. The second seat's moves are timed, but not counted."""
-    raw, learner, script = SelfPlayEnv(count), load_agent("greedy", 0), []
-    observations, info = raw.reset(seed=0)
-    decisions = []
-    for _ in range(_SETTLING + steps):
-        decisions.append(int((info["seat"] == 0).sum()))
-        actions = learner.act(observations, info["action_mask"])
-        script.append(_translate(COMPACT, actions, observations, info["action_mask"]))
-        observations, *_, info = raw.step(actions)
-    start = SelfPlayEnv(count, compact=True)
-    start.reset(seed=0)
-    for actions in script[:_SETTLING]:
-        start.step(actions)
-    return _replay_from(start, script[_SETTLING:], sum(decisions[_SETTLING:]))
+def local_workloads(quick: bool) -> dict[str, Workload]:
+    def sized(full: int) -> int:
+        return 2 if quick else full
+
+    tables = 16 if quick else 1024
+    return {
+        ONE: workloads.one_table(steps=sized(40_000)),
+        ONE_COMPACT: workloads.one_table(workloads.COMPACT, sized(40_000)),
+        CARTPOLE: workloads.one_cartpole(sized(40_000)),
+        MANY: workloads.many_tables(tables, sized(1000)),
+        MANY_COMPACT: workloads.many_tables(tables, sized(1000), workloads.COMPACT),
+        SELF_PLAY: workloads.self_play(tables, sized(1000)),
+        CARTPOLES: workloads.many_cartpoles(tables, sized(1000)),
+        WRITING: workloads.writing_observations(tables, sized(2000)),
+        MOVE_VALUES: workloads.valuing_moves(sized(64)),
+        ENGINE: workloads.engine_alone(sized(4_096)),
+    }
 
 
-def _replay_from(start: Any, script: list[Actions], decisions: int) -> Workload:
-    """Each run begins with a copy of ``start``'s tables. Copying its spaces too would be slow."""
-
-    def run() -> int:
-        again = copy.copy(start)
-        again.tables = copy.deepcopy(start.tables)
-        for actions in script:
-            _ = again.step(actions)  # Held, as a caller would, while the next arrays are made.
-        return decisions
-
-    return run
+def measure_rates(peers_python: str | None, quick: bool) -> Rates:
+    sides: dict[str, Callable[[], float]] = {
+        name: rate_of(workload) for name, workload in local_workloads(quick).items()
+    }
+    with contextlib.ExitStack() as processes:
+        if peers_python:
+            for name, maker in PEERS.items():
+                sides[name] = processes.enter_context(rate_elsewhere(maker, python=peers_python))
+        return in_turns(sides, 1 if quick else 15)
 
 
-def many_cartpoles(count: int = 1024, steps: int = 1000) -> Workload:
-    envs = gymnasium.make_vec("CartPole-v1", count, vectorization_mode="vector_entry_point")
-    script = np.random.default_rng(0).integers(2, size=(steps, count))
-    envs.reset(seed=0)
-
-    def run() -> int:
-        for actions in script:
-            _ = envs.step(actions)
-        return count * steps
-
-    return run
+def abbreviate(rate: float) -> str:
+    if rate >= 1e6:
+        return f"{rate / 1e6:.1f}M"
+    return f"{rate / 1e3:.0f}k" if rate >= 1e4 else f"{rate / 1e3:.1f}k"
 
 
-def writing_observations(count: int = 1024, steps: int = 2000) -> Workload:
-    """The physical limit: filling fresh arrays of that size, and nothing else."""
+def print_comparisons(comparisons: list[Comparison], rates: Rates) -> None:
+    rows = [
+        (
+            *(ours, abbreviate(median(rates[ours]))),
+            *(other, abbreviate(median(rates[other]))),
+            with_spread(ratios(rates[ours], rates[other])),
+        )
+        for ours, other, _ in comparisons
+    ]
+    print_table(["fourkind", "steps a second", "beside", "steps a second", "ratio"], rows)
 
-    def run() -> int:
-        for _ in range(steps):
-            observations = np.empty((count, OBSERVATION_SIZE), dtype=np.float32)
-            observations.view(np.uint8).fill(0)
-        return count * steps
 
-    return run
+def peak_bytes_per_table(count: int) -> float:
+    """From making the environment through a few steps, the returned arrays included."""
+    tracemalloc.start()
+    envs = gymnasium.make_vec(workloads.ENV, count)
+    _, info = envs.reset(seed=0)
+    for _ in range(3):
+        *_, info = _step = envs.step(info["action_mask"].argmax(axis=1))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / count
+
+
+def resident_megabytes_over(steps: int, count: int = 1024) -> tuple[float, float]:
+    """This process's memory after the first hundredth of the steps, and after all."""
+    envs, readings = gymnasium.make_vec(workloads.ENV, count), []
+    _, info = envs.reset(seed=0)
+    for _ in range(100):
+        for _ in range(-(-steps // (100 * count))):
+            *_, info = envs.step(np.argmax(info["action_mask"], axis=1))
+        readings.append(psutil.Process().memory_info().rss / 1e6)
+    return readings[0], readings[-1]
+
+
+def print_scaling(quick: bool) -> None:
+    setups = {
+        "2 players": {"num_players": 2},
+        "2 players, 2 threads": {"num_players": 2, "num_threads": 2},
+        "4 players": {"num_players": 4},
+        "4 players, 2 threads": {"num_players": 4, "num_threads": 2},
+    }
+    rows = []
+    for count in (16,) if quick else (1, 16, 256, 4096, 16_384, 65_536):
+        steps = 2 if quick else max(12, min(2000, 400_000 // count))
+        sides = {
+            name: rate_of(workloads.many_tables(count, steps, workloads.ENV, **setup))
+            for name, setup in setups.items()
+        }
+        rates = [abbreviate(median(by_round)) for by_round in in_turns(sides, 5).values()]
+        rows.append([f"{count:,}", *rates, f"{peak_bytes_per_table(count) / 1000:.1f}"])
+    print_table(["tables", *setups, "peak KB a table"], rows)
+
+
+def draw_chart(rates: Rates, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    shown = {name: median(rates[name]) for name in CHARTED if name in rates}
+    ours = {comparison.ours for comparison in COMPARISONS}
+    labels = [f"fourkind: {name}" if name in ours else name for name in shown]
+    colours = ["#1c7450" if name in ours else "#a5adb5" for name in shown]
+    figure = Figure(figsize=(8, 3.4), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    bars = axes.barh(labels, list(shown.values()), color=colours)
+    axes.bar_label(bars, [abbreviate(rate) for rate in shown.values()], padding=3)
+    axes.set(xscale="log", xlabel="steps a second (different games)")
+    axes.set_xlim(300, 5 * max(shown.values()))
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path)
+
+
+def main() -> int:
+    parser = benchmark_parser(__doc__)
+    parser.add_argument("--peers", help="a Python with peers.txt installed; else they are left out")
+    parser.add_argument("--chart", type=Path, help="where to draw the chart")
+    arguments = parser.parse_args()
+    print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n", flush=True)
+
+    early, late = resident_megabytes_over(1 if arguments.quick else 100_000_000)
+    rates = measure_rates(arguments.peers, arguments.quick)
+    comparisons = [comparison for comparison in COMPARISONS if comparison.other in rates]
+    print_comparisons(comparisons, rates)
+    print_scaling(arguments.quick)
+    if arguments.chart:
+        draw_chart(rates, arguments.chart)
+    targets = [
+        Target(
+            f"{ours} beside {other}",
+            ratios(rates[ours], rates[other]),
+            at_least=least_ratio,
+            room=NOISE,
+        )
+        for ours, other, least_ratio in comparisons
+    ]
+    targets += [
+        Target(f"{MANY} beside {WRITING}", ratios(rates[MANY], rates[WRITING])),
+        Target("bytes in a table's state", [TABLE.itemsize]),
+        Target("MB of memory after 1M steps", [early]),
+        Target("MB more after 100M steps", [late - early], at_most=5),
+    ]
+    return judge(targets, arguments.quick)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -25,9 +25,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from report import print_table
-
 ROOT = Path(__file__).resolve().parent.parent
+
+NOISE = 0.15  # the room for a ratio of two times, which an idle machine still moves so far
 
 Name = TypeVar("Name")
 Value = TypeVar("Value")
@@ -41,10 +41,15 @@ class Target(NamedTuple):
     by_round: Sequence[float]
     at_least: float = -math.inf
     at_most: float = math.inf
+    room: float = 0  # the share by which it may miss a bound before the benchmark fails
 
     @property
-    def is_met(self) -> bool:
-        return self.at_least <= statistics.median(self.by_round) <= self.at_most
+    def verdict(self) -> str:
+        median, room = statistics.median(self.by_round), self.room
+        if self.at_least <= median <= self.at_most:
+            return "met"
+        is_near = self.at_least * (1 - room) <= median <= self.at_most * (1 + room)
+        return "missed, within the noise" if is_near else "missed"
 
 
 class Finished(NamedTuple):
@@ -127,18 +132,24 @@ def with_spread(by_round: Sequence[float], digits: int = 2) -> str:
     return f"{median} ({min(by_round):,.{digits}f} to {max(by_round):,.{digits}f})"
 
 
+def print_table(heading: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    """Print a table in the form that the docs use."""
+    heading = list(heading)
+    for row in (heading, ["---"] * len(heading), *rows):
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
+
+
 def judge(targets: Sequence[Target], quick: bool = False) -> int:
     """Print the figures beside their targets. Return the exit status: 1 if any is missed."""
     rows = []
     for target in targets:
         bounds = {"at least": target.at_least, "at most": target.at_most}
         wanted = [f"{words} {bound:g}" for words, bound in bounds.items() if math.isfinite(bound)]
-        verdict = "met" if target.is_met else "missed"
-        if quick or not wanted:
-            verdict = ""
+        verdict = target.verdict if wanted and not quick else ""
         rows.append([target.name, with_spread(target.by_round), ", ".join(wanted), verdict])
     print_table(["measure", "median (lowest to highest)", "target", "verdict"], rows)
-    return 0 if quick or all(target.is_met for target in targets) else 1
+    return int(not quick and any(target.verdict == "missed" for target in targets))
 
 
 def run_python(*words: object, cwd: Path | None = None, **variables: str) -> Finished:

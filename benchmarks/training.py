@@ -13,13 +13,13 @@ from statistics import fmean
 from typing import Any
 from unittest import mock
 
-from report import print_table
 from timing import (
     Finished,
     Target,
     benchmark_parser,
     in_turns,
     judge,
+    print_table,
     ratios,
     run_fourkind,
     with_spread,

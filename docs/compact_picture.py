@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fourkind_env import Game, compact
-from fourkind_env.drawing.table import picture_of
+from fourkind_env.cards import rank_name
+from fourkind_env.drawing import picture_of
+from fourkind_env.game import Scene
 from fourkind_env.layout import DISCARD
-from fourkind_env.model.cards import rank_name
-from fourkind_env.model.move import Scene
 
 COLUMNS = (
     *(f"held {n}" for n in "1234"),

@@ -13,7 +13,7 @@ from fourkind_agents.playing.controller import GameSeries
 from fourkind_agents.playing.game_pages import GameOptions, GamePage
 from fourkind_agents.playing.presenter import Presenter
 from fourkind_agents.playing.window import DESIGN, Window
-from fourkind_env.drawing.table import Screen
+from fourkind_env.drawing import Screen
 
 
 def save(series: GameSeries, moves: int, keys: str, path: str) -> None:

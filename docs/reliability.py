@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_agents import load_agent, win_chances
-from fourkind_env.support.plots import save_plot
+from fourkind_agents.exports import save_plot
 
 GAMES, SEED, WELL_FILLED = 40_000, 2026, 0.005  # the last is a share of all positions
 

@@ -16,8 +16,8 @@ from .support.errors import AgentError, IllegalMove, InputError
 
 if TYPE_CHECKING:
     from . import compact
-    from .model.cards import Card, Rank, Suit
-    from .model.game import Game
+    from .cards import Card, Rank, Suit
+    from .game import Game
     from .records import load_record
 
 __all__ = [
@@ -36,10 +36,10 @@ __all__ = [
 
 _MODULES = ("aec", "compact", "openspiel", "selfplay", "wrappers")
 _DEFINED_IN = {
-    "Card": ".model.cards",
-    "Game": ".model.game",
-    "Rank": ".model.cards",
-    "Suit": ".model.cards",
+    "Card": ".cards",
+    "Game": ".game",
+    "Rank": ".cards",
+    "Suit": ".cards",
     "load_record": ".records",
 }
 

@@ -8,10 +8,9 @@ from gymnasium.error import ResetNeeded
 
 from . import compact as compact_view
 from .batch.tables import Tables
-from .common import EMPTY_FINAL_INFO, ForfeitWarner, spaces_for
-from .drawing.renderer import RENDER_METADATA, Frame, Renderer
+from .env import EMPTY_FINAL_INFO, RENDER_METADATA, ForfeitWarner, Frame, Renderer, spaces_for
+from .game import Game, checked_action
 from .layout import MAX_DRAW_PILE, NUM_RANKS, Observations, upper_bounds
-from .model.game import Game, checked_action
 from .support.errors import require_extra
 
 require_extra("pettingzoo", "pettingzoo")

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from .engine import compact, kernels
 from .engine.simd import LANES
+from .game import checked_players
 from .layout import NUM_RANKS, Actions, Masks, Observations
-from .model.game import checked_players
-from .model.positions import checked_batch, require_possible, table_sizes
+from .observations import checked_batch, require_possible, table_sizes
 from .support.errors import InputError
 
 __all__ = ["action_space", "encode", "observation_space"]

@@ -1,22 +1,135 @@
-"""One table as a Gymnasium environment: ``FourKind-v0`` and ``FourKindCompact-v0``."""
+"""One table as a Gymnasium environment, and what the other environments share with it."""
 
-from typing import Any, ClassVar, SupportsIndex
+import traceback
+import warnings
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeAlias
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
+from . import compact
 from .batch.opponents import Opponents
 from .batch.tables import Tables
-from .common import EMPTY_FINAL_INFO, ForfeitWarner, portable_spec, spaces_for
-from .drawing.renderer import RENDER_METADATA, Frame, Renderer
-from .engine.episode import LEARNER
-from .engine.status import CALLER, CUT_OFF, FORFEITED
-from .layout import Masks, Observations
-from .model.game import Game, checked_action
+from .engine.episode import CALLER, CUT_OFF, FORFEITED
+from .engine.table import NOBODY
+from .game import Game, Scene, checked_action
+from .layout import NUM_ACTIONS, OWN_SEAT, Masks, Observations, upper_bounds
+from .support.errors import InputError, require_pygame
+from .support.text import quoted
+
+Spaces = tuple[spaces.Space[Any], spaces.Discrete[np.int64]]
+
+# What the compact environments' info has until the last step of an episode.
+EMPTY_FINAL_INFO = {"winner": NOBODY, "is_success": False, "illegal_action": False}
 
 
-class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
+def spaces_for(num_players: int, is_compact: bool) -> Spaces:
+    """The observation space and the action space."""
+    if is_compact:
+        return compact.observation_space(num_players), compact.action_space(num_players)
+    return spaces.Box(0, upper_bounds(), dtype=np.float32), spaces.Discrete(NUM_ACTIONS)
+
+
+class ForfeitWarner:
+    """Warns, once, of a learner that ignores masks. If ``strict``, there are none."""
+
+    def __init__(self, on_illegal: str) -> None:
+        if on_illegal not in ("forfeit", "raise"):
+            raise InputError(f"on_illegal must be 'forfeit' or 'raise', not {quoted(on_illegal)}")
+        self.strict = on_illegal == "raise"
+        self.warns = True
+
+    def add(self, games: int) -> None:
+        if not (games and self.warns):
+            return
+        # Gymnasium's and SB3's checkers step at random on purpose.
+        callers = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None))
+        if not any(str(module).endswith(".env_checker") for module in callers):
+            self.warns = False
+            warnings.warn(
+                "a game was forfeited by an action that the mask forbids. Choose among "
+                "info['action_mask']; in Stable-Baselines3, use sb3-contrib's MaskablePPO and its "
+                "evaluate_policy and MaskableEvalCallback, since SB3's own ignore masks",
+                stacklevel=1,
+            )
+
+
+class OnTables:
+    """What a Gymnasium environment of ours keeps in step with its ``tables``."""
+
+    tables: Tables
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """Gymnasium fills it with the arguments and copies it, so it must hold no live model."""
+        return getattr(self, "_spec", None)
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        if spec and spec.kwargs.get("opponents") is (lineup := self.tables.lineup_at(0)).given:
+            spec.kwargs = spec.kwargs | {"opponents": lineup.picklable}
+        self._spec = spec
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """A generator that is assigned to this decides the deals from then on."""
+        return super().np_random  # type: ignore[misc,no-any-return]
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self.tables.use_generator(value)
+        self._np_random: np.random.Generator | None = value
+        self._np_random_seed: int | None = -1
+
+
+if TYPE_CHECKING:
+    from .drawing import Screen
+
+Frame: TypeAlias = str | NDArray[np.uint8] | None
+
+RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
+
+
+class Renderer:
+    """Shows a game as one seat sees it. It imports pygame only when a picture is first needed."""
+
+    def __init__(self, mode: str | None) -> None:
+        if mode is not None and mode not in RENDER_METADATA["render_modes"]:
+            modes = ", ".join(RENDER_METADATA["render_modes"])
+            raise InputError(f"unknown render_mode {quoted(mode)}: the modes are {modes}")
+        self._mode = mode
+        self._screen: Screen | None = None
+
+    def render(self, game: Game, seat: int) -> Frame:
+        if self._mode is None:
+            gymnasium.logger.warn("render() does nothing without a render_mode")
+            return None
+        scene = Scene.of(game, seat)
+        if self._mode == "ansi":
+            return scene.as_text()
+        require_pygame()
+        from . import drawing
+
+        if self._mode == "rgb_array":
+            return drawing.picture_of(scene)
+        self._screen = self._screen or drawing.Screen()
+        self._screen.show(scene, RENDER_METADATA["render_fps"])
+        return None
+
+    def close(self) -> None:
+        if self._screen is not None:
+            self._screen.close()
+            self._screen = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The state for a copy, which opens a window of its own."""
+        return {**vars(self), "_screen": None}
+
+
+class FourKindEnv(OnTables, gymnasium.Env[Observations, SupportsIndex]):
     """First to four of a kind, played from seat 0.
 
     ## Description
@@ -68,7 +181,6 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
 
     metadata = RENDER_METADATA
     compact: ClassVar[bool] = False
-    spec = portable_spec
 
     def __init__(
         self,
@@ -103,16 +215,6 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
 
     opponents = property(lambda self: self.tables.lineup_at(0).given, set_opponents)
 
-    @property
-    def np_random(self) -> np.random.Generator:
-        """A generator that is assigned to this decides the deals from then on."""
-        return super().np_random
-
-    @np_random.setter
-    def np_random(self, value: np.random.Generator) -> None:
-        self.tables.use_generator(value)
-        self._np_random, self._np_random_seed = value, -1
-
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
@@ -145,7 +247,7 @@ class FourKindEnv(gymnasium.Env[Observations, SupportsIndex]):
         return self.tables.mask_at(0)
 
     def render(self) -> Frame:
-        return self._renderer.render(self.game, LEARNER)
+        return self._renderer.render(self.game, OWN_SEAT)
 
     def close(self) -> None:
         self.tables.end_games()

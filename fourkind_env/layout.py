@@ -51,6 +51,7 @@ DECK_SIZE: Final = NUM_RANKS * NUM_SUITS
 HAND_SIZE: Final = 4
 MAX_PLAYERS: Final = 4
 MAX_REACH: Final = MAX_PLAYERS - 1
+OWN_SEAT: Final = 0  # the learner's or the person's
 MAX_DRAW_PILE: Final = DECK_SIZE - HAND_SIZE
 
 # Actions. Those between DRAW and DISCARD pick up that many cards.

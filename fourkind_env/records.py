@@ -1,36 +1,36 @@
-"""Saved games: the record, how it ended, and its file."""
+"""Saved games. Specs are kept as text only: nothing here imports or loads what a record names."""
 
 import functools
 import json
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
-from statistics import mean
 from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 from msgspec import Meta, Struct
 
-from .layout import DECK_SIZE, DRAW, HAND_SIZE, MAX_REACH
-from .model.cards import Card, distinct_cards
-from .model.game import Game, checked_players, order_draw_pile
-from .model.move import Decision, Kind, Move, play_move, repeat_move
+from .cards import Card, distinct_cards
+from .game import (
+    Decision,
+    Game,
+    Kind,
+    Move,
+    checked_players,
+    order_draw_pile,
+    play_move,
+    repeat_move,
+)
+from .layout import DECK_SIZE, DRAW, HAND_SIZE, MAX_REACH, OWN_SEAT
 from .support.documents import convert, open_document
 from .support.errors import InputError, whole_number
-from .support.files import free_paths, read_limited, write_atomically
-from .support.text import escape_controls, join_words, pluralize, quoted
-
-# `Record`: a game's deal and moves, and who made them.
-#
-# Specs are kept as text only. Nothing that handles a record imports or loads what it names.
-
+from .support.files import read_limited
+from .support.text import escape_controls, quoted
 
 MAX_NAME = 40
-PERSON = 0  # the seat
 
 
 class TakenBack(NamedTuple):
@@ -117,7 +117,7 @@ class Record:
         return [
             place
             for place, (move, game) in enumerate(zip(self.moves, self.positions(), strict=False))
-            if move.seat == PERSON and (move.kind is Kind.DISCARD or game.action_mask().sum() > 1)
+            if move.seat == OWN_SEAT and (move.kind is Kind.DISCARD or game.action_mask().sum() > 1)
         ]
 
     def last_position(self) -> Game:
@@ -148,7 +148,7 @@ def short_name(text: str) -> str:
     return escape_controls(text)[-MAX_NAME:]
 
 
-# How games ended for the first seat, and the one sentence that sums up several.
+# How a game ended for the first seat.
 
 
 class Outcome(StrEnum):
@@ -172,7 +172,7 @@ class GameResult(NamedTuple):
 def outcome_of(winner: int | None, tie: bool) -> Outcome:
     if winner is None:
         return Outcome.TIED if tie else Outcome.UNFINISHED
-    return Outcome.WON if winner == PERSON else Outcome.LOST
+    return Outcome.WON if winner == OWN_SEAT else Outcome.LOST
 
 
 def result_of(record: Record, end: Game | None = None) -> GameResult:
@@ -180,34 +180,6 @@ def result_of(record: Record, end: Game | None = None) -> GameResult:
     end = end or record.last_position()
     rounds = -(-end.turns // record.num_players)
     return GameResult(outcome_of(end.winner, record.tie), end.turns, rounds, record.had_help)
-
-
-def describe_results(results: Sequence[GameResult], alone: bool) -> str:
-    """A person's running score. Games with help are counted apart, and unfinished ones not."""
-    finished = [result for result in results if result.outcome is not Outcome.UNFINISHED]
-    helped = [result for result in finished if result.had_help]
-    unaided = [result for result in finished if not result.had_help]
-    count = _count_lone_wins if alone else _count_outcomes
-    if not helped:
-        return f"So far you have {count(unaided)}."
-    with_help = f"With hints or undo you have {count(helped)}."
-    return f"Without help you have {count(unaided)}. {with_help}" if unaided else with_help
-
-
-def _count_outcomes(results: Sequence[GameResult]) -> str:
-    counts = Counter(result.outcome for result in results)
-    shown = [Outcome.WON, Outcome.LOST]
-    if counts[Outcome.TIED]:
-        shown.append(Outcome.TIED)
-    return join_words([f"{outcome} {counts[outcome]}" for outcome in shown])
-
-
-def _count_lone_wins(results: Sequence[GameResult]) -> str:
-    turns = [result.turns for result in results if result.outcome is Outcome.WON]
-    won = f"won {pluralize(len(turns), 'game')}"
-    if len(turns) > 1:
-        return f"{won}, in {mean(turns):.1f} turns on average"
-    return f"{won}, in {pluralize(turns[0], 'turn')}" if turns else won
 
 
 # A record as versioned JSON. docs/playing.md describes every key.
@@ -444,69 +416,3 @@ def _play_stored_move(game: Game, stored: _StoredMove) -> Move:
     elif stored.reshuffle:
         raise InputError("no reshuffle is due here")
     return replace(move, seconds=stored.seconds, skipped=stored.skipped, hinted=stored.hinted)
-
-
-# The file in which a game is kept. Another program may be writing to the same one.
-
-
-class SaveProblem(NamedTuple):
-    """What went wrong with a save: it failed for a cause, or it had to go into another file."""
-
-    path: Path
-    cause: str = ""
-    new_path: Path | None = None
-
-
-class _ChangedByOthers(Exception):
-    """The file holds something that we did not put there."""
-
-
-class RecordFile:
-    """A record's file. It replaces only what it has read or written, or else takes a new name."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.is_current = False  # whether the last change has reached the disk
-        self._content: bytes | None = None
-
-    @classmethod
-    def opened(cls, path: Path) -> tuple[Self, Record]:
-        """An existing file, and the record in it."""
-        file = cls(path)
-        file._content, file.is_current = read_record(path), True
-        return file, parse_record(file._content, path)
-
-    def save(self, record: Record) -> None:
-        self.is_current = False
-        content = serialize_record(record)
-        while not self.is_current:
-            try:
-                write_atomically(self.path, content, self._require_unchanged)
-                self._content, self.is_current = content, True
-            except _ChangedByOthers:
-                self.path, self._content = next(free_paths(self.path)), None
-
-    def try_to_save(self, record: Record) -> SaveProblem | None:
-        """Save, and return what went wrong instead of raising it."""
-        path = self.path
-        try:
-            self.save(record)
-        except (OSError, InputError) as error:
-            return SaveProblem(self.path, str(getattr(error, "strerror", error)))
-        return None if self.path == path else SaveProblem(path, new_path=self.path)
-
-    def holds_the_game(self) -> bool:
-        """Whether the last change was saved, and is still on the disk."""
-        return self.is_current and self.path.is_file() and self.path.read_bytes() == self._content
-
-    def _require_unchanged(self) -> None:
-        if self.path.exists() and self.path.read_bytes() != self._content:
-            raise _ChangedByOthers
-
-
-def describe_save_problem(problem: SaveProblem) -> str:
-    if problem.new_path:
-        text = f"Another program changed {problem.path}: saving in {problem.new_path} now."
-    else:
-        text = f"This move could not be saved in {problem.path}: {problem.cause}."
-    return escape_controls(text)

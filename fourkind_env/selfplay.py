@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batch.opponents import SELF, Opponents
 from .batch.tables import StepResult
-from .engine.kernels import Indices
+from .engine.table import Indices
 from .layout import Flags, Masks
 from .support.errors import InputError, whole_number
 from .vector import BaseVectorEnv, Info, at_tables, marked, tables_on

@@ -15,14 +15,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batch.opponents import Opponents
 from .batch.tables import StepResult, Tables
-from .common import EMPTY_FINAL_INFO, ForfeitWarner, portable_spec, spaces_for
-from .drawing.renderer import RENDER_METADATA, Frame, Renderer
-from .engine.episode import LEARNER
-from .engine.kernels import Indices
-from .engine.table import NOBODY
-from .layout import Flags, Masks, Observations
+from .engine.table import NOBODY, Indices, OwnsArrays
+from .env import (
+    EMPTY_FINAL_INFO,
+    RENDER_METADATA,
+    ForfeitWarner,
+    Frame,
+    OnTables,
+    Renderer,
+    spaces_for,
+)
+from .layout import OWN_SEAT, Flags, Masks, Observations
 from .support.errors import InputError, require_extra, whole_number
-from .support.pickling import OwnsArrays
 from .support.text import join_words, quoted
 
 Info = dict[str, Any]
@@ -30,7 +34,7 @@ Seeds: TypeAlias = int | Sequence[int | None] | None
 Step = tuple[Observations, NDArray[np.float64], Flags, Flags, Info]
 
 
-class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
+class BaseVectorEnv(OnTables, OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]):
     """A batch of tables as a Gymnasium vector environment, in any of its autoreset modes.
 
     A subclass says what its infos hold.
@@ -63,16 +67,6 @@ class BaseVectorEnv(OwnsArrays, VectorEnv[Observations, ArrayLike, NDArray[Any]]
         self.single_observation_space, self.single_action_space = observations, actions
         self.observation_space = _batch_box(observations, self.num_envs)
         self.action_space = batch_space(actions, self.num_envs)
-
-    @property
-    def np_random(self) -> np.random.Generator:
-        """A generator that is assigned to this decides the deals from then on."""
-        return super().np_random
-
-    @np_random.setter
-    def np_random(self, value: np.random.Generator) -> None:
-        self.tables.use_generator(value)
-        self._np_random, self._np_random_seed = value, -1
 
     def hands(self) -> NDArray[np.int8]:
         """The true copies of each rank in every hand, shaped ``(num_envs, num_players, 13)``.
@@ -205,7 +199,6 @@ class FourKindVectorEnv(BaseVectorEnv):
 
     metadata = RENDER_METADATA
     compact: ClassVar[bool] = False
-    spec = portable_spec
 
     def __init__(
         self,
@@ -237,7 +230,7 @@ class FourKindVectorEnv(BaseVectorEnv):
         if not self.tables.in_play:
             raise ResetNeeded("call reset() before render()")
         shown = range(1 if self.render_mode == "human" else self.num_envs)
-        frames = tuple(self._renderer.render(self.tables.game(index), LEARNER) for index in shown)
+        frames = tuple(self._renderer.render(self.tables.game(index), OWN_SEAT) for index in shown)
         return None if frames[0] is None else frames
 
     def close_extras(self, **kwargs: Any) -> None:
@@ -307,7 +300,7 @@ class FourKindVectorEnv(BaseVectorEnv):
     # The infos, with each key's ``_key`` mask.
 
     def _rewards(self, result: StepResult) -> NDArray[np.float64]:
-        return result.rewards[:, LEARNER]
+        return result.rewards[:, OWN_SEAT]
 
     def _info(self, masks: Masks, tables: Flags) -> Info:
         info = {"action_mask": masks, "_action_mask": tables}
@@ -332,7 +325,7 @@ class FourKindVectorEnv(BaseVectorEnv):
         outcomes = marked(
             ended,
             winner=step.winners,
-            is_success=step.winners == LEARNER,
+            is_success=step.winners == OWN_SEAT,
             action_mask=step.last_masks,
         )
         outcomes |= marked(ended if self.compact else step.forfeited, illegal_action=step.forfeited)
@@ -341,18 +334,18 @@ class FourKindVectorEnv(BaseVectorEnv):
             usual |= {"winner": never.long() + NOBODY, "is_success": never, "illegal_action": never}
         final = marked(ended, final_obs=step.last_views[:, 0], final_info=outcomes)
         info = marked(~never, **usual) | final
-        return step.observations, step.rewards[:, LEARNER], step.terminated, step.truncated, info
+        return step.observations, step.rewards[:, OWN_SEAT], step.terminated, step.truncated, info
 
     def _outcomes(self, result: StepResult, shown: Flags | None) -> Info:
         """``Tables.final_info`` for all tables at once. A compact info has every key already."""
         done, forfeited, winners = result.done, result.forfeited, self.tables.winners
         if self.compact:
             winners = winners if shown is None else winners * shown
-            is_success = (winners == LEARNER) & done
+            is_success = (winners == OWN_SEAT) & done
             return {"winner": winners, "is_success": is_success, "illegal_action": forfeited}
         info = {}
         if np.count_nonzero(done):
-            info = marked(done, winner=winners * done, is_success=(winners == LEARNER) & done)
+            info = marked(done, winner=winners * done, is_success=(winners == OWN_SEAT) & done)
         if np.count_nonzero(forfeited):
             info |= marked(forfeited, illegal_action=forfeited)
         return info

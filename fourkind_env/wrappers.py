@@ -5,7 +5,7 @@ from typing import Any, SupportsFloat, SupportsIndex
 import gymnasium
 import numpy as np
 
-from .common import EMPTY_FINAL_INFO
+from .env import EMPTY_FINAL_INFO
 from .layout import Observations
 
 __all__ = ["DictObservation", "FixedInfo"]

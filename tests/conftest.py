@@ -54,7 +54,7 @@ def fourkind(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder, with the given answers as input."""
     from fourkind_agents import progress
     from fourkind_agents.cli import main
-    from fourkind_env.support import compiling
+    from fourkind_env.engine import compiling
 
     # What is printed must depend neither on the cache nor on the machine's speed.
     monkeypatch.setattr(compiling, "_announce_compiling", lambda: None)
@@ -75,3 +75,14 @@ def fourkind(capsys, monkeypatch, tmp_path):
         return Ran(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def cores(monkeypatch):
+    """Call it to make the machine seem to have so many cores."""
+
+    def pretend(count):
+        monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(count), raising=False)
+        monkeypatch.setattr(os, "cpu_count", lambda: count)
+
+    return pretend

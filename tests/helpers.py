@@ -9,10 +9,10 @@ import numpy as np
 
 from fourkind_agents.bots.specs import Bots
 from fourkind_agents.coach.review import review_record
-from fourkind_agents.playing.controller import GameSeries, deal_record, provider_for
+from fourkind_agents.playing.controller import Controller, deal_record
 from fourkind_env import Card, Game
-from fourkind_env.batch.heuristics import HeuristicAgent
-from fourkind_env.model.move import play_move
+from fourkind_env.batch.opponents import HeuristicAgent
+from fourkind_env.game import play_move
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -127,9 +127,7 @@ class Interrupter(FirstLegal):
 
 def recorded(deck, moves, players=2, opponent="greedy"):
     """The record of a game in which the test moves for everybody."""
-    record = deal_record(
-        provider_for(Bots()), (opponent,) * (players - 1), seed=0, deck=deck, first=0
-    )
+    record = deal_record(Bots(), (opponent,) * (players - 1), seed=0, deck=deck, first=0)
     game = record.deal()
     for move in moves.split():
         record.moves.append(play_move(game, int(move) if move.isdigit() else Card.parse(move)))
@@ -138,7 +136,7 @@ def recorded(deck, moves, players=2, opponent="greedy"):
 
 def played(*arguments, **options):
     """The Controller that goes on from such a record."""
-    return GameSeries(recorded(*arguments, **options), provider_for(Bots())).controller
+    return Controller(recorded(*arguments, **options), Bots())
 
 
 def gave_away_the_nines():
@@ -154,4 +152,4 @@ def both_blocked():
 
 
 def reviewed(record):
-    return review_record(record, provider_for(Bots()).coach_against(record.opponents))
+    return review_record(record)

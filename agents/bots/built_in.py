@@ -1,5 +1,6 @@
 """The bots that have names: the shipped networks, the levels and the named styles."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -8,26 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourkind_env import layout
 from fourkind_env.batch.agent import Agent
-from fourkind_env.batch.heuristics import ANY_STYLE, AnyStyleAgent, HeuristicAgent
+from fourkind_env.batch.opponents import ANY_STYLE, AnyStyleAgent, HeuristicAgent
 from fourkind_env.engine.heuristics import HEURISTICS
+from fourkind_env.engine.knowledge import FULL_MEMORY
+from fourkind_env.engine.networks import CompiledNetwork
 from fourkind_env.layout import (
-    AMONG_RIVALS,
     DISCARD,
-    DISCARDED,
     DRAW,
     HELD,
-    NUM_RANKS,
-    PASSED,
-    PICKED,
     REACH,
-    RECENCY_STEPS,
-    ROW_SIZE,
-    SHOWN,
-    THROWN,
-    TRACED,
-    UNACCOUNTED,
     Actions,
     Flags,
     Floats,
@@ -35,12 +26,86 @@ from fourkind_env.layout import (
     Observations,
     rank_rows,
 )
-from fourkind_env.model.positions import checked_batch, checked_observations, sure_moves
-from fourkind_env.support.compiling import kernel_decorator
+from fourkind_env.observations import (
+    checked_batch,
+    checked_observations,
+    remembered,
+    sure_moves,
+    table_sizes,
+)
 
-from .shipped import CHAMPION, GRANDMASTER, LEGEND, MASTER, Champion, Grandmaster, Legend, Master
+from .networks import Network, by_table_size, load_policy
+from .sampling import SamplingAgent
 from .solver import OPTIMAL, OptimalAgent
-from .stochastic import prefer
+
+SHIPPED = CHAMPION, MASTER, GRANDMASTER, LEGEND = ("champion", "master", "grandmaster", "legend")
+WEIGHTS = Path(__file__).with_name("weights")  # a policy file for each name and table size
+_SHARED = dict.fromkeys(["grandmaster1", "legend1"], "master1")  # Alone, it is all but perfect.
+
+
+class Weakness(NamedTuple):
+    """How a level falls short of ``master``."""
+
+    memory: int  # for how many turns it remembers what was picked up, thrown and passed over
+    temperature: float  # its logits are divided by this
+    pick_up_penalty: float  # taken off the logit of picking up
+
+
+WEAKNESSES = {
+    "level1": Weakness(memory=0, temperature=2.0, pick_up_penalty=2.0),
+    "level2": Weakness(memory=3, temperature=1.3, pick_up_penalty=0.5),
+    "level3": Weakness(memory=12, temperature=1.1, pick_up_penalty=0.0),
+    "level4": Weakness(memory=15, temperature=1.2, pick_up_penalty=0.0),
+    "level5": Weakness(memory=FULL_MEMORY, temperature=1.0, pick_up_penalty=0.0),
+}
+
+
+class Shipped(SamplingAgent):
+    """A trained bot, with a network for each table size. The levels are ``master``, weakened.
+
+    It takes a sure win, and otherwise samples. All but ``champion`` also hand over no sure loss if
+    they can help it.
+    """
+
+    takes_sure_wins = True
+
+    def __init__(self, name: str, seed: int | None = None) -> None:
+        super().__init__(name, seed)
+        self._weights, self.avoids_sure_losses = name, name != CHAMPION
+        if name in WEAKNESSES:
+            self.memory = WEAKNESSES[name].memory
+
+    def logits(self, observations: Observations) -> Floats:
+        return by_table_size(lambda size, seen: self._network(size).logits(seen), observations)
+
+    def values(self, observations: Observations) -> Floats | None:
+        observations = remembered(checked_observations(observations), self.memory)
+        if not all(self._network(it).has_values for it in set(table_sizes(observations).tolist())):
+            return None
+        return by_table_size(lambda size, seen: self._network(size).values(seen), observations)
+
+    def network_for(self, players: int) -> CompiledNetwork:
+        return shipped_network(self._weights, players).compiled
+
+    def _network(self, players: int) -> Network:
+        return shipped_network(self._weights, players)
+
+
+def shipped_file(name: str, players: int) -> Path:
+    stem = f"{name}{players}"
+    return WEIGHTS / f"{_SHARED.get(stem, stem)}.npz"
+
+
+@functools.cache
+def shipped_network(name: str, players: int) -> Network:
+    policy = load_policy(shipped_file(MASTER if name in WEAKNESSES else name, players))
+    if weakness := WEAKNESSES.get(name):
+        weight, bias = policy.weights["outputs.weight"], policy.weights["outputs.bias"]
+        weight[:-1] /= weakness.temperature  # The last output is the value.
+        bias[:-1] /= weakness.temperature
+        bias[DRAW + 1 : players] -= weakness.pick_up_penalty
+    return Network(policy)
+
 
 # Three players whose habits no member of the family of styles has. Their moves never change.
 
@@ -117,95 +182,17 @@ def _can_win(observations: Observations, masks: Masks) -> Flags:
     return np.asarray(winning.any(axis=1))
 
 
-# Levels 1 to 4: `master` with a person's weaknesses.
+# The registry.
 
 
-kernel = kernel_decorator([Path(__file__), Path(layout.__file__)])
-
-
-class Weakness(NamedTuple):
-    """How a level falls short of ``master``."""
-
-    memory: int  # for how many turns it remembers what was picked up, thrown and passed over
-    temperature: float  # its logits are divided by this
-    pick_up_penalty: float  # taken off the logit of picking up
-
-
-WEAKNESSES = {
-    "level1": Weakness(memory=0, temperature=2.0, pick_up_penalty=2.0),
-    "level2": Weakness(memory=3, temperature=1.3, pick_up_penalty=0.5),
-    "level3": Weakness(memory=12, temperature=1.1, pick_up_penalty=0.0),
-    "level4": Weakness(memory=15, temperature=1.2, pick_up_penalty=0.0),
-}
-_RECENCY_COLUMNS = (*PICKED, *THROWN, *PASSED)
-
-
-class Level(Master):
-    """A bot that forgets, judges roughly and overlooks the discard pile, but takes a sure win."""
-
-    def __init__(self, name: str, seed: int | None = None) -> None:
-        super().__init__(seed, name)
-        self._weakness = WEAKNESSES[name]
-
-    def logits(self, observations: Observations) -> Floats:
-        logits = super().logits(remembered(observations, self._weakness.memory))
-        logits /= self._weakness.temperature
-        logits[:, DRAW + 1 : DISCARD] -= self._weakness.pick_up_penalty
-        return logits
-
-    def values(self, observations: Observations) -> Floats | None:
-        return super().values(remembered(observations, self._weakness.memory))
-
-    def candidates(self, observations: Observations, masks: Masks) -> Masks:
-        known = super().candidates(remembered(observations, self._weakness.memory), masks)
-        return prefer(known, sure_moves(observations, masks)[0])
-
-    def compact_network(self, players: int) -> None:
-        return None  # It changes what the network sees, and what that says.
-
-
-def remembered(observations: Observations, turns: int) -> Observations:
-    """The positions without what happened more than so many turns ago."""
-    partial = checked_observations(observations).copy()
-    _forget(partial, turns)
-    return partial
-
-
-@kernel
-def _forget(observations: Observations, turns: int) -> None:
-    for position in range(len(observations)):
-        for rank in range(NUM_RANKS):
-            row = observations[position, rank * ROW_SIZE :]
-            for column in _RECENCY_COLUMNS:
-                row[column] *= row[column] * RECENCY_STEPS > RECENCY_STEPS - turns + 0.5
-            forgotten, row[AMONG_RIVALS], row[TRACED] = row[AMONG_RIVALS], 0, 0
-            was_thrown = False
-            for seat in range(len(SHOWN)):
-                was_thrown |= row[THROWN[seat]] > 0
-                if seat and not row[PICKED[seat]]:
-                    forgotten, row[SHOWN[seat]] = forgotten + row[SHOWN[seat]], 0
-            if not was_thrown:
-                in_sight = row[REACH[0]] + row[REACH[1]] + row[REACH[2]]
-                forgotten, row[DISCARDED] = forgotten + row[DISCARDED] - in_sight, in_sight
-            row[UNACCOUNTED] += forgotten
-
-
-# The registry of the bots that come with fourkind.
-
-
-LEVELS = (*WEAKNESSES, "level5")  # from the weakest
+LEVELS = tuple(WEAKNESSES)  # from the weakest
 LADDER = (*LEVELS, GRANDMASTER, LEGEND)  # what a person is offered, from the easiest
-DEFAULT_RIVAL = GRANDMASTER  # of a person
+DEFAULT_OPPONENT = GRANDMASTER  # of a person
 
 # What makes each name's bot from a seed.
 BUILT_IN: dict[str, Callable[[int | None], Agent]] = {
     **{name: partial(HeuristicAgent, name) for name in HEURISTICS},
-    **{name: partial(Level, name) for name in WEAKNESSES},
-    LEVELS[-1]: partial(Master, name=LEVELS[-1]),
-    CHAMPION: Champion,
-    MASTER: Master,
-    GRANDMASTER: Grandmaster,
-    LEGEND: Legend,
+    **{name: partial(Shipped, name) for name in (*LEVELS, *SHIPPED)},
     OPTIMAL: OptimalAgent,
     ANY_STYLE: AnyStyleAgent,
     **{style.name: style for style in (Hider, Clinger, Picker)},

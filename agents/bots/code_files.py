@@ -19,8 +19,8 @@ from pathlib import Path
 
 from fourkind_env.support.errors import InputError
 
-from .compat.sb3_statistics import statistics_beside
 from .entry_files import is_ignored, read_source
+from .sb3 import statistics_beside
 
 MAX_HELD_BYTES = 256 << 20  # of one file. Of a larger one, only the digest is kept.
 

@@ -6,12 +6,12 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from fourkind_env.support.text import join_words
+from fourkind_env.support.text import shorten_list
 
 MAIN_FILE = "bot.py"
 STARTER = Path(__file__).with_name("entry_starter.py")  # examples/starter.py, as it is installed
@@ -199,12 +199,6 @@ def zip_members(file: Path) -> list[str]:
 
 def relative_name(file: Path, folder: Path) -> str:
     return file.relative_to(folder).as_posix()
-
-
-def shorten_list(names: Sequence[str], most: int = _MAX_NAMED, last_word: str = "and") -> str:
-    """The first few names as a list in a sentence, with the number of the rest."""
-    rest = [f"{len(names) - most:,} more"] if len(names) > most else []
-    return join_words([*names[:most], *rest], last_word)
 
 
 def read_source(file: Path) -> str:

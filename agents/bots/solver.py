@@ -32,10 +32,10 @@ from fourkind_env.layout import (
     rank_rows,
     table_features,
 )
-from fourkind_env.model.positions import table_sizes
+from fourkind_env.observations import table_sizes
 from fourkind_env.support.errors import InputError
 
-from .stochastic import SamplingAgent
+from .sampling import SamplingAgent
 
 OPTIMAL = "optimal"
 SHAPES = ("1111", "211", "22", "31")

@@ -25,29 +25,40 @@ from typing import Any, TypeAlias
 import cloudpickle
 
 from fourkind_env.batch.agent import Agent, is_agent, name_of
-from fourkind_env.batch.heuristics import STYLE_PREFIX, StyleAgent
-from fourkind_env.batch.opponents import SELF
-from fourkind_env.engine.styles import NUM_MEMBERS
+from fourkind_env.batch.opponents import SELF, STYLE_PREFIX, StyleAgent
+from fourkind_env.engine.heuristics import NUM_MEMBERS
 from fourkind_env.records import short_name
 from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.files import REPEATED, distinct_names, numbered
 from fourkind_env.support.text import join_words, quoted
 
-from ..networks.from_torch import architecture_of, weights_of
-from ..networks.network import Network
-from ..networks.policy_file import OWN_POLICY_NAME, POLICY_NAME, Policy, load_policy
-from ..networks.weights import shipped_network
-from .built_in import BUILT_IN, LEVELS
+from .built_in import BUILT_IN, LEVELS, MASTER, SHIPPED, Shipped, shipped_network
 from .code_files import CodeFiles, files_in_earlier_fingerprints
-from .compat.factories import IsolatedAgent, call_factory, import_from, is_sb3_model, make_bot
-from .compat.import_isolation import add_current_folder_to_path, is_local, scope_of
-from .compat.sb3_models import ModelAgent
-from .compat.sb3_statistics import SavedFile, statistics_beside
-from .entry_code import BUILT_IN_EVENT, make_entry
 from .entry_files import MAIN_FILE, zip_members
-from .shipped import MASTER, SHIPPED, Shipped
+from .networks import (
+    OWN_POLICY_NAME,
+    POLICY_NAME,
+    Network,
+    Policy,
+    architecture_of,
+    load_policy,
+    weights_of,
+)
+from .sampling import NetworkAgent, SamplingAgent
+from .sb3 import ModelAgent, SavedFile, statistics_beside
 from .solver import OPTIMAL, OptimalAgent
-from .stochastic import NetworkAgent, SamplingAgent
+from .user_code import (
+    BUILT_IN_EVENT,
+    IsolatedAgent,
+    add_current_folder_to_path,
+    call_factory,
+    import_from,
+    is_local,
+    is_sb3_model,
+    make_bot,
+    make_entry,
+    scope_of,
+)
 
 # What a user may give for a bot: text, a path, a Stable-Baselines3 model, an Agent or a Bot.
 Spec: TypeAlias = Any
@@ -153,7 +164,7 @@ class Bot(ABC):
     runs_user_code = True
     source: Any = None
     lineage, steps = "", 0
-    _earlier_fingerprint = ""  # that an earlier release gave it
+    earlier_fingerprint = ""  # that an earlier release gave it
 
     def __init__(self, spec: str, given: str) -> None:
         self.spec, self.given, self.name = spec, given, spec_name(spec)
@@ -167,7 +178,7 @@ class Bot(ABC):
 
     def has_fingerprint(self, stored: str) -> bool:
         """Whether it is the bot of which this or any earlier release stored that fingerprint."""
-        return bool(stored) and stored in (self.fingerprint, self._earlier_fingerprint)
+        return bool(stored) and stored in (self.fingerprint, self.earlier_fingerprint)
 
     def load(
         self, seed: int | None = None, *, players: int | None = None, deterministic: bool = False
@@ -177,7 +188,7 @@ class Bot(ABC):
         With ``players`` it is for a table: one that cannot play there is refused at once, and any
         other can be pickled with the table.
         """
-        agent = self._make(seed, for_table=players is not None)
+        agent = self._make(seed, players)
         if isinstance(agent, OptimalAgent) and players not in (None, 1):
             raise InputError(f"'{OPTIMAL}' only plays alone, not at a table of {players}")
         inner = agent.wrapped if isinstance(agent, IsolatedAgent) else agent
@@ -195,14 +206,14 @@ class Bot(ABC):
                 return Policy(architecture, weights_of(inner.network), (players,))
         if isinstance(inner, Shipped) and inner.name in SHIPPED:
             return shipped_network(inner.name, players).policy
-        return inner.policy if isinstance(inner, NetworkAgent) else None
+        return inner.network.policy if isinstance(inner, NetworkAgent) else None
 
     def function(self) -> Callable[..., Any]:
         """The user's function that it stands for, where a run takes it as a network or a loss."""
         raise InputError(f"{quoted(self.given)} is no function: write it as module:function")
 
     @abstractmethod
-    def _make(self, seed: int | None, for_table: bool) -> Agent: ...
+    def _make(self, seed: int | None, players: int | None) -> Agent: ...
 
 
 class BuiltIn(Bot):
@@ -214,7 +225,7 @@ class BuiltIn(Bot):
         super().__init__(spec, given)
         self.fingerprint = identity_of(spec, "")
 
-    def _make(self, seed: int | None, for_table: bool) -> Agent:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
         sys.audit(BUILT_IN_EVENT, self.spec)  # for a contest's remarks
         if self.spec in BUILT_IN:
             return BUILT_IN[self.spec](seed)
@@ -237,7 +248,7 @@ class PolicyFile(Bot):
             plays = path / POLICY_NAME
             warnings.warn(f"{plays} plays; for the bot beside it, name {code}", stacklevel=1)
 
-    def _make(self, seed: int | None, for_table: bool) -> Agent:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
         return NetworkAgent(self.network, self.given, seed)
 
 
@@ -261,9 +272,9 @@ class ModelFile(Bot):
             raise InputError(f"{path} is damaged, or is not a MaskablePPO model") from error
         self._statistics = statistics
         self.fingerprint = _digest([weights, *(file.content for file in self._beside)])
-        self._earlier_fingerprint = _digest([weights])
+        self.earlier_fingerprint = _digest([weights])
 
-    def _make(self, seed: int | None, for_table: bool) -> ModelAgent:
+    def _make(self, seed: int | None, players: int | None) -> ModelAgent:
         return ModelAgent(self._file, self.given, seed, self._statistics, self._beside)
 
 
@@ -275,9 +286,9 @@ class PythonFile(Bot):
         self.files = CodeFiles(Path(spec), Path(spec).parent)
         self.fingerprint = _digest(self.files.digests.values())
         earlier = files_in_earlier_fingerprints(Path(spec))
-        self._earlier_fingerprint = _digest(self.files.digest_of(file) for file in earlier)
+        self.earlier_fingerprint = _digest(self.files.digest_of(file) for file in earlier)
 
-    def _make(self, seed: int | None, for_table: bool) -> Agent:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
         file = self.files.folder_as_read() / Path(self.spec).name
 
         def make() -> object:
@@ -290,7 +301,7 @@ class PythonFile(Bot):
                 )
             return made.bot
 
-        return make_bot(self.given, file.parent, make, seed, for_table)
+        return make_bot(self.given, file.parent, make, seed, for_table=players is not None)
 
 
 class Factory(Bot):
@@ -310,9 +321,9 @@ class Factory(Bot):
                 self._files = CodeFiles(file, self._folder)
                 own = self._function.encode() + file.read_bytes()
                 self.fingerprint = _digest([own, *list(self._files.digests.values())[1:]])
-                self._earlier_fingerprint = _digest([own])
+                self.earlier_fingerprint = _digest([own])
 
-    def _make(self, seed: int | None, for_table: bool) -> Agent:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
         folder = self._files.folder_as_read() if self._files else self._folder
 
         def make() -> object:
@@ -320,7 +331,7 @@ class Factory(Bot):
 
         if not self._names_folder:
             add_current_folder_to_path()
-        return make_bot(self.given, folder, make, seed, for_table)
+        return make_bot(self.given, folder, make, seed, for_table=players is not None)
 
     def function(self) -> Callable[..., Any]:
         folder = self._files.folder_as_read() if self._files else self._folder
@@ -345,7 +356,7 @@ class LiveModel(Bot):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"source": None}
 
-    def _make(self, seed: int | None, for_table: bool) -> Agent:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
         agent = copy.copy(self._agent)
         agent.reseed(seed)
         return agent
@@ -358,7 +369,7 @@ class LiveAgent(Bot):
         super().__init__(f"<{name_of(agent)}>", name_of(agent))
         self.source, self.fingerprint = agent, secrets.token_hex(8)
 
-    def _make(self, seed: int | None, for_table: bool) -> Agent:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
         agent: Agent = self.source
         return agent
 
@@ -386,7 +397,7 @@ class LiveFunction(Bot):
         with catch_user_errors(lambda text: InputError(f"cannot restore {self.name}: {text}")):
             return pickle.loads(self.pickled) if self.source is None else self.source  # type: ignore[no-any-return]
 
-    def _make(self, seed: int | None, for_table: bool) -> Agent:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
         raise InputError(f"{self.name} is no bot")
 
 

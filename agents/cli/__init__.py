@@ -86,7 +86,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(command: str, run: Callable[..., int | None], **flags: Any) -> int:
     from fourkind_env.support.errors import AgentError, InputError, MissingExtra
-    from fourkind_env.support.plots import drop_missing_backend
+
+    from ..exports import drop_missing_backend
 
     drop_missing_backend()
     logger, notices = logging.getLogger("fourkind"), logging.StreamHandler()

@@ -6,21 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.text import escape_controls
 
-from ..evaluation.arena import DEFAULT_GAMES, ArenaResult, Tournament, run_tournament
-from ..evaluation.ranking import Rating
-from ..evaluation.saving import DEFAULT_LIMIT, OUTCOMES, GameSaver
+from ..bots.specs import KINDS_OF_SPEC
+from ..evaluation.arena import (
+    DEFAULT_GAMES,
+    DEFAULT_LIMIT,
+    OUTCOMES,
+    ArenaResult,
+    GameSaver,
+    Tournament,
+    run_tournament,
+)
+from ..evaluation.statistics import Rating
 from ..progress import progress_bar
 from .common import (
     REGRET_NOTE,
-    SPEC_HELP,
     command_line,
     count,
     points,
     print_json,
     print_table,
     result_cells,
+    say,
     user_path,
     with_interval,
 )
@@ -28,7 +35,12 @@ from .common import (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("specs", nargs="+", metavar="SPEC", help=f"{SPEC_HELP}; three or more play a round robin")
+    add(
+        "specs",
+        nargs="+",
+        metavar="SPEC",
+        help=f"{KINDS_OF_SPEC}; three or more play a round robin",
+    )
     add("--players", type=count, default=2, metavar="N", help="seats at the table (default: 2)")
     add(
         "--games",
@@ -58,19 +70,15 @@ def run(
         raise InputError("--only and --save-limit need --save-games")
     limit = DEFAULT_LIMIT if save_limit is None else save_limit
     saver = GameSaver(save_games, only, limit) if save_games else None
-    with progress_bar() as show:
-        tournament = run_tournament(
-            **flags,
-            saver=saver,
-            on_progress=lambda done, total: show(done, total, f"{done:,} games"),
-        )
+    with progress_bar("games") as show:
+        tournament = run_tournament(**flags, saver=saver, on_progress=show)
     if json:
         print_json(asdict(tournament) | ({"saved": list(map(str, saver.saved))} if saver else {}))
         return
     _print_results(tournament)
     if saver:
         print()
-        print(escape_controls(f"Games saved in {save_games}: {len(saver.saved):,}."))
+        say(f"Games saved in {save_games}: {len(saver.saved):,}.")
         for path in saver.saved[:1]:
             print("Review one with:\n ", command_line("replay", path, "--review"))
 

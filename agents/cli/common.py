@@ -15,21 +15,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fourkind_env.support.errors import InputError, require_pygame
+from fourkind_env.support.errors import InputError, MissingExtra, require_pygame
 from fourkind_env.support.text import escape_controls, parse_count, quoted, shell_line
 
-from ..bots.specs import KINDS_OF_SPEC
 from ..evaluation.arena import ArenaResult
 from ..evaluation.statistics import Difference, Interval
+from ..exports import plot_format
 from .streams import json_stream
 
-# What several commands have in common.
-
-
 if TYPE_CHECKING:
-    from fourkind_env.drawing.table import Screen
+    from fourkind_env.drawing import Screen
 
-SPEC_HELP = KINDS_OF_SPEC
 _SCRIPTS = {"play.py", "train.py"}  # in a checkout, each for the command of its name
 
 
@@ -45,10 +41,20 @@ def user_path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises on ~nobody)
 
 
-def require_csv_suffix(path: Path) -> None:
-    """Refuse any other name after ``--csv``, so that a typo overwrites no record and no bot."""
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"the name after --csv must end in .csv, and {path} does not")
+def csv_path(text: str) -> Path:
+    """Any other suffix is refused, so that a typo overwrites no record and no bot."""
+    if (path := user_path(text)).suffix.lower() != ".csv":
+        raise argparse.ArgumentTypeError(f"the name must end in .csv, and {path} does not")
+    return path
+
+
+def plot_path(text: str) -> Path:
+    """As ``csv_path``, for a picture."""
+    try:
+        plot_format(path := user_path(text))
+    except (InputError, MissingExtra) as error:
+        raise argparse.ArgumentTypeError(error) from error
+    return path
 
 
 @contextlib.contextmanager
@@ -56,7 +62,7 @@ def open_screen() -> Iterator["Screen"]:
     """The screen for ``--gui``, or a one-line reason why there is none."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     require_pygame()
-    from fourkind_env.drawing.table import Screen, require_display
+    from fourkind_env.drawing import Screen, require_display
 
     from ..playing.window import DESIGN
 
@@ -67,6 +73,11 @@ def open_screen() -> Iterator["Screen"]:
 
 def given_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
+
+
+def say(*lines: str) -> None:
+    """Print lines that may hold users' text."""
+    print(*map(escape_controls, lines), sep="\n", flush=True)
 
 
 def print_json(document: object) -> None:
@@ -145,7 +156,7 @@ def print_differences(differences: Mapping[str, Sequence[Difference]], in_turns:
         print_table(rows)
     for measure, listed in differences.items():
         for each in listed:
-            print(escape_controls(f"{measure}, {each.describe()}."))
+            say(f"{measure}, {each.describe()}.")
 
 
 def with_interval(value: float, interval: Interval | None, style: str) -> str:

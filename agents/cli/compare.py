@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.support.plots import plot_format, save_plot
-
 from ..evaluation.compare import Comparison, Mean, Summary
+from ..exports import save_plot
 from .common import (
+    plot_path,
     print_differences,
     print_json,
     print_table,
@@ -28,13 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="RUN",
         help="a run, a policy.npz or a folder of them",
     )
-    add("--plot", type=user_path, metavar="FILE", help="save the learning curves as one picture")
+    add("--plot", type=plot_path, metavar="FILE", help="save the learning curves as one picture")
     add("--json", action="store_true", help="print JSON instead of tables")
 
 
 def run(folders: list[Path], plot: Path | None, json: bool) -> None:
-    if plot:
-        plot_format(plot)
     comparison = Comparison(folders)
     if plot:
         save_plot(comparison.plot, plot)

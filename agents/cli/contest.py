@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.support.interrupts import sigterm_as_interrupt
-from fourkind_env.support.text import escape_controls
+from fourkind_env.support.text import shorten_list
 
-from ..bots.confinement import confinement_gap
-from ..bots.entry_files import shorten_list
+from ..bots.specs import KINDS_OF_SPEC
 from ..contest.entries import FolderContents
 from ..contest.folder import (
     NOTE_FILE,
@@ -19,17 +18,18 @@ from ..contest.folder import (
 )
 from ..contest.marking import Contest
 from ..contest.marks import ContestSettings, Marks, Standing
+from ..processes.confinement import confinement_gap
 from ..progress import progress_bar
 from .arena import rating_in_words
 from .common import (
     REGRET_NOTE,
-    SPEC_HELP,
     command_line,
     count,
     given_flags,
     print_json,
     print_table,
     result_cells,
+    say,
     user_path,
 )
 
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--against",
         action="append",
         metavar="SPEC",
-        help=f"a bot that every entry meets: {SPEC_HELP} (default: a round robin)",
+        help=f"a bot that every entry meets: {KINDS_OF_SPEC} (default: a round robin)",
     )
     add("--players", type=count, metavar="N", help=f"seats at the table (default: {usual.players})")
     add("--games", type=count, metavar="N", help=f"in each match (default: {usual.games:,})")
@@ -74,9 +74,9 @@ def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
     with sigterm_as_interrupt(), claim_folder(out, path, contest.settings) as (folder, settings):
         _print_contents(contest.contents)
         if gap := confinement_gap():
-            _say(f"This system cannot confine the entries, which can therefore {gap}.")
+            say(f"This system cannot confine the entries, which can therefore {gap}.")
         if settings.seed != contest.settings.seed:
-            _say(f"Going on with the marking in {folder}.")
+            say(f"Going on with the marking in {folder}.")
         marks = _play(contest, folder, settings)
         if json:
             print_json(as_document(marks))
@@ -84,19 +84,17 @@ def run(path: Path, out: Path | None, json: bool, **flags: Any) -> None:
             folders = entry_folders(marks, folder)
             _print_marks(marks, {name: own / NOTE_FILE for name, own in folders.items()})
         if marks.settings.save_games:
-            with progress_bar() as show:
-                add_mistakes_to_notes(
-                    marks, folder, lambda done, total: show(done, total, f"{done:,} games judged")
-                )
-    _say(f"The results and a note for each entry are in {folder}.")
+            with progress_bar("games judged") as show:
+                add_mistakes_to_notes(marks, folder, show)
+    say(f"The results and a note for each entry are in {folder}.")
 
 
 def _print_contents(contents: FolderContents) -> None:
-    _say(contents.reading)
+    say(contents.reading)
     for item in contents.left_out:
-        _say(f"Left out {item.file}: {item.cause}.")
+        say(f"Left out {item.file}: {item.cause}.")
     for folder in contents.possible_classes:
-        _say(
+        say(
             f"{folder} counts as one entry, but holds several bots. If they are different "
             f"students', mark it apart: {command_line('contest', folder)}"
         )
@@ -105,13 +103,13 @@ def _print_contents(contents: FolderContents) -> None:
 def _play(contest: Contest, folder: Path, settings: ContestSettings) -> Marks:
     """Run the contest. If it is cut short, show the entries that it has finished."""
     try:
-        with progress_bar() as show:
-            contest.run(folder, settings, lambda done, total: show(done, total, f"{done:,} games"))
+        with progress_bar("games") as show:
+            contest.run(folder, settings, show)
     except (KeyboardInterrupt, OSError, MemoryError):
         marks = contest.marks()
         if marks.standings:
             _print_marks(marks, notes={})
-        _say(f"The marking in {folder} was cut short. The same command goes on from there.")
+        say(f"The marking in {folder} was cut short. The same command goes on from there.")
         raise
     return contest.marks()
 
@@ -128,15 +126,15 @@ def _print_marks(marks: Marks, notes: dict[str, Path]) -> None:
         names = [bot.name for bot in marks.opponents]
         anchors = [it for it in marks.ranking if it.agent in names]
         scale = ", ".join(f"{rating.agent} is {rating.rating:+.0f}" for rating in anchors)
-        _say(f"Ratings are on the Elo scale, where {scale}.")
+        say(f"Ratings are on the Elo scale, where {scale}.")
     for standing in standings:
         if standing.message or standing.remarks:
             print()
-            _say(
+            say(
                 f"{standing.name}: {'; '.join(filter(None, [standing.message, *standing.remarks]))}"
             )
             if standing.message and notes:
-                _say(f"  See {notes[standing.name]}")
+                say(f"  See {notes[standing.name]}")
     print()
 
 
@@ -154,7 +152,3 @@ def _table_row(standing: Standing, by_opponent: bool) -> dict[str, str]:
     if standing.rating:
         row["rating"] = rating_in_words(standing.rating)
     return row
-
-
-def _say(line: str) -> None:
-    print(escape_controls(line), flush=True)

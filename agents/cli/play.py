@@ -5,15 +5,15 @@ from typing import Any
 
 from fourkind_env.support.text import escape_controls
 
-from ..bots.built_in import DEFAULT_RIVAL
-from ..playing.console import Console
+from ..bots.built_in import DEFAULT_OPPONENT
+from ..bots.specs import KINDS_OF_SPEC
+from ..playing.console import Console, Quit, Terminal
 from ..playing.controller import Controller
 from ..playing.game_pages import GameOptions, GamePage
 from ..playing.opening import open_game, resume_options
 from ..playing.presenter import Presenter
-from ..playing.terminal import Quit, Terminal
 from . import INTERRUPTED
-from .common import SPEC_HELP, count, open_screen, user_path
+from .common import count, open_screen, say, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--opponent",
         action="append",
         metavar="SPEC",
-        help=f"{SPEC_HELP}; once for all computer seats, or for each (default: {DEFAULT_RIVAL})",
+        help=f"{KINDS_OF_SPEC}; once for all computer seats, or for each "
+        f"(default: {DEFAULT_OPPONENT})",
     )
     add("--name", help="your name")
     add("--seed", type=count, metavar="S", help="makes the deal and the bots' choices repeat")
@@ -50,7 +51,7 @@ def run(gui: bool, **flags: Any) -> int:
                 screen, Presenter(GamePage(series, GameOptions(choose_opponents=True, tips=True)))
             ).run()
         if series.controller.file:
-            print(escape_controls(_where_it_is_saved(series.controller).strip()))
+            say(_where_it_is_saved(series.controller).strip())
         return 0
     series, terminal = open_game(**flags), Terminal()
     try:

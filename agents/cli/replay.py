@@ -5,23 +5,21 @@ import contextlib
 from functools import partial
 from pathlib import Path
 
-from fourkind_env.records import PERSON, Record, load_record
+from fourkind_env.layout import OWN_SEAT
+from fourkind_env.records import Record, load_record
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.plots import plot_format, save_plot
 
 from ..bots.specs import is_live, read_bot, spec_name
 from ..coach.advice import Opinion
-from ..coach.master_coach import MasterCoach
-from ..coach.opinions import bot_opinions
-from ..coach.review import review_record
-from ..playing.console import offer_practice, print_replay, print_review
+from ..coach.review import bot_opinions, review_record
+from ..exports import save_plot
+from ..playing.console import Terminal, offer_practice, print_replay, print_review
 from ..playing.display import Command
 from ..playing.presenter import Presenter
 from ..playing.review_pages import ReplayPage, ReviewPage
-from ..playing.terminal import Terminal
 from ..progress import review_progress
 from ..reports.export import plot_review, review_as_document
-from .common import command_line, open_screen, print_json, user_path
+from .common import command_line, open_screen, plot_path, print_json, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--review", action="store_true", help="show all hands, and what each move of yours cost")
     add("--bot", metavar="SPEC", help="add this bot's probabilities and value to the review")
     add("--json", action="store_true", help="print the review as JSON")
-    add("--plot", type=user_path, metavar="FILE", help="save the review's graph as a picture")
+    add("--plot", type=plot_path, metavar="FILE", help="save the review's graph as a picture")
     add("--gui", action="store_true", help="show it in a window")
 
 
@@ -39,22 +37,20 @@ def run(
 ) -> None:
     if gui and (json or plot):
         raise InputError("--json and --plot are for the console, so leave out --gui")
-    if plot:
-        plot_format(plot)
     record, opinions = load_record(file), {}
     if bot is not None:
         opinions = bot_opinions(
-            record, PERSON, read_bot(bot).load(0, players=record.num_players), bot
+            record, OWN_SEAT, read_bot(bot).load(0, players=record.num_players), bot
         )
     review = review or json or bool(plot) or bot is not None
     if gui:
         _show_in_a_window(record, review, opinions)
         return
     if not review:
-        print_replay(Presenter(ReplayPage(record)), Terminal())
+        print_replay(ReplayPage(record), Terminal())
         return
     with review_progress() as on_progress:
-        reviewed = review_record(record, MasterCoach(record.opponents), on_progress)
+        reviewed = review_record(record, on_progress)
     if plot:
         save_plot(partial(plot_review, review=reviewed), plot)
     if json:
@@ -78,6 +74,5 @@ def _show_in_a_window(record: Record, review: bool, opinions: dict[int, Opinion]
             Window(screen, presenter).run()
             return
         with contextlib.suppress(Abandoned):
-            coach = MasterCoach(record.opponents)
-            reviewed = review_record(record, coach, partial(show_progress, screen))
+            reviewed = review_record(record, partial(show_progress, screen))
             Window(screen, Presenter(ReviewPage(reviewed, opinions))).run()

@@ -7,17 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import write_atomically
-from fourkind_env.support.plots import plot_format, save_plot
-from fourkind_env.support.text import escape_controls, join_words, pluralize
+from fourkind_env.support.text import pluralize, shorten_list
 
+from ..exports import save_csv, save_plot
+from ..playing.console import Terminal
 from ..playing.console import practise as practise_in_console
 from ..playing.presenter import Presenter
 from ..playing.review_pages import PracticePage
-from ..playing.terminal import Terminal
 from ..progress import progress_bar
-from ..reports.export import games_as_csv, plot_progress
-from ..reports.folders import SkippedFile, SkipReason, judge_folder
+from ..reports.export import game_rows, plot_progress
+from ..reports.findings import SkippedFile, SkipReason, judge_folder
 from ..reports.summaries import (
     MistakeKindTotal,
     PlayerSummary,
@@ -26,7 +25,15 @@ from ..reports.summaries import (
     summarize_player,
     totals_by_kind,
 )
-from .common import command_line, print_json, print_table, require_csv_suffix, user_path
+from .common import (
+    command_line,
+    csv_path,
+    plot_path,
+    print_json,
+    print_table,
+    say,
+    user_path,
+)
 
 _FILES_NAMED = 3  # in a line that stands for many
 
@@ -34,8 +41,8 @@ _FILES_NAMED = 3  # in a line that stands for many
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=user_path, metavar="DIR", help="games saved by play, arena or serve")
-    add("--csv", type=user_path, metavar="FILE", help="save a row for each game")
-    add("--plot", type=user_path, metavar="FILE", help="save each player's progress as a picture")
+    add("--csv", type=csv_path, metavar="FILE", help="save a row for each game")
+    add("--plot", type=plot_path, metavar="FILE", help="save each player's progress as a picture")
     add("--json", action="store_true", help="print JSON instead of tables")
     add("--practise", action="store_true", help="play the costliest mistakes again")
 
@@ -43,19 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(folder: Path, csv: Path | None, plot: Path | None, json: bool, practise: bool) -> None:
     if json and practise:
         raise InputError("--practise asks questions, so leave out --json")
-    if csv:
-        require_csv_suffix(csv)
-    if plot:
-        plot_format(plot)
-    with progress_bar() as show:
-        games, skipped = judge_folder(
-            folder, lambda done, total: show(done, total, f"{done:,} games")
-        )
+    with progress_bar("games") as show:
+        games, skipped = judge_folder(folder, show)
     if not (games or skipped):
         raise InputError(f"there is no saved game in {folder}")
     players = games_by_player(games)
     if csv:
-        write_atomically(csv, games_as_csv(games, players))
+        save_csv(csv, game_rows(games, players))
     if plot:
         save_plot(partial(plot_progress, players=players), plot)
     if practise:
@@ -142,8 +143,8 @@ def _print_kinds(kinds: list[MistakeKindTotal]) -> None:
     )
     print("\nThe worst of each kind:")
     for total in kinds:
-        print(escape_controls(f"  {total.kind.capitalize()}, in {total.file}:"))
-        print(escape_controls(f"    {total.example}"))
+        say(f"  {total.kind.capitalize()}, in {total.file}:")
+        say(f"    {total.example}")
     print()
 
 
@@ -155,9 +156,8 @@ def _print_skipped(skipped: list[SkippedFile]) -> None:
     }
     for reason, what in together.items():
         if files := [file.file for file in skipped if file.reason is reason]:
-            named, others = files[:_FILES_NAMED], len(files) - _FILES_NAMED
-            listed = join_words([*named, f"{others:,} more"] if others > 0 else named)
-            print(escape_controls(f"Passed over {pluralize(len(files), 'file')} {what}: {listed}"))
+            listed = shorten_list(files, _FILES_NAMED)
+            say(f"Passed over {pluralize(len(files), 'file')} {what}: {listed}")
     for file in skipped:
         if file.reason not in together:
-            print(escape_controls(f"Passed over a file: {file.cause}"))
+            say(f"Passed over a file: {file.cause}")

@@ -10,25 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from fourkind_env.support.documents import as_csv
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import write_atomically
-from fourkind_env.support.plots import plot_format, save_plot
-from fourkind_env.support.text import escape_controls
 
-from ..evaluation import suite
-from ..evaluation.score import BotScore, Scores, score
+from ..evaluation.score import DEFAULT_GAMES, PRACTICE, RIVALS, SEED, BotScore, Scores, score
 from ..evaluation.statistics import Difference
+from ..exports import add_legend, save_csv, save_plot
 from ..progress import progress_bar
 from .common import (
     count,
+    csv_path,
+    plot_path,
     points,
     print_cells,
     print_differences,
     print_json,
     print_table,
-    require_csv_suffix,
-    user_path,
 )
 
 _BOTS_IN_A_TABLE = 4  # side by side, so that it fits a terminal
@@ -47,32 +43,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--games",
         type=count,
-        default=suite.DEFAULT_GAMES,
+        default=DEFAULT_GAMES,
         metavar="N",
         help="games against each rival (default: %(default)s)",
     )
     add("--seed", type=count, metavar="S", help="play other deals than the suite's own")
-    add("--csv", type=user_path, metavar="FILE", help="save a row for each bot and rival")
-    add("--plot", type=user_path, metavar="FILE", help="save a picture of the bots side by side")
+    add("--csv", type=csv_path, metavar="FILE", help="save a row for each bot and rival")
+    add("--plot", type=plot_path, metavar="FILE", help="save a picture of the bots side by side")
     add("--json", action="store_true", help="print JSON instead of tables")
 
 
 def run(csv: Path | None, plot: Path | None, json: bool, **flags: Any) -> None:
-    if csv:
-        require_csv_suffix(csv)
-    if plot:
-        plot_format(plot)
     for path in filter(None, (csv, plot)):
         if not path.parent.is_dir():
             raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    with progress_bar() as show:
-        scores = score(
-            **flags, on_progress=lambda done, total: show(done, total, f"{done:,} games")
-        )
+    with progress_bar("games") as show:
+        scores = score(**flags, on_progress=show)
     try:
         if csv:
-            rows = _csv_rows(scores)
-            write_atomically(csv, as_csv(list(rows[0]), rows))
+            save_csv(csv, _csv_rows(scores))
         if plot:
             save_plot(partial(_plot, bots=scores.bots), plot)
     finally:  # A file that cannot be written must not cost the results.
@@ -87,7 +76,7 @@ def _print_scores(scores: Scores) -> None:
         _print_rewards(scores.bots[start : start + _BOTS_IN_A_TABLE])
         print()
     print_table([_summary_cells(bot) for bot in scores.bots])
-    deals = "" if scores.seed == suite.SEED else f", on the deals of seed {scores.seed}"
+    deals = "" if scores.seed == SEED else f", on the deals of seed {scores.seed}"
     print(
         f"Suite {scores.suite}, {scores.players} players, "
         f"{scores.games:,} games against each rival{deals}.",
@@ -145,7 +134,7 @@ def _csv_rows(scores: Scores) -> list[dict[str, object]]:
 
 def _plot(axes: Any, bots: Sequence[BotScore]) -> None:
     """A dot with its interval for each bot: against each rival, and at the right for its score."""
-    places = np.arange(len(suite.RIVALS) + 1)
+    places = np.arange(len(RIVALS) + 1)
     offsets = np.linspace(-0.45, 0.45, len(bots) + 2)[1:-1]
     dots = []
     for number, (bot, offset) in enumerate(zip(bots, offsets, strict=True)):
@@ -154,14 +143,12 @@ def _plot(axes: Any, bots: Sequence[BotScore]) -> None:
         margins = np.abs(100 * np.transpose(intervals) - rewards)
         marker = _MARKERS[number // 10 % len(_MARKERS)]
         dots.append(axes.errorbar(places + offset, rewards, margins, fmt=marker, markersize=4))
-    labels = [rival.replace(":", ":\n") for rival in suite.RIVALS]
+    labels = [rival.replace(":", ":\n") for rival in RIVALS]
     axes.set_xticks(places, [*labels, "score"], fontsize="x-small")
     axes.set_xlim(-0.5, places[-1] + 0.5)
-    axes.axvspan(-0.5, len(suite.PRACTICE) - 0.5, color="grey", alpha=0.12, linewidth=0)
+    axes.axvspan(-0.5, len(PRACTICE) - 0.5, color="grey", alpha=0.12, linewidth=0)
     axes.axvline(places[-1] - 0.5, color="grey", linewidth=0.8)
     axes.axhline(0, color="grey", linewidth=0.8)
     axes.grid(visible=False, axis="x")
     axes.set_ylabel("reward in points (shaded: practice rivals)")
-    names = [escape_controls(bot.name) for bot in bots]
-    for text in axes.legend(dots, names, fontsize="small").get_texts():
-        text.set_parse_math(False)
+    add_legend(axes, dots, [bot.name for bot in bots])

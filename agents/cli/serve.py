@@ -12,7 +12,8 @@ from fourkind_env.support.errors import require_extra
 from fourkind_env.support.interrupts import sigterm_as_interrupt
 from fourkind_env.support.text import escape_controls
 
-from .common import SPEC_HELP, count, user_path
+from ..bots.specs import KINDS_OF_SPEC
+from .common import count, user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--opponent",
         action="append",
         metavar="SPEC",
-        help=f"offer it beside our own: {SPEC_HELP}",
+        help=f"offer it beside our own: {KINDS_OF_SPEC}",
     )
     add("--study", type=count, metavar="N", help="everybody plays the same N deals, with no help")
     add("--seed", type=count, metavar="S", help="makes the deals and the bots' choices repeat")
@@ -54,7 +55,7 @@ def run(
     no_browser: bool,
 ) -> None:
     require_extra("web", "starlette", "uvicorn")
-    from ..server.listening import Server
+    from ..server.app import Server
     from ..server.service import open_service
 
     with (

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fourkind_env.support.text import escape_controls, percent, pluralize
+from fourkind_env.support.text import percent, pluralize
 
 from ..bots.built_in import LADDER
 from ..bots.specs import full_spec, read_bot, spec_name
@@ -20,7 +20,7 @@ from ..training.history import TrainingProgress, steps_made
 from ..training.run import Run, TrainResult, evaluate, locate, open_run
 from ..training.settings import Settings, flag
 from . import INTERRUPTED
-from .common import command_line, count, describe_result, given_flags, print_stopped, user_path
+from .common import command_line, count, describe_result, given_flags, print_stopped, say, user_path
 
 _FEW_GAMES = 1_000
 
@@ -78,18 +78,18 @@ def print_how_to_play(folder: Path, players: int) -> None:
 def _train_run(run: Run) -> None:
     folder, settings = run.folder, run.settings
     if result := run.finished_result():
-        _say(f"The run in {folder.path} has finished its {settings.steps:,} steps.")
+        say(f"The run in {folder.path} has finished its {settings.steps:,} steps.")
     else:
         resumed = f", going on from step {made:,}" if (made := steps_made(folder)) else ""
-        _say(f"Training for {settings.steps:,} steps in {folder.path}{resumed}.")
+        say(f"Training for {settings.steps:,} steps in {folder.path}{resumed}.")
         if kept := run.config.finished_steps:
             place = folder.checkpoints / str(kept)
-            _say(f"Its finished bot plays until this one is done, and then stays in {place}.")
+            say(f"Its finished bot plays until this one is done, and then stays in {place}.")
         with _show_progress(settings) as show:
             result = run.finish(show)
         atexit.register(gc.freeze)  # Python would spend half a second collecting torch.
     for line in _closing_lines(run, result):
-        _say(line)
+        say(line)
     print_how_to_play(folder.path, settings.players)
 
 
@@ -97,15 +97,15 @@ def _train_group(group: list[Run]) -> None:
     settings, path = group[0].settings, group[0].folder.path.parent
     seeds = pluralize(len(group), "seed")
     if all(run.finished_result() for run in group):
-        _say(f"The group in {path} has finished its {seeds}.")
+        say(f"The group in {path} has finished its {seeds}.")
     else:
-        _say(f"Training {seeds} for {settings.steps:,} steps each in {path}.")
+        say(f"Training {seeds} for {settings.steps:,} steps each in {path}.")
     with _show_progress(settings) as show:
         results = finish_group(group, show)
     for run in group:
         if isinstance(result := results[run.settings.seed], TrainResult):
             for line in _closing_lines(run, result):
-                _say(f"Seed {run.settings.seed}: {line}")
+                say(f"Seed {run.settings.seed}: {line}")
     require_no_failure(results)
     print("See their mean with:\n ", command_line("compare", path))
 
@@ -124,10 +124,6 @@ def _closing_lines(run: Run, result: TrainResult) -> list[str]:
 
 def _players_flag(players: int) -> list[str]:
     return [] if players == Settings.players else ["--players", str(players)]
-
-
-def _say(sentence: str) -> None:
-    print(escape_controls(sentence), flush=True)
 
 
 @contextlib.contextmanager

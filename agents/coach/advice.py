@@ -7,12 +7,10 @@ best play then needs, this one included. A move's *cost* is how far its outlook 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from fourkind_env.layout import Masks, Observations
 
 HandChances = NDArray[np.float64]  # of holding so many copies, by rival, rank and copies
 
@@ -93,13 +91,3 @@ class Advice:
             for grade in reversed(Grade)
             if cost >= (grade.turns if self.alone else grade.chance)
         )
-
-
-class Coach(Protocol):
-    """A judge of positions, which is shown only what the player knows."""
-
-    def advise(self, observation: Observations, mask: Masks) -> Advice:
-        """A judgement of the actions in the mask."""
-
-    def read_hands(self, observation: Observations) -> HandChances:
-        """What the rivals are likely to hold."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from fourkind_env.cards import Card, rank_name
+from fourkind_env.game import Kind, kind_of
 from fourkind_env.layout import DISCARD
-from fourkind_env.model.cards import Card, rank_name
-from fourkind_env.model.move import Kind, kind_of
 from fourkind_env.support.text import join_words, percent, pluralize
 
 from .advice import Advice, MistakeKind

@@ -32,7 +32,7 @@ from fourkind_env.layout import (
     rank_rows,
     table_features,
 )
-from fourkind_env.model.positions import (
+from fourkind_env.observations import (
     LogOdds,
     checked_observations,
     hand_probabilities,
@@ -41,7 +41,7 @@ from fourkind_env.model.positions import (
 )
 from fourkind_env.support.errors import InputError
 
-from ..networks.architecture import Array
+from ..bots.networks import Array
 
 WEIGHTS = Path(__file__).with_name("reader.npz")
 # The players whom the network knows, after one that stands for all others.

@@ -7,33 +7,30 @@ import collections
 import contextlib
 import itertools
 import json
-import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-from fourkind_env.support.documents import as_csv, serialize_document
+from fourkind_env.support.documents import serialize_document
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import REPEATED, distinct_names, make_free_folder, write_atomically
-from fourkind_env.support.locks import LOCK_NAME, lock_folder
-from fourkind_env.support.progress import Progress
-from fourkind_env.support.text import escape_controls, pluralize, shell_line
+from fourkind_env.support.files import REPEATED, distinct_names, write_atomically
 
-from ..bots.child import Status
-from ..bots.confinement import installation
-from ..bots.entry_files import relative_name, shorten_list
-from ..coach.phrases import cost_in_words
+from ..bots.entry_files import relative_name
 from ..evaluation.score import installed_versions
-from ..reports.folders import judge_files
-from ..reports.summaries import MistakeKindTotal, totals_by_kind
+from ..exports import save_csv
+from ..folders import LOCK_NAME, lock_folder, make_free_folder
+from ..progress import Progress
+from ..reports.findings import judge_files
+from ..reports.summaries import totals_by_kind
 from .entries import MARKS_FILE, PROGRESS_FOLDER
-from .marks import ContestSettings, Marks, MatchResult, Standing
-from .seat import MAX_INCIDENTS, MAX_OUTPUT, EntryLog, Incident
+from .marks import ContestSettings, EntryResult, Marks, Standing
+from .notes import GAMES_FOLDER, fault_file_name, note_text, output_text
+from .seat import MAX_INCIDENTS
 
 Kept = TypeVar("Kept")
 
@@ -42,16 +39,6 @@ NOTE_FILE = "note.txt"
 _COMMAND = "command"  # among what is kept
 _USUAL_PARENT = Path("contests")
 _RESERVED_BY_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-GAMES_FOLDER = "games"
-_KINDS_OF_MISTAKE = 3
-_MAX_PASSED_OVER = 20
-_ADVICE = {
-    Status.NOT_LOADED: "Mend this first, since a bot that cannot be loaded loses every game.",
-    Status.CRASHED: "Mend the line that is named, since each error loses a game.",
-    Status.ILLEGAL_MOVE: "Return one action for each row, from among those whose mask is 1.",
-    Status.OUT_OF_TIME: "Make it quicker. NumPy can work on all the rows of a batch at once.",
-    Status.OUT_OF_MEMORY: "Keep less in memory, and free what belongs to games that are over.",
-}
 
 
 @contextlib.contextmanager
@@ -124,9 +111,9 @@ def write_marks(marks: Marks, folder: Path, written: set[str]) -> None:
     """Write the most important files first, and then the notes that are not ``written`` yet."""
     document = serialize_document(FORMAT, FORMAT_VERSION, as_document(marks))
     write_atomically(folder / "contest.json", document)
-    _write_csv(folder / MARKS_FILE, [_marks_row(marks, it) for it in marks.best_first])
+    save_csv(folder / MARKS_FILE, [_marks_row(marks, it) for it in marks.best_first])
     results = [_result_row(it, result) for it in marks.standings for result in it.results]
-    _write_csv(folder / "results.csv", results)
+    save_csv(folder / "results.csv", results)
     folders = entry_folders(marks, folder)
     for standing in (it for it in marks.standings if it.name not in written):
         own, log = folders[standing.name], standing.log
@@ -213,7 +200,7 @@ def _marks_row(marks: Marks, standing: Standing) -> dict[str, object]:
     }
 
 
-def _result_row(standing: Standing, result: MatchResult) -> dict[str, object]:
+def _result_row(standing: Standing, result: EntryResult) -> dict[str, object]:
     measures = ("games", "win", "loss", "unfinished", "forfeited", "mean_rounds", "regret")
     low, high = result.win_interval
     return {
@@ -238,10 +225,6 @@ def _game_files(standing: Standing, own_folder: Path) -> list[Path]:
     return [own_folder / GAMES_FOLDER / f"game-{number}.json" for number in numbers]
 
 
-def _write_csv(path: Path, rows: list[dict[str, object]]) -> None:
-    write_atomically(path, as_csv(list(rows[0]), rows))
-
-
 def _holds_results(folder: Path) -> bool:
     """Whether it has more than a marking leaves that is stopped before its first mark."""
     files = (it.relative_to(folder) for it in folder.rglob("*") if not it.is_dir())
@@ -251,93 +234,3 @@ def _holds_results(folder: Path) -> bool:
 def _safe_folder_name(name: str) -> str:
     safe = re.sub(r'[<>:"/\\|?*]', "_", name)[:60].strip(" .") or "_"
     return f"_{safe}" if _RESERVED_BY_WINDOWS.fullmatch(safe) else safe
-
-
-# The texts that an entry's author gets.
-
-
-def fault_file_name(number: int) -> str:
-    return f"fault-{number}.json"
-
-
-def note_text(
-    standing: Standing, settings: ContestSettings, mistakes: Sequence[MistakeKindTotal] | None
-) -> str:
-    """An entry's note. ``mistakes`` is None unless its saved games have been judged."""
-    log, paragraphs = standing.log, [[f"{standing.name}: {standing.status}"]]
-    paragraphs.append(list(_describe_choice(standing)))
-    if log.why_out:
-        paragraphs.append([f"It was taken out and forfeited its matches, since {log.why_out}."])
-    for number, incident in enumerate(log.costliest_first[:MAX_INCIDENTS], start=1):
-        paragraphs.append(list(_describe_incident(number, incident)))
-    if standing.status is not Status.OK:
-        is_folder = standing.entry.path.is_dir()
-        check = "fourkind contest " + ("FOLDER --single" if is_folder else "FILE")
-        paragraphs.append([_ADVICE[standing.status], f"Then check your work with: {check}"])
-    paragraphs.append([_describe_result(result) for result in standing.results])
-    if mistakes is not None:
-        games = len(log.saved_games)
-        paragraphs.append(list(_describe_mistakes(mistakes, games, alone=settings.players == 1)))
-    limits = (
-        f"{settings.time_limit:g} s on a processor for each match, and {settings.memory_limit:,} MB"
-    )
-    paragraphs.append([f"The limits were {limits}. What it printed is in output.txt."])
-    return _escape_lines("\n\n".join(map("\n".join, paragraphs)) + "\n")
-
-
-def output_text(log: EntryLog) -> str:
-    """The start of what a bot printed, made safe for a terminal."""
-    text = _escape_lines(log.output[:MAX_OUTPUT].decode(errors="replace"))
-    if max(len(log.output), len(text)) > MAX_OUTPUT:
-        return f"{text[:MAX_OUTPUT]}\n[cut at {MAX_OUTPUT >> 10} KB]\n"
-    return text
-
-
-def _describe_choice(standing: Standing) -> Iterator[str]:
-    yield f"What played: {standing.played}."
-    if standing.passed_over:
-        yield f"Passed over: {shorten_list(standing.passed_over, _MAX_PASSED_OVER)}."
-        yield "To have another bot play, return it from make() in a bot.py at your folder's top."
-
-
-def _describe_incident(number: int, incident: Incident) -> Iterator[str]:
-    cost = pluralize(incident.games, "game") if incident.games else "only games of the trial"
-    yield f"Fault {number}, which cost {cost}: {incident.fault.message}"
-    yield from (line for line in incident.fault.trace.splitlines() if line.startswith(" "))
-    if incident.record:
-        against = f" against {incident.opponent}" if incident.opponent else ""
-        if incident.is_the_position:
-            yield f"It happened in the last position of this game{against}:"
-        else:
-            yield f"No single position could be blamed. This is one of the games it cost{against}:"
-        yield "  " + shell_line(["fourkind", "replay", fault_file_name(number)])
-
-
-def _describe_result(result: MatchResult) -> str:
-    forfeited = f"forfeited {result.forfeited:.1%} of {result.games:,} games"
-    if result.opponent is None:
-        return f"Alone it took {result.mean_rounds:.2f} turns, and {forfeited}."
-    return f"Against {result.opponent} it won {result.win:.1%}, and {forfeited}."
-
-
-def _describe_mistakes(
-    mistakes: Sequence[MistakeKindTotal], games: int, alone: bool
-) -> Iterator[str]:
-    saved = pluralize(games, "saved game")
-    if not mistakes:
-        yield f"The coach found no mistake in its {saved}."
-        return
-    yield f"The costliest kinds of mistake in its {saved}, by the coach's reckoning:"
-    for number, total in enumerate(mistakes[:_KINDS_OF_MISTAKE], start=1):
-        cost = f"{pluralize(total.count, 'time')}, for {cost_in_words(total.cost, alone)} in all"
-        yield f"{number}. {total.kind.capitalize()}: {cost}."
-        yield f"   In {GAMES_FOLDER}/{Path(total.file).name}: {total.example}"
-    yield f"See them all with: {shell_line(['fourkind', 'report', GAMES_FOLDER])}"
-
-
-def _escape_lines(text: str) -> str:
-    """The text, safe for a terminal, and without the folders of the teacher's machine."""
-    text = re.sub(r"[^\s\"']*fourkind-\w+[/\\]entry-\w+[/\\]?(?:work[/\\]?)?", "", text)
-    for folder in sorted({*map(str, installation()), str(Path.home())}, key=len, reverse=True):
-        text = text.replace(folder, "...") if folder != os.sep else text
-    return "\n".join(map(escape_controls, text.expandtabs().replace("\r\n", "\n").split("\n")))

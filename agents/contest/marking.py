@@ -19,56 +19,63 @@ import numpy as np
 import psutil
 
 from fourkind_env import compact
-from fourkind_env.model.game import Game
+from fourkind_env.engine.rng import derive_seed
+from fourkind_env.game import Game
 from fourkind_env.records import serialize_record
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.interrupts import defer_interrupts
-from fourkind_env.support.progress import Progress
-from fourkind_env.support.seeds import derive_seed
-from fourkind_env.support.workers import usable_cores
 
-from ..bots.child import Fault, Setup, Status
+from ..bots.built_in import MASTER, SHIPPED
 from ..bots.code_files import sha256_of
-from ..bots.confinement import Confinement, confinement_gap, readable_without
 from ..bots.entry_files import STARTER
 from ..bots.lookahead import move_values
-from ..bots.process import BotProcess, Supervisor
-from ..bots.shipped import SHIPPED
 from ..bots.specs import read_bot, short_names
-from ..evaluation.arena import BATCH, Arena, Competitor, DealResults, PlayedBatch, round_robin_pairs
-from ..evaluation.saving import record_game
+from ..evaluation.arena import (
+    BATCH,
+    Arena,
+    DealResults,
+    PlayedBatch,
+    SeatedBot,
+    record_game,
+    round_robin_pairs,
+)
 from ..evaluation.score import installed_versions
+from ..processes.child import Fault, Setup, Status
+from ..processes.confinement import Confinement, confinement_gap, readable_without
+from ..processes.parent import BotProcess, Supervisor
+from ..processes.workers import usable_cores
+from ..progress import Progress
 from .entries import Entry, find_entries, with_distinct_names
 from .folder import load_progress, save_command, save_progress, write_marks
 from .marks import (
+    Contestant,
     ContestSettings,
+    EntryResult,
     Marks,
-    MatchResult,
-    Pair,
-    Participant,
+    MatchNames,
     Standing,
     rate_against_anchors,
     remarks_by_entry,
 )
 from .seat import EntryLog, Incident, ProcessSeat
 
-USUAL_OPPONENT = "greedy"  # in the trial, and for an entry that is checked alone
+TRIAL_OPPONENT = "greedy"  # in the trial, and for an entry that is checked alone
 _MIN_TRIAL_GAMES, _MAX_TRIAL_GAMES = 16, 256  # Within these, it has as many as a match.
 _TRIAL_SEED = 0x7121A1  # Its deals are the same in every contest, and are not the contest's.
 _STARTER_NAME = ""  # under which the starter plays a trial, for the remarks; no entry has it
 _MAX_TILE_SIZE = 6
 _WRITING_SHARE = 0.01  # of the time, for the marks so far
 
-Pairing = tuple[Participant, Participant]
-Step = tuple[Participant] | Pairing  # a trial or a match
+Match = tuple[Contestant, Contestant]
+Step = tuple[Contestant] | Match  # a trial or a match
 
 
 @dataclass(frozen=True)
 class Schedule:
     """Every entry meets each opponent. Without any, the entries meet one another, or play alone."""
 
-    entries: list[Participant]
-    opponents: list[Participant]
+    entries: list[Contestant]
+    opponents: list[Contestant]
     players: int
 
     @property
@@ -76,7 +83,7 @@ class Schedule:
         return not self.opponents and self.players > 1
 
     @property
-    def anchors(self) -> list[Participant]:
+    def anchors(self) -> list[Contestant]:
         """The bots that all meet one another, and so fix the scale of the ratings."""
         return self.entries if self.is_round_robin else self.opponents
 
@@ -85,22 +92,22 @@ class Schedule:
         """How many entries stay loaded in a tile of a round robin, while others come and go."""
         return min(max(len(self.entries) // 4, 1), _MAX_TILE_SIZE)
 
-    def rivals_of(self, entry: Participant) -> list[Participant]:
+    def rivals_of(self, entry: Contestant) -> list[Contestant]:
         """Those whom an entry meets. Alone, that is itself."""
         if self.is_round_robin:
             return [other for other in self.entries if other is not entry]
         return self.opponents or [entry]
 
-    def anchor_matches(self) -> list[Pairing]:
+    def anchor_matches(self) -> list[Match]:
         return [(self.anchors[first], self.anchors[second]) for first, second in self._pairs()]
 
-    def all_matches(self) -> list[Pairing]:
+    def all_matches(self) -> list[Match]:
         if self.is_round_robin:
             return self.anchor_matches()
         of_entries = [(entry, rival) for entry in self.entries for rival in self.rivals_of(entry)]
         return self.anchor_matches() + of_entries
 
-    def tiles(self) -> list[list[Pairing]]:
+    def tiles(self) -> list[list[Match]]:
         """A round robin's grid in squares, so that few processes are started and few are alive.
 
         The tiles do not depend on the cores, so neither does what an entry has been through.
@@ -111,7 +118,7 @@ class Schedule:
             tiles[square].append((self.entries[first], self.entries[second]))
         return list(tiles.values())
 
-    def games_to_save(self, for_each_entry: int, out: Container[str]) -> dict[Pair, int]:
+    def games_to_save(self, for_each_entry: int, out: Container[str]) -> dict[MatchNames, int]:
         """Each entry's games to save, spread evenly over its rivals that are not out."""
         counts = {}
         for entry in self.entries:
@@ -127,10 +134,10 @@ class Schedule:
 
 
 @dataclass
-class Outcome:
+class JobResult:
     """What a job has found. It is kept on disk until the marking is complete."""
 
-    results: list[tuple[Pair, MatchResult]] = field(default_factory=list)
+    results: list[tuple[MatchNames, EntryResult]] = field(default_factory=list)
     logs: dict[str, EntryLog] = field(default_factory=dict)
     out: dict[str, Fault] = field(default_factory=dict)  # the entries that it has taken out
     largest_process: int = 1  # bytes, after a trial
@@ -150,24 +157,26 @@ class Contest:
         contents = find_entries(path, settings.single)
         bots = list({bot.spec: bot for bot in map(read_bot, settings.against)}.values())
         if not bots and players > 1 and sum(entry.holds_bot for entry in contents.entries) < 2:
-            bots = [read_bot(USUAL_OPPONENT)]  # A round robin would be all walkovers.
+            bots = [read_bot(TRIAL_OPPONENT)]  # A round robin would be all walkovers.
         for bot in (bot for bot in bots if not bot.runs_user_code):
             bot.load(players=players)  # One that cannot play is refused at once.
         names = short_names([bot.spec for bot in bots])
         entries = with_distinct_names(contents.entries, names)
         self.contents = contents._replace(entries=entries)
         self._schedule = Schedule(
-            [Participant(entry.name, _fingerprint_of(entry), entry) for entry in entries],
+            [Contestant(entry.name, _fingerprint_of(entry), entry) for entry in entries],
             [
-                Participant(name, it.fingerprint, bot=it)
+                Contestant(name, it.fingerprint, bot=it)
                 for name, it in zip(names, bots, strict=True)
             ],
             players,
         )
         self._file_digests = {entry.name: _digest_files(entry) for entry in entries}
         self.out = {it.name: Fault(Status.NOT_LOADED, it.problem) for it in entries if it.problem}
-        self.games_to_save: dict[Pair, int] = {}
-        self._outcomes: list[Outcome | None] = []  # in the order of the jobs, for marks that repeat
+        self.games_to_save: dict[MatchNames, int] = {}
+        self._results: list[
+            JobResult | None
+        ] = []  # in the order of the jobs, for marks that repeat
         self._games_played, self._counting = 0, threading.Lock()
         self._versions = installed_versions()
         self._written, self._next_writing = set[str](), 0.0
@@ -181,14 +190,14 @@ class Contest:
         save_command(folder, self._path, self.settings)
         _compile_kernels(schedule.players)
         [starter] = find_entries(STARTER).entries
-        trials = [Participant(_STARTER_NAME, "", starter), *schedule.anchors]
+        trials = [Contestant(_STARTER_NAME, "", starter), *schedule.anchors]
         with Supervisor() as self.supervisor:
             self.readable = readable_without([self._path, folder, self.supervisor.scratch])
             try:
                 self._run_jobs([(bot,)] for bot in trials if bot.entry)
                 self.games_to_save = schedule.games_to_save(settings.save_games, self.out)
                 if schedule.is_round_robin:
-                    largest = max(it.largest_process for it in self._outcomes if it)
+                    largest = max(it.largest_process for it in self._results if it)
                     fit = psutil.virtual_memory().available // ((schedule.tile_size + 1) * largest)
                     self._run_jobs(map(list[Step], schedule.tiles()), max(fit, 1))
                 else:
@@ -202,9 +211,9 @@ class Contest:
 
     def marks(self) -> Marks:
         """The marks of the entries that have played all their matches."""
-        schedule, results = self._schedule, dict[Pair, MatchResult]()
+        schedule, results = self._schedule, dict[MatchNames, EntryResult]()
         logs: dict[str, EntryLog] = collections.defaultdict(EntryLog)
-        for outcome in filter(None, self._outcomes):
+        for outcome in filter(None, self._results):
             results.update(outcome.results)
             for name, log in outcome.logs.items():
                 logs[name].extend(log)
@@ -251,8 +260,8 @@ class Contest:
             waiting, has_news = set(), False
             try:
                 for steps in jobs:
-                    self._outcomes.append(None)
-                    waiting.add(pool.submit(self._run_job, steps, len(self._outcomes) - 1))
+                    self._results.append(None)
+                    waiting.add(pool.submit(self._run_job, steps, len(self._results) - 1))
                 while waiting:
                     # In short waits, since on Windows Ctrl-C cannot interrupt one.
                     done, waiting = wait(waiting, 0.2, FIRST_COMPLETED)
@@ -274,12 +283,12 @@ class Contest:
         to_save = [self.games_to_save.get((step[0].name, step[-1].name)) for step in steps]
         described = ascii((self.settings, bots, to_save, self._versions))
         key = hashlib.sha256(described.encode()).hexdigest()[:24]
-        if outcome := load_progress(self._folder, key, Outcome):
+        if outcome := load_progress(self._folder, key, JobResult):
             self.out |= outcome.out
             self.count_games(self.arena.games * sum(len(step) == 2 for step in steps))
-            self._outcomes[place] = outcome
+            self._results[place] = outcome
         else:
-            self._outcomes[place] = outcome = Job(self).play(steps)
+            self._results[place] = outcome = Job(self).play(steps)
             save_progress(self._folder, key, outcome)
         return bool(outcome.results)
 
@@ -295,12 +304,12 @@ class Job:
     """One thread's trials and matches, in a fixed order."""
 
     def __init__(self, contest: Contest) -> None:
-        self._contest, self._outcome = contest, Outcome()
+        self._contest, self._result = contest, JobResult()
         self._logs: dict[str, EntryLog] = collections.defaultdict(EntryLog)
         self._seats: dict[str, ProcessSeat] = {}
         self._copies: dict[str, Path] = {}  # the entries' private folders
 
-    def play(self, steps: list[Step]) -> Outcome:
+    def play(self, steps: list[Step]) -> JobResult:
         """A process lasts until its bot's last step, so an opponent's serves one entry alone."""
         last_step_of = {bot.name: number for number, step in enumerate(steps) for bot in step}
         try:
@@ -311,18 +320,18 @@ class Job:
         finally:
             for name in list(self._seats):
                 self._unload(name)
-        return replace(self._outcome, logs=dict(self._logs))
+        return replace(self._result, logs=dict(self._logs))
 
-    def _play_trial(self, bot: Participant) -> None:
+    def _play_trial(self, bot: Contestant) -> None:
         """Play a short match that counts for nothing, and take out a bot that is wholly broken."""
         if bot.name in self._contest.out:
             return
         games = min(max(self._contest.arena.games, _MIN_TRIAL_GAMES), _MAX_TRIAL_GAMES)
         arena = Arena(self._contest.arena.players, games, _TRIAL_SEED)
-        usual = Participant(USUAL_OPPONENT, "", bot=read_bot(USUAL_OPPONENT))
+        usual = Contestant(TRIAL_OPPONENT, "", bot=read_bot(TRIAL_OPPONENT))
         deals = self._play(arena, bot, usual, is_trial=True)
         seat, log = self._seats[bot.name], self._logs[bot.name]
-        self._outcome.largest_process = max(self._outcome.largest_process, seat.resident_bytes)
+        self._result.largest_process = max(self._result.largest_process, seat.resident_bytes)
         if seat.gave_up:
             failure = "finish a short trial match" if seat.is_loaded else "be loaded"
             self._take_out(bot.name, seat.gave_up, f"it could not {failure}")
@@ -332,7 +341,7 @@ class Job:
         else:
             log.trial_moves = seat.moves_digest
 
-    def _play_match(self, first: Participant, second: Participant) -> None:
+    def _play_match(self, first: Contestant, second: Contestant) -> None:
         """Add the first bot's result, and with two players that of the second too."""
         arena, out = self._contest.arena, self._contest.out
         absent = {bot.name: out[bot.name] for bot in (first, second) if bot.name in out}
@@ -351,19 +360,19 @@ class Job:
             self._add_result(second.name, first.name, deals if both_lost else deals.for_opponent())
 
     def _play(
-        self, arena: Arena, first: Participant, second: Participant, is_trial: bool
+        self, arena: Arena, first: Contestant, second: Contestant, is_trial: bool
     ) -> DealResults:
-        competitors, observer = [], _Observer(self._logs)
+        sides, observer = [], _Observer(self._logs)
         for number, (bot, rival) in enumerate([(first, second), (second, first)][: arena.players]):
             if bot.bot and not bot.bot.runs_user_code:
-                competitor = arena.enter(bot.bot, number, name=bot.name)
-                competitors.append(competitor._replace(spec=bot.name))
+                side = arena.enter(bot.bot, number, name=bot.name)
+                sides.append(side._replace(spec=bot.name))
                 continue
             if bot.name not in self._seats:
                 self._seats[bot.name] = self._new_seat(bot)
             seat, seed = self._seats[bot.name], derive_seed(arena.seed, f"side {number}")
             seat.begin_match(None if arena.players == 1 else rival.name, seed, is_trial)
-            competitors.append(Competitor(bot.name, seat, bot.name, bot.fingerprint))
+            sides.append(SeatedBot(bot.name, seat, bot.name, bot.fingerprint))
             observer.agents.append(seat)
             if not is_trial and (bot is first or arena.players == 2):
                 wanted = self._contest.games_to_save.get((bot.name, rival.name), 0)
@@ -372,9 +381,9 @@ class Job:
         def count_games(games: int) -> None:
             self._contest.count_games(0 if is_trial else games)
 
-        return arena.play_match(competitors[0], competitors[-1], count_games, observer)
+        return arena.play_match(sides[0], sides[-1], count_games, observer)
 
-    def _new_seat(self, bot: Participant) -> ProcessSeat:
+    def _new_seat(self, bot: Contestant) -> ProcessSeat:
         contest, log = self._contest, self._logs[bot.name]
         if bot.entry:
             own = contest.supervisor.scratch / f"entry-{secrets.token_hex(8)}"
@@ -405,15 +414,15 @@ class Job:
             self._take_out(name, seat.gave_up, "it was too slow to finish half of a match")
 
     def _take_out(self, name: str, fault: Fault, reason: str) -> None:
-        self._contest.out[name] = self._outcome.out[name] = fault
+        self._contest.out[name] = self._result.out[name] = fault
         self._logs[name].add_incident(Incident(fault))
         self._logs[name].why_out = reason
         self._unload(name)
 
     def _add_result(self, agent: str, opponent: str, deals: DealResults) -> None:
         summary = self._contest.arena.summarize(agent, opponent, deals)
-        result = MatchResult(**vars(summary), forfeited=float(deals.forfeited.mean()))
-        self._outcome.results.append(((agent, opponent), result))
+        result = EntryResult(**vars(summary), forfeited=float(deals.forfeited.mean()))
+        self._result.results.append(((agent, opponent), result))
 
 
 class _Observer:
@@ -460,7 +469,7 @@ def _compile_kernels(players: int) -> None:
     """Compile what bots often call. An entry cannot keep it, so each would pay with its time."""
     game = Game(players, seed=0)
     observations, masks = game.observation()[None], game.action_mask()[None]
-    for name in (USUAL_OPPONENT, *SHIPPED):
+    for name in (TRIAL_OPPONENT, *SHIPPED):
         read_bot(name).load().act(observations, masks)
     compact.encode(observations, masks)
-    move_values(observations, masks, samples=1)
+    move_values(observations, masks, MASTER, samples=1)

@@ -8,22 +8,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.text import escape_controls, quoted
+from fourkind_env.support.text import escape_controls, quoted, shorten_list
 
-from ..bots.child import Status
-from ..bots.entry_files import relative_name, shorten_list
-from ..bots.shipped import SHIPPED
+from ..bots.built_in import SHIPPED
+from ..bots.entry_files import relative_name
 from ..bots.specs import Bot
-from ..evaluation.arena import ArenaResult, match_for_rating
-from ..evaluation.ranking import Match, Rating, fit_ratings
-from ..evaluation.saving import MAX_LIMIT
+from ..evaluation.arena import MAX_LIMIT, ArenaResult, match_score
+from ..evaluation.statistics import MatchScore, Rating, fit_ratings
+from ..processes.child import Status
 from .entries import Entry, LeftOut
 from .seat import EntryLog
 
 MAX_TIME_LIMIT = 10**6
 MIN_MEMORY_LIMIT = 64  # Python and NumPy alone need most of that.
 
-Pair = tuple[str, str]  # the names of a match's first bot and of its opponent
+MatchNames = tuple[str, str]  # the names of a match's first bot and of its opponent
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class ContestSettings:
             raise InputError("a lone player has no opponents, so leave out --against")
 
 
-class Participant(NamedTuple):
+class Contestant(NamedTuple):
     """An entry, or a bot of ``--against``. Its name is handed back, so it tells of no folder."""
 
     name: str
@@ -61,7 +60,7 @@ class Participant(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchResult(ArenaResult):
+class EntryResult(ArenaResult):
     """The arena's result, and the share of games that the agent lost by a fault of its own."""
 
     forfeited: float
@@ -75,7 +74,7 @@ class Standing:
     fingerprint: str
     file_digests: dict[Path, str]  # SHA-256, of the file that played and of those that it uses
     log: EntryLog
-    results: list[MatchResult]
+    results: list[EntryResult]
     rating: Rating | None
     remarks: list[str]
 
@@ -122,7 +121,7 @@ class Marks:
 
     path: Path
     settings: ContestSettings  # with the seed and the opponents that were used
-    opponents: list[Participant]  # of ``--against``
+    opponents: list[Contestant]  # of ``--against``
     names: list[str]  # of all the entries, in the order of their files
     standings: list[Standing]  # of those that have finished
     ranking: list[Rating]  # with the opponents
@@ -145,7 +144,7 @@ class Marks:
 
 
 def rate_against_anchors(
-    anchors: Sequence[str], results: Mapping[Pair, MatchResult], players: int
+    anchors: Sequence[str], results: Mapping[MatchNames, EntryResult], players: int
 ) -> list[Rating]:
     """Everybody's rating, best first. ``results`` has each match once.
 
@@ -156,11 +155,11 @@ def rate_against_anchors(
         return []
     places = {name: place for place, name in enumerate(anchors)}
     newcomer = len(anchors)  # the place of a bot that is no anchor
-    among_anchors: list[Match] = []
+    among_anchors: list[MatchScore] = []
     against_anchors = collections.defaultdict(list)
     for (first, second), result in results.items():
         first_place, second_place = places.get(first, newcomer), places.get(second, newcomer)
-        match = match_for_rating(first_place, second_place, result, players)
+        match = match_score(first_place, second_place, result, players)
         if first in places and second in places:
             among_anchors.append(match)
         elif first in places or second in places:

@@ -5,7 +5,6 @@ import filecmp
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -13,22 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Ids, describe_illegal_action
-from fourkind_env.batch.heuristics import STYLE_PREFIX
-from fourkind_env.batch.seats import Positions, Seat
+from fourkind_env.batch.opponents import STYLE_PREFIX
+from fourkind_env.batch.seats import Seat, observe_movers
 from fourkind_env.engine.kernels import first_masked
-from fourkind_env.engine.table import NOBODY
+from fourkind_env.engine.rng import derive_seed
+from fourkind_env.engine.table import NOBODY, Indices, TableArray
 from fourkind_env.layout import NUM_ACTIONS, Actions, Masks, Observations
 from fourkind_env.records import serialize_record
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.seeds import derive_seed
 
-from ..bots.built_in import BUILT_IN
-from ..bots.child import Fault, Load, Loaded, Question, Status
-from ..bots.confinement import BOTS_SEED
-from ..bots.process import BotProcess
-from ..evaluation.arena import PlayedBatch
-from ..evaluation.saving import record_game
-from ..networks import weights
+from ..bots.built_in import BUILT_IN, WEIGHTS
+from ..evaluation.arena import PlayedBatch, record_game
+from ..processes.child import Fault, Load, Loaded, Question, Status
+from ..processes.confinement import BOTS_SEED
+from ..processes.parent import BotProcess
 
 MAX_OUTPUT = 64 << 10  # bytes
 MAX_INCIDENTS = 10  # whose game is kept, and which a note tells of
@@ -91,7 +88,7 @@ class EntryLog:
             self.add_incident(incident)
 
 
-class _Positions(NamedTuple):
+class _Waiting(NamedTuple):
     """The positions that wait for the bot, and its moves in them so far."""
 
     observations: Observations
@@ -168,11 +165,11 @@ class ProcessSeat(Seat):
     def _note_ended(self, ids: Ids) -> None:
         self._ended_ids.append(np.sort(ids))
 
-    def ask_at(self, waiting: Positions) -> Actions:
-        observations, masks = waiting.observe()
-        ids = self._ids_at(waiting.places() if self.remembers else ())
+    def ask_at(self, tables: TableArray, where: Indices, *_: Any) -> Actions:
+        observations, masks = observe_movers(tables, where)
+        ids = self._ids_at(self._places(tables, where))
         actions = np.empty(len(masks), np.int64)
-        positions = _Positions(observations, masks, ids, waiting.where, actions)
+        positions = _Waiting(observations, masks, ids, where, actions)
         # In their own order, neighbouring rows would show one deal from both sides.
         self._move_or_forfeit(positions, self._rng.permutation(len(masks)))
         self._fault_being_located = None
@@ -186,7 +183,7 @@ class ProcessSeat(Seat):
                 incident.record = serialize_record(record_game(batch, incident.table))
             incident.table = None
 
-    def _move_or_forfeit(self, positions: _Positions, rows: Rows) -> bool:
+    def _move_or_forfeit(self, positions: _Waiting, rows: Rows) -> bool:
         """Get a move or a forfeit for each of the rows. Return whether asking failed."""
         fault = self.gave_up or self._ask(positions, rows)
         if fault is None:
@@ -203,7 +200,7 @@ class ProcessSeat(Seat):
             self._charge(fault, positions, rows[:1], is_the_position=False)  # No fault is free.
         return True
 
-    def _ask(self, positions: _Positions, rows: Rows) -> Fault | None:
+    def _ask(self, positions: _Waiting, rows: Rows) -> Fault | None:
         """Ask the process once. Illegal moves are charged here; any other fault is returned."""
         self._start_if_dead()
         if self.gave_up or not self._process:
@@ -262,9 +259,7 @@ class ProcessSeat(Seat):
             and self._deaths_in_a_row < MAX_DEATHS_IN_A_ROW
         )
 
-    def _charge(
-        self, fault: Fault, positions: _Positions, rows: Rows, is_the_position: bool
-    ) -> None:
+    def _charge(self, fault: Fault, positions: _Waiting, rows: Rows, is_the_position: bool) -> None:
         if not self._is_entry:
             raise InputError(
                 f"the marking has stopped, since the opponent {self.name} would forfeit games: "
@@ -287,7 +282,7 @@ def _built_in_bots_in(borrowed: str) -> set[str]:
     if borrowed in BUILT_IN or borrowed.startswith(STYLE_PREFIX):
         return {borrowed}
     with contextlib.suppress(OSError, ValueError):  # It may be gone, or be no path.
-        shipped = Path(weights.__file__).parent.glob("*.npz")
+        shipped = WEIGHTS.glob("*.npz")
         copied = (it for it in shipped if filecmp.cmp(borrowed, it, shallow=False))
         return {it.stem.rstrip("1234") for it in copied}  # The digit is the table size.
     return set()

@@ -1,31 +1,43 @@
 """The arena: bots against bots, on the same deals from every seat."""
 
+import contextlib
 import itertools
 import os
+import re
 import secrets
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.batch.move_log import MoveLog
 from fourkind_env.batch.seats import Seat
-from fourkind_env.batch.tables import Tables
+from fourkind_env.batch.tables import MoveLog, Tables
+from fourkind_env.engine.rng import derive_seed
+from fourkind_env.engine.rules import lone_reward, mean_reward
 from fourkind_env.engine.table import NOBODY
-from fourkind_env.model.game import checked_players
-from fourkind_env.model.rewards import lone_reward, mean_reward
+from fourkind_env.game import checked_players
+from fourkind_env.records import MAX_BYTES, MAX_NAME, Record, serialize_record, short_name
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.files import REPEATED, distinct_names
-from fourkind_env.support.progress import Progress
-from fourkind_env.support.seeds import derive_seed
+from fourkind_env.support.files import REPEATED, distinct_names, free_paths, write_new
+from fourkind_env.support.text import quoted
 
 from ..bots.lookahead import LONE_MAX_ROUNDS, MAX_ROUNDS
 from ..bots.solver import solve
 from ..bots.specs import Bot, Spec, read_bot
-from .ranking import Match, Rating, fit_ratings
-from .statistics import Interval, bounded_interval, mean_interval, share_interval
+from ..progress import Progress
+from .statistics import (
+    Interval,
+    MatchScore,
+    Rating,
+    bounded_interval,
+    fit_ratings,
+    mean_interval,
+    share_interval,
+)
 
 MAX_GAMES = 20_000_000
 DEFAULT_GAMES = 10_000
@@ -67,7 +79,7 @@ class Tournament:
     max_rounds: int
 
 
-class Competitor(NamedTuple):
+class SeatedBot(NamedTuple):
     """A loaded bot, with its name for results and its spec and fingerprint for records."""
 
     name: str
@@ -106,8 +118,8 @@ class PlayedBatch(NamedTuple):
     """Games of one match that were played at once, with all their moves."""
 
     move_log: MoveLog
-    agent: Competitor
-    opponent: Competitor
+    agent: SeatedBot
+    opponent: SeatedBot
     seats: NDArray[np.int64]  # the agent's, at each table
     results: DealResults  # with a value for each table
 
@@ -175,7 +187,7 @@ def run_tournament(
         deals = arena.play_match(bots[first], bots[second], count_games, saver)
         results.append(arena.summarize(bots[first].name, bots[second].name, deals))
         if first != second:
-            matches.append(match_for_rating(first, second, results[-1], arena.players))
+            matches.append(match_score(first, second, results[-1], arena.players))
     ranking = fit_ratings([bot.name for bot in bots], matches, arena.players)
     return Tournament(results, ranking, arena.seed, arena.players, int(arena.max_rounds))
 
@@ -198,16 +210,16 @@ class Arena:
 
     def enter(
         self, bot: Bot, number: int, deterministic: bool = False, name: str = ""
-    ) -> Competitor:
+    ) -> SeatedBot:
         """Load a bot for this table size. Each ``number`` has a random stream of its own."""
         seed, name = derive_seed(self.seed, f"entrant {number}"), name or bot.given
         agent = bot.load(seed, players=self.players, deterministic=deterministic)
-        return Competitor(name, Seat(agent, name), bot.spec, bot.fingerprint)
+        return SeatedBot(name, Seat(agent, name), bot.spec, bot.fingerprint)
 
     def play_match(
         self,
-        agent: Competitor,
-        opponent: Competitor,
+        agent: SeatedBot,
+        opponent: SeatedBot,
         on_games: Callable[[int], None] | None = None,
         observer: MatchObserver | None = None,
     ) -> DealResults:
@@ -257,7 +269,7 @@ class Arena:
         )
 
     def _play_batches(
-        self, agent: Competitor, opponent: Competitor, observer: MatchObserver | None
+        self, agent: SeatedBot, opponent: SeatedBot, observer: MatchObserver | None
     ) -> Iterator[DealResults]:
         """Play a match, and yield the results of each batch of its deals."""
         players, per_batch = self.players, min(self.deals, BATCH // self.players)
@@ -323,6 +335,81 @@ def round_robin_pairs(bots: int, players: int, both_ways: bool = False) -> list[
     return list(itertools.permutations(range(bots), 2))
 
 
-def match_for_rating(first: int, second: int, result: ArenaResult, players: int) -> Match:
+def match_score(first: int, second: int, result: ArenaResult, players: int) -> MatchScore:
     """A result as ratings count it, with its unfinished games shared among the seats."""
-    return Match(first, second, result.games, result.win + result.unfinished / players)
+    return MatchScore(first, second, result.games, result.win + result.unfinished / players)
+
+
+# Saving some of an arena's games as ordinary records.
+
+
+OUTCOMES = ("won", "lost", "unfinished")  # as ``DealResults`` names them
+DEFAULT_LIMIT = 20
+MAX_LIMIT = 10_000
+_MAX_MOVES = MAX_BYTES // 32  # No move's line is shorter.
+
+
+def record_game(batch: PlayedBatch, table: int, seat: int | None = None) -> Record:
+    """The game at a table, seen from a seat, or else from that of the bot that broke it off."""
+    deal, moves, end = batch.move_log.game_at(table, _MAX_MOVES)
+    if seat is None:
+        seat = end.current_player
+    player, *rivals = (
+        batch.agent if (seat + turn) % deal.num_players == batch.seats[table] else batch.opponent
+        for turn in range(deal.num_players)
+    )
+    opponents = tuple(rival.spec for rival in rivals)
+    record = Record.of_deal(deal, table, short_name(player.name), opponents)
+    record.moves, record.bot = moves, player.spec
+    record.rivals = tuple(short_name(rival.name) for rival in rivals)
+    record.fingerprints = tuple(bot.fingerprint for bot in (player, *rivals))
+    return record.seen_from(seat)
+
+
+class GameSaver:
+    """Saves the first ``limit`` games of each match, from the seat of its first bot.
+
+    ``only`` chooses those that this bot won or lost, or that were unfinished.
+    """
+
+    def __init__(self, folder: Path, only: str | None = None, limit: int = DEFAULT_LIMIT) -> None:
+        if only not in (None, *OUTCOMES):
+            raise InputError(f"--only must be won, lost or unfinished, not {quoted(only)}")
+        self.saved: list[Path] = []
+        self._folder, self._only = folder, only
+        self._limit = whole_number("--save-limit", limit, 1, MAX_LIMIT)
+        self._games_left = 0
+        self._free_paths: dict[Path, Iterator[Path]] = {}  # Each goes on where it stopped.
+
+    def begin_match(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._games_left = self._limit
+
+    def observe(self, batch: PlayedBatch) -> bool:
+        outcomes = np.select(
+            [getattr(batch.results, outcome) == 1 for outcome in OUTCOMES], OUTCOMES, default=""
+        )
+        wanted = np.flatnonzero(np.isin(outcomes, self._only or OUTCOMES))
+        for table in wanted[: self._games_left].tolist():
+            self._games_left -= 1
+            try:
+                self._save(record_game(batch, table, int(batch.seats[table])), outcomes[table])
+            except InputError:
+                warnings.warn(
+                    f"games too long for a record's {MAX_BYTES >> 20} MB are counted but not saved",
+                    stacklevel=1,
+                )
+        return self._games_left > 0
+
+    def _save(self, record: Record, outcome: str) -> None:
+        match = "-vs-".join(map(_file_name_part, (record.name or "", *record.opponents[:1])))
+        usual = self._folder / f"{match}-{outcome}.json"
+        for path in self._free_paths.setdefault(usual, free_paths(usual)):
+            with contextlib.suppress(FileExistsError):  # Another arena has been quicker.
+                write_new(path, serialize_record(record))
+                self.saved.append(path)
+                return
+
+
+def _file_name_part(spec: str) -> str:
+    return re.sub(r"\W+", "_", Path(spec).name.removesuffix(".zip"))[-MAX_NAME:]

@@ -14,11 +14,10 @@ from fourkind_env.support.errors import InputError
 
 from ..bots.specs import Bot, Bots, PolicyFile, spec_name
 from ..training.history import Curve, Point, curves_in, plot_curves, read_progress
-from ..training.recipes import GREEDY
 from ..training.run import Run, evaluate
-from ..training.settings import SPEC_SETTINGS, Settings
+from ..training.settings import GREEDY, SPEC_SETTINGS, Settings
 from .arena import ArenaResult
-from .methods import (
+from .seeds import (
     INCIDENTAL,
     Member,
     Method,

@@ -1,206 +1,90 @@
 """What happens in a game with a person in it: the moves, skips, ties, and the next game."""
 
-import itertools
+import errno
 import secrets
 import time
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.seats import Seat
-from fourkind_env.layout import (
-    AMONG_RIVALS,
-    DISCARD,
-    DRAW,
-    HAND_SIZE,
-    HELD,
-    SHOWN,
-    Flags,
-    Masks,
-    Observations,
-    rank_rows,
-)
-from fourkind_env.model.cards import Card, CardList, rank_name
-from fourkind_env.model.game import Game, within_reach
-from fourkind_env.model.move import (
+from fourkind_env.cards import CardList
+from fourkind_env.engine.rng import derive_seed
+from fourkind_env.game import (
     Decision,
+    Game,
     Kind,
-    Move,
     Scene,
     SeenMove,
     play_move,
     repeat_move,
     reshuffled_like,
 )
-from fourkind_env.model.positions import sure_moves, table_sizes
+from fourkind_env.layout import (
+    OWN_SEAT,
+    Masks,
+    Observations,
+)
 from fourkind_env.records import (
-    PERSON,
     GameResult,
     Record,
-    RecordFile,
-    SaveProblem,
     TakenBack,
-    describe_results,
-    describe_save_problem,
+    parse_record,
+    read_record,
     result_of,
+    serialize_record,
     short_name,
 )
-from fourkind_env.support.errors import IllegalMove
-from fourkind_env.support.files import free_paths
+from fourkind_env.support.errors import IllegalMove, InputError
+from fourkind_env.support.files import free_paths, write_atomically
 from fourkind_env.support.interrupts import defer_interrupts
-from fourkind_env.support.seeds import derive_seed
-from fourkind_env.support.text import join_words
+from fourkind_env.support.text import escape_controls
 
-from ..bots.built_in import DEFAULT_RIVAL, LADDER, ladder_label
-from ..bots.specs import Bots
+from ..bots.specs import Bot
 from ..coach import phrases
-from ..coach.advice import Coach
-from ..coach.master_coach import MasterCoach
-from ..coach.phrases import so_many
-
-# The bots and the coach are a layer above the game, and reach it through a `BotProvider`.
-
-
-@dataclass(frozen=True)
-class BotProvider:
-    """Where a game gets its bots and its coach."""
-
-    load_bot: Callable[[str, int, int], Agent]  # from a spec, the table's size and a seed
-    describe_bot: Callable[[str], tuple[str, str]]  # a spec's name and fingerprint, for records
-    coach_against: Callable[[tuple[str, ...]], Coach]  # from the opponents' specs
-    ladder: Mapping[str, str]  # the labels of the specs to choose from, the easiest first
-    default_rival: str
-
-
-# Our bots and our coach, as a game with a person in it gets them.
-
-
-def provider_for(bots: Bots) -> BotProvider:
-    return BotProvider(
-        load_bot=partial(_load_bot, bots),
-        describe_bot=partial(_describe_bot, bots),
-        coach_against=MasterCoach,
-        ladder={spec: ladder_label(spec) for spec in LADDER},
-        default_rival=DEFAULT_RIVAL,
-    )
-
-
-# These are no lambdas, so that a game can be pickled.
-
-
-def _load_bot(bots: Bots, spec: str, players: int, seed: int) -> Agent:
-    return bots[spec].load(seed, players=players)
-
-
-def _describe_bot(bots: Bots, spec: str) -> tuple[str, str]:
-    return bots[spec].name, bots[spec].fingerprint
-
-
-# Telling from public facts that everybody is blocked.
-
-
-class BlockedGroup(NamedTuple):
-    """A seat's largest group, which lacks a card that another seat holds."""
-
-    seat: int
-    rank: int
-    copies: int
-
-
-def blocked_groups(observation: Observations) -> list[BlockedGroup]:
-    """One for each seat if the observer knows that all are blocked, and otherwise none."""
-    players = int(table_sizes(observation[None])[0])
-    known = rank_rows(observation)[:, [HELD, *SHOWN[1:players]]].astype(int).T
-    blocked = []
-    for seat, hand in enumerate(known):
-        largest = np.flatnonzero(hand == hand.max())
-        is_clear = hand.max() == HAND_SIZE - 1 or (hand.max() > 1 and hand.sum() == HAND_SIZE)
-        if not (is_clear and (known.sum(axis=0) > hand)[largest].all()):
-            return []
-        blocked.append(BlockedGroup(seat, int(largest[0]), int(hand.max())))
-    return blocked
-
-
-def deadlock_lines(blocked: Sequence[BlockedGroup], names: Sequence[str]) -> list[str]:
-    """Who is blocked in what, and the way out."""
-    holders = ["you hold", *(f"{name} holds" for name in names[1:])]
-    groups = [f"{holders[group.seat]} {so_many(group.copies, group.rank)}" for group in blocked]
-    return [
-        f"Everybody is blocked: {join_words(groups)}, and each needs a card from another's hand.",
-        f"The way out is to give up your {rank_name(blocked[PERSON].rank, 2)} and collect another "
-        "rank, while you keep the card that blocks for as long as you can.",
-    ]
-
-
-# The moves that `skip` makes for a person: drawing, and throwing back a useless card.
-
-
-RISKY_CHANCE = 0.1  # A card is not thrown back if it is this likely to be a rival's fourth.
-_TRIPLE = HAND_SIZE - 1
-
-
-def skippable_move(game: Game, moves: Sequence[Move], coach: Coach | None) -> Decision | None:
-    """The person's move if it needs no thought, after these moves. It uses only what they know.
-
-    Without a coach, nothing is guessed about the rivals' hidden cards.
-    """
-    if not game.discards_owed:
-        return DRAW if _is_plain_draw(game) else None
-    drawn = moves[-1].cards[0]
-    return drawn if moves[-1].kind is Kind.DRAW and _is_useless(drawn, game, coach) else None
-
-
-def is_eventful(moves: Sequence[Move]) -> bool:
-    """Whether a rival has picked up, or the pile been reshuffled, since the person took a card."""
-    since = itertools.takewhile(
-        lambda move: move.seat != PERSON or move.kind is Kind.DISCARD, reversed(moves)
-    )
-    return any(move.reshuffle or move.kind is Kind.PICK_UP for move in since)
-
-
-def _is_plain_draw(game: Game) -> bool:
-    """Whether nothing within reach helps the hand, and drawing does not lose for certain."""
-    observation, reach = game.observation(), within_reach(game)
-    helpful = _helpful_ranks(rank_rows(observation)[:, HELD])
-    if any(helpful[card.rank] for card in reach):
-        return False
-    (wins,), (loses,) = sure_moves(observation[None], game.action_mask()[None])
-    return not (wins.any() or loses[DRAW])
-
-
-def _is_useless(drawn: Card, game: Game, coach: Coach | None) -> bool:
-    """Whether the card does nothing for the hand, and no rival seems to want it."""
-    observation = game.observation()
-    rows = rank_rows(observation)
-    held_before = rows[:, HELD].copy()
-    held_before[drawn.rank] -= 1
-    is_with_a_rival = rows[drawn.rank, [AMONG_RIVALS, *SHOWN[1:]]].any()
-    if _helpful_ranks(held_before)[drawn.rank] or is_with_a_rival:
-        return False
-    _, (loses,) = sure_moves(observation[None], game.action_mask()[None])
-    if loses[DISCARD + drawn.rank]:
-        return False
-    risk = coach.read_hands(observation)[:, drawn.rank, _TRIPLE].sum() if coach else 0
-    return bool(risk < RISKY_CHANCE)
-
-
-def _helpful_ranks(held: Observations) -> Flags:
-    """The ranks of which another card improves a hand. Beside three of a kind, no pair fits."""
-    return held >= (_TRIPLE if held.max() == _TRIPLE else 1)
-
-
-# The Controller: runs one game between a person and bots.
-
+from ..coach.judging import Coach
+from .dull_turns import blocked_groups, deadlock_lines, is_eventful, skippable_move
+from .narration import describe_results
 
 # The seconds that a move took, or None if nobody knows. "measure" takes the time since the last
 # change, which is true only where a position is shown at once and stays on show.
 ThinkingTime = float | Literal["measure"] | None
+
+
+class RecordFile:
+    """A record's file. It replaces only what it has read or written, or else takes a new name."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_current = False  # whether the last change has reached the disk
+        self._content: bytes | None = None
+
+    def read(self) -> Record:
+        self._content, self.is_current = read_record(self.path), True
+        return parse_record(self._content, self.path)
+
+    def save(self, record: Record) -> None:
+        self.is_current = False
+        content = serialize_record(record)
+        while not self.is_current:
+            try:
+                write_atomically(self.path, content, self._require_unchanged)
+                self._content, self.is_current = content, True
+            except FileExistsError:
+                self.path, self._content = next(free_paths(self.path)), None
+
+    def holds_the_game(self) -> bool:
+        """Whether the last change was saved, and is still on the disk."""
+        return self.is_current and self.path.is_file() and self.path.read_bytes() == self._content
+
+    def _require_unchanged(self) -> None:
+        if self.path.exists() and self.path.read_bytes() != self._content:
+            raise FileExistsError(errno.EEXIST, "another program has changed it")
 
 
 class Controller:
@@ -211,13 +95,17 @@ class Controller:
     """
 
     def __init__(
-        self, record: Record, provider: BotProvider, file: RecordFile | None = None
+        self,
+        record: Record,
+        bots: Mapping[str, Bot],
+        file: RecordFile | None = None,
+        coach: Coach | None = None,
     ) -> None:
-        self.record, self.file, self._provider = record, file, provider
-        self.coach = provider.coach_against(record.opponents)
+        self.record, self.bots, self.file = record, bots, file
+        self.coach = coach or Coach(record.opponents)
         self.names = record.seat_names
-        self.save_problem: SaveProblem | None = None  # at the last save
-        self._bots: dict[int, Seat] = {}  # by seat
+        self.save_problem = ""  # what went wrong with the last save, in a sentence
+        self._seats: dict[int, Seat] = {}  # by seat
         self._game, self._asked_at = record.last_position(), time.monotonic()
         if file and not file.is_current:
             self.seat_bots()  # A game that cannot be played leaves no file.
@@ -226,11 +114,11 @@ class Controller:
     @property
     def scene(self) -> Scene:
         """The table as the person sees it."""
-        return Scene.of(self._game, PERSON, self.names)
+        return Scene.of(self._game, OWN_SEAT, self.names)
 
     @property
     def observation(self) -> Observations:
-        return self._game.observation(PERSON)
+        return self._game.observation(OWN_SEAT)
 
     @property
     def mask(self) -> Masks:
@@ -240,7 +128,7 @@ class Controller:
     @property
     def moves(self) -> list[SeenMove]:
         """The moves so far, as the person saw them."""
-        return [move.seen_by(PERSON) for move in self.record.moves]
+        return [move.seen_by(OWN_SEAT) for move in self.record.moves]
 
     @property
     def is_tied(self) -> bool:
@@ -252,12 +140,14 @@ class Controller:
 
     @property
     def persons_turn(self) -> bool:
-        return not self.is_over and self._game.current_player == PERSON
+        return not self.is_over and self._game.current_player == OWN_SEAT
 
     @property
     def can_undo(self) -> bool:
         moves = self.record.moves
-        if self.is_tied or any(move.seat == PERSON and move.kind is Kind.DISCARD for move in moves):
+        if self.is_tied or any(
+            move.seat == OWN_SEAT and move.kind is Kind.DISCARD for move in moves
+        ):
             return True  # This spares each display a replay.
         return bool(self.record.choices_made())
 
@@ -280,7 +170,7 @@ class Controller:
         """Let the bot whose turn it is make one move."""
         self._require_turn(of_person=False)
         self.seat_bots()
-        return self._make_move(self._bots[self._game.current_player].ask_in(self._game))
+        return self._make_move(self._seats[self._game.current_player].ask_in(self._game))
 
     def hint(self) -> tuple[int, list[str]]:
         """The coach's move for the person, and what it has to say."""
@@ -350,24 +240,24 @@ class Controller:
 
         They are taken through the record, so that their memory and their chance are as they were.
         """
-        if self._bots:
+        if self._seats:
             return
-        record, bots = self.record, {}
+        record, seats = self.record, {}
         for seat, spec in enumerate(record.opponents, start=1):
             seed = derive_seed(record.seed, f"seat {seat}")
-            bots[seat] = Seat(self._provider.load_bot(spec, record.num_players, seed))
+            seats[seat] = Seat(self.bots[spec].load(seed, players=record.num_players))
         game = record.deal()
         for move in record.moves:
-            if move.seat != PERSON:
-                bots[move.seat].ask_in(game)
+            if move.seat != OWN_SEAT:
+                seats[move.seat].ask_in(game)
             repeat_move(game, move)
-        self._bots = bots
+        self._seats = seats
 
     def dismiss_bots(self) -> None:
         """Let the bots go. Should the game go on, fresh ones are seated."""
-        bots, self._bots = self._bots, {}
-        for bot in bots.values():
-            bot.dismiss()
+        seats, self._seats = self._seats, {}
+        for seat in seats.values():
+            seat.dismiss()
 
     def _require_turn(self, of_person: bool) -> None:
         if self.is_over:
@@ -390,7 +280,7 @@ class Controller:
         self._asked_at = time.monotonic()
         if self.is_over:
             self.dismiss_bots()
-        return move.seen_by(PERSON)
+        return move.seen_by(OWN_SEAT)
 
     def _take_back_moves(self, kept: int) -> None:
         record = self.record
@@ -410,16 +300,24 @@ class Controller:
         """Save the record. A game goes on whatever happens to its file."""
         if not self.file:
             return
-        before, self.save_problem = self.save_problem, self.file.try_to_save(self.record)
-        if self.save_problem and self.save_problem != before:
-            warnings.warn(describe_save_problem(self.save_problem), stacklevel=1)
+        file, path, problem = self.file, self.file.path, ""
+        try:
+            file.save(self.record)
+            if file.path != path:
+                problem = f"Another program changed {path}: saving in {file.path} now."
+        except (OSError, InputError) as error:
+            cause = getattr(error, "strerror", error)
+            problem = f"This move could not be saved in {file.path}: {cause}."
+        before, self.save_problem = self.save_problem, escape_controls(problem)
+        if problem and self.save_problem != before:
+            warnings.warn(self.save_problem, stacklevel=1)
 
 
 # Dealing games, and playing several in a row with a running score.
 
 
 def deal_record(
-    provider: BotProvider,
+    bots: Mapping[str, Bot],
     opponents: tuple[str, ...],
     name: str | None = None,
     seed: int | None = None,
@@ -430,17 +328,16 @@ def deal_record(
     seed = secrets.randbits(63) if seed is None else seed
     record = Record.of_deal(Game(len(opponents) + 1, seed, deck, first), seed, name, opponents)
     record.started = datetime.now(UTC)
-    set_opponents(record, opponents, provider)
+    set_opponents(record, opponents, bots)
     return record
 
 
-def set_opponents(record: Record, opponents: tuple[str, ...], provider: BotProvider) -> None:
+def set_opponents(record: Record, opponents: tuple[str, ...], bots: Mapping[str, Bot]) -> None:
     """Write into a record which bots have its other seats."""
     record.opponents = opponents
-    bots = [provider.describe_bot(spec) for spec in opponents]
-    record.rivals = tuple(short_name(name) for name, _ in bots)
+    record.rivals = tuple(short_name(bots[spec].name) for spec in opponents)
     first_seat = record.fingerprints[0] if record.fingerprints else ""
-    record.fingerprints = first_seat, *(fingerprint for _, fingerprint in bots)
+    record.fingerprints = first_seat, *(bots[spec].fingerprint for spec in opponents)
 
 
 class GameSeries:
@@ -451,14 +348,10 @@ class GameSeries:
     """
 
     def __init__(
-        self,
-        record: Record,
-        provider: BotProvider,
-        file: RecordFile | None = None,
-        other_results: Callable[[], Iterable[GameResult]] = tuple,
+        self, first: Controller, other_results: Callable[[], Iterable[GameResult]] = tuple
     ) -> None:
-        self.controller, self.provider = Controller(record, provider, file), provider
-        self._first_path, self._other_results = file and file.path, other_results
+        self.controller = first
+        self._first_path, self._other_results = first.file and first.file.path, other_results
         self._earlier: list[GameResult] = []
 
     def play_again(self, opponents: tuple[str, ...] | None = None) -> None:
@@ -467,11 +360,9 @@ class GameSeries:
         last.ensure_saved()
         last.dismiss_bots()
         opponents = last.record.opponents if opponents is None else opponents
-        record = deal_record(
-            self.provider, opponents, None if last.record.bot else last.record.name
-        )
+        record = deal_record(last.bots, opponents, None if last.record.bot else last.record.name)
         file = RecordFile(next(free_paths(self._first_path))) if self._first_path else None
-        self.controller = Controller(record, self.provider, file)
+        self.controller = Controller(record, last.bots, file)
         self._earlier = [*self._earlier, last.result] if opponents == last.record.opponents else []
 
     def score(self) -> str:

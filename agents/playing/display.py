@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
+from fourkind_env.cards import Card
+from fourkind_env.game import Game, Kind, Scene, SeenMove, cards_meant, within_reach
 from fourkind_env.layout import DISCARD, DRAW, NUM_SUITS
-from fourkind_env.model.cards import Card
-from fourkind_env.model.game import Game, within_reach
-from fourkind_env.model.move import Kind, Scene, SeenMove, cards_meant
 
 from ..coach import phrases
 
@@ -89,7 +88,7 @@ def offer_of(command: Command, enabled: bool = True, primary: bool = False) -> O
     return Offer(command, *_WORDINGS[command], enabled, primary)
 
 
-# `Display`: the one frozen value that a view draws. It holds nothing that is hidden.
+# The one frozen value that a view draws. It holds nothing that is hidden.
 
 
 class Tone(StrEnum):
@@ -247,7 +246,7 @@ def _card_as_object(card: Card) -> dict[str, Any]:
     return {"code": card.code, "name": str(card)}
 
 
-# A position's legal moves as `Choice`s.
+# A position's legal moves.
 
 
 def choices_in(game: Game) -> tuple[Choice, ...]:

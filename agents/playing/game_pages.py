@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from fourkind_env.layout import MAX_PLAYERS
-from fourkind_env.model.game import Game
-from fourkind_env.model.move import Kind, Scene, SeenMove
-from fourkind_env.records import PERSON, Record, describe_save_problem
+from fourkind_env.game import Game, Kind, Scene, SeenMove
+from fourkind_env.layout import MAX_PLAYERS, OWN_SEAT
+from fourkind_env.records import Record
 
+from ..bots.built_in import DEFAULT_OPPONENT, LADDER, ladder_label
 from ..coach.review import review_record
 from . import narration
-from .controller import BotProvider, Controller, GameSeries, ThinkingTime
+from .controller import Controller, GameSeries, ThinkingTime
 from .display import (
     Choice,
     Command,
@@ -26,75 +26,6 @@ from .display import (
 from .narration import tip_for
 from .presenter import Handler, Handlers, Page
 from .review_pages import ReviewPage
-
-# Choosing the opponents of the next game.
-
-
-class OpponentsPage(Page):
-    """A choice of bot and table size, with the table that it would give. ``deal`` gets specs."""
-
-    def __init__(
-        self, provider: BotProvider, last: Record, deal: Callable[[tuple[str, ...]], None]
-    ) -> None:
-        self._provider, self._name, self._on_deal = provider, last.name, deal
-        self._spec = next(iter(last.opponents), provider.default_rival)
-        self._players = last.num_players
-
-    def display(self) -> Display:
-        record = Record.of_deal(
-            Game(self._players, 0, first_player=PERSON), 0, self._name, self._opponents
-        )
-        ladder = [self._bot_option(*bot) for bot in self._provider.ladder.items()]
-        levels = tuple(option for option in ladder if option.label.isdigit())
-        sizes = range(1, MAX_PLAYERS + 1)
-        return Display(
-            Scene.of(record.deal(), PERSON, record.seat_names),
-            "Choose your opponents",
-            remark=("A new deal ends the game in play.",),
-            option_rows=(
-                OptionRow("Opponent, from the easiest", levels),
-                OptionRow("to the strongest", tuple(ladder[len(levels) :])),
-                OptionRow("Players", tuple(map(self._size_option, sizes))),
-            ),
-        )
-
-    def handlers(self) -> Handlers:
-        return {Command.DEAL: self._deal, Command.LEAVE: self.leave}
-
-    def primary(self) -> Command | None:
-        return Command.DEAL
-
-    def offer(self, command: Command, enabled: bool) -> Offer:
-        offer = super().offer(command, enabled)
-        return replace(offer, label="Back") if command is Command.LEAVE else offer
-
-    def select(self, option: Option) -> None:
-        if isinstance(option.value, int):
-            self._players = option.value
-        else:
-            self._spec = option.value
-
-    @property
-    def _opponents(self) -> tuple[str, ...]:
-        return (self._spec,) * (self._players - 1)
-
-    def _bot_option(self, spec: str, label: str) -> Option:
-        label = label.removeprefix("Level ")
-        return Option(spec, label, label[0], spec == self._spec, enabled=self._players > 1)
-
-    def _size_option(self, players: int) -> Option:
-        key = {-1: "Left", 1: "Right"}.get(players - self._players, "")
-        return Option(
-            players, str(players) if players > 1 else "Alone", key, players == self._players
-        )
-
-    def _deal(self) -> None:
-        self._on_deal(self._opponents)
-        self.leave()
-
-
-# A game that a person is playing.
-
 
 _REFUSALS = {
     Command.SKIP: "There is a choice to make here, so nothing was skipped.",
@@ -138,7 +69,7 @@ class GamePage(Page):
             log=tuple(self._log),
             remark=(self._series.score(),) if over else tuple(game.deadlock()),
             tip=self._tip(scene),
-            trouble=describe_save_problem(game.save_problem) if game.save_problem else "",
+            trouble=game.save_problem,
         )
 
     def handlers(self) -> Handlers:
@@ -181,9 +112,6 @@ class GamePage(Page):
     def advance(self) -> None:
         self._show_moves([self._game.play_computer()])
 
-    def close(self) -> None:
-        self._game.dismiss_bots()
-
     @property
     def _game(self) -> Controller:
         return self._series.controller
@@ -205,7 +133,7 @@ class GamePage(Page):
     def _log_new_moves(self) -> None:
         moves, names = self._game.record.moves, ("You", *self._game.names[1:])
         for move in moves[self._moves_logged :]:
-            self._log += narration.log_lines(move.seen_by(PERSON), names)
+            self._log += narration.log_lines(move.seen_by(OWN_SEAT), names)
         self._moves_logged = len(moves)
 
     def _choices(self) -> tuple[Choice, ...]:
@@ -246,7 +174,7 @@ class GamePage(Page):
 
     def _review(self) -> Page:
         record = replace(self._game.record, moves=list(self._game.record.moves))
-        return ReviewPage(review_record(record, self._game.coach, self.on_progress))
+        return ReviewPage(review_record(record, self.on_progress, self._game.coach))
 
     def _play_again(self, opponents: tuple[str, ...] | None = None) -> None:
         self._series.play_again(opponents)
@@ -254,4 +182,65 @@ class GamePage(Page):
         self._reset()
 
     def _choose_opponents(self) -> Page:
-        return OpponentsPage(self._series.provider, self._game.record, self._play_again)
+        return OpponentsPage(self._game.record, self._play_again)
+
+
+class OpponentsPage(Page):
+    """A choice of bot and table size, with the table that it would give. ``deal`` gets specs."""
+
+    def __init__(self, last: Record, deal: Callable[[tuple[str, ...]], None]) -> None:
+        self._name, self._on_deal = last.name, deal
+        self._spec = next(iter(last.opponents), DEFAULT_OPPONENT)
+        self._players = last.num_players
+
+    def display(self) -> Display:
+        record = Record.of_deal(
+            Game(self._players, 0, first_player=OWN_SEAT), 0, self._name, self._opponents
+        )
+        ladder = list(map(self._bot_option, LADDER))
+        levels = tuple(option for option in ladder if option.label.isdigit())
+        sizes = range(1, MAX_PLAYERS + 1)
+        return Display(
+            Scene.of(record.deal(), OWN_SEAT, record.seat_names),
+            "Choose your opponents",
+            remark=("A new deal ends the game in play.",),
+            option_rows=(
+                OptionRow("Opponent, from the easiest", levels),
+                OptionRow("to the strongest", tuple(ladder[len(levels) :])),
+                OptionRow("Players", tuple(map(self._size_option, sizes))),
+            ),
+        )
+
+    def handlers(self) -> Handlers:
+        return {Command.DEAL: self._deal, Command.LEAVE: self.leave}
+
+    def primary(self) -> Command | None:
+        return Command.DEAL
+
+    def offer(self, command: Command, enabled: bool) -> Offer:
+        offer = super().offer(command, enabled)
+        return replace(offer, label="Back") if command is Command.LEAVE else offer
+
+    def select(self, option: Option) -> None:
+        if isinstance(option.value, int):
+            self._players = option.value
+        else:
+            self._spec = option.value
+
+    @property
+    def _opponents(self) -> tuple[str, ...]:
+        return (self._spec,) * (self._players - 1)
+
+    def _bot_option(self, spec: str) -> Option:
+        label = ladder_label(spec).removeprefix("Level ")
+        return Option(spec, label, label[0], spec == self._spec, enabled=self._players > 1)
+
+    def _size_option(self, players: int) -> Option:
+        key = {-1: "Left", 1: "Right"}.get(players - self._players, "")
+        return Option(
+            players, str(players) if players > 1 else "Alone", key, players == self._players
+        )
+
+    def _deal(self) -> None:
+        self._on_deal(self._opponents)
+        self.leave()

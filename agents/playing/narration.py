@@ -1,22 +1,21 @@
 """A game in words."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
+from statistics import mean
 from typing import Any
 
 from numpy.typing import NDArray
 
-from fourkind_env.layout import AMONG_RIVALS, HAND_SIZE, SHOWN, Observations, rank_rows
-from fourkind_env.model.move import Kind, Move, Scene, SeenMove
-from fourkind_env.model.positions import buried_copies, reachable_ranks
-from fourkind_env.records import PERSON
-from fourkind_env.support.text import join_words
+from fourkind_env.game import Kind, Move, Scene, SeenMove
+from fourkind_env.layout import AMONG_RIVALS, HAND_SIZE, OWN_SEAT, SHOWN, Observations, rank_rows
+from fourkind_env.observations import buried_copies, reachable_ranks
+from fourkind_env.records import GameResult, Outcome
+from fourkind_env.support.text import join_words, pluralize
 
 from ..coach.advice import HandChances
 from ..coach.phrases import NUMBERS, probably_holds, so_many, the_cards
 from .display import Command, Line, Tone
-
-# The sentences about a table: the rules, what has happened, and what is known.
-
 
 GOAL = "Be the first to end a turn with four cards of one rank."
 TURN = (
@@ -47,7 +46,7 @@ def describe_move(move: SeenMove, who: str) -> str:
 
 
 def log_lines(move: SeenMove, names: Sequence[str]) -> list[Line]:
-    tone = Tone.OWN if move.seat == PERSON else Tone.RIVAL
+    tone = Tone.OWN if move.seat == OWN_SEAT else Tone.RIVAL
     lines = [Line(describe_move(move, names[move.seat]), tone)]
     if move.reshuffled:
         lines.append(Line(RESHUFFLE, Tone.EVENT))
@@ -60,7 +59,7 @@ def describe_undo(undone: Sequence[SeenMove]) -> str:
         return "The tie is taken back."
     first = undone[0]
     what = f"the {_NOUNS[first.kind]} of {the_cards(first.cards)}"
-    if any(move.seat == PERSON for move in undone[1:]):  # Only a forced draw can have followed.
+    if any(move.seat == OWN_SEAT for move in undone[1:]):  # Only a forced draw can have followed.
         return f"Your last two moves are taken back: {what}, and the draw that you had to make."
     return f"Your last move is taken back: {what}."
 
@@ -69,13 +68,13 @@ def ending(scene: Scene, tie: bool, as_you: bool = False) -> str:
     """How a game stands after its last move. With ``as_you``, the first seat is "you"."""
     if scene.winner is None:
         return TIED if tie else "The game is unfinished."
-    you = as_you and scene.winner == PERSON
+    you = as_you and scene.winner == OWN_SEAT
     return "You win!" if you else f"{scene.names[scene.winner]} wins!"
 
 
 def prompt(scene: Scene) -> str:
     """What the person is to do now, or who is playing."""
-    if scene.current_player != PERSON:
+    if scene.current_player != OWN_SEAT:
         return f"{scene.names[scene.current_player]} is playing"
     if scene.discards_owed > 1:
         return f"Discard {NUMBERS[scene.discards_owed]} cards, one at a time"
@@ -107,7 +106,7 @@ def known_cards(scene: Scene, observation: Observations) -> list[str]:
     if rows[:, AMONG_RIVALS].any():
         lines.append(f"Since the reshuffle, your rivals also hold {ranks(rows[:, AMONG_RIVALS])}.")
     if len(names) > 1:
-        lines.append(known(PERSON, "You are", "your"))
+        lines.append(known(OWN_SEAT, "You are", "your"))
     return lines
 
 
@@ -149,7 +148,7 @@ _COMMANDS_BY_TURN = {
 
 def tip_for(scene: Scene, moves: Sequence[Move], usable: Collection[Command]) -> str:
     """What to tell a newcomer whose turn it is, after these moves. It may be nothing."""
-    own = [move for move in moves if move.seat == PERSON]
+    own = [move for move in moves if move.seat == OWN_SEAT]
     takes = [move for move in own if move.kind is not Kind.DISCARD]
     turn = len(takes) if scene.discards_owed else len(takes) + 1
     if scene.discards_owed > 1 and sum(len(move.cards) > 1 for move in takes) == 1:
@@ -163,3 +162,34 @@ def tip_for(scene: Scene, moves: Sequence[Move], usable: Collection[Command]) ->
         return tip if command in usable else ""
     has_skipped = any(move.skipped for move in own)
     return _SKIP if Command.SKIP in usable and turn <= _TURNS_WITH_TIPS and not has_skipped else ""
+
+
+# A running score.
+
+
+def describe_results(results: Sequence[GameResult], alone: bool) -> str:
+    """A person's running score. Games with help are counted apart, and unfinished ones not."""
+    finished = [result for result in results if result.outcome is not Outcome.UNFINISHED]
+    helped = [result for result in finished if result.had_help]
+    unaided = [result for result in finished if not result.had_help]
+    count = _count_lone_wins if alone else _count_outcomes
+    if not helped:
+        return f"So far you have {count(unaided)}."
+    with_help = f"With hints or undo you have {count(helped)}."
+    return f"Without help you have {count(unaided)}. {with_help}" if unaided else with_help
+
+
+def _count_outcomes(results: Sequence[GameResult]) -> str:
+    counts = Counter(result.outcome for result in results)
+    shown = [Outcome.WON, Outcome.LOST]
+    if counts[Outcome.TIED]:
+        shown.append(Outcome.TIED)
+    return join_words([f"{outcome} {counts[outcome]}" for outcome in shown])
+
+
+def _count_lone_wins(results: Sequence[GameResult]) -> str:
+    turns = [result.turns for result in results if result.outcome is Outcome.WON]
+    won = f"won {pluralize(len(turns), 'game')}"
+    if len(turns) > 1:
+        return f"{won}, in {mean(turns):.1f} turns on average"
+    return f"{won}, in {pluralize(turns[0], 'turn')}" if turns else won

@@ -5,15 +5,15 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from fourkind_env.model.cards import CardList, distinct_cards
-from fourkind_env.model.game import checked_players
-from fourkind_env.records import Outcome, Record, RecordFile, checked_name, result_of
+from fourkind_env.cards import CardList, distinct_cards
+from fourkind_env.game import checked_players
+from fourkind_env.records import Outcome, Record, checked_name, result_of
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.text import escape_controls, quoted, shell_line
 
-from ..bots.built_in import DEFAULT_RIVAL, LEVELS
+from ..bots.built_in import DEFAULT_OPPONENT, LEVELS
 from ..bots.specs import Bots, Spec, full_spec, is_built_in, spec_name
-from .controller import GameSeries, deal_record, provider_for, set_opponents
+from .controller import Controller, GameSeries, RecordFile, deal_record, set_opponents
 
 File = str | os.PathLike[str] | None
 
@@ -32,16 +32,17 @@ def open_game(
 ) -> GameSeries:
     """``fourkind play`` without a view. These are its flags, so ``first`` counts from 1."""
     bots = Bots()
-    specs, provider = _opponent_specs(opponent, level, bots), provider_for(bots)
+    specs = _opponent_specs(opponent, level, bots)
     name = None if name is None else checked_name(name)
     file = None
     if resume is None:
-        game = _new_record(bots, specs or [DEFAULT_RIVAL], players, name, seed, first, deck)
+        game = _new_record(bots, specs or [DEFAULT_OPPONENT], players, name, seed, first, deck)
     else:
-        file, game = RecordFile.opened(Path(resume).expanduser())
+        file = RecordFile(Path(resume).expanduser())
+        game = file.read()
         _require_same(game, {"players": players, "name": name, "seed": seed, "first": first}, deck)
         if (opponents := _resumed_opponents(game, specs, file.path, bots)) != game.opponents:
-            set_opponents(game, opponents, provider)
+            set_opponents(game, opponents, bots)
             file.is_current = False
         else:
             _notice_changed_bots(game, bots)
@@ -53,9 +54,9 @@ def open_game(
             raise InputError(
                 f"{path} exists already: go on with --resume, or record to another file"
             )
-    series = GameSeries(game, provider, file)
-    series.controller.seat_bots()  # One that cannot be loaded is refused now, not in mid-game.
-    return series
+    controller = Controller(game, bots, file)
+    controller.seat_bots()  # One that cannot be loaded is refused now, not in mid-game.
+    return GameSeries(controller)
 
 
 def resume_options(record: Record, path: Path) -> str:
@@ -89,9 +90,7 @@ def _new_record(
 ) -> Record:
     players = checked_players(len(specs) + 1 if players is None else players)
     first_seat = None if first is None else whole_number("--first", first, 1, players) - 1
-    return deal_record(
-        provider_for(bots), _one_for_each_seat(specs, players, bots), name, seed, deck, first_seat
-    )
+    return deal_record(bots, _one_for_each_seat(specs, players, bots), name, seed, deck, first_seat)
 
 
 def _require_same(record: Record, given: dict[str, object], deck: CardList | None) -> None:
@@ -131,7 +130,7 @@ def _notice_changed_bots(record: Record, bots: Bots) -> None:
         name = escape_controls(spec_name(spec))
         warnings.warn(f"{name} has changed since this game was saved", stacklevel=1)
     if changed:
-        set_opponents(record, record.opponents, provider_for(bots))
+        set_opponents(record, record.opponents, bots)
 
 
 def _one_for_each_seat(specs: list[str], players: int, bots: Bots) -> tuple[str, ...]:

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from fourkind_env.model.move import SeenMove
+from fourkind_env.game import SeenMove
 from fourkind_env.support.errors import IllegalMove
-from fourkind_env.support.progress import Progress, ignore_progress
 
+from ..progress import Progress, ignore_progress
 from .controller import ThinkingTime
-from .display import Choice, Command, Display, Line, Offer, Option, offer_of
+from .display import Choice, Command, Display, Offer, Option, offer_of
 
 Handler = Callable[[], "Page | None"]  # A page that it returns stands in front until it is left.
 Handlers = Mapping[Command, Handler | None]
@@ -60,14 +60,6 @@ class Page(ABC):
         """Choose one of the display's options."""
         raise NotImplementedError
 
-    def transcript(self) -> list[Line]:
-        """All of a replay or a review at once."""
-        raise NotImplementedError
-
-    def close(self) -> None:
-        """Let go of what the page holds."""
-        return
-
     def leave(self) -> None:
         self.is_open = False
 
@@ -84,6 +76,11 @@ class Presenter:
         self.refresh()
 
     @property
+    def page(self) -> Page:
+        """The one in front."""
+        return self._pages[-1]
+
+    @property
     def is_open(self) -> bool:
         """Whether the person has not yet left the first page."""
         return self._pages[0].is_open
@@ -94,7 +91,7 @@ class Presenter:
 
     def do(self, command: Command, on_progress: Progress = ignore_progress) -> None:
         """Carry out a command, or say in the note why not. ``on_progress`` may raise to stop."""
-        page = self._pages[-1]
+        page = self.page
         handler = page.leave if command is Command.LEAVE else page.handlers().get(command)
 
         def refuse() -> None:
@@ -106,32 +103,24 @@ class Presenter:
         """Carry out one of the display's choices. A view may say how long the person took."""
         if choice not in self.display.choices:
             raise IllegalMove(f"'{choice.label}' is not among the moves on offer")
-        self._change(lambda: self._pages[-1].choose(choice, seconds))
+        self._change(lambda: self.page.choose(choice, seconds))
 
     def advance(self) -> None:
         """Let the next move of a bot or a running replay happen, if one is due."""
         if self.display.is_waiting:
-            self._change(self._pages[-1].advance)
+            self._change(self.page.advance)
 
     def go_to(self, number: int) -> None:
         """Show a replay after so many moves."""
-        self._change(lambda: self._pages[-1].go_to(number))
+        self._change(lambda: self.page.go_to(number))
 
     def select(self, option: Option) -> None:
         """Choose one of the display's options."""
-        self._change(lambda: self._pages[-1].select(option))
-
-    def transcript(self) -> list[Line]:
-        """All of the replay or review on show, for a view that cannot step through it."""
-        return self._pages[-1].transcript()
-
-    def close(self) -> None:
-        """Dismiss a game's bots, when the view is done with it."""
-        self._pages[0].close()
+        self._change(lambda: self.page.select(option))
 
     def _change(self, handler: Handler, on_progress: Progress = ignore_progress) -> None:
         """Take one input. They all come through here, so that the display always follows."""
-        page = self._pages[-1]
+        page = self.page
         page.note, page.news, page.on_progress = (), (), on_progress
         try:
             if opened := handler():
@@ -143,7 +132,7 @@ class Presenter:
             self.refresh()
 
     def refresh(self) -> None:
-        page = self._pages[-1]
+        page = self.page
         offers = (page.offer(command, bool(act)) for command, act in page.handlers().items())
         self.display = replace(
             page.display(),

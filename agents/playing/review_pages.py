@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fourkind_env.model.game import Game
-from fourkind_env.model.move import Kind, Scene
-from fourkind_env.records import PERSON, Record
+from fourkind_env.game import Game, Kind, Scene
+from fourkind_env.layout import OWN_SEAT
+from fourkind_env.records import Record
 
 from ..coach import phrases
 from ..coach.advice import Advice, Grade, Opinion
@@ -29,9 +29,6 @@ from .display import (
 from .presenter import Handlers, Page
 from .review_text import insight_of, summarize, transcribe
 
-# A saved game, step by step.
-
-
 InsightAt = Callable[[int, Game], Insight | None]  # from the moves made, and the position then
 
 
@@ -46,7 +43,7 @@ class ReplayPage(Page):
         self.record, self._positions = record, list(record.positions())
         self._is_nameless = not (record.name or record.bot)  # a person, whom the game called "You"
         self._open_hands, self._insight_at = open_hands, insight_at
-        self._moves = [move.seen_by(move.seat if open_hands else PERSON) for move in record.moves]
+        self._moves = [move.seen_by(move.seat if open_hands else OWN_SEAT) for move in record.moves]
         self._log = [self._log_lines(number) for number in range(1, len(self._moves) + 1)]
         self._made, self._is_running = 0, False  # the moves made in the position on show
 
@@ -88,12 +85,13 @@ class ReplayPage(Page):
         self._made, self._is_running = number, False
 
     def transcript(self) -> list[Line]:
+        """All of it at once, for a view that cannot step through it."""
         scenes = [self._scene_after(made) for made in range(len(self._positions))]
         ending = Line(narration.ending(scenes[-1], self.record.tie), Tone.HEADING)
         return [*transcribe(self._moves, scenes, self._grades, self._insight_after), ending]
 
     def _scene_after(self, made: int) -> Scene:
-        return Scene.of(self._positions[made], PERSON, self.record.names, self._open_hands)
+        return Scene.of(self._positions[made], OWN_SEAT, self.record.names, self._open_hands)
 
     def _log_lines(self, number: int) -> list[Line]:
         first, *others = self.record.names
@@ -108,116 +106,6 @@ class ReplayPage(Page):
 
     def _toggle_running(self) -> None:
         self._is_running = not self._is_running
-
-
-# Mistakes set up again as the player saw them, to find a better move.
-
-
-class Puzzle(NamedTuple):
-    """The position before a mistake, with the advice on it."""
-
-    record: Record
-    number: int  # of the move that was a mistake
-    advice: Advice
-    source: str = ""  # its game, where there are several
-
-    @property
-    def played(self) -> int:
-        """The action that was the mistake."""
-        return self.record.moves[self.number - 1].action
-
-
-class PracticePage(Page):
-    """Puzzles, one after another. Any move that a review would call good is right."""
-
-    def __init__(self, puzzles: Sequence[Puzzle]) -> None:
-        self._puzzles, self._index, self._found_at_once = puzzles, -1, 0
-        self._set_up_next()
-
-    def display(self) -> Display:
-        record, number, scene = self._puzzle.record, self._puzzle.number, self._scene
-        names = ("You", *scene.names[1:])
-        seen = (move.seen_by(PERSON) for move in record.moves[: number - 1])
-        played = phrases.action_in_words(self._puzzle.played, scene.within_reach)
-        where = (
-            f"Move {number} of {self._puzzle.source}" if self._puzzle.source else f"Move {number}"
-        )
-        count = f"Mistake {self._index + 1} of {len(self._puzzles)}"
-        return Display(
-            scene,
-            count if self._is_solved else f"{count}: find a better move",
-            number=number - 1,
-            stamp=f"puzzle {self._index}-{self._is_solved:d}",
-            choices=() if self._is_solved else self._choices,
-            marks=tuple(self._marks),
-            is_over=self._is_solved and self._is_last,
-            log=tuple(line for move in seen for line in narration.log_lines(move, names)),
-            remark=(f"{where}. The choice here was to {played}.",),
-        )
-
-    def handlers(self) -> Handlers:
-        return {
-            Command.CARDS: self._tell_cards,
-            Command.ANSWER: None if self._is_solved else self._show_answer,
-            Command.ANOTHER: None if self._is_last else self._set_up_next,
-            Command.LEAVE: self.leave,
-        }
-
-    def primary(self) -> Command | None:
-        if not self._is_solved:
-            return None  # What is wanted is a move.
-        return Command.LEAVE if self._is_last else Command.ANOTHER
-
-    def choose(self, choice: Choice, seconds: ThinkingTime) -> None:
-        advice = self._puzzle.advice
-        if (grade := advice.grade(choice.action)) is Grade.GOOD:
-            if not self._marks:
-                self._found_at_once += 1
-            self._marks.append(Mark(choice.card, Tone.ADVICE, "right"))
-            self._solve(
-                f"Right: {phrases.action_in_words(choice.action, self._scene.within_reach)}."
-            )
-            return
-        self._marks.append(Mark(choice.card, review_text.tone_of(grade), "wrong"))
-        self.note = [f"That {phrases.cost_of_move(advice, choice.action)}. Try again."]
-
-    @property
-    def _puzzle(self) -> Puzzle:
-        return self._puzzles[self._index]
-
-    @property
-    def _is_last(self) -> bool:
-        return self._index + 1 == len(self._puzzles)
-
-    def _set_up_next(self) -> None:
-        self._index, self._is_solved = self._index + 1, False
-        self._marks: list[Mark] = []
-        record = self._puzzle.record
-        self._game = next(itertools.islice(record.positions(), self._puzzle.number - 1, None))
-        self._scene = Scene.of(self._game, PERSON, record.names)
-        self._choices = choices_in(self._game)
-
-    def _tell_cards(self) -> None:
-        self.note = narration.known_cards(self._scene, self._game.observation())
-
-    def _show_answer(self) -> None:
-        best = self._puzzle.advice.best
-        self._marks.append(advice_mark(best, self._choices, "best"))
-        self._solve(f"Best: {phrases.action_in_words(best, self._scene.within_reach)}.")
-
-    def _solve(self, answer: str) -> None:
-        advice, mistake = self._puzzle.advice, self._puzzle.played
-        cost = phrases.cost_of_move(advice, mistake)
-        played = phrases.action_in_words(mistake, self._scene.within_reach)
-        reason = advice.explanations[mistake].reason(self._scene.names)
-        score = f"You found {self._found_at_once} of {len(self._puzzles)} at the first try."
-        self._is_solved = True
-        self.note = [answer, f"To {played} {cost}. {reason}".rstrip()]
-        if self._is_last:
-            self.note.append(score)
-
-
-# A replay with the coach's grades: a summary, a graph, and a stop before each mistake.
 
 
 class ReviewPage(ReplayPage):
@@ -291,3 +179,107 @@ class ReviewPage(ReplayPage):
         mistakes = sorted(self._review.costliest, key=lambda move: move.number != self._made + 1)
         self._is_running = False
         return PracticePage([Puzzle(self.record, move.number, move.advice) for move in mistakes])
+
+
+class Puzzle(NamedTuple):
+    """The position before a mistake, with the advice on it."""
+
+    record: Record
+    number: int  # of the move that was a mistake
+    advice: Advice
+    source: str = ""  # its game, where there are several
+
+    @property
+    def played(self) -> int:
+        """The action that was the mistake."""
+        return self.record.moves[self.number - 1].action
+
+
+class PracticePage(Page):
+    """Puzzles, one after another. Any move that a review would call good is right."""
+
+    def __init__(self, puzzles: Sequence[Puzzle]) -> None:
+        self._puzzles, self._index, self._found_at_once = puzzles, -1, 0
+        self._set_up_next()
+
+    def display(self) -> Display:
+        record, number, scene = self._puzzle.record, self._puzzle.number, self._scene
+        names = ("You", *scene.names[1:])
+        seen = (move.seen_by(OWN_SEAT) for move in record.moves[: number - 1])
+        played = phrases.action_in_words(self._puzzle.played, scene.within_reach)
+        where = (
+            f"Move {number} of {self._puzzle.source}" if self._puzzle.source else f"Move {number}"
+        )
+        count = f"Mistake {self._index + 1} of {len(self._puzzles)}"
+        return Display(
+            scene,
+            count if self._is_solved else f"{count}: find a better move",
+            number=number - 1,
+            stamp=f"puzzle {self._index}-{self._is_solved:d}",
+            choices=() if self._is_solved else self._choices,
+            marks=tuple(self._marks),
+            is_over=self._is_solved and self._is_last,
+            log=tuple(line for move in seen for line in narration.log_lines(move, names)),
+            remark=(f"{where}. The choice here was to {played}.",),
+        )
+
+    def handlers(self) -> Handlers:
+        return {
+            Command.CARDS: self._tell_cards,
+            Command.ANSWER: None if self._is_solved else self._show_answer,
+            Command.ANOTHER: None if self._is_last else self._set_up_next,
+            Command.LEAVE: self.leave,
+        }
+
+    def primary(self) -> Command | None:
+        if not self._is_solved:
+            return None  # What is wanted is a move.
+        return Command.LEAVE if self._is_last else Command.ANOTHER
+
+    def choose(self, choice: Choice, seconds: ThinkingTime) -> None:
+        advice = self._puzzle.advice
+        if (grade := advice.grade(choice.action)) is Grade.GOOD:
+            if not self._marks:
+                self._found_at_once += 1
+            self._marks.append(Mark(choice.card, Tone.ADVICE, "right"))
+            self._solve(
+                f"Right: {phrases.action_in_words(choice.action, self._scene.within_reach)}."
+            )
+            return
+        self._marks.append(Mark(choice.card, review_text.tone_of(grade), "wrong"))
+        self.note = [f"That {phrases.cost_of_move(advice, choice.action)}. Try again."]
+
+    @property
+    def _puzzle(self) -> Puzzle:
+        return self._puzzles[self._index]
+
+    @property
+    def _is_last(self) -> bool:
+        return self._index + 1 == len(self._puzzles)
+
+    def _set_up_next(self) -> None:
+        self._index, self._is_solved = self._index + 1, False
+        self._marks: list[Mark] = []
+        record = self._puzzle.record
+        self._game = next(itertools.islice(record.positions(), self._puzzle.number - 1, None))
+        self._scene = Scene.of(self._game, OWN_SEAT, record.names)
+        self._choices = choices_in(self._game)
+
+    def _tell_cards(self) -> None:
+        self.note = narration.known_cards(self._scene, self._game.observation())
+
+    def _show_answer(self) -> None:
+        best = self._puzzle.advice.best
+        self._marks.append(advice_mark(best, self._choices, "best"))
+        self._solve(f"Best: {phrases.action_in_words(best, self._scene.within_reach)}.")
+
+    def _solve(self, answer: str) -> None:
+        advice, mistake = self._puzzle.advice, self._puzzle.played
+        cost = phrases.cost_of_move(advice, mistake)
+        played = phrases.action_in_words(mistake, self._scene.within_reach)
+        reason = advice.explanations[mistake].reason(self._scene.names)
+        score = f"You found {self._found_at_once} of {len(self._puzzles)} at the first try."
+        self._is_solved = True
+        self.note = [answer, f"To {played} {cost}. {reason}".rstrip()]
+        if self._is_last:
+            self.note.append(score)

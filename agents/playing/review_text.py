@@ -3,11 +3,10 @@
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from fourkind_env.layout import AMONG_RIVALS, SHOWN, rank_rows
-from fourkind_env.model.cards import rank_name
-from fourkind_env.model.game import Game, within_reach
-from fourkind_env.model.move import Kind, Scene, SeenMove
-from fourkind_env.records import PERSON, result_of
+from fourkind_env.cards import rank_name
+from fourkind_env.game import Game, Kind, Scene, SeenMove, within_reach
+from fourkind_env.layout import AMONG_RIVALS, OWN_SEAT, SHOWN, rank_rows
+from fourkind_env.records import result_of
 from fourkind_env.support.text import percent, pluralize
 
 from ..coach import phrases
@@ -15,8 +14,6 @@ from ..coach.advice import Advice, Grade, Opinion
 from ..coach.review import GradedMove, Review
 from . import narration
 from .display import Graph, GraphPoint, Insight, InsightRow, Line, Tone
-
-# A review's moves in words, and its graph.
 
 
 def tone_of(grade: Grade) -> Tone:
@@ -94,15 +91,15 @@ def _describe_result(review: Review) -> str:
         return f"The game is {'a tie' if review.record.tie else 'unfinished'} after {length}."
     is_person = review.record.bot is None
     if not review.turns:
-        who = "You were" if is_person and winner == PERSON else f"{names[winner]} was"
+        who = "You were" if is_person and winner == OWN_SEAT else f"{names[winner]} was"
         return f"{who} dealt four of a kind."
-    subject = "You" if is_person else names[PERSON]
-    return f"{subject} {'won' if winner == PERSON else f'lost to {names[winner]}'} in {length}."
+    subject = "You" if is_person else names[OWN_SEAT]
+    return f"{subject} {'won' if winner == OWN_SEAT else f'lost to {names[winner]}'} in {length}."
 
 
 def _fatal_discard(review: Review) -> GradedMove | None:
     """The first seat's discard that the winner picked up in its last turn, and kept."""
-    if review.winner in (None, PERSON):
+    if review.winner in (None, OWN_SEAT):
         return None
     moves = review.record.moves
     last_take = next(move for move in reversed(moves) if move.kind is not Kind.DISCARD)
@@ -112,7 +109,7 @@ def _fatal_discard(review: Review) -> GradedMove | None:
     grades = {graded.number: graded for graded in review.moves}
     for number, move in reversed(list(enumerate(moves, start=1))):
         if move.kind is Kind.DISCARD and move.cards[0] in winning_cards:
-            if move.seat == PERSON:
+            if move.seat == OWN_SEAT:
                 return grades[number]
             winning_cards.remove(move.cards[0])  # A rival was the last to hold it.
     return None
@@ -149,7 +146,7 @@ def _describe_luck(review: Review) -> str:
         costs += " That can pass 100, because your chance came back in between."
     if review.winner is None:
         return costs
-    if review.winner == PERSON:
+    if review.winner == OWN_SEAT:
         luck = f"{_LUCK} {'did the rest' if is_next_to_nothing else 'made up for it'}"
     elif is_next_to_nothing:
         luck = f"you lost by bad {_LUCK}"

@@ -9,23 +9,26 @@ from typing import NamedTuple
 
 import pygame
 
-from fourkind_env.drawing import table
-from fourkind_env.drawing.canvas import (
+from fourkind_env import drawing
+from fourkind_env.cards import Card
+from fourkind_env.drawing import (
     BLUE,
     DARK,
     GOLD,
     MUTED,
     PANEL,
+    TABLE,
     WHITE,
     Box,
     Canvas,
     Colour,
+    Highlight,
     Point,
+    Screen,
     box_at,
+    draw_table,
 )
-from fourkind_env.drawing.table import TABLE, Highlight, Screen, draw_table
-from fourkind_env.model.cards import Card
-from fourkind_env.model.move import Kind, Scene
+from fourkind_env.game import Kind, Scene
 
 from .display import Choice, Command, Display, Graph, Line, Offer, Option, Tone
 from .presenter import Presenter
@@ -202,9 +205,9 @@ def draw_progress(canvas: Canvas, share: float) -> None:
 
 def targets_in(display: Display) -> list[tuple[Choice, Box]]:
     """Each choice with its box, from left to right, which is also from underneath to on top."""
-    boxes = {spot.card: spot.box for spot in table.all_spots(display.scene)}
+    boxes = {spot.card: spot.box for spot in drawing.all_spots(display.scene)}
     return [
-        (choice, boxes[choice.card] if choice.card else table.DRAW_PILE)
+        (choice, boxes[choice.card] if choice.card else drawing.DRAW_PILE)
         for choice in display.choices
     ]
 
@@ -303,7 +306,7 @@ class Window:
         canvas, display, spots, rows = self._canvas(), self.display, None, self.rows()
         if self._moving_from:
             progress = self._seconds_since_change / self._motion_seconds
-            spots = table.spots_in_motion(
+            spots = drawing.spots_in_motion(
                 self._moving_from, display.news[0], display.scene, progress
             )
         canvas.surface.fill(DARK)

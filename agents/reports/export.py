@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fourkind_env.support.documents import as_csv
-from fourkind_env.support.text import escape_controls
-
 from ..coach.advice import Grade, Opinion
 from ..coach.review import GradedMove, Review
+from ..exports import add_legend
 from ..playing import review_text
 from ..playing.display import GraphPoint, Tone
 from ..playing.review_text import summarize
-from .folders import JudgedGame
+from .findings import JudgedGame
 from .summaries import PlayerGames, costs_in, wins_in
 
 # A report's games as a spreadsheet, and as a picture.
@@ -23,11 +21,12 @@ from .summaries import PlayerGames, costs_in, wins_in
 MAX_PLOTTED = 8  # the rows with most games
 
 
-def games_as_csv(games: Sequence[JudgedGame], players: Sequence[PlayerGames]) -> bytes:
+def game_rows(
+    games: Sequence[JudgedGame], players: Sequence[PlayerGames]
+) -> list[dict[str, object]]:
     """A line for each game, with the names that the report gives its players."""
     by_path = {game.path: player for player in players for game in player.games}
-    rows = [_csv_row(game, by_path[game.path]) for game in games]
-    return as_csv(list(rows[0]) if rows else ["file"], rows)
+    return [_csv_row(game, by_path[game.path]) for game in games]
 
 
 def plot_progress(axes: Any, players: Sequence[PlayerGames]) -> None:
@@ -44,9 +43,7 @@ def plot_progress(axes: Any, players: Sequence[PlayerGames]) -> None:
         numbers = range(1, len(games) + 1)
         lines += axes.plot(numbers, 100 * smooth(costs_in(games)), marker=".", linewidth=1.5)
         axes.plot(numbers, 100 * smooth(wins_in(games)), ":", color=lines[-1].get_color())
-    if lines:
-        for text in axes.legend(lines, map(_label, plotted), fontsize="small").get_texts():
-            text.set_parse_math(False)
+    add_legend(axes, lines, map(_label, plotted))
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.set(xlabel="game", ylabel="points given up (solid), and % won (dotted)", ylim=(0, None))
 
@@ -83,7 +80,7 @@ def _overall_mean(values: Sequence[float]) -> NDArray[np.float64]:
 
 
 def _label(player: PlayerGames) -> str:
-    label = escape_controls(f"{player.player} against {', '.join(player.opponents)}")
+    label = f"{player.player} against {', '.join(player.opponents)}"
     if player.had_help:
         label += ", with help"
     return label if player.timeline else f"{label} (mean of all games)"

@@ -15,12 +15,11 @@ from fourkind_env.support.errors import InputError
 from fourkind_env.support.text import escape_controls, pluralize
 
 from ..coach.advice import Grade, MistakeKind
-from ..coach.master_coach import MasterCoach
+from ..coach.judging import Coach
 from ..coach.phrases import cost_in_words
 from ..evaluation.statistics import Interval, mean_interval, share_interval
 from ..playing.review_pages import Puzzle
-from .findings import Findings, Mistake, distinct_labels, identities_in
-from .folders import JudgedGame
+from .findings import Findings, JudgedGame, Mistake, distinct_labels, identities_in
 
 # Whether a player is getting better: the earlier half of their games against the later.
 
@@ -199,7 +198,7 @@ def puzzles_from(games: Sequence[JudgedGame]) -> list[Puzzle]:
     for mistake, path in [found for found in ordered if not found.mistake.is_slip][:MAX_PUZZLES]:
         record = load_record(path)
         game = list(record.positions())[mistake.number - 1]
-        advice = MasterCoach(record.opponents).advise(game.observation(), game.action_mask())
+        advice = Coach(record.opponents).advise(game.observation(), game.action_mask())
         puzzle = Puzzle(record, mistake.number, advice, escape_controls(path.name))
         # The findings may be from another processor, which rounds otherwise.
         if puzzle.played in advice.clearly_worse:

@@ -17,28 +17,28 @@ from numpy.typing import NDArray
 
 from fourkind_env.batch.agent import Agent, Ids
 from fourkind_env.batch.seats import Seat
+from fourkind_env.engine.rng import derive_seed
+from fourkind_env.game import Game, play_move
 from fourkind_env.layout import NUM_ACTIONS, Actions, Masks, Observations
-from fourkind_env.model.game import Game
-from fourkind_env.model.move import play_move
 from fourkind_env.records import Record
 from fourkind_env.support.errors import AgentError, InputError
-from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import join_words
 
 from ..bots.built_in import LADDER, ladder_label
-from ..bots.child import Fault, Load, Loaded, Question, Setup
 from ..bots.lookahead import MAX_ROUNDS
-from ..bots.process import BotProcess, Stopped, Supervisor
 from ..bots.solver import OPTIMAL
 from ..bots.specs import Bot, read_bot, short_names
 from ..coach.advice import Opinion
-from ..coach.opinions import bot_opinions
-from ..playing.controller import BotProvider, deal_record
+from ..coach.review import bot_opinions
+from ..playing.controller import deal_record
 from ..playing.display import Insight
 from ..playing.review_pages import ReplayPage
 from ..playing.review_text import insight_of
-from .messages import STOPPING, Refusal, tell_host
-from .store import Opponent
+from ..processes.child import Fault, Load, Loaded, Question, Setup
+from ..processes.parent import BotProcess, Stopped, Supervisor
+from .coach_pool import CoachPool
+from .messages import STOPPING, Refusal, log_for_host
+from .store import StoredBot
 
 MOVE_SECONDS, LOAD_SECONDS = 20, 120
 MAX_PROCESSES = 8  # of one bot
@@ -47,33 +47,34 @@ _MAX_ROWS = 1_024  # more than a seat's moves in a watched game
 _NO_IDS = np.zeros(0, dtype=np.int64)
 
 
-class OfferedBot:
-    """A bot that visitors may meet.
+class OfferedBot(Bot):
+    """A bot that visitors may meet. If it is the host's code, it plays in processes of its own.
 
     Attributes:
-        spec: As records keep it.
         name: What records call it. This does not say where the host keeps it.
         label: What the page calls it.
     """
 
     def __init__(self, bot: Bot, name: str, supervisor: Supervisor) -> None:
-        self.bot, self.spec, self.name = bot, bot.spec, name
+        super().__init__(bot.spec, bot.given)
+        self._bot, self.name, self.fingerprint = bot, name, bot.fingerprint
+        self.earlier_fingerprint = bot.earlier_fingerprint
         self.label = ladder_label(bot.spec) if bot.spec in LADDER else name
-        self.runs_host_code, self.plays_only_alone = bot.runs_user_code, bot.spec == OPTIMAL
+        self.runs_user_code, self.plays_only_alone = bot.runs_user_code, bot.spec == OPTIMAL
         self._supervisor, self._numbers = supervisor, itertools.count()
         self._idle: list[BotProcess] = []
         self._in_use, self._returned = 0, threading.Condition()
 
     def check(self, players: int) -> None:
         """Raise if it cannot be loaded."""
-        if isinstance(agent := self.load(players, seed=0), RemoteBot):
+        if isinstance(agent := self.load(0, players=players), RemoteBot):
             agent.sit_down()
             agent.forget(_NO_IDS)
 
-    def load(self, players: int, seed: int) -> Agent:
-        if self.runs_host_code:
+    def _make(self, seed: int | None, players: int | None) -> Agent:
+        if self.runs_user_code:
             return RemoteBot(self, Load(next(self._numbers), seed, players))
-        return self.bot.load(seed, players=players)
+        return self._bot.load(seed, players=players)
 
     @contextlib.contextmanager
     def borrow(self, usual: BotProcess | None) -> Iterator[BotProcess]:
@@ -92,7 +93,7 @@ class OfferedBot:
             self._in_use += 1
         try:
             if process is None:
-                setup = Setup(cloudpickle.dumps(self.bot))
+                setup = Setup(cloudpickle.dumps(self._bot))
                 process = BotProcess(self._supervisor, setup, _MAX_ROWS, _show_host)
             yield process
         except Stopped:
@@ -144,7 +145,7 @@ class RemoteBot:
                 masks = np.zeros((0, NUM_ACTIONS), dtype=np.int8)
                 reply = process.ask(Question(self._request.agent, "close", masks, _NO_IDS, ids))
                 if isinstance(reply, Fault):
-                    tell_host(f"the bot '{self.name}' failed to forget a game: {reply.message}")
+                    log_for_host(f"the bot '{self.name}' failed to forget a game: {reply.message}")
 
     def sit_down(self) -> None:
         with self._seated():
@@ -204,12 +205,12 @@ class BotCatalog:
             raise Refusal(HTTPStatus.BAD_REQUEST, f"'{OPTIMAL}' only plays alone: watch it so.")
         return bots
 
-    def find_all(self, opponents: Sequence[Opponent]) -> tuple[OfferedBot, ...] | None:
+    def find_all(self, opponents: Sequence[StoredBot]) -> tuple[OfferedBot, ...] | None:
         """A stored game's opponents, if they are all still on offer."""
         bots = tuple(filter(None, (self._find(*opponent) for opponent in opponents)))
         return bots if len(bots) == len(opponents) else None
 
-    def title_against(self, opponents: Sequence[Opponent]) -> str:
+    def title_against(self, opponents: Sequence[StoredBot]) -> str:
         counts = Counter(self._label_of(*opponent) for opponent in opponents)
         kinds = [
             f"{count} \N{MULTIPLICATION SIGN} {label}" if count > 1 else label
@@ -222,7 +223,7 @@ class BotCatalog:
         if not fingerprint:
             return self._by_spec.get(spec)
         likeliest_first = sorted(self.bots, key=lambda bot: bot.spec != spec)
-        return next((it for it in likeliest_first if it.bot.has_fingerprint(fingerprint)), None)
+        return next((it for it in likeliest_first if it.has_fingerprint(fingerprint)), None)
 
     def _label_of(self, spec: str, fingerprint: str) -> str:
         """What the page calls the bot of a stored game, on offer or not."""
@@ -246,14 +247,14 @@ class BotCatalog:
             bot.close()
 
 
-def play_bot_game(bots: Sequence[OfferedBot], provider: BotProvider) -> ReplayPage:
+def play_bot_game(bots: Sequence[OfferedBot], coaches: CoachPool) -> ReplayPage:
     """Play a whole game at once. The coach is asked only about the moves that are looked at."""
     specs = tuple(bot.spec for bot in bots)
-    record = deal_record(provider, specs[1:], bots[0].label)
+    record = deal_record(dict(zip(specs, bots, strict=True)), specs[1:], bots[0].label)
     record.bot, record.rivals = specs[0], tuple(bot.label for bot in bots[1:])
-    record.fingerprints = tuple(offered.bot.fingerprint for offered in bots)
+    record.fingerprints = tuple(bot.fingerprint for bot in bots)
     agents = [
-        bot.load(len(bots), derive_seed(record.seed, f"seat {seat}"))
+        bot.load(derive_seed(record.seed, f"seat {seat}"), players=len(bots))
         for seat, bot in enumerate(bots)
     ]
     _play_out(record, agents)
@@ -267,7 +268,7 @@ def play_bot_game(bots: Sequence[OfferedBot], provider: BotProvider) -> ReplayPa
     def insight_at(made: int, position: Game) -> Insight:
         if made not in insights:
             seat = position.current_player
-            coach = provider.coach_against((*specs[seat + 1 :], *specs[:seat]))
+            coach = coaches.coach_against((*specs[seat + 1 :], *specs[:seat]))
             advice = coach.advise(position.observation(), position.action_mask())
             action = record.moves[made].action
             insights[made] = insight_of(position, action, opinions[made + 1], advice)

@@ -7,17 +7,14 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fourkind_env.game import Game
 from fourkind_env.layout import Masks, Observations
-from fourkind_env.model.game import Game
 from fourkind_env.records import Record, parse_record
-from fourkind_env.support.workers import WorkerDied, Workers, usable_cores
 
-from ..coach.advice import Advice, Coach
-from ..coach.master_coach import MasterCoach
+from ..coach.advice import Advice
+from ..coach.judging import Coach
 from ..coach.review import review_record
+from ..processes.workers import WorkerDied, Workers, usable_cores
 from .messages import Refusal
 
 Result = TypeVar("Result")
@@ -27,18 +24,14 @@ REVIEWS_AT_ONCE, MAX_REVIEWS = 4, 64
 _BUSY = "The coach is busy just now: try again in a moment."
 
 
-@dataclass(frozen=True)
-class _PooledCoach:
+@dataclass(frozen=True, kw_only=True)
+class _PooledCoach(Coach):
     """A coach whose advice is worked out by ``call``. Reading hands is quick, and is done here."""
 
-    coach: MasterCoach
     call: Callable[..., Advice]
 
     def advise(self, observation: Observations, mask: Masks) -> Advice:
-        return self.call(self.coach.advise, observation, mask)
-
-    def read_hands(self, observation: Observations) -> NDArray[np.float64]:
-        return self.coach.read_hands(observation)
+        return self.call(Coach(self.opponents).advise, observation, mask)
 
 
 class ReviewJob:
@@ -46,7 +39,7 @@ class ReviewJob:
 
     def __init__(self, threads: ThreadPoolExecutor, record: Record, coach: Coach) -> None:
         self.done, self.total, self._is_cancelled = 0, 1, False
-        self.future = threads.submit(review_record, record, coach, self._on_progress)
+        self.future = threads.submit(review_record, record, self._on_progress, coach)
 
     def cancel(self) -> None:
         """Stop after the move that is being judged."""
@@ -70,10 +63,10 @@ class CoachPool:
     def warm_up(self) -> None:
         """Start a process now, so that the first hint need not wait for that."""
         game = Game(seed=0)
-        self._workers.submit(MasterCoach().advise, game.observation(), game.action_mask())
+        self._workers.submit(Coach().advise, game.observation(), game.action_mask())
 
     def coach_against(self, opponents: tuple[str, ...]) -> Coach:
-        return _PooledCoach(MasterCoach(opponents), self._call_if_there_is_room)
+        return _PooledCoach(opponents, call=self._call_if_there_is_room)
 
     def parse_upload(self, content: bytes) -> Record:
         """The record in an upload. Checking its moves here would hold up the visitors who play."""
@@ -82,7 +75,7 @@ class CoachPool:
     def begin_review(self, record: Record) -> ReviewJob:
         if not self._reviews.acquire(blocking=False):
             raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY)
-        coach = _PooledCoach(MasterCoach(record.opponents), self._call)
+        coach = _PooledCoach(record.opponents, call=self._call)
         job = ReviewJob(self._review_threads, record, coach)
         job.future.add_done_callback(lambda _: self._reviews.release())
         return job

@@ -4,12 +4,11 @@ import contextlib
 import functools
 from collections.abc import Sequence
 
-from fourkind_env.records import describe_results
 from fourkind_env.support.text import pluralize
 
 from ..bots.built_in import LADDER
 from ..coach.phrases import cost_in_words
-from ..playing.narration import GOAL
+from ..playing.narration import GOAL, describe_results
 from ..reports.findings import load_findings
 from ..reports.summaries import describe_trend
 from .bots import BotCatalog

@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
+from fourkind_env.game import Scene, SeenMove
 from fourkind_env.layout import MAX_PLAYERS
-from fourkind_env.model.move import Scene, SeenMove
 from fourkind_env.support.text import escape_controls
 
 from ..playing.display import Command, Display, Line
@@ -25,7 +25,7 @@ class Refusal(Exception):
         self.status = status
 
 
-def tell_host(trouble: Exception | str) -> None:
+def log_for_host(trouble: Exception | str) -> None:
     """Log what is not for visitors: a bot's error may name files, and even its cards."""
     logging.getLogger("fourkind").error(escape_controls(str(trouble)))
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from http import HTTPStatus
 from pathlib import Path
 
+from fourkind_env.engine.rng import derive_seed
 from fourkind_env.records import (
     GameResult,
     NotARecord,
@@ -19,12 +20,10 @@ from fourkind_env.records import (
     serialize_record,
 )
 from fourkind_env.support.errors import AgentError, InputError, whole_number
-from fourkind_env.support.locks import lock_folder
-from fourkind_env.support.seeds import derive_seed
 
-from ..bots.specs import Bots
 from ..coach.phrases import sentence
-from ..playing.controller import BotProvider, GameSeries, deal_record, provider_for
+from ..folders import lock_folder
+from ..playing.controller import Controller, GameSeries, deal_record
 from ..playing.display import Command, offer_of
 from ..playing.game_pages import GameOptions, GamePage
 from ..playing.presenter import Presenter
@@ -44,15 +43,13 @@ from .messages import (
     Refusal,
     Section,
     Wait,
-    tell_host,
+    log_for_host,
 )
 from .sessions import Session, SessionCache
 from .store import MAX_GAMES_EACH, GameFile, GameStore, StoredGame, summarize
 from .study import Study, default_opponent, require_no_study
 
 OPEN_EACH = 3  # reviews, and viewings, that one visitor keeps open
-
-Rivals = tuple[OfferedBot, ...]  # for the seats after the visitor's
 
 
 @contextlib.contextmanager
@@ -141,9 +138,9 @@ class GameService:
         bots = self._catalog.at_a_table(form.bots, len(form.bots))
         address = self._new_viewing(visitor)
         try:
-            page = play_bot_game(bots, self._provider([it.spec for it in bots], bots))
+            page = play_bot_game(bots, self._coaches)
         except (AgentError, InputError, MemoryError) as error:
-            tell_host(error)
+            log_for_host(error)
             message = "A bot has failed, so there is no game to watch."
             raise Refusal(HTTPStatus.BAD_GATEWAY, message) from None
         title = ", ".join(page.record.names)
@@ -200,7 +197,7 @@ class GameService:
 
     # Games.
 
-    def _deal(self, visitor: str, bots: Rivals, name: str | None) -> Redirect:
+    def _deal(self, visitor: str, bots: tuple[OfferedBot, ...], name: str | None) -> Redirect:
         """Begin a visitor's next game, or lead to the one that they are to go on with."""
         with self.sessions.lock(visitor):
             games = self._store.games_of(visitor)
@@ -219,17 +216,17 @@ class GameService:
                 path = waiting[0].page_path if waiting else self._deal_new(visitor, bots, name).path
                 return Redirect(path)
             except OSError as error:
-                tell_host(error)
+                log_for_host(error)
                 message = f"A new game cannot be saved: {error.strerror}."
                 raise Refusal(HTTPStatus.INSUFFICIENT_STORAGE, message) from None
 
-    def _deal_new(self, visitor: str, bots: Rivals, name: str | None) -> Address:
+    def _deal_new(self, visitor: str, bots: tuple[OfferedBot, ...], name: str | None) -> Address:
         self.sessions.make_room(Section.GAMES)
         address, games_before = self._store.allocate(visitor)
         seed = None if self._seed is None else derive_seed(self._seed, f"game {games_before}")
         seed = self.study.seed_for(address.number) if self.study else seed
         specs = tuple(bot.spec for bot in bots)
-        record = deal_record(self._provider(specs, bots), specs, name, seed)
+        record = deal_record(dict(zip(specs, bots, strict=True)), specs, name, seed)
         with self.sessions.lock(address):
             (file := self._store.file_of(address)).save(record)
             self._open_game(address, record, file).is_new = True
@@ -257,12 +254,15 @@ class GameService:
             options = replace(options, without=withheld, labels=labels)
         elif bots is None:
             options = replace(options, without=[Command.AGAIN])
-        provider = self._provider(record.opponents, bots or ())
-        page = GamePage(GameSeries(record, provider, other_results=other_results), options)
+        # It can load only these bots, each by the spec that the record has for it.
+        known = dict(zip(record.opponents, bots or (), strict=False))
+        controller = Controller(record, known, coach=self._coaches.coach_against(record.opponents))
+        page = GamePage(GameSeries(controller, other_results), options)
         session = Session(
             study.title_of(game, games) if study else self._catalog.title_against(game.opponents),
             record,
             Presenter(page),
+            controller=controller,
             file=file,
             bots=bots or (),
             captions=("", *(bot.label for bot in bots)) if bots and not study else (),
@@ -271,18 +271,8 @@ class GameService:
         )
         return self.sessions.put(address, session)
 
-    def _bots_in(self, game: StoredGame) -> Rivals | None:
+    def _bots_in(self, game: StoredGame) -> tuple[OfferedBot, ...] | None:
         return (self.study.bot,) if self.study else self._catalog.find_all(game.opponents)
-
-    def _provider(self, specs: Sequence[str], bots: Rivals) -> BotProvider:
-        """One that knows only these bots, each by the spec that a record has for it."""
-        known = dict(zip(specs, bots, strict=False))
-        return replace(
-            provider_for(Bots()),
-            load_bot=lambda spec, players, seed: known[spec].load(players, seed),
-            describe_bot=lambda spec: (known[spec].name, known[spec].bot.fingerprint),
-            coach_against=self._coaches.coach_against,
-        )
 
     def _rename(self, visitor: str, games: list[StoredGame], name: str | None) -> None:
         for game in (game for game in games if game.name != name):

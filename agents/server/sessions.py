@@ -13,11 +13,12 @@ from typing import NamedTuple
 from fourkind_env.records import Record
 from fourkind_env.support.errors import AgentError, InputError
 
+from ..playing.controller import Controller
 from ..playing.display import Command, Display, Offer
 from ..playing.presenter import Presenter
 from .bots import OfferedBot
 from .coach_pool import ReviewJob
-from .messages import Address, PageState, Press, Refusal, Section, Step, tell_host
+from .messages import Address, PageState, Press, Refusal, Section, Step, log_for_host
 from .store import GameFile
 
 LOG_LINES = 150
@@ -42,14 +43,15 @@ LIMITS = {
 class Session:
     """Turns presses into a presenter's calls, and notes the moves that they bring about.
 
-    A game has a file, in which it is saved before each answer. A review has no presenter until its
-    ``job`` is done.
+    A game has a controller, and a file in which it is saved before each answer. A review has no
+    presenter until its ``job`` is done.
     """
 
     title: str
     record: Record
     presenter: Presenter | None = None
     job: ReviewJob | None = None
+    controller: Controller | None = None
     file: GameFile | None = None
     bots: tuple[OfferedBot, ...] = ()
     captions: tuple[str, ...] = ()  # beside each seat's name
@@ -67,7 +69,7 @@ class Session:
 
     @property
     def _may_be_slow(self) -> bool:
-        return any(bot.runs_host_code for bot in self.bots)
+        return any(bot.runs_user_code for bot in self.bots)
 
     def would_do(self, press: Press | None, command: Command) -> bool:
         """Whether a press is this command, on a display that offers it."""
@@ -116,8 +118,8 @@ class Session:
                 return False
         if self.job:
             self.job.cancel()
-        if self.presenter:
-            self.presenter.close()
+        if self.controller:
+            self.controller.dismiss_bots()
         return True
 
     def _is_stale(self, press: Press) -> bool:
@@ -141,7 +143,7 @@ class Session:
                 raise error.__cause__ from None
             if not self.file:
                 raise
-            tell_host(error.__cause__ if isinstance(error.__cause__, AgentError) else error)
+            log_for_host(error.__cause__ if isinstance(error.__cause__, AgentError) else error)
             self.is_spoiled = True
         finally:
             self._save()
@@ -165,7 +167,7 @@ class Session:
             self._save_error = None
         except (OSError, InputError) as error:
             if not self._save_error:
-                tell_host(error)
+                log_for_host(error)
             self._save_error = getattr(error, "strerror", None) or str(error)
 
     def _display(self) -> Display:

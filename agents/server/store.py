@@ -13,8 +13,8 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 
+from fourkind_env.layout import OWN_SEAT
 from fourkind_env.records import (
-    PERSON,
     GameResult,
     Outcome,
     Record,
@@ -28,14 +28,14 @@ from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import write_atomically
 
 from ..bots.specs import identity_of
-from .messages import Address, Refusal, Section, tell_host
+from .messages import Address, Refusal, Section, log_for_host
 
 MAX_GAMES_EACH, MAX_GAMES = 1_000, 100_000
 
 _GAME_FILE = re.compile(r"\.?([1-9][0-9]*)\.json")
 
 
-class Opponent(NamedTuple):
+class StoredBot(NamedTuple):
     """A seat's bot in a stored game."""
 
     spec: str
@@ -47,7 +47,7 @@ class StoredGame(NamedTuple):
 
     path: Path
     name: str | None
-    opponents: tuple[Opponent, ...]
+    opponents: tuple[StoredBot, ...]
     started: datetime | None
     result: GameResult
     has_moved: bool  # whether the visitor has done anything in it
@@ -101,7 +101,7 @@ class GameFile:
             self._content = read_record(self.path)
             record = parse_record(self._content, self.path)
         except InputError as error:
-            tell_host(error)
+            log_for_host(error)
             raise Refusal(HTTPStatus.GONE, "This game's record is damaged.") from None
         self._saved = serialize_record(record)
         return record
@@ -181,10 +181,10 @@ def summarize(path: Path, record: Record) -> StoredGame:
     return StoredGame(
         path=path,
         name=record.name,
-        opponents=tuple(map(Opponent, record.opponents, fingerprints)),
+        opponents=tuple(map(StoredBot, record.opponents, fingerprints)),
         started=record.started,
         result=result_of(record),
-        has_moved=record.had_help or any(move.seat == PERSON for move in record.moves),
+        has_moved=record.had_help or any(move.seat == OWN_SEAT for move in record.moves),
     )
 
 

@@ -12,15 +12,15 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
+from fourkind_env.engine.rng import derive_seed
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.files import read_limited, write_atomically
-from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import escape_controls, quoted
 
-from ..bots.built_in import DEFAULT_RIVAL
+from ..bots.built_in import DEFAULT_OPPONENT
 from ..bots.specs import is_built_in
-from ..reports.folders import STUDY_FILE
+from ..reports.findings import STUDY_FILE
 from .bots import OfferedBot
 from .messages import Refusal
 from .store import GameStore, StoredGame
@@ -54,7 +54,7 @@ class Study:
             raise InputError(f"{store.folder} holds other games: give a study its own --games")
         else:
             seed = secrets.randbits(63) if seed is None else seed
-            _write(path, flags := _StudyFile(length, bot.spec, str(seed), bot.bot.fingerprint))
+            _write(path, flags := _StudyFile(length, bot.spec, str(seed), bot.fingerprint))
         bot.spec = flags.opponent  # All its records name the bot alike, wherever it has moved.
         self.bot, self.length, self._seed = bot, length, int(flags.seed)
         # It tells this study from others, and nothing of its seed.
@@ -109,9 +109,9 @@ def require_no_study(store: GameStore) -> None:
 def default_opponent(games: Path) -> str:
     """The built-in bot that the study in this folder began with, or else that of a new study."""
     if not (path := games / STUDY_FILE).exists():
-        return DEFAULT_RIVAL
+        return DEFAULT_OPPONENT
     kept = _read(path).opponent
-    return kept if is_built_in(kept) else DEFAULT_RIVAL  # Only the host's word loads any other.
+    return kept if is_built_in(kept) else DEFAULT_OPPONENT  # Only the host's word loads any other.
 
 
 def _read(path: Path) -> _StudyFile:
@@ -133,7 +133,7 @@ def _reopen(path: Path, bot: OfferedBot, length: int, seed: int | None) -> _Stud
         raise refuse("--study", kept.study)
     if seed not in (None, int(kept.seed)):
         raise refuse("--seed", kept.seed)
-    if bot.bot.has_fingerprint(kept.fingerprint):
+    if bot.has_fingerprint(kept.fingerprint):
         return kept
     if kept.opponent != bot.spec:
         raise refuse("--opponent", f"another bot, which it knows as {quoted(kept.opponent)}")
@@ -143,7 +143,7 @@ def _reopen(path: Path, bot: OfferedBot, length: int, seed: int | None) -> _Stud
             "bot as it was, or begin a new study with another --games"
         )
     _note(f"The study did not yet record which bot {bot.name} is. It now holds to today's.")
-    _write(path, kept := structs.replace(kept, fingerprint=bot.bot.fingerprint))
+    _write(path, kept := structs.replace(kept, fingerprint=bot.fingerprint))
     return kept
 
 

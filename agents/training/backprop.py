@@ -1,7 +1,6 @@
 """The quick way through our own network on a processor. Inputs and units at 0 cost nothing."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,28 @@ from numba import types
 from numba.core import cgutils
 from torch import Tensor, nn
 
-from fourkind_env.engine import sparse
-from fourkind_env.engine.sparse import LANES, NARROW, ROWS, WIDE, Places, list_active, weighted_sum
+from fourkind_env.engine.compiling import kernel
+from fourkind_env.engine.networks import (
+    NARROW,
+    ROWS,
+    WIDE,
+    WIDTH,
+    CompiledNetwork,
+    Layer,
+    aligned_zeros,
+    corresponding_parts,
+)
+from fourkind_env.engine.simd import (
+    INT32,
+    LANES,
+    Places,
+    broadcast,
+    list_active,
+    unpack_arguments,
+    weighted_sum,
+    with_intrinsic,
+)
 from fourkind_env.layout import Floats
-from fourkind_env.support.compiling import kernel_decorator
-from fourkind_env.support.intrinsics import INT32, broadcast, unpack_arguments, with_intrinsic
-
-kernel = kernel_decorator([Path(__file__), Path(sparse.__file__)])
 
 
 class CompiledPasses:
@@ -34,20 +48,23 @@ class CompiledPasses:
         for parameter, part in zip(parameters, flat.split_with_sizes(sizes), strict=True):
             parameter.grad = part.view_as(parameter)
         self._flat_gradient, self._depth = flat.numpy(), len(hidden)
-        self._sums: Any = None
+        self._sums = aligned_zeros(0)
         self._layers = _as_layers(parameters)
         self._gradients = _as_layers([parameter.grad for parameter in parameters])
         self._output_sizes = [len(bias) for _, bias in self._layers[self._depth :]]
 
     def for_play(self) -> Callable[[Tensor], Tensor]:
         """A forward pass that holds until the weights change."""
-        network, count = self._sparse_network(), sum(self._output_sizes)
+        network, count = self._compiled_network(), sum(self._output_sizes)
         return lambda inputs: torch.from_numpy(network(inputs.numpy())[:, :count])
 
     def forward(self, inputs: Tensor) -> Tensor:
         """The outputs, with a row for each of them. Autograd begins at these."""
-        self._network, self._inputs = self._sparse_network(), inputs.numpy()
-        outputs, self._sums = self._network.with_sums(self._inputs, self._sums)
+        self._network, self._inputs = self._compiled_network(), inputs.numpy()
+        shape = self._depth, len(inputs), self._network.size[WIDTH]
+        if self._sums.shape != shape:  # It is kept, since the system is slow to give fresh memory.
+            self._sums = aligned_zeros(shape)
+        outputs = self._network(self._inputs, self._sums)
         by_output = np.ascontiguousarray(outputs[:, : sum(self._output_sizes)].T)
         self._outputs = torch.from_numpy(by_output).requires_grad_()
         return self._outputs
@@ -61,29 +78,29 @@ class CompiledPasses:
         joined = np.concatenate(last, axis=1)[None]  # one block: each last layer's, then padding
         layers = [*hidden, *np.split(joined, np.cumsum(self._output_sizes), axis=2)[:-1]]
         for layer, (by_weight, by_bias) in zip(layers, self._gradients, strict=True):
-            for in_block, in_torch in sparse.corresponding_parts(layer, by_weight, by_bias):
+            for in_block, in_torch in corresponding_parts(layer, by_weight, by_bias):
                 in_torch[...] = in_block
         norm = np.linalg.norm(self._flat_gradient)
         self._flat_gradient *= min(1, max_norm / (norm + 1e-6))
 
-    def _sparse_network(self) -> sparse.SparseNetwork:
+    def _compiled_network(self) -> CompiledNetwork:
         weights, biases = zip(*self._layers[self._depth :], strict=True)
         last = np.vstack(weights), np.hstack(biases)
-        return sparse.SparseNetwork([*self._layers[: self._depth], last])
+        return CompiledNetwork([*self._layers[: self._depth], last])
 
 
-def _as_layers(tensors: list[Any]) -> list[tuple[Floats, Floats]]:
+def _as_layers(tensors: list[Any]) -> list[Layer]:
     """Each layer's weight and bias, in NumPy."""
     arrays = [tensor.detach().numpy() for tensor in tensors]
     return list(zip(arrays[::2], arrays[1::2], strict=True))
 
 
 def _backpropagate(
-    network: sparse.SparseNetwork, inputs: Floats, sums: Floats, by_output: Floats
+    network: CompiledNetwork, inputs: Floats, sums: Floats, by_output: Floats
 ) -> list[Floats]:
     """The gradient by each layer's weights, in the network's own blocks.
 
-    ``sums`` are those that ``with_sums`` gave for the inputs, and ``by_output`` is the gradient
+    ``sums`` are those that the network gave for the inputs, and ``by_output`` is the gradient
     by the outputs, with a row for each of them.
     """
     layers, width = network.layers, sums.shape[2]
@@ -93,12 +110,12 @@ def _backpropagate(
         blocks = layer[:, 1:].reshape(len(layer), -1, WIDE, layer.shape[2]).transpose(1, 0, 3, 2)
         transposes += [[np.zeros((1, WIDE), np.float32), *block] for block in blocks]
     parts = [part for block in transposes for part in block]
-    transposed = sparse.aligned_zeros(sum(part.size for part in parts))
+    transposed = aligned_zeros(sum(part.size for part in parts))
     np.concatenate(parts, out=transposed.reshape(-1, WIDE))
 
-    gradient = sparse.aligned_zeros(sum(layer.size for layer in layers))
+    gradient = aligned_zeros(sum(layer.size for layer in layers))
     padded = len(layers[-1]) * NARROW
-    slopes = sparse.aligned_zeros(2 * ROWS * max(width, padded)).reshape(2, ROWS, -1)
+    slopes = aligned_zeros((2, ROWS, max(width, padded)))
     active = np.empty((2, ROWS, max(width, padded, inputs.shape[1]) + LANES), dtype=np.int32)
     counts = np.empty((2, ROWS), dtype=np.int32)
     _backward(inputs, sums, by_output, transposed, slopes, active, counts, gradient)

@@ -7,7 +7,6 @@ critic is told some *facts*, which the bot never sees.
 
 import logging
 from collections import Counter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,20 +18,17 @@ from fourkind_env.batch.agent import Agent
 from fourkind_env.batch.device import DeviceTables, NotForDevice
 from fourkind_env.batch.opponents import SELF
 from fourkind_env.engine import rules
+from fourkind_env.engine.compiling import compiled, kernel
 from fourkind_env.engine.cuda import TableKernel
-from fourkind_env.engine.episode import LEARNER
-from fourkind_env.engine.kernels import SOURCES
+from fourkind_env.engine.networks import COMPACT
+from fourkind_env.engine.rng import derive_seed
 from fourkind_env.engine.table import TableArray
 from fourkind_env.engine.tally import num_ranks, ranks_with, tally_of
-from fourkind_env.layout import Floats
+from fourkind_env.layout import OWN_SEAT, Floats
 from fourkind_env.selfplay import SelfPlayEnv
-from fourkind_env.support.compiling import compiled, kernel_decorator
-from fourkind_env.support.seeds import derive_seed
 
 from ..bots.specs import Bots
-from ..networks.architecture import COMPACT
-from .recipes import CENTRAL
-from .settings import Settings
+from .settings import CENTRAL, Settings
 
 MIXED = "mixed tables"  # their name in the logs
 MAX_KINDS_OF_TABLE = 16  # Further opponents share these, so that the facts stay few.
@@ -43,8 +39,6 @@ _CPU = torch.device("cpu")
 _STATES = 3
 _FREE, _HELD_BY_MOVER, _HELD_BY_OTHER = range(_STATES)
 _FACTS_PER_HAND = 2 * _STATES
-
-kernel = kernel_decorator([Path(__file__), *SOURCES])
 
 
 class Feedback(NamedTuple):
@@ -102,7 +96,7 @@ class TrainingEnv:
         self._observe(observations, info)
         scores = terminated
         if final := info.get("final_info"):
-            scores = final["turns"] if self._settings.players == 1 else final["winner"] == LEARNER
+            scores = final["turns"] if self._settings.players == 1 else final["winner"] == OWN_SEAT
         return Feedback._make(map(torch.as_tensor, (rewards, terminated, truncated, scores)))
 
     def refresh_snapshot(self) -> None:

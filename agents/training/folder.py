@@ -11,21 +11,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
+from fourkind_env.engine.networks import RANK
 from fourkind_env.layout import ENV_ID
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.files import (
-    make_free_folder,
-    read_limited,
-    remove_temp_files,
-    write_atomically,
-)
-from fourkind_env.support.locks import lock_folder
+from fourkind_env.support.files import read_limited, write_atomically
 
-from ..networks.architecture import RANK
-from ..networks.policy_file import OWN_POLICY_NAME, POLICY_NAME
-from .recipes import ADAM, GRANDMASTER, LEGEND, PLAIN, QUICK
-from .settings import Settings, as_list
+from ..bots.networks import OWN_POLICY_NAME, POLICY_NAME
+from ..folders import lock_folder, make_free_folder, remove_temp_files
+from .settings import ADAM, GRANDMASTER, LEGEND, PLAIN, QUICK, Settings, as_list
 
 Document = TypeVar("Document")
 

@@ -13,9 +13,9 @@ from typing import Any
 
 from fourkind_env.support.errors import InputError
 from fourkind_env.support.interrupts import defer_interrupts
-from fourkind_env.support.workers import Workers, usable_cores
 
 from ..bots.specs import Bots
+from ..processes.workers import Workers, usable_cores
 from .folder import Config, RunFolder
 from .history import TrainingProgress, steps_made
 from .run import (

@@ -18,6 +18,7 @@ from fourkind_env.support.files import name_file_in_errors
 from fourkind_env.support.text import escape_controls
 
 from ..bots.specs import spec_name
+from ..exports import add_legend
 from .folder import RunFolder
 
 MAX_BYTES = 1 << 30  # A user's own network is in there too.
@@ -155,8 +156,6 @@ def plot_curves(axes: Any, groups: Mapping[str, Sequence[Curve]], alone: bool) -
         if len(curves) > 1:
             band = scores.min(axis=0), scores.max(axis=0)
             axes.fill_between(steps / 1e6, *band, color=lines[-1].get_color(), alpha=0.25, lw=0)
-    if lines:
-        for text in axes.legend(lines, map(escape_controls, groups), fontsize="small").get_texts():
-            text.set_parse_math(False)
+    add_legend(axes, lines, groups)
     axes.set_xlabel("million steps")
     axes.set_ylabel("turns in a training game" if alone else "games won, %")

@@ -21,24 +21,27 @@ from torch import Tensor, nn
 
 from fourkind_env import compact
 from fourkind_env.engine.cuda import checked_device
+from fourkind_env.engine.networks import COMPACT, MLP, RANK
 from fourkind_env.layout import NUM_ACTIONS
 from fourkind_env.support.errors import InputError, catch_user_errors
 
-from ..bots.compact_agent import CompactAgent, seeded_torch
-from ..bots.stochastic import NetworkAgent, SamplingAgent
-from ..networks.architecture import COMPACT, MLP, RANK
-from ..networks.from_torch import load_weights_into, weights_of
-from ..networks.network import Network
-from ..networks.policy_file import Policy, is_within_bounds, serialize_policy
+from ..bots.networks import (
+    Network,
+    Policy,
+    is_within_bounds,
+    load_weights_into,
+    serialize_policy,
+    weights_of,
+)
+from ..bots.sampling import CompactAgent, NetworkAgent, SamplingAgent, seeded_torch
 from .backprop import CompiledPasses
 from .environment import count_facts, first_kind
 from .history import Point
 from .muon import Muon
 from .networks import ActorAndCritic, copy_weights, fit_outputs, make_network, module_of
 from .policy import CompactPolicy, OwnNetworkPolicy, RankPolicy
-from .recipes import MUON, names_a_card
 from .run import Run, require_unchanged
-from .settings import FROM_INIT, Settings
+from .settings import FROM_INIT, MUON, Settings, names_a_card
 from .vec_env import FourKindVecEnv
 
 MAX_GRADIENT_NORM = 0.5  # SB3's max_grad_norm

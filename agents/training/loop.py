@@ -17,21 +17,20 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from fourkind_env.engine.rewards import WIN, lone_reward, loss_reward
+from fourkind_env.engine.networks import CompiledNetwork
+from fourkind_env.engine.rng import derive_seed
+from fourkind_env.engine.rules import WIN, lone_reward, loss_reward
 from fourkind_env.layout import Floats, Observations
 from fourkind_env.selfplay import seat_advantages
 from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.interrupts import defer_interrupts
-from fourkind_env.support.plots import render_plot
-from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import quoted
 
-from ..bots.compact_agent import seeded_torch
+from ..bots.sampling import SamplingAgent, seeded_torch
 from ..bots.specs import read_bot
-from ..bots.stochastic import SamplingAgent
-from ..networks.network import CompactNetwork
+from ..exports import render_plot
+from .cuda_graphs import Graphed, use_card
 from .environment import TrainingEnv
-from .graphs import Graphed, use_card
 from .history import (
     Point,
     TensorBoardLog,
@@ -431,8 +430,8 @@ class Snapshots(SamplingAgent):
     def logits(self, observations: Observations) -> Floats:
         return np.asarray(self._current.logits(observations))
 
-    def compact_network(self, players: int) -> CompactNetwork | None:
-        return self._current.compact_network(players)  # type: ignore[no-any-return]
+    def network_for(self, players: int) -> CompiledNetwork | None:
+        return self._current.network_for(players)  # type: ignore[no-any-return]
 
 
 def _payable(settings: Settings) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from ..networks.architecture import Array
+from ..bots.networks import Array
 
 _NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)] * 5  # Keller Jordan's coefficients
 _ADAM_STEP_SIZE = 0.2  # of a typical entry, so that one learning rate serves both methods

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from fourkind_env import compact
+from fourkind_env.engine.networks import COMPACT
 from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.text import quoted
 
-from ..bots.compact_agent import CompactAgent, frozen_copy
+from ..bots.sampling import CompactAgent, frozen_copy
 from ..bots.specs import Bot
-from ..networks.architecture import COMPACT
 from .policy import OwnNetworkPolicy
 
 

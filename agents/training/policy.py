@@ -15,19 +15,21 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from fourkind_env import compact
+from fourkind_env.engine.networks import COMPACT, POOLS, RANK
 from fourkind_env.layout import (
     DISCARDING,
     HELD,
     MAX_PLAYERS,
+    NUM_RANKS,
     OBSERVATION_SIZE,
     REACH,
+    ROW_SIZE,
     rank_rows,
     table_features,
 )
 from fourkind_env.support.errors import InputError, whole_number
 
-from ..networks.architecture import COMPACT, MAX_DEPTH, MAX_WIDTH, RANK, Architecture
-from ..networks.network import through_compact_view
+from ..bots.networks import MAX_DEPTH, MAX_WIDTH, Architecture, through_compact_view
 from .muon import Muon, parameter_groups
 
 _FORBIDDEN = -1e8  # sb3-contrib's logit for a masked action
@@ -38,28 +40,6 @@ _STOCK_OPTIONS = {
 }
 _LOGIT_GAIN = 0.01  # An untrained policy is then almost uniform.
 _LOGIT_ROWS = {"take": slice(None), "discard": slice(None), "outputs": slice(-1)}
-
-
-class TorchLayers(nn.ModuleDict):
-    """The torch side of ``architecture.Layers``."""
-
-    def __init__(self, architecture: Architecture) -> None:
-        shapes = architecture.shapes().items()
-        with torch.random.fork_rng(devices=[]):  # The weights that count are drawn later.
-            super().__init__({name: nn.Linear(shape[1], shape[0]) for name, shape in shapes})
-
-    def linear(self, name: str, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self[name](inputs)
-        return outputs
-
-    def relu(self, inputs: Tensor) -> Tensor:
-        return inputs.relu_()
-
-    def tanh(self, inputs: Tensor) -> Tensor:
-        return torch.tanh(inputs)
-
-    def join(self, *parts: Tensor) -> Tensor:
-        return torch.cat(parts, dim=-1)
 
 
 class MaskedPolicy(MaskableActorCriticPolicy):
@@ -194,15 +174,13 @@ class NetworkPolicy(MaskedPolicy):
         super().__init__(*spaces_and_rate, seats=size.seats, **kwargs)  # type: ignore[misc]
 
     def _build_network(self) -> Any:
-        self.layers = TorchLayers(self.architecture)
+        shapes = self.architecture.shapes().items()
+        with torch.random.fork_rng(devices=[]):  # The weights that count are drawn next.
+            self.layers = nn.ModuleDict({name: nn.Linear(*shape[::-1]) for name, shape in shapes})
         for name, layer in self.layers.items():
             self.init_weights(layer, gain=1.0)
             layer.get_parameter("weight").data[_LOGIT_ROWS.get(name, slice(0))] *= _LOGIT_GAIN
         return self.parameters()
-
-    def outputs(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self.architecture.outputs(self.layers, inputs)
-        return outputs
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         size = {"width": self.architecture.width, "depth": self.architecture.depth}
@@ -232,6 +210,12 @@ class CompactPolicy(NetworkPolicy):
             observation_space, action_space, lr_schedule, size=size, barrier=barrier, **kwargs
         )
 
+    def outputs(self, inputs: Tensor) -> Tensor:
+        *hidden, last = self.layers.values()
+        for layer in hidden:
+            inputs = layer(inputs).relu_()
+        return last(inputs)  # type: ignore[no-any-return]
+
     def compact_network(self) -> nn.Sequential:
         """Its own layers as plain torch, to export: from the compact view to logits and a value."""
         *hidden, last = self.layers.values()
@@ -259,6 +243,30 @@ class RankPolicy(NetworkPolicy):
         super().__init__(
             observation_space, action_space, lr_schedule, size=size, barrier=barrier, **kwargs
         )
+
+    def outputs(self, inputs: Tensor) -> Tensor:
+        """The ranks share their layers, and meet only in pooled sums."""
+        layers, width = self.layers, self.architecture.width
+        rows, table = rank_rows(inputs), table_features(inputs)
+        held, reach = rows[:, :, HELD : HELD + 1], rows[:, :, REACH[0] : REACH[-1] + 1]
+        # Five weighted sums of rows: all ranks, the hand, and each card within reach.
+        weights = torch.cat([held * 0 + 2 / NUM_RANKS, held / 4, reach], dim=2).swapaxes(1, 2)
+        by_position = (-1, NUM_RANKS, width)  # A trace would fix any number.
+
+        def pooled(ranks: Tensor) -> Tensor:
+            sums = weights @ ranks.reshape(by_position)
+            return torch.cat([sums.reshape(-1, POOLS * width), table], dim=1)
+
+        # The ranks of all positions form one tall matrix, so each layer is one product.
+        ranks = layers["embed"](rows.reshape(-1, ROW_SIZE)).relu_()
+        for block in range(self.architecture.depth):
+            context = layers[f"context{block}"](pooled(ranks)).relu_()
+            own = layers[f"mix{block}"](ranks).reshape(by_position)
+            update = (own + layers[f"spread{block}"](context)[:, None]).relu_().reshape(ranks.shape)
+            ranks = update + ranks if block else update
+        summary = layers["summary"](pooled(ranks)).relu_()
+        discards = layers["discard"](ranks).reshape(-1, NUM_RANKS)
+        return torch.cat([layers["take"](summary), discards, layers["value"](summary)], dim=1)
 
 
 class OwnNetworkPolicy(MaskedPolicy):

@@ -11,7 +11,6 @@ torch is loaded only when training begins.
 """
 
 import contextlib
-import gc
 import logging
 import os
 import pickle
@@ -24,11 +23,10 @@ from pathlib import Path
 from typing import Any
 
 from fourkind_env.batch.opponents import SELF
-from fourkind_env.engine.rewards import lone_reward
-from fourkind_env.model.rewards import mean_reward
+from fourkind_env.engine.compiling import pause_garbage_collection
+from fourkind_env.engine.rules import lone_reward, mean_reward
 from fourkind_env.support.errors import InputError, catch_user_errors, require_extra
 from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
-from fourkind_env.support.plots import drop_missing_backend
 
 from ..bots.specs import (
     Bot,
@@ -42,10 +40,19 @@ from ..bots.specs import (
     spec_name,
 )
 from ..evaluation.arena import ArenaResult, run_arena
+from ..exports import drop_missing_backend
 from .folder import Config, RunFolder, read_stored
 from .history import TrainingProgress, steps_made
-from .recipes import names_a_card
-from .settings import ADJUSTABLE, FROM_INIT, SPEC_SETTINGS, Settings, as_list, checked_flags, flag
+from .settings import (
+    ADJUSTABLE,
+    FROM_INIT,
+    SPEC_SETTINGS,
+    Settings,
+    as_list,
+    checked_flags,
+    flag,
+    names_a_card,
+)
 
 Out = str | os.PathLike[str] | None  # as ``--out`` gives it
 
@@ -130,10 +137,8 @@ class Run:
         """Do what is left of a locked run, which may be nothing."""
         if result := self.finished_result():
             return result
-        with (
-            _pause_garbage_collection(),
-            defer_interrupts(),
-        ):  # An interrupted import can abort torch.
+        # An interrupted import can abort torch.
+        with pause_garbage_collection(), defer_interrupts():
             drop_missing_backend()
             import matplotlib.figure  # noqa: F401 (for the curve)
 
@@ -439,21 +444,6 @@ def _command_for(flags: Mapping[str, Any]) -> str:
         for value in values:
             words += [flag(name), spec_name(value) if name in SPEC_SETTINGS else str(value)]
     return shlex.join(words)
-
-
-@contextlib.contextmanager
-def _pause_garbage_collection() -> Iterator[None]:
-    """Spare the block's new objects the collector's visits, which take a fifth of an import."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():  # These two make all objects old, and look at none.
-            gc.freeze()
-            gc.unfreeze()
-        if was_on:
-            gc.enable()
 
 
 def _name_opponent(result: ArenaResult, spec: str) -> ArenaResult:

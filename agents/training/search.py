@@ -6,19 +6,18 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fourkind_env.engine.rng import derive_seed
 from fourkind_env.layout import MAX_PLAYERS
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.seeds import derive_seed
 from fourkind_env.support.text import quoted
 
-from ..bots.shipped import SHIPPED
+from ..bots.built_in import SHIPPED
+from ..bots.networks import POLICY_NAME
 from ..bots.specs import Bots, Spec, full_spec, spec_name
 from ..evaluation.arena import MAX_GAMES, Arena, Values, reward_interval
 from ..evaluation.statistics import Interval
-from ..networks.policy_file import POLICY_NAME
 from .folder import RunFolder, read_stored
 from .history import steps_made
-from .recipes import CENTRAL, names_a_card
 from .run import (
     Location,
     Out,
@@ -31,7 +30,7 @@ from .run import (
     require_unchanged,
     resumed_config,
 )
-from .settings import MAX_STEPS, checked_count
+from .settings import CENTRAL, MAX_STEPS, checked_count, names_a_card
 
 FORMAT, FORMAT_VERSION = "fourkind-exploit", 3
 EDGE_FORMAT, EDGE_VERSION = "fourkind-edge", 2

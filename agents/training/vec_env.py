@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fourkind_env.batch.opponents import Opponents
-from fourkind_env.common import EMPTY_FINAL_INFO
-from fourkind_env.engine.episode import LEARNER
-from fourkind_env.layout import Flags, Masks, Observations
+from fourkind_env.engine.rng import derive_seed
+from fourkind_env.engine.table import OwnsArrays
+from fourkind_env.env import EMPTY_FINAL_INFO
+from fourkind_env.layout import OWN_SEAT, Flags, Masks, Observations
 from fourkind_env.support.errors import InputError
-from fourkind_env.support.pickling import OwnsArrays
-from fourkind_env.support.seeds import derive_seed
 from fourkind_env.vector import FourKindCompactVectorEnv, FourKindVectorEnv, Info
 
 
@@ -74,7 +73,7 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         self._returns += rewards
         self._lengths += 1
         usual = EMPTY_FINAL_INFO if self._envs.compact else {}
-        infos: list[Info] = [usual.copy() for _ in range(self.num_envs)]
+        infos: list[Info] = list(map(dict.copy, [usual] * self.num_envs))
         if "final_info" in info:
             self._add_endings(infos, info, truncated)
         return observations, rewards.astype(np.float32), dones, infos
@@ -88,7 +87,7 @@ class FourKindVecEnv(OwnsArrays, VecEnv):
         ):
             infos[index] |= {
                 "winner": winner,
-                "is_success": winner == LEARNER,
+                "is_success": winner == OWN_SEAT,
                 "terminal_observation": last_seen,
                 "TimeLimit.truncated": is_cut_off,
                 "episode": {"r": earned, "l": length},

@@ -9,20 +9,20 @@ import torch
 from gymnasium.error import ResetNeeded
 from torch import Tensor
 
-from ..engine import whole_step
+from ..engine import kernels
 from ..engine.cuda import Scratch, TableKernel, checked_device, is_card
-from ..engine.sparse import LANES
-from ..engine.status import CUT_OFF, FORFEITED, WON
+from ..engine.episode import CUT_OFF, FORFEITED, WON
+from ..engine.networks import IS_DETERMINISTIC, NARROW, padded, scratch_layout
+from ..engine.simd import LANES
 from ..engine.table import NOBODY, TABLE
-from ..engine.whole_step import Player
-from ..layout import NUM_ACTIONS, NUM_RANKS, Masks
+from ..layout import NUM_RANKS, Masks
 from ..support.errors import InputError
 from .agent import is_unmodified
 from .opponents import Opponent, plays_in_engine
 from .tables import Tables
 
-STEP = TableKernel(whole_step.step_table, whole_step.step_tables)
-HANDS = TableKernel(whole_step.count_hand, whole_step.count_hands)
+STEP = TableKernel(kernels.step_thread, kernels.step_threads)
+HANDS = TableKernel(kernels.count_hands_thread, kernels.count_hands_threads)
 _TRIAL_TABLES, _TRIAL_STEPS = 128, 40
 
 
@@ -97,22 +97,26 @@ class DeviceTables(Tables):
 
     def upload_opponents(self) -> None:
         """Copy the pools and the networks. They keep their place, for a CUDA graph, if they fit."""
-        players = {mover: self._player(seat.agent) for mover, seat in self._seating.seats.items()}
-        rows = np.zeros((max(players, default=0) + 1, len(whole_step.COLUMNS)), dtype=np.int64)
+        seats = self._seating.seats
+        rows = np.zeros((max(seats, default=0) + 1, IS_DETERMINISTIC + 2), dtype=np.int64)
         weights, start = [np.zeros(0, dtype=np.float32)], 0
-        for mover, player in players.items():
-            assert player
-            rows[mover] = player.row(start)
-            weights.append(player.network.weights)
-            start += len(weights[-1])
+        for mover, seat in seats.items():
+            network = seat.agent.network_for(self.num_players)
+            rows[mover] = *network.size, *seat.agent.manner, start
+            weights.append(network.weights)
+            start += len(network.weights)
         new = [torch.from_numpy(it) for it in (self._seating.pools, rows, np.concatenate(weights))]
         if [it.shape for it in new] != [it.shape for it in self._opponents]:
             self._opponents = [torch.empty_like(it, device=self.device) for it in new]
         for place, tensor in zip(self._opponents, new, strict=True):
             place.copy_(tensor)
-        units = _padded(int(rows[:, [whole_step.FEATURES, whole_step.WIDTH]].max()))
-        if not self._scratch or self._scratch[0].shape[2] != units:
-            self._scratch = self._new_scratch(self.count if players else 0, units)
+        layout = scratch_layout(rows.max(axis=0).tolist(), outputs=NARROW, rows=1)
+        shapes = [(self.count if seats else 0, *shape) for shape, _ in layout]
+        if shapes != [it.shape for it in self._scratch]:
+            self._scratch = Scratch(
+                torch.zeros(shape, dtype=getattr(torch, kind), device=self.device)
+                for shape, (_, kind) in zip(shapes, layout, strict=True)
+            )
 
     def tensor_of(self, array: Any) -> Tensor:
         with self._explain_memory():
@@ -157,7 +161,7 @@ class DeviceTables(Tables):
     def _step(
         self, state: Tensor, actions: Tensor, last_views: int, is_trial: bool = False
     ) -> DeviceStep:
-        count, features = len(state), _padded(self.num_features)
+        count, features = len(state), padded(self.num_features, LANES)  # for whole vectors
         with self.device:
             observations = torch.empty(count, features, dtype=torch.float32)
             masks, last_masks = torch.zeros(2, count, self.num_actions, dtype=torch.int8)
@@ -175,33 +179,17 @@ class DeviceTables(Tables):
             observations[:, unpadded], *shown[1:], *outcome[:-1], views[..., unpadded]
         )
 
-    def _new_scratch(self, count: int, units: int) -> Scratch:
-        def zeros(dtype: torch.dtype, *shape: int) -> Tensor:
-            return torch.zeros(shape, dtype=dtype, device=self.device)
-
-        return Scratch(
-            (
-                zeros(torch.float32, count, 2, units),
-                zeros(torch.int32, count, units + LANES),
-                zeros(torch.int64, 2, count, NUM_ACTIONS),
-                zeros(torch.float32, 2, count, NUM_ACTIONS),
-                zeros(torch.float64, count),
-                zeros(torch.int8, 3, count, NUM_ACTIONS),
-                zeros(torch.bool, 2, count, NUM_ACTIONS),
-            )
-        )
-
     def _admit(self, opponent: Opponent) -> None:
         agent, self._needs_trial = opponent.agent, True
-        if not (agent is None or plays_in_engine(agent) or self._player(agent)):
+        if not (agent is None or plays_in_engine(agent) or self._has_compact_network(agent)):
             raise NotForDevice(
                 f"{opponent.label} cannot play on a device, where the opponents are heuristics, "
                 "numbered styles, style:any, 'self' and our compact networks for this table size"
             )
 
-    def _player(self, agent: Any) -> Player | None:
-        has_one = hasattr(type(agent), "as_player") and is_unmodified(agent)
-        return agent.as_player(self.num_players) if has_one else None
+    def _has_compact_network(self, agent: Any) -> bool:
+        is_ours = hasattr(type(agent), "network_for") and is_unmodified(agent)
+        return bool(is_ours and (network := agent.network_for(self.num_players)) and network.seats)
 
     @contextlib.contextmanager
     def _explain_memory(self) -> Iterator[None]:
@@ -211,8 +199,3 @@ class DeviceTables(Tables):
             raise InputError(
                 f"{self.device} has too little free memory for {self.count:,} tables"
             ) from None
-
-
-def _padded(count: int) -> int:
-    """A row's length, so that each row begins where a whole vector can be stored."""
-    return -(-count // LANES) * LANES

@@ -10,20 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..engine import compact, kernels, sure_outcomes
-from ..engine.heuristics import HEURISTICS, STYLE
-from ..engine.kernels import Indices
-from ..engine.pools import COLUMNS, Pools
-from ..engine.status import CALLER, FIRST_AGENT
-from ..engine.styles import ANY_MEMBER
-from ..engine.table import NO_POOL, NOBODY, TableArray
+from ..engine import kernels
+from ..engine.episode import CALLER, FIRST_AGENT, POOL_COLUMNS, Pools
+from ..engine.heuristics import ANY_MEMBER, HEURISTICS, STYLE
+from ..engine.networks import CompiledNetwork, sample_actions
+from ..engine.rng import derive_seed
+from ..engine.table import NO_POOL, NOBODY, Indices, OwnsArrays, TableArray
+from ..game import Game
 from ..layout import MAX_PLAYERS, NUM_ACTIONS, OBSERVATION_SIZE, Actions, Masks, Observations
-from ..model.game import Game
-from ..model.positions import Moves
 from ..support.errors import AgentError, InputError, catch_user_errors
 from ..support.files import REPEATED, distinct_names
-from ..support.pickling import OwnsArrays
-from ..support.seeds import derive_seed
 from ..support.text import escape_controls
 from .agent import (
     Agent,
@@ -35,77 +31,32 @@ from .agent import (
     name_of,
     takes_ids,
 )
-from .heuristics import STYLE_PREFIX
-from .opponents import SELF, Lineup, Opponent, Opponents, plays_in_engine
+from .opponents import SELF, STYLE_PREFIX, Lineup, Opponent, Opponents, plays_in_engine
 
 Where = slice | Indices
-Uniforms = NDArray[np.float64]  # for each position, a random number from 0 up to 1
 
 MAX_AGENTS = 10_000  # at one batch; the engine numbers its movers in 16 bits
 
 
-class CompactPositions(NamedTuple):
-    """What ``compact.encode`` and ``sure_moves`` would make of the movers' observations."""
-
-    features: Observations
-    actions: Actions  # what each compact action means
-    masks: Masks  # these three by ``FourKind-v0``'s actions
-    winning: Moves
-    losing: Moves
-
-
-class Positions:
-    """What the movers see at the tables that wait for one Agent, in whichever view is asked for."""
-
-    masks: Masks  # once a view has been asked for
-
-    def __init__(self, tables: TableArray, where: Indices, players: int, use_table_rng: bool):
-        self._tables, self.where, self.players = tables, where, players
-        self._use_table_rng = use_table_rng
-
-    def places(self) -> list[int]:
-        """A number for each mover's table and seat."""
-        return list((self.where * MAX_PLAYERS + self._tables["current"][self.where]).tolist())
-
-    def observe(self) -> tuple[Observations, Masks]:
-        observations = np.empty((len(self.where), OBSERVATION_SIZE), dtype=np.float32)
-        self.masks = np.empty((len(self.where), NUM_ACTIONS), dtype=np.int8)
-        kernels.show_movers(self._tables, self.where, observations, self.masks)
-        return observations, self.masks
-
-    def observe_compactly(self, seats: int) -> CompactPositions:
-        count, (num_features, num_actions) = len(self.where), compact.shape(seats)
-        features = np.empty((count, num_features), dtype=np.float32)
-        actions = np.empty((count, num_actions), dtype=np.int64)
-        self.masks, outcomes = np.empty((2, count, NUM_ACTIONS), dtype=np.int8)
-        kernels.show_movers_compactly(
-            self._tables, self.where, seats, features, actions, self.masks, outcomes
-        )
-        winning, losing = outcomes == sure_outcomes.WINS, outcomes == sure_outcomes.LOSES
-        return CompactPositions(features, actions, self.masks, winning, losing)
-
-    def uniforms(self) -> Uniforms | None:
-        """Numbers from the games' own streams, if those are to take the place of the Agent's."""
-        if not self._use_table_rng:
-            return None
-        uniforms = np.empty(len(self.where))
-        kernels.draw_uniforms(self._tables, self.where, uniforms)
-        return uniforms
+def observe_movers(tables: TableArray, where: Indices) -> tuple[Observations, Masks]:
+    observations = np.empty((len(where), OBSERVATION_SIZE), dtype=np.float32)
+    masks = np.empty((len(where), NUM_ACTIONS), dtype=np.int8)
+    kernels.show_movers(tables, where, observations, masks)
+    return observations, masks
 
 
 class Seat:
     """Asks an Agent for moves. Whatever goes wrong with it is an ``AgentError`` that names it.
 
     An Agent may play in many *places* at once, and one that remembers gets an id for the game in
-    each. One of our own may have ``act_at(positions)``, which makes the moves that ``act`` would
-    without an observation in between.
+    each. A ``SamplingAgent`` of ours is asked by quicker ways, which give the moves of its ``act``.
     """
 
     def __init__(self, agent: Any, name: str = "") -> None:
         self.agent = agent
         self.name = name or name_of(agent)
         self.remembers = takes_ids(agent)
-        self._has_fast_path = hasattr(type(agent), "act_at")  # A proxy's attributes do not count.
+        self._samples = hasattr(type(agent), "network_for")  # A proxy's attributes do not count.
         self._ids: dict[int, int] = {}  # by place
 
     def reseed(self, seed: int) -> None:
@@ -124,11 +75,26 @@ class Seat:
         places = [game.current_player]
         return int(self.ask(game.observation()[None], game.action_mask()[None], places)[0])
 
-    def ask_at(self, positions: Positions) -> Actions:
-        """Its moves at the tables of a batch."""
-        if self._has_fast_path and is_unmodified(self.agent):
-            return self._checked(self._call(lambda: self.agent.act_at(positions)), positions.masks)
-        return self.ask(*positions.observe(), positions.places() if self.remembers else ())
+    def ask_at(
+        self, tables: TableArray, where: Indices, players: int, use_table_rng: bool
+    ) -> Actions:
+        """Its moves at these tables of a batch."""
+        agent = self.agent
+        if not (self._samples and is_unmodified(agent)):
+            return self.ask(*observe_movers(tables, where), self._places(tables, where))
+        if use_table_rng:
+            kernels.draw_uniforms(tables, where, uniforms := np.empty(len(where)))
+        else:
+            uniforms = agent.rng.random(len(where))
+        network: CompiledNetwork | None = agent.network_for(players)
+        if (
+            network
+            and (actions := network.choose(tables, where, agent.manner, uniforms)) is not None
+        ):
+            return actions
+        observations, masks = observe_movers(tables, where)
+        chances = self._call(lambda: agent.probabilities(observations, masks))
+        return self._checked(sample_actions(chances, uniforms, agent.deterministic), masks)
 
     def leave(self, places: Iterable[int] | None = None) -> None:
         """Let the Agent forget its games in these places, or in all."""
@@ -156,6 +122,10 @@ class Seat:
                 return moves
             fault = describe_illegal_action(actions[row], masks[row])
         raise AgentError(f"the bot '{self.name}' {fault}{act_location(self.agent)}")
+
+    def _places(self, tables: TableArray, where: Indices) -> Sequence[int]:
+        """A number for each mover's table and seat, if the Agent remembers."""
+        return (where * MAX_PLAYERS + tables["current"][where]).tolist() if self.remembers else ()
 
     def _ids_at(self, places: Sequence[int]) -> Ids:
         if new := [place for place in places if place not in self._ids]:
@@ -187,7 +157,7 @@ class Seating(OwnsArrays):
     def __init__(self, num_tables: int, num_players: int, use_table_rng: bool) -> None:
         self.seats: dict[int, Seat] = {}  # the Agents', by mover
         self.lineups = np.full(num_tables, None, dtype=object)
-        self.pools: Pools = np.empty((0, len(COLUMNS)))
+        self.pools: Pools = np.empty((0, len(POOL_COLUMNS)))
         self.any_remembers = False
         self.admit: Any = None  # if set, it raises for an opponent that may not be seated
         self._num_players, self._use_table_rng = num_players, use_table_rng
@@ -256,7 +226,7 @@ class Seating(OwnsArrays):
         if seat.remembers:
             self._close_dealt_over(tables, where)
             self._holders[where, tables["current"][where]] = mover
-        return seat.ask_at(Positions(tables, where, self._num_players, self._use_table_rng))
+        return seat.ask_at(tables, where, self._num_players, self._use_table_rng)
 
     def close_games(self, tables: TableArray, ended: Indices) -> None:
         """Tell Agents that remember of the games that have ended, or have been dealt over."""

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -12,34 +12,42 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..engine import compact as compact_view
 from ..engine import kernels
-from ..engine.episode import LEARNER
-from ..engine.kernels import Indices
-from ..engine.status import (
+from ..engine.episode import (
     CALLER,
     CUT_OFF,
     FIRST_AGENT,
     FORFEITED,
     WON,
+    Pools,
     is_bot,
     is_heuristic,
     is_over,
 )
-from ..engine.table import NO_LIMIT, NOBODY, TableArray, new_tables
-from ..layout import DRAW, NUM_ACTIONS, OBSERVATION_SIZE, Actions, Flags, Masks, Observations
-from ..model.game import (
+from ..engine.rng import derive_seed
+from ..engine.table import NO_LIMIT, NOBODY, Indices, OwnsArrays, TableArray, new_tables
+from ..game import (
     Game,
+    Move,
     arrange_deal,
     checked_action,
     checked_players,
     game_at,
+    play_move,
     table_of,
     why_illegal,
 )
-from ..model.positions import hands_at
+from ..layout import (
+    DRAW,
+    NUM_ACTIONS,
+    OBSERVATION_SIZE,
+    OWN_SEAT,
+    Actions,
+    Flags,
+    Masks,
+    Observations,
+)
+from ..observations import hands_at
 from ..support.errors import IllegalMove, InputError, whole_number
-from ..support.pickling import OwnsArrays
-from ..support.seeds import derive_seed
-from .move_log import MoveLog
 from .opponents import Lineup, Opponents
 from .seats import Seat, Seating, Where
 
@@ -97,7 +105,7 @@ class Tables(OwnsArrays):
         single: Whether it is one table for ``step_alone``, whose ``Game`` stays the same object.
     """
 
-    move_log: MoveLog | None = None
+    move_log: "MoveLog | None" = None
 
     def __init__(
         self,
@@ -211,7 +219,7 @@ class Tables(OwnsArrays):
         kernels.mask_table(self.array, index, self._compact_seats, mask)
         return mask
 
-    def final_info(self, status: int, index: int, seat: int = LEARNER) -> dict[str, Any]:
+    def final_info(self, status: int, index: int, seat: int = OWN_SEAT) -> dict[str, Any]:
         """What the last step of a table's episode adds to a seat's info."""
         winner = int(self.array["winner"][index])
         info = {"winner": winner, "is_success": winner == seat}
@@ -434,3 +442,38 @@ class Tables(OwnsArrays):
 def _executor(process_id: int) -> ThreadPoolExecutor:
     """One executor for each process, since a forked child inherits no threads."""
     return ThreadPoolExecutor(MAX_THREADS - 1, thread_name_prefix=f"fourkind-{process_id}")
+
+
+class MoveLog:
+    """The deals and the Agents' answers at tables of bots that were dealt together.
+
+    The heuristics' moves need no log, since they follow from a table's random streams.
+    """
+
+    def begin(self, undealt: TableArray, pools: Pools) -> None:
+        self._undealt, self._pools = undealt.copy(), pools
+        self._answers: list[tuple[Indices, Actions]] = []
+
+    def add(self, tables: Indices, actions: Actions) -> None:
+        self._answers.append((tables, actions))
+
+    def game_at(self, index: int, max_moves: int) -> tuple[Game, list[Move], Game]:
+        """A table's deal, its moves, and the game when it ended or was forfeited."""
+        table = self._undealt[index : index + 1].copy()
+        kernels.deal_game(table)
+        kernels.draw_from_pools(table, self._pools, np.zeros(1, dtype=np.int64))
+        game, answers = game_at(table), self._answers_at(index)
+        deal, moves = game.copy(), list[Move]()
+        while game.winner is None and game.turns < table["max_turns"][0]:
+            mover = int(table["movers"][0, game.current_player])
+            action = kernels.ask_heuristic(table, mover) if mover < FIRST_AGENT else next(answers)
+            if not game.action_mask()[action]:
+                break
+            if len(moves) == max_moves:
+                raise InputError(f"the game has over {max_moves:,} moves")
+            moves.append(play_move(game, action))
+        return deal, moves, game
+
+    def _answers_at(self, index: int) -> Iterator[int]:
+        for tables, actions in self._answers:
+            yield from actions[tables == index].tolist()

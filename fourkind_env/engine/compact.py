@@ -9,10 +9,14 @@ Flags are worked out for all ranks at once, four to a tally, and a slot takes it
 from typing import NamedTuple
 
 from ..layout import DISCARD, DRAW, HAND_SIZE, MAX_DRAW_PILE, MAX_REACH, Observations
-from ..support.compiling import also_compiled, expanded, inlined
+from .compiling import also_compiled, expanded, inlined
 from .knowledge import Knowledge, SeatHistory
 from .simd import LANES, write_fields
 from .tally import ALL_RANKS, copies, lowest_rank, num_ranks, ranks_with, without_lowest
+
+# The seats that a compact view is for. None stands for FourKind-v0's view, and numba then compiles
+# the compact one's branches away.
+CompactSeats = int | None
 
 KNOWN_RANK_SLOTS = 2  # of each rival's known cards
 COUNT_SCALE = 1 / 8

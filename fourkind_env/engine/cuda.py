@@ -15,9 +15,9 @@ import torch
 from llvmlite import binding as llvm
 from torch import Tensor
 
-from ..support.compiling import cached_beside, compile_apart
 from ..support.errors import InputError, require_extra
-from ..support.intrinsics import ALIGNED
+from .compiling import cached_beside, compile_apart
+from .simd import ALIGNED
 from .table import TABLE
 
 ENTRY = "run"

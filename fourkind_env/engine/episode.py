@@ -1,16 +1,80 @@
 """A game as an episode: who moves, when it stops, and what each seat earns."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from ..support.compiling import compiled, expanded, inlined
 from . import heuristics, rules
+from .compiling import also_compiled, compiled, expanded, inlined
+from .heuristics import ANY_MEMBER, NUM_DRAWN_MEMBERS, STYLE
 from .knowledge import knowledge_of
-from .pools import Pools, draw_rivals
-from .rewards import FORFEIT, WIN, lone_reward, loss_reward
-from .status import ABANDONED, CALLER, CUT_OFF, FORFEITED, WON, is_heuristic, is_over
-from .table import NOBODY, Table
+from .rng import mix, nth_bits
+from .rules import FORFEIT, WIN, lone_reward, loss_reward
+from .table import NO_POOL, NOBODY, Table
 
-LEARNER = 0  # the seat
+# A table's status: the mover whose turn it is, or the way in which its episode ended.
+#
+# The tests here serve compiled code and Python alike, for one status or an array of them.
+
+
+# The movers are the heuristics and the styles, then whoever calls step(), then the Agents.
+CALLER = STYLE + 1
+FIRST_AGENT = CALLER + 1
+WON, FORFEITED, CUT_OFF, ABANDONED = -1, -2, -3, -4
+
+
+@also_compiled
+def is_over(status: Any) -> Any:
+    return status < 0
+
+
+@also_compiled
+def is_heuristic(status: Any) -> Any:
+    return (status >= 0) & (status < CALLER)
+
+
+@also_compiled
+def is_bot(status: Any) -> Any:
+    """Whether a heuristic or an Agent is to move."""
+    return (status >= 0) & (status != CALLER)
+
+
+# Drawing each rival from its seat's pool.
+#
+# All pools are in one array, which has a row for each rival of each pool. A row's threshold is the
+# pool's number plus the chance of that rival or an earlier one, so the thresholds are sorted.
+
+
+Pools = NDArray[np.float64]
+THRESHOLD, MOVER, MEMBER = POOL_COLUMNS = range(3)
+
+_OTHER_STREAM = np.uint64(0x504F4F4C53)
+
+
+@compiled
+def draw_rivals(table: Table, pools: Pools) -> None:
+    """Fill the seats that have a pool. It reads the game's stream and leaves it as it is."""
+    state = mix(table.game_rng[0] ^ _OTHER_STREAM)
+    for seat in range(table.num_players):
+        if table.pools[seat] == NO_POOL:
+            continue
+        bits = nth_bits(state, seat)
+        point = table.pools[seat] + (bits >> np.uint64(32)) * 2.0**-32
+        row, rows = 0, len(pools)
+        while rows > 1:  # a binary search for the first threshold beyond the point
+            half = rows // 2
+            row += half if pools[row + half - 1, THRESHOLD] <= point else 0
+            rows -= half
+        table.movers[seat] = pools[row, MOVER]
+        if pools[row, MEMBER] == ANY_MEMBER:
+            table.members[seat] = mix(bits) % np.uint64(NUM_DRAWN_MEMBERS)
+        else:
+            table.members[seat] = pools[row, MEMBER]
+
+
+# Playing an episode.
+
 
 # Python cannot stop compiled code, so heuristics that play among themselves pause this often.
 MOVES_BETWEEN_PAUSES = 512

@@ -1,28 +1,31 @@
 """Everything that Python calls in the engine."""
 
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import layout
-from ..layout import NUM_ACTIONS, NUM_RANKS, Actions, Masks, Observations
-from ..support.compiling import expanded, inlined, kernel_decorator
-from . import compact, episode, heuristics, rules, sampling, sure_outcomes
-from .knowledge import Knowledge, knowledge_of
-from .observation import is_possible, read_observation, write_observation
-from .pools import Pools, draw_rivals
+from ..layout import DRAW, NUM_ACTIONS, NUM_RANKS, OWN_SEAT, Actions, Floats, Masks, Observations
+from . import compact, episode, heuristics, rules, sampling
+from .compact import CompactSeats
+from .compiling import compiled, expanded, inlined, kernel
+from .episode import CALLER, FIRST_AGENT, FORFEITED, Pools, draw_rivals, is_bot, is_over
+from .heuristics import Style, style_of
+from .knowledge import (
+    UNSURE,
+    is_possible,
+    keep_best_moves,
+    knowledge_of,
+    read_observation,
+    remembered,
+    sure_outcome,
+    write_observation,
+)
+from .networks import Scratch, choose_move
 from .rng import Rng, uniform
 from .sampling import Numbers
-from .status import CALLER, is_bot, is_over
-from .styles import Style, style_of
-from .table import NOBODY, Table, TableArray
+from .table import NOBODY, Indices, Table, TableArray
 from .tally import copies, tally_of
-
-Indices = NDArray[np.int64]
-# The seats that the caller's compact view is for. With None it gets FourKind-v0's view, and numba
-# compiles the compact one's branches away.
-CompactSeats = int | None
 
 # In place of a status: step_table has left the table as it was.
 OUT_OF_TURN, ILLEGAL = -5, -6
@@ -30,9 +33,6 @@ OUT_OF_TURN, ILLEGAL = -5, -6
 DEALER = -1
 # In place of an action: the heuristics are to go on after their pause.
 GO_ON = -1
-
-SOURCES = [*Path(__file__).parent.glob("*.py"), Path(layout.__file__)]
-kernel = kernel_decorator(SOURCES)
 
 # One game, with no episode around it.
 
@@ -101,7 +101,7 @@ def _write_mask(table: Table, seats: CompactSeats, mask: Masks) -> None:
 
 
 @expanded
-def show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
+def _show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: Masks) -> None:
     """Write what a seat sees, and the mover's mask."""
     known = knowledge_of(table, seat)
     if seats is None:
@@ -112,22 +112,7 @@ def show(table: Table, seat: int, seats: CompactSeats, out: Observations, mask: 
 
 
 @expanded
-def encode(known: Knowledge, seats: int, features: Observations, actions: Actions) -> None:
-    slot_ranks = compact.write_compact(known, seats, features)
-    for action in range(len(actions)):
-        actions[action] = compact.meaning(action, slot_ranks, seats)
-
-
-@inlined
-def write_sure_outcomes(known: Knowledge, mask: Masks, outcomes: NDArray[np.int8]) -> None:
-    for action in range(NUM_ACTIONS):
-        outcomes[action] = (
-            sure_outcomes.outcome(known, action) if mask[action] else sure_outcomes.UNSURE
-        )
-
-
-@expanded
-def advance(
+def _advance(
     table: Table, pools: Pools, action: int, seats: CompactSeats, out: Observations, mask: Masks
 ) -> int:
     """Make a move, or deal if the episode is over. Show the caller the position if it is theirs."""
@@ -137,7 +122,7 @@ def advance(
         episode.move(table, _full_action(table, action, seats))
     status = episode.play_heuristics(table, pools)
     if not is_bot(status):
-        show(table, episode.LEARNER if is_over(status) else table.current, seats, out, mask)
+        _show(table, OWN_SEAT if is_over(status) else table.current, seats, out, mask)
         table.stacked_size, table.chosen_first = 0, NOBODY  # A stacked deck lasts for one episode.
     return status
 
@@ -161,8 +146,8 @@ def step_table(
         return OUT_OF_TURN, 0.0
     elif strict and not rules.is_legal(table, _full_action(table, action, seats)):
         return ILLEGAL, 0.0
-    status = advance(table, pools, action, seats, observation, mask)
-    return status, episode.reward(table, episode.LEARNER)
+    status = _advance(table, pools, action, seats, observation, mask)
+    return status, episode.reward(table, OWN_SEAT)
 
 
 @kernel
@@ -184,7 +169,7 @@ def step_tables(
     waiting = False
     for position, index in enumerate(indices):
         table = tables[index]
-        status = advance(table, pools, actions[position], seats, observations[index], masks[index])
+        status = _advance(table, pools, actions[position], seats, observations[index], masks[index])
         statuses[index] = status
         waiting |= is_bot(status)
         for seat in range(rewards.shape[1]):
@@ -196,25 +181,7 @@ def step_tables(
 def show_movers(tables: TableArray, indices: Indices, out: Observations, masks: Masks) -> None:
     """Row ``i`` gets what the mover at table ``indices[i]`` sees in ``FourKind-v0``."""
     for row, index in enumerate(indices):
-        show(tables[index], tables[index].current, None, out[row], masks[row])
-
-
-@kernel
-def show_movers_compactly(
-    tables: TableArray,
-    indices: Indices,
-    seats: int,
-    features: Observations,
-    actions: Actions,
-    masks: Masks,
-    outcomes: NDArray[np.int8],
-) -> None:
-    """Write the movers' compact views, masks and sure outcomes, with no observation between."""
-    for row, index in enumerate(indices):
-        known = knowledge_of(tables[index], tables[index].current)
-        rules.write_mask(tables[index], masks[row])
-        encode(known, seats, features[row], actions[row])
-        write_sure_outcomes(known, masks[row], outcomes[row])
+        _show(tables[index], tables[index].current, None, out[row], masks[row])
 
 
 @kernel
@@ -228,11 +195,11 @@ def show_seat(
 ) -> None:
     """Row ``i`` gets what one seat sees at table ``indices[i]``, and the mover's mask."""
     for row, index in enumerate(indices):
-        show(tables[index], seat, seats, out[row], masks[row])
+        _show(tables[index], seat, seats, out[row], masks[row])
 
 
 @inlined
-def count_hand(table: Table, observer: int, hands: NDArray[np.int8]) -> None:
+def _count_hand(table: Table, observer: int, hands: NDArray[np.int8]) -> None:
     """The copies of each rank in every hand, in playing order from the observer."""
     for steps in range(len(hands)):
         held = tally_of(table.held[rules.seat_after(table, observer, steps)])
@@ -243,7 +210,7 @@ def count_hand(table: Table, observer: int, hands: NDArray[np.int8]) -> None:
 @kernel
 def count_hands(tables: TableArray, observers: NDArray[np.int8], hands: NDArray[np.int8]) -> None:
     for index, observer in enumerate(observers):
-        count_hand(tables[index], observer, hands[index])
+        _count_hand(tables[index], observer, hands[index])
 
 
 @kernel
@@ -304,8 +271,9 @@ def encode_compact(
         known = read_observation(observations[row])
         if not is_possible(observations[row], known):
             return row
-        encode(known, seats, features[row], actions[row])
+        slot_ranks = compact.write_compact(known, seats, features[row])
         for action in range(actions.shape[1]):
+            actions[row, action] = compact.meaning(action, slot_ranks, seats)
             compact_masks[row, action] = masks[row, actions[row, action]]
     return NOBODY
 
@@ -316,7 +284,28 @@ def find_sure_outcomes(observations: Observations, masks: Masks, outcomes: NDArr
         known = read_observation(observations[row])
         if not is_possible(observations[row], known):
             return row
-        write_sure_outcomes(known, masks[row], outcomes[row])
+        for action in range(NUM_ACTIONS):
+            outcomes[row, action] = sure_outcome(known, action) if masks[row, action] else UNSURE
+    return NOBODY
+
+
+@kernel
+def narrow_masks(observations: Observations, masks: Masks, avoids_losses: bool) -> int:
+    for row in range(len(observations)):
+        known = read_observation(observations[row])
+        if not is_possible(observations[row], known):
+            return row
+        keep_best_moves(known, masks[row], avoids_losses)
+    return NOBODY
+
+
+@kernel
+def write_remembered(observations: Observations, turns: int, out: Observations) -> int:
+    for row in range(len(observations)):
+        known = read_observation(observations[row])
+        if not is_possible(observations[row], known):
+            return row
+        write_observation(remembered(known, turns), out[row])
     return NOBODY
 
 
@@ -373,3 +362,71 @@ def first_masked(actions: Actions, masks: Masks) -> int:
         if not (0 <= action < masks.shape[1] and masks[row, action]):
             return row
     return NOBODY
+
+
+# On a device, a thread has one table and never returns to Python. Networks move as the heuristics
+# do, and a game that ends is dealt again. A processor runs the same functions in a loop.
+
+
+@compiled
+def step_thread(
+    index: int,
+    tables: TableArray,
+    pools: Pools,
+    networks: tuple[NDArray[np.int64], Floats],
+    scratch: Scratch,
+    seats: CompactSeats,
+    actions: Actions,
+    shown: tuple[Observations, Masks, Actions],
+    outcome: tuple[Any, ...],
+) -> None:
+    """Make the caller's move, and play on until the next.
+
+    ``networks`` is a row for each mover, with its player and then where its weights begin, and all
+    the weights. ``outcome`` is the rewards and, only for a game that ends, its status, winner,
+    turns, last mask and as many seats' last views as there is room for.
+    """
+    table, action, has_outcome = tables[index], actions[index], False
+    (players, weights), (observations, masks, movers) = networks, shown
+    rewards, statuses, winners, turns, last_masks, last_views = outcome
+    status = CALLER
+    if not 0 <= action < masks.shape[1]:
+        table.forfeited, status = True, FORFEITED
+    while True:
+        if has_outcome or not is_over(status):
+            status = _advance(table, pools, action, seats, observations[index], masks[index])
+        if not has_outcome and (is_over(status) or status == CALLER):
+            has_outcome = True
+            for seat in range(rewards.shape[1]):
+                rewards[index, seat] = episode.reward(table, seat)
+            if is_over(status):
+                statuses[index], winners[index], turns[index] = status, table.winner, table.turns
+                for seat in range(last_views.shape[1]):
+                    _show(table, seat, seats, last_views[index, seat], last_masks[index])
+        if status == CALLER:
+            movers[index] = table.current
+            return
+        action = GO_ON
+        if status >= FIRST_AGENT:
+            inputs, units, outputs, active, mask = scratch
+            own = inputs[index], units[index], outputs[index], active[index], mask[index]
+            player = players[status]
+            action = choose_move(table, player, weights[player[-1] :], own, uniform(table.tie_rng))
+            action = max(action, DRAW)  # NO_MOVE would be taken for GO_ON.
+
+
+@compiled
+def count_hands_thread(index: int, tables: TableArray, hands: NDArray[np.int8]) -> None:
+    _count_hand(tables[index], tables[index].current, hands[index])
+
+
+@kernel
+def step_threads(count: int, *arguments: Any) -> None:
+    for index in range(count):
+        step_thread(index, *arguments)
+
+
+@kernel
+def count_hands_threads(count: int, *arguments: Any) -> None:
+    for index in range(count):
+        count_hands_thread(index, *arguments)

@@ -1,11 +1,23 @@
-"""SplitMix64: the same numbers for a seed on every platform and NumPy version."""
+"""Seeds, and SplitMix64: the same numbers for a seed on every platform and NumPy version."""
 
+import hashlib
+import secrets
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.compiling import compiled, inlined
+from ..support.errors import whole_number
+from .compiling import compiled, inlined
+
+
+def derive_seed(seed: int | None, purpose: str = "") -> int:
+    """The 64-bit state for a seed of any size. Other seeds and purposes give unrelated streams."""
+    if seed is None:
+        return secrets.randbits(64)
+    label = f"{whole_number('the seed', seed, 0):x}/{purpose}"
+    return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest(), "little")
+
 
 Rng: TypeAlias = NDArray[np.uint64]  # one element: the state
 

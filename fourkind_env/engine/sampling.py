@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH, NUM_RANKS, NUM_SUITS
-from ..support.compiling import compiled, inlined
-from . import memory, piles, rules
+from . import rules
+from .compiling import compiled, inlined
 from .knowledge import Knowledge, known_reach
 from .rng import Rng, next_bits, shuffle
 from .table import NOBODY, PASSING, PICKING, THROWING, Table
@@ -210,8 +210,8 @@ def sample_game(table: Table, known: Knowledge) -> bool:
 @compiled
 def _deal(table: Table, known: Knowledge) -> None:
     """Take what is known out of a shuffled deck, which chooses the suits, and deal the rest."""
-    piles.stack_deck(table)
-    memory.forget_everything(table)
+    rules.stack_deck(table)
+    rules.forget_everything(table)
     for seat in range(known.players):
         seen = known.seats[seat]
         table.recency[seat, PICKING] = seen.picked
@@ -226,7 +226,7 @@ def _deal(table: Table, known: Knowledge) -> None:
     for cards in (known.discarded - top - second - third, third, second, top):
         first = table.draw_front
         for place in range(first, first + _bring_forward(table, cards)):
-            piles.push(table, table.draw_pile[place])
+            rules.push(table, table.draw_pile[place])
             table.draw_front += 1
 
     # The rivals' other cards are those traced to them, and enough of the rest.
@@ -237,7 +237,7 @@ def _deal(table: Table, known: Knowledge) -> None:
     shuffle(table.deal_rng, table.draw_pile[: DECK_SIZE - known.draw_pile_size], first)
     for rival in range(1, known.players):
         for place in range(num_cards(known.seats[rival].shown), HAND_SIZE):
-            piles.put_in_hand(table, rival, place, piles.dequeue(table))
+            rules.put_in_hand(table, rival, place, rules.dequeue(table))
 
 
 @compiled
@@ -268,7 +268,7 @@ def _give(table: Table, seat: int, tally: int) -> int:
     before = table.held[seat]
     first = num_cards(tally_of(before))
     for place in range(first, first + _bring_forward(table, tally)):
-        piles.put_in_hand(table, seat, place, piles.dequeue(table))
+        rules.put_in_hand(table, seat, place, rules.dequeue(table))
     return int(table.held[seat] - before)
 
 

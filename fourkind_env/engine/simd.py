@@ -1,26 +1,72 @@
-"""Between packed integers and floats, eight to a vector instruction.
+"""Vector instructions that LLVM does not find by itself.
 
-Writing observations is most of a step's work, and LLVM does not vectorise it by itself. Each
-function is given twice: in Python, which says what it does, and as LLVM's instructions.
+Each function is given twice: in Python, which says what it does, and as LLVM's instructions.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from ..layout import NUM_RANKS, ROW_SIZE, Observations
-from ..support.intrinsics import (
-    INT32,
-    INT64,
-    broadcast,
-    mark_aligned,
-    unpack_arguments,
-    vector_at,
-    vector_of_tuple,
-    with_intrinsic,
-)
+from ..layout import NUM_RANKS, ROW_SIZE, Floats, Observations
+from .compiling import Function, inlined
+
+INT32, INT64 = ir.IntType(32), ir.IntType(64)
+ALIGNED = "fourkind.aligned"
+
+
+def with_intrinsic(
+    in_python: Function, in_llvm: Callable[..., Any], literals: bool = False
+) -> Function:
+    """The function for compiled code to call. With ``literals`` there is one for each constant."""
+    if numba.config.DISABLE_JIT:
+        return in_python
+    return cast(Function, intrinsic(prefer_literal=literals)(in_llvm))
+
+
+def unpack_arguments(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """The arguments, with each array as a structure that has ``data`` and ``nitems``."""
+    return [
+        context.make_array(kind)(context, builder, each) if isinstance(kind, types.Array) else each
+        for kind, each in zip(signature.args, arguments, strict=True)
+    ]
+
+
+def vector_at(builder: Any, array: Any, first: Any, kind: Any) -> Any:
+    """A pointer to the vector that begins at an item of an array."""
+    return builder.bitcast(builder.gep(array.data, [first]), kind.as_pointer())
+
+
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    """A vector with the value in every lane."""
+    vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, INT32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(INT32, lanes)(0))
+
+
+def vector_of_tuple(builder: Any, values: Any) -> Any:
+    vector = ir.VectorType(values.type.element, values.type.count)(None)
+    for lane in range(values.type.count):
+        vector = builder.insert_element(vector, builder.extract_value(values, lane), INT32(lane))
+    return vector
+
+
+def mark_aligned(builder: Any, access: Any) -> Any:
+    """Mark a vector's load or store as a whole number of vectors from the start of its row.
+
+    On a GPU, whose rows we align, it can then be one access and not one for each lane.
+    """
+    access.set_metadata(ALIGNED, builder.module.add_metadata([]))
+    return access
+
+
+# Between packed integers and floats, eight at a time. This is most of a step's work.
+
 
 LANES = 8
 
@@ -118,3 +164,80 @@ def _write_fields(typing: Any, out: Any, first: Any, word: Any, width: Any, scal
 write_columns = with_intrinsic(write_columns, _write_columns)
 read_columns = with_intrinsic(read_columns, _read_columns)
 write_fields = with_intrinsic(write_fields, _write_fields)
+
+
+# A sparse layer: listing the inputs that are not 0, and summing their rows of weights.
+
+
+Places = NDArray[np.int32]
+
+# For each byte, the places of its ones come first.
+_BITS = (np.arange(256)[:, None] >> np.arange(LANES)) & 1
+_PLACES = np.argsort(-_BITS, kind="stable").astype(np.int32)
+
+
+@inlined
+def list_active(values: Floats, active: Places) -> int:
+    """List the places of the values above 0, which is ReLU. Return how many they are."""
+    count, in_groups = 0, len(values) // LANES * LANES
+    for first in range(0, in_groups, LANES):
+        count += _list_group(values, first, active, count, _PLACES)
+    for place in range(in_groups, len(values)):
+        active[count] = place
+        count += int(values[place] > 0)
+    return count
+
+
+def _list_group(values: Floats, first: int, active: Places, at: int, places: Places) -> int:
+    byte = int(np.packbits(values[first : first + LANES] > 0, bitorder="little")[0])
+    active[at : at + LANES] = first + places[byte]
+    return byte.bit_count()
+
+
+def weighted_sum(weights: Floats, active: Places, values: Floats, out: Floats, size: int) -> None:
+    rows = weights[(active[:, None] + 1) * size + np.arange(size)]
+    out[:size] = weights[:size] + values[active] @ rows
+
+
+def _list_in_llvm(typing: Any, values: Any, first: Any, active: Any, at: Any, places: Any) -> Any:
+    """Value by value, this would take longer than the sums."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, first, active, at, places = unpack_arguments(context, builder, signature, arguments)
+        floats, words = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), INT32))
+        group = builder.load(vector_at(builder, values, first, floats), align=4)
+        byte = builder.bitcast(builder.fcmp_ordered(">", group, floats(0.0)), ir.IntType(LANES))
+        byte = builder.zext(byte, first.type)
+        row = vector_at(builder, places, builder.mul(byte, byte.type(LANES)), words)
+        offset = broadcast(builder, builder.trunc(first, words.element), LANES)
+        listed = builder.add(builder.load(row, align=4), offset)
+        builder.store(listed, vector_at(builder, active, at, words), align=4)
+        return builder.ctpop(byte)
+
+    return types.int64(values, types.int64, active, types.int64, places), generate
+
+
+def _sum_in_llvm(typing: Any, weights: Any, active: Any, values: Any, out: Any, size: Any) -> Any:
+    """Left to itself, LLVM would keep the sums in memory."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        weights, active, values, out, _ = unpack_arguments(context, builder, signature, arguments)
+        vector = ir.VectorType(ir.FloatType(), size.literal_value)
+        bias = builder.bitcast(weights.data, vector.as_pointer())
+        rows = builder.gep(bias, [INT32(1)])
+        sums = cgutils.alloca_once_value(builder, builder.load(bias, align=4))
+        with cgutils.for_range(builder, active.nitems) as loop:
+            place = builder.load(builder.gep(active.data, [loop.index]))
+            level = broadcast(
+                builder, builder.load(builder.gep(values.data, [place])), vector.count
+            )
+            row = mark_aligned(builder, builder.load(builder.gep(rows, [place]), align=4))
+            product = builder.fmul(row, level, flags=["contract"])
+            builder.store(builder.fadd(builder.load(sums), product, flags=["contract"]), sums)
+        builder.store(builder.load(sums), builder.bitcast(out.data, vector.as_pointer()), align=4)
+
+    return types.void(weights, active, values, out, size), generate
+
+
+_list_group = with_intrinsic(_list_group, _list_in_llvm)
+weighted_sum = with_intrinsic(weighted_sum, _sum_in_llvm, literals=True)

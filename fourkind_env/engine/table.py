@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..layout import DECK_SIZE, HAND_SIZE, MAX_PLAYERS, MAX_REACH
-from ..support.compiling import RECORD
+from .compiling import RECORD
 
 NOBODY = -1
 NO_POOL = 0
@@ -61,6 +61,7 @@ TABLE = np.dtype((RECORD, np.dtype(_FIELDS, align=True)))
 
 Table: TypeAlias = Any  # One element of TABLE, whose fields are attributes.
 TableArray: TypeAlias = NDArray[np.void]
+Indices = NDArray[np.int64]  # of tables, or of rows
 
 
 def new_tables(count: int, num_players: int) -> TableArray:
@@ -70,3 +71,15 @@ def new_tables(count: int, num_players: int) -> TableArray:
     tables["winner"] = tables["chosen_first"] = NOBODY
     tables["max_turns"] = NO_LIMIT
     return tables
+
+
+class OwnsArrays:
+    """A mixin that copies an object's arrays when it is unpickled, so that it may write to them.
+
+    Pickle's protocol 5, joblib and Ray hand over memory that is shared or read-only, and compiled
+    code writes to the fields of a record without looking.
+    """
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = np.array(value) if isinstance(value, np.ndarray) else value

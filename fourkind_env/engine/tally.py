@@ -5,7 +5,7 @@ subtract like numbers. A *rank set* is a tally of zeros and ones.
 """
 
 from ..layout import NUM_RANKS, NUM_SUITS
-from ..support.compiling import inlined
+from .compiling import inlined
 from .rng import Rng, random_below
 
 ALL_RANKS = int("1" * NUM_RANKS, 16)

@@ -1,21 +1,15 @@
-"""Stored documents: versioned JSON, and spreadsheets."""
+"""Stored documents: versioned JSON, checked against declared types by msgspec."""
 
-import csv
-import io
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from .errors import InputError, whole_number
-from .text import escape_controls, join_words, quoted
-
-# Stored documents: versioned JSON, checked against declared types by msgspec.
-
+from .text import join_words, quoted
 
 Value = TypeVar("Value")
 
@@ -121,26 +115,3 @@ def _value_at(key: str, document: Any) -> Any:
     for index, name in re.findall(r"\[(\d+)\]|([^.[]+)", key):
         document = document[int(index) if index else name]
     return document
-
-
-# Tables for people to open in a spreadsheet.
-
-
-# A spreadsheet that splits lines at another separator ignores our quotes, so a cell may also
-# begin after any separator within the text. Tabs and line breaks are escaped before this.
-_START_OF_A_FORMULA = re.compile(r'(?:^|(?<=[,;|]))(?=[\s"]*[-+=@])')
-
-
-def as_csv(headings: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
-    """The content of a file. Numbers stay numbers, None is an empty cell, and text stays text."""
-    content = io.StringIO()
-    writer = csv.DictWriter(content, headings, quoting=csv.QUOTE_NONNUMERIC)
-    csv.writer(content).writerow(map(_cell, headings))
-    writer.writerows({heading: _cell(value) for heading, value in row.items()} for row in rows)
-    return content.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles accents.
-
-
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    return _START_OF_A_FORMULA.sub("'", escape_controls(value))

@@ -13,8 +13,6 @@ from typing import Any
 
 from .text import quoted
 
-# The errors that bad input causes, and the checks that many callers share.
-
 
 class InputError(ValueError):
     """An argument, an answer or a file is wrong. The message names the cause in one line."""

@@ -1,6 +1,7 @@
-"""Reading and writing files, and finding free names."""
+"""Reading and writing users' files without losing any, and finding free names."""
 
 import contextlib
+import errno
 import itertools
 import os
 import secrets
@@ -10,8 +11,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from .errors import InputError
-
-# Reading and writing users' files without losing any.
 
 
 @contextlib.contextmanager
@@ -47,10 +46,14 @@ def write_atomically(
             temporary.unlink(missing_ok=True)
 
 
-def remove_temp_files(folder: Path) -> None:
-    """Delete what killed writers left in a folder in which nobody is writing now."""
-    for temporary in folder.glob(".*.draft"):
-        temporary.unlink()
+def write_new(path: Path, content: bytes) -> None:
+    """As ``write_atomically``, but raise ``FileExistsError`` rather than replace a file."""
+
+    def require_new() -> None:
+        if path.exists():
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+
+    write_atomically(path, content, require_new)
 
 
 def read_limited(path: Path, kind: str, max_bytes: int) -> bytes:
@@ -66,9 +69,6 @@ def read_limited(path: Path, kind: str, max_bytes: int) -> bytes:
         raise InputError(f"cannot read the {kind} {path}: {error.strerror}") from error
 
 
-# Finding a name that is not taken, for a file, a folder or a row.
-
-
 REPEATED = "{} ({})"  # for a bot whose name another has
 
 
@@ -82,16 +82,6 @@ def free_paths(path: Path) -> Iterator[Path]:
     """Those of game.json, game-2.json, game-3.json and so on that do not exist."""
     paths = map(path.with_stem, numbered(path.stem))
     return (candidate for candidate in paths if not candidate.exists())
-
-
-def make_free_folder(candidates: Iterable[Path]) -> Path:
-    """Make the first of the folders that does not exist. Two processes never get the same one."""
-    for path in candidates:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(FileExistsError):
-            path.mkdir()
-            return path
-    raise FileExistsError("every name is taken")
 
 
 def distinct_names(names: Iterable[str], pattern: str = "{}-{}") -> list[str]:

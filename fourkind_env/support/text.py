@@ -68,3 +68,9 @@ def parse_count(text: str) -> int | None:
         if number.denominator == 1:
             return int(number)
     return None
+
+
+def shorten_list(names: Sequence[str], most: int = 5, last_word: str = "and") -> str:
+    """The first few names as a list in a sentence, with the number of the rest."""
+    rest = [f"{len(names) - most:,} more"] if len(names) > most else []
+    return join_words([*names[:most], *rest], last_word)

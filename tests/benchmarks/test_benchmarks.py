@@ -33,7 +33,10 @@ def test_sides_take_turns_and_the_first_round_does_not_count(timing):
 
 
 def test_one_lucky_round_does_not_meet_a_target(timing, capsys):
-    lucky = timing.Target("gain", timing.ratios([13, 30, 27], [10, 10, 20]), at_least=1.4)
+    lucky = timing.Target("gain", timing.ratios([13, 30, 27], [10, 10, 20]), at_least=2)
     assert timing.judge([lucky]) == 1
-    assert "| gain | 1.35 (1.30 to 3.00) | at least 1.4 | missed |" in capsys.readouterr().out
+    assert "| gain | 1.35 (1.30 to 3.00) | at least 2 | missed |" in capsys.readouterr().out
+    assert timing.judge([lucky._replace(at_least=1.4, room=0.1)]) == 0
+    assert "missed, within the noise" in capsys.readouterr().out
+    assert timing.judge([lucky._replace(at_least=1.4)]) == 1
     assert timing.judge([lucky._replace(at_least=1.3, at_most=1.4)]) == 0

@@ -8,7 +8,7 @@ import pytest
 from helpers import ENV, SAMPLES, batch_of_positions
 
 from fourkind_agents import load_agent, save_policy
-from fourkind_agents.networks import policy_file
+from fourkind_agents.bots import networks
 from fourkind_env import InputError, compact
 
 POLICY = SAMPLES / "run-v1" / "policy.npz"
@@ -58,8 +58,8 @@ def test_other_files_are_refused(tmp_path):
 
 def test_an_oversized_policy_is_refused(tmp_path):
     with (tmp_path / "packed.npz").open("wb") as file:
-        file.truncate(policy_file.MAX_BYTES + 1)
-    np.savez_compressed(tmp_path / "bomb.npz", x=np.zeros(policy_file.MAX_BYTES, dtype=np.uint8))
+        file.truncate(networks.MAX_BYTES + 1)
+    np.savez_compressed(tmp_path / "bomb.npz", x=np.zeros(networks.MAX_BYTES, dtype=np.uint8))
     for name, cause in [("packed.npz", "too large"), ("bomb.npz", "unpacks to over 128 MB")]:
         with pytest.raises(InputError, match=cause):
             load_agent(tmp_path / name)

@@ -8,8 +8,8 @@ import pytest
 from helpers import ENV, SIZES, batch_of_positions, facing_a_known_triple, positions
 
 from fourkind_agents import load_agent, run_arena
+from fourkind_agents.bots.built_in import shipped_file
 from fourkind_agents.bots.solver import turns_after_discard
-from fourkind_agents.networks.weights import shipped_file
 from fourkind_env.layout import DISCARD
 
 FLOORS = {2: (0.81, 0.78, 0.63), 3: (0.61, 0.57, 0.49), 4: (0.43, 0.42, 0.36)}

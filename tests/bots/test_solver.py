@@ -9,7 +9,7 @@ from helpers import positions
 from fourkind_agents import load_agent, run_arena
 from fourkind_agents.bots.solver import solve, turns_after_discard
 from fourkind_env import Game, InputError
-from fourkind_env.model.game import order_draw_pile
+from fourkind_env.game import order_draw_pile
 
 
 def test_the_command_gives_the_known_optimum(fourkind):

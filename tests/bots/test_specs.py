@@ -54,7 +54,7 @@ def test_a_folder_with_a_policy_and_a_bot_means_the_policy_and_says_so():
     shutil.copytree(SAMPLES / "run-v2", "both")
     shutil.copy(ROOT / "examples/my_bot.py", "both/bot.py")
     with pytest.warns(UserWarning, match=r"policy\.npz plays.*bot\.py"):
-        assert load_agent("both").policy.steps == 512
+        assert load_agent("both").network.policy.steps == 512
 
 
 def test_a_fingerprint_follows_the_bot_and_not_its_place():

@@ -12,7 +12,7 @@ from helpers import ENV, SAMPLES, SIZES, batch_of_positions, move_of, random_act
 from fourkind_agents import load_agent, move_values, run_arena
 from fourkind_env import Game, InputError, load_record
 from fourkind_env.layout import DISCARD, DRAW
-from fourkind_env.model.positions import sure_moves
+from fourkind_env.observations import sure_moves
 
 MEMBERS = [f"style:{number}" for number in (*range(60), 999_999, 2**32 - 1)]
 PINNED = json.loads((SAMPLES / "promises.json").read_text("utf-8"))["styles"]

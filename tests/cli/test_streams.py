@@ -11,8 +11,8 @@ import pytest
 from helpers import TINY_FLAGS, python
 
 from fourkind_agents import progress
+from fourkind_agents.bots.networks import load_policy
 from fourkind_agents.cli import main
-from fourkind_agents.networks.policy_file import load_policy
 
 TRAIN = ["train", "--steps", "512", *map(str, TINY_FLAGS)]
 

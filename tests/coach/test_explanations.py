@@ -6,10 +6,10 @@ import pytest
 from helpers import SIZES, move_of, recorded
 
 from fourkind_agents import hand_chances, load_agent
-from fourkind_agents.coach.master_coach import Explainer, MasterCoach
+from fourkind_agents.coach.judging import Coach, Explainer
 from fourkind_agents.coach.phrases import NUMBERS
-from fourkind_env.model.cards import rank_name
-from fourkind_env.model.game import Game
+from fourkind_env.cards import rank_name
+from fourkind_env.game import Game
 
 RANKS = {rank_name(rank, copies): rank for rank in range(13) for copies in (1, 2)}
 
@@ -82,7 +82,7 @@ def test_every_reason_for_every_move_is_true_of_the_position():
 
 def explanations_after(deck, moves, opponent):
     *_, game = recorded(deck, moves).positions()
-    advice = MasterCoach((opponent,)).advise(game.observation(), game.action_mask())
+    advice = Coach((opponent,)).advise(game.observation(), game.action_mask())
     return game, {
         it: (explanation.kind, explanation.reason("AB"))
         for it, explanation in advice.explanations.items()

@@ -7,6 +7,7 @@ from helpers import batch_of_positions, move_of, positions
 from fourkind_agents import hand_chances, load_agent
 from fourkind_agents.coach.reading import hand_log_odds
 from fourkind_env import Game, InputError
+from fourkind_env.game import game_at
 from fourkind_env.layout import (
     AMONG_RIVALS,
     HELD,
@@ -16,8 +17,7 @@ from fourkind_env.layout import (
     rank_rows,
     table_features,
 )
-from fourkind_env.model.game import game_at
-from fourkind_env.model.positions import hand_probabilities, hands_at, sample_tables
+from fourkind_env.observations import hand_probabilities, hands_at, sample_tables
 
 
 def frequencies(observation, log_odds, games):

@@ -20,8 +20,8 @@ from helpers import (
 from fourkind_agents import load_agent
 from fourkind_agents.bots.solver import solve
 from fourkind_agents.coach.advice import Grade
-from fourkind_agents.coach.master_coach import MasterCoach
-from fourkind_agents.coach.opinions import bot_opinions
+from fourkind_agents.coach.judging import Coach
+from fourkind_agents.coach.review import bot_opinions
 from fourkind_agents.playing.review_text import summarize
 from fourkind_env.records import serialize_record
 
@@ -50,7 +50,7 @@ def test_moves_that_are_alike_are_never_called_mistakes(players):
     """At the first discard, single cards differ in nothing but their names."""
     for seed in range(8):
         *_, game = (game.copy() for game in positions(players, seed, moves=2))
-        advice = MasterCoach().advise(game.observation(), game.action_mask())
+        advice = Coach().advise(game.observation(), game.action_mask())
         ranks = [card.rank for card in game.hands[game.current_player]]
         singles = [4 + rank for rank in ranks if ranks.count(rank) == 1]
         assert {advice.grade(action) for action in singles} <= {Grade.GOOD}
@@ -87,7 +87,7 @@ def test_the_json_and_the_plot(fourkind):
 def test_late_in_a_game_an_unseen_rank_is_a_riskier_discard_than_one_that_the_rival_threw():
     thrown = "2H 2D 3H 3D 4H 4D 5H 5D 6H 6D 7H 7D 8H 8D 9H 9D 10H 10D 2C 3C 4C 5C 6C 7C"
     game = played(f"KH KD KC QS  AH AD JH JD  {thrown} 7S", f"0 {thrown.replace(' ', ' 0 ')} 0")
-    advice = MasterCoach().advise(game.observation, game.mask)
+    advice = Coach().advise(game.observation, game.mask)
     assert (advice.best, advice.is_sure(4 + 10)) == (4 + 5, True)
 
 

@@ -23,9 +23,9 @@ from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
 from helpers import ROOT, SAMPLES, contents, python
 
 from fourkind_agents import run_arena
-from fourkind_agents.bots import confinement
-from fourkind_agents.bots.confinement import BOTS_SEED
 from fourkind_agents.contest import marking, seat
+from fourkind_agents.processes import confinement
+from fourkind_agents.processes.confinement import BOTS_SEED
 from fourkind_env import load_record
 from fourkind_env.layout import HELD, rank_rows
 
@@ -265,7 +265,7 @@ def test_what_version_1_stored_is_still_stored(marked):
         assert sample[part][0].keys() <= stored[part][0].keys()
 
 
-def test_a_round_robin_repeats_on_any_number_of_cores(fourkind, monkeypatch):
+def test_a_round_robin_repeats_on_any_number_of_cores(fourkind, cores):
     by_chance = """
 luck = sum(rng.random() for rng in unseeded) % 1 + ids % 7 / 70
 moves = np.where(luck < 0.1, masks.argmax(1), moves)"""
@@ -274,7 +274,7 @@ moves = np.where(luck < 0.1, masks.argmax(1), moves)"""
     hand_in("class", {"a": chancy, "b": bot(), "out": "1 / 0", "out too": bot("1 / 0")})
     words = ["contest", "class", "--games", 60, "--players", 3, "--seed", 1, "--json"]
     first = fourkind(*words)
-    monkeypatch.setattr(marking, "usable_cores", lambda: 1)
+    cores(1)
     assert fourkind(*words).out == first.out
     report = report_of(first.out)
     assert len(report.results) == 12
@@ -339,7 +339,7 @@ def test_what_played_is_named_and_borrowed_work_is_remarked_on(fourkind):
         "ada/src/bot.py": UNCHANGED + "class Mine(Bot):\n" + BOT.partition("\n")[2],
         "ada/starter.py": UNCHANGED,
         "bob.py": BOT,
-        "copy.npz": ROOT / "agents/networks/weights/master2.npz",
+        "copy.npz": ROOT / "agents/bots/weights/master2.npz",
         "loads.py": "import fourkind_agents as it\ndef make(): return it.load_agent('champion')",
         "lazy.py": "import fourkind_agents as it\ndef make(): return it.load_agent('blocker')",
         "memory.py": ROOT / "examples/memory_bot.py",

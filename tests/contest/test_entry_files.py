@@ -10,8 +10,8 @@ from hand_ins import BOT, MODEL, POLICY, UNCHANGED, lay_out
 from helpers import ROOT
 
 from fourkind_agents.bots.code_files import files_used_by
-from fourkind_agents.bots.entry_code import NoBot, make_entry
 from fourkind_agents.bots.entry_files import STARTER, choose_bot_file
+from fourkind_agents.bots.user_code import NoBot, make_entry
 
 
 def test_the_installed_starter_is_the_one_that_is_handed_out():

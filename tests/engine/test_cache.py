@@ -88,7 +88,7 @@ def test_two_first_runs_at_once_leave_a_good_cache(install):
 def test_an_edit_to_any_compiled_source_or_another_numba_opt_compiles_anew(install):
     """The probe's kernel uses no style, but a list of the files that it uses would go stale."""
     package = install["cwd"] / "fourkind_env"
-    sources = ["engine/styles.py", "support/compiling.py", "support/intrinsics.py"]
+    sources = ["engine/heuristics.py", "engine/compiling.py"]
     assert [probe(install), probe(install)] == ["compiled 2", "cached 2"]
     for path in map(package.joinpath, sources):
         path.write_bytes(path.read_bytes() + b"\n")

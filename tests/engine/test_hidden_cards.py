@@ -10,9 +10,9 @@ import pytest
 from helpers import ENV, HEURISTICS, SIZES, assert_same, move_of, positions, random_actions
 
 from fourkind_env import layout
-from fourkind_env.batch.heuristics import HeuristicAgent
-from fourkind_env.model.cards import card_number
-from fourkind_env.model.move import Scene
+from fourkind_env.batch.opponents import HeuristicAgent
+from fourkind_env.cards import card_number
+from fourkind_env.game import Scene
 
 
 def rearranged(game, seat, rng):

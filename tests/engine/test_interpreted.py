@@ -14,8 +14,9 @@ import pytest
 from helpers import COMPACT, ENV, ROOT, batch_of_positions, python
 
 from fourkind_agents import load_agent, run_arena, win_chances
+from fourkind_agents.bots.lookahead import playouts
 from fourkind_env import Game
-from fourkind_env.batch.playouts import playouts
+from fourkind_env.observations import sure_moves
 
 
 def whole_games():
@@ -31,12 +32,14 @@ def whole_games():
     yield load_agent("style:7").style
     env = gymnasium.make(COMPACT, opponents="greedy")
     yield from (env.reset(seed=0)[0], env.step(0)[0], env.unwrapped.action_masks())
-    yield run_arena(["champion", "blocker"], 3, 6, 0, max_rounds=3)[0].mean_rounds
+    yield run_arena(["champion", "style:hider"], 3, 6, 0, max_rounds=3)[0].mean_rounds
 
 
 def positions_from_outside():
     observations, masks = (part[-2:] for part in batch_of_positions(3, 1))
     yield load_agent("level1").probabilities(observations, masks)
+    yield load_agent("level1", 0).act(observations, masks)
+    yield sure_moves(observations, masks)
     yield win_chances(observations[:1])
     yield next(playouts(observations[:1], masks[:1], load_agent("master"), 1, 1, 0)).observations
     game = Game.sample(observations[-1], seed=0)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from referee import Referee
 
 from fourkind_env import Card, Game, IllegalMove, InputError
-from fourkind_env.batch.heuristics import HeuristicAgent
+from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.engine import kernels
 from fourkind_env.layout import DISCARD
 

@@ -11,7 +11,7 @@ from pettingzoo.test import api_test, render_test, seed_test
 import fourkind_env
 from fourkind_agents import load_agent
 from fourkind_env import IllegalMove
-from fourkind_env.drawing.renderer import RENDER_METADATA
+from fourkind_env.env import RENDER_METADATA
 
 
 def play_out(table, agent):

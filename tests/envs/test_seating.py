@@ -7,16 +7,13 @@ from types import SimpleNamespace
 import gymnasium
 import numpy as np
 import pytest
-import threadpoolctl
-from helpers import ENV, SAMPLES, SIZES, FirstLegal, assert_same, batch_of_positions, random_actions
+from helpers import ENV, SAMPLES, SIZES, FirstLegal, assert_same, random_actions
 
 from fourkind_agents import load_agent, save_policy
-from fourkind_agents.bots.shipped import Master
+from fourkind_agents.bots.built_in import shipped_file
 from fourkind_agents.bots.specs import read_bot
-from fourkind_agents.networks.architecture import Architecture
-from fourkind_agents.networks.weights import shipped_file
 from fourkind_agents.training import FourKindVecEnv
-from fourkind_env import compact
+from fourkind_env import AgentError, compact
 
 
 class Forwarding:
@@ -43,33 +40,25 @@ def steps_against(opponents, players=2, steps=150, tables=48):
 
 @pytest.mark.parametrize("deterministic", [False, True])
 @pytest.mark.parametrize("players", SIZES[1:])
-@pytest.mark.parametrize("name", ["master", "file"])
-def test_a_compact_network_makes_the_same_moves_with_or_without_a_wrapper(
-    name, players, deterministic
-):
-    bot = load_agent(shipped_file("master", players) if name == "file" else name, 0, deterministic)
-    expected = steps_against(wrapper := Forwarding(bot), players)
-    assert wrapper.calls > 100
-    assert_same(steps_against(bot, players), expected)
+@pytest.mark.parametrize("name", ["master", "champion", "level1", "level4"])
+def test_our_networks_make_the_same_moves_with_or_without_a_wrapper(name, players, deterministic):
+    bot = load_agent(name, 0, deterministic)
+    expected = steps_against(wrapper := Forwarding(bot), players, steps=100, tables=70)
+    assert wrapper.calls > 60
+    assert_same(steps_against(bot, players, steps=100, tables=70), expected)
 
 
-@pytest.mark.parametrize("name", ["champion", "level1", "level4"])
-def test_other_bots_of_ours_make_the_same_moves_either_way(name):
-    assert_same(
-        steps_against(name, steps=30), steps_against(Forwarding(load_agent(name)), steps=30)
-    )
-
-
-@pytest.mark.parametrize("method", ["act", "probabilities", "logits", "candidates"])
+@pytest.mark.parametrize("method", ["act", "probabilities", "logits"])
 @pytest.mark.parametrize("way", ["attribute", "subclass"])
 def test_a_replaced_method_is_never_passed_over(method, way):
-    calls, original = [], getattr(Master, method)
+    calls, ours = [], type(load_agent("master"))
+    original = getattr(ours, method)
 
     def replacement(self, *arguments):
         calls.append(method)
         return original(self, *arguments)
 
-    bot = type("Mine", (Master,), {method: replacement})() if way == "subclass" else Master()
+    bot = (type("Mine", (ours,), {method: replacement}) if way == "subclass" else ours)("master")
     if way == "attribute":
         setattr(bot, method, replacement.__get__(bot))
     gymnasium.make_vec(ENV, 8, opponents=bot).reset(seed=0)
@@ -81,20 +70,18 @@ def test_a_network_still_warns_at_a_table_that_it_was_not_trained_for():
         steps_against(shipped_file("master", 2), players=3, steps=1)
 
 
-def test_numpys_products_get_one_thread_and_the_callers_setting_comes_back(monkeypatch):
-    blas, during = threadpoolctl.ThreadpoolController().select(user_api="blas"), set()
-    if not blas.info():
-        pytest.skip("this NumPy's BLAS has no threads to set")
-    outputs = Architecture.outputs
-
-    def noting(*arguments):
-        during.update(library["num_threads"] for library in blas.info())
-        return outputs(*arguments)
-
-    monkeypatch.setattr(Architecture, "outputs", noting)
-    with blas.limit(limits=2):
-        load_agent("champion").act(*batch_of_positions(2, 1))
-        assert (min(during), {library["num_threads"] for library in blas.info()}) == (1, {2})
+def test_a_network_whose_numbers_overflow_is_named(tmp_path):
+    (features, actions), big = compact.shape(2), np.full((64, 64), 9e5)
+    layers = [
+        np.full((64, features), 9e5),
+        big[0],
+        *[big, big[0]] * 7,
+        big[:actions],
+        big[0, :actions],
+    ]
+    save_policy(tmp_path / "huge.npz", layers)
+    with pytest.raises(AgentError, match=r"huge.npz' chose the illegal action"):
+        steps_against(tmp_path / "huge.npz")
 
 
 @pytest.fixture

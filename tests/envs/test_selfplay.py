@@ -7,7 +7,7 @@ from helpers import COMPACT, ENV, SIZES, assert_same, random_actions
 import fourkind_env.aec
 from fourkind_agents.training import FourKindVecEnv
 from fourkind_env import IllegalMove, InputError
-from fourkind_env.batch.heuristics import HeuristicAgent
+from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.selfplay import SelfPlayEnv
 
 

@@ -11,7 +11,7 @@ from helpers import SAMPLES, FirstLegal, contents
 
 from fourkind_agents import run_arena, run_tournament
 from fourkind_agents.bots.specs import read_bot
-from fourkind_agents.evaluation import saving
+from fourkind_agents.evaluation import arena
 from fourkind_agents.evaluation.statistics import share_interval
 from fourkind_env import AgentError
 from fourkind_env.records import load_record
@@ -226,7 +226,7 @@ def test_a_failing_bot_is_given_its_own_file_and_line(fourkind):
 
 
 def test_a_game_too_long_for_a_record_costs_only_its_record(fourkind, monkeypatch):
-    monkeypatch.setattr(saving, "_MAX_MOVES", 60)
+    monkeypatch.setattr(arena, "_MAX_MOVES", 60)
     words = ["arena", "greedy", "--games", 20, "--seed", 0, "--json"]
     ran = fourkind(*words, "--save-games", "games")
     assert json.loads(ran.out)["results"] == json.loads(fourkind(*words).out)["results"]
@@ -236,7 +236,7 @@ def test_a_game_too_long_for_a_record_costs_only_its_record(fourkind, monkeypatc
 
 def test_a_saved_game_names_its_bots_and_a_path_is_no_built_in_name(fourkind):
     shutil.copytree(SAMPLES / "run-v2", "master")
-    saver = saving.GameSaver(Path("games"), limit=1)
+    saver = arena.GameSaver(Path("games"), limit=1)
     run_tournament([Path("master"), "level1"], games=4, saver=saver)
     record = load_record(saver.saved[0])
     assert (record.names, record.bot) == (("master", "level1"), str(Path("master").resolve()))

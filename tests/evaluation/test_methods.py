@@ -8,7 +8,7 @@ import pytest
 from helpers import SAMPLES, TINY
 
 from fourkind_agents import score
-from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.bots.built_in import shipped_file
 from fourkind_agents.training import train
 
 pytestmark = [
@@ -19,8 +19,8 @@ pytestmark = [
 
 
 @pytest.fixture(autouse=True)
-def in_this_process(monkeypatch):
-    monkeypatch.setattr("fourkind_agents.evaluation.suite.usable_cores", lambda: 1)
+def in_this_process(cores):
+    cores(1)
 
 
 def row_of(given, **options):

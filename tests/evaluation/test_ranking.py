@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from fourkind_agents import run_tournament
-from fourkind_agents.evaluation.ranking import Match, fit_ratings
+from fourkind_agents.evaluation.statistics import MatchScore, fit_ratings
 
 
 def simulate_match(rng, truth, first, second, games, players):
     chance = 1 / (1 + (players - 1) * 10 ** ((truth[second] - truth[first]) / 400))
-    return Match(first, second, games, rng.binomial(games, chance) / games)
+    return MatchScore(first, second, games, rng.binomial(games, chance) / games)
 
 
 def covers(rating, truth):
@@ -46,7 +46,7 @@ def test_the_intervals_against_anchors_cover(players):
 
 
 def test_ten_times_the_odds_are_400_points():
-    match = Match(0, 1, 110_000, 10 / 11)
+    match = MatchScore(0, 1, 110_000, 10 / 11)
     better, worse = fit_ratings(["a", "b"], [match], 2)
     assert (better.rating, worse.rating) == pytest.approx((200, -200), abs=0.1)
     [anchored] = fit_ratings(["a", "b"], [match], 2, anchors={1: 50})

@@ -9,8 +9,8 @@ import pytest
 from helpers import SAMPLES, FirstLegal
 
 from fourkind_agents import run_arena, score
-from fourkind_agents.evaluation import suite
-from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.bots.built_in import shipped_file
+from fourkind_agents.evaluation.score import PRACTICE, RIVALS, UNMET
 from fourkind_env import InputError
 
 PINNED = json.loads((SAMPLES / "suite-1.json").read_bytes())
@@ -18,9 +18,9 @@ FEW = "--games", 4
 
 
 @pytest.fixture(autouse=True)
-def one_core(monkeypatch):
+def one_core(cores):
     """Starting workers takes longer than these few games."""
-    monkeypatch.setattr(suite, "usable_cores", lambda: 1)
+    cores(1)
 
 
 def scored(fourkind, *words):
@@ -51,8 +51,8 @@ def test_the_figures_are_the_arenas_and_the_json_repeats_them(fourkind):
     rewards = {each["opponent"]: each["reward"] for each in bot["results"]}
     flags = {name: document[name] for name in ("players", "games", "seed")}
     assert rewards["level2"] == pytest.approx(run_arena(["greedy", "level2"], **flags)[0].reward)
-    assert bot["score"] == pytest.approx(fmean(rewards[rival] for rival in suite.UNMET))
-    assert bot["practice"] == pytest.approx(fmean(rewards[rival] for rival in suite.PRACTICE))
+    assert bot["score"] == pytest.approx(fmean(rewards[rival] for rival in UNMET))
+    assert bot["practice"] == pytest.approx(fmean(rewards[rival] for rival in PRACTICE))
     assert bot["worst"] == rewards[bot["worst_opponent"]] == min(rewards.values())
     assert bot["score_interval"][0] < bot["score"] < bot["score_interval"][1]
     assert {"fourkind", "numpy"} <= document["versions"].keys()
@@ -61,18 +61,18 @@ def test_the_figures_are_the_arenas_and_the_json_repeats_them(fourkind):
 
 
 @pytest.mark.slow
-def test_a_score_depends_neither_on_the_cores_nor_on_the_other_bots(monkeypatch):
-    monkeypatch.setattr(suite, "usable_cores", lambda: 2)
+def test_a_score_depends_neither_on_the_cores_nor_on_the_other_bots(cores):
+    cores(2)
     progress = []
     together = score(["random", "level1"], games=20, on_progress=lambda *at: progress.append(at))
-    monkeypatch.setattr(suite, "usable_cores", lambda: 1)
+    cores(1)
     assert score("level1", games=20).bots == together.bots[1:]
     assert progress[-1] == (2 * 11 * 20, 2 * 11 * 20)
 
 
 @pytest.mark.slow
-def test_a_bot_that_ends_its_process_is_named(fourkind, monkeypatch):
-    monkeypatch.setattr(suite, "usable_cores", lambda: 2)
+def test_a_bot_that_ends_its_process_is_named(fourkind, cores):
+    cores(2)
     Path("quitter.py").write_text("import os\ndef make(): os._exit(7)")
     fourkind("score", "quitter:make", *FEW).assert_mistake("quitter:make", "status 7")
 
@@ -85,7 +85,7 @@ def test_the_tables_the_spreadsheet_and_the_plot(fourkind):
     assert ran.lines[0].split() == ["rival", "set", "=mine.npz", "random"]
     assert ran.lines[-1] == "On the score, =mine.npz is better than random."
     rows = list(csv.DictReader(Path("scores.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["opponent"] for row in rows] == [*suite.RIVALS] * 2
+    assert [row["opponent"] for row in rows] == [*RIVALS] * 2
     assert rows[0]["bot"] == "'=mine.npz"
     assert f"{100 * float(rows[0]['score']):+.1f} (" in ran.out
     assert "<!-- random -->" in Path("scores.svg").read_text("utf-8")

@@ -12,8 +12,8 @@ from open_spiel.python.rl_environment import Environment
 
 from fourkind_agents import load_agent
 from fourkind_env import Card, IllegalMove, InputError
+from fourkind_env.cards import card_number
 from fourkind_env.layout import DISCARD, DRAW
-from fourkind_env.model.cards import card_number
 from fourkind_env.openspiel import AgentBot
 
 

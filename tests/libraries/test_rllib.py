@@ -16,7 +16,7 @@ from cluster import ADDRESS, HEAD, SECOND, run_isolated, start_two_nodes
 from helpers import ROOT, python
 
 from fourkind_agents import load_agent, run_arena
-from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.bots.built_in import shipped_file
 
 RLLIB, SWEEP = (ROOT / "examples" / name for name in ("train_rllib.py", "ray_sweep.py"))
 

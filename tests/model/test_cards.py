@@ -1,7 +1,7 @@
 import pytest
 
 from fourkind_env import Card, InputError, Rank, Suit
-from fourkind_env.model.cards import DECK, distinct_cards
+from fourkind_env.cards import DECK, distinct_cards
 
 
 @pytest.mark.parametrize(

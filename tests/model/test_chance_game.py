@@ -7,9 +7,9 @@ import pytest
 from helpers import SIZES
 
 from fourkind_env import Card, IllegalMove
+from fourkind_env.cards import card_number
 from fourkind_env.layout import DISCARD, DRAW
-from fourkind_env.model.cards import card_number
-from fourkind_env.model.chance_game import SHOW, ChanceGame, max_lengths, resample
+from fourkind_env.openspiel import SHOW, ChanceGame, max_lengths, resample
 
 
 def card(code):

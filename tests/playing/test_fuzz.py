@@ -11,13 +11,13 @@ from helpers import SAMPLES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fourkind_agents.networks.policy_file import load_policy
-from fourkind_agents.playing import terminal
+from fourkind_agents.bots.networks import load_policy
+from fourkind_agents.playing import console
 from fourkind_agents.playing.display import Choice
 from fourkind_agents.training.folder import RunFolder
 from fourkind_env import Card, InputError
-from fourkind_env.model.cards import DECK, distinct_cards
-from fourkind_env.model.move import Kind
+from fourkind_env.cards import DECK, distinct_cards
+from fourkind_env.game import Kind
 from fourkind_env.records import load_record
 
 CHOICES = [Choice(Kind.DISCARD, 4 + card.rank, card, "", "") for card in DECK[:7]]
@@ -78,17 +78,17 @@ def folder(tmp_path_factory):
 @settings(max_examples=500)
 @given(TEXT)
 def test_cards_and_console_answers(text):
-    answer, hand = terminal.cleaned(text), DECK[:7]
+    answer, hand = console.cleaned(text), DECK[:7]
     with only_clear_errors():
         assert Card.parse(text) in DECK
     with only_clear_errors():
         assert set(distinct_cards(text)) <= set(DECK)
     with only_clear_errors():
-        assert terminal.read_take(answer, hand[:2]) in (terminal.PICK_UP_SOME, 0, 1, 2)
+        assert console.read_take(answer, hand[:2]) in (console.PICK_UP_SOME, 0, 1, 2)
     with only_clear_errors():
-        assert terminal.read_how_many(answer, hand[:2]) in (0, 1, 2)
+        assert console.read_how_many(answer, hand[:2]) in (0, 1, 2)
     with only_clear_errors():
-        assert 1 <= len(set(terminal.read_discards(answer, CHOICES, 3)) & set(hand)) <= 3
+        assert 1 <= len(set(console.read_discards(answer, CHOICES, 3)) & set(hand)) <= 3
 
 
 @pytest.mark.slow

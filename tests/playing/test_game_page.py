@@ -5,7 +5,6 @@ import errno
 import os
 import pickle
 import re
-from dataclasses import replace
 
 import pytest
 from helpers import SIZES, FirstLegal, both_blocked, move_of, recorded
@@ -13,7 +12,7 @@ from helpers import SIZES, FirstLegal, both_blocked, move_of, recorded
 from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import Bots
 from fourkind_agents.playing import open_game
-from fourkind_agents.playing.controller import GameSeries, provider_for
+from fourkind_agents.playing.controller import Controller, GameSeries
 from fourkind_agents.playing.display import Command, as_json, choice_for, offer_of
 from fourkind_agents.playing.game_pages import GameOptions, GamePage
 from fourkind_agents.playing.presenter import Presenter
@@ -25,7 +24,7 @@ SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
 
 def presenting(so_far=None, options=None, **flags):
     series = (
-        GameSeries(so_far, provider_for(Bots()))
+        GameSeries(Controller(so_far, Bots()))
         if so_far
         else open_game(**{"opponent": "greedy"} | flags)
     )
@@ -257,8 +256,7 @@ def test_while_the_rivals_play_undo_works_and_a_hint_is_not_on_offer():
 
 
 def test_without_hints_nothing_asks_the_coach():
-    provider = replace(provider_for(Bots()), coach_against=lambda _: object())
-    series = GameSeries(recorded(SEVENS, ""), provider)
+    series = GameSeries(Controller(recorded(SEVENS, ""), Bots(), coach=object()))
     options = GameOptions(without=[Command.HINT], labels={Command.AGAIN: "Next game"})
     presenter = Presenter(GamePage(series, options))
     for command in (Command.SKIP, Command.CARDS, Command.HINT):
@@ -270,9 +268,7 @@ def test_without_hints_nothing_asks_the_coach():
 def test_the_score_counts_games_with_help_apart_and_follows_games_played_elsewhere():
     elsewhere = []
     record = recorded("2H 2D 2C 9S  3H 4H 5H 6H  2S", "0 2S")
-    presenter = Presenter(
-        GamePage(GameSeries(record, provider_for(Bots()), None, lambda: elsewhere))
-    )
+    presenter = Presenter(GamePage(GameSeries(Controller(record, Bots()), lambda: elsewhere)))
     elsewhere += [
         GameResult(outcome, 9, 5, False) for outcome in (Outcome.LOST, Outcome.UNFINISHED)
     ]
@@ -311,9 +307,8 @@ class FailsToForget(FirstLegal):
 
 
 def test_a_game_is_won_even_if_a_bot_then_fails_to_forget_it():
-    provider = replace(provider_for(Bots()), load_bot=lambda *_: FailsToForget())
-    record = recorded("2H 2D 2C 9S  3H 4H 5H 6H  KS KD 2S", "")
-    presenter = Presenter(GamePage(GameSeries(record, provider)))
+    deck = "2H 2D 2C 9S  3H 4H 5H 6H  KS KD 2S"
+    presenter = presenting(opponent=FailsToForget(), deck=deck, first=1)
     make(presenter, 0, "KS", 0)
     with pytest.warns(UserWarning, match="no such game"):
         make(presenter, "9S")

@@ -11,9 +11,10 @@ from helpers import SAMPLES, gave_away_the_nines, move_of, recorded
 
 from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import Bots
-from fourkind_agents.playing.controller import deal_record, provider_for
+from fourkind_agents.playing.controller import deal_record
 from fourkind_agents.reports.findings import judge_record, save_findings
 from fourkind_agents.reports.summaries import cost_interval
+from fourkind_env.game import play_move
 from fourkind_env.layout import (
     DISCARD,
     DISCARDED,
@@ -24,7 +25,6 @@ from fourkind_env.layout import (
     UNACCOUNTED,
     rank_rows,
 )
-from fourkind_env.model.move import play_move
 from fourkind_env.records import serialize_record
 
 
@@ -89,7 +89,7 @@ def test_a_planted_habit_comes_first(fourkind, habit, rival, kind):
     """The bot is master, held to the habit's moves. Games in which that hardly shows are left."""
     master, seed, kept = load_agent("master", deterministic=True), 0, 0
     while kept < 6:
-        record, lapses = deal_record(provider_for(Bots()), (rival,), seed=(seed := seed + 1)), 0
+        record, lapses = deal_record(Bots(), (rival,), seed=(seed := seed + 1)), 0
         game, other = record.deal(), load_agent(rival, seed)
         while game.winner is None and game.turns < 40:
             observation, mask = game.observation(), game.action_mask()

@@ -12,8 +12,7 @@ from server_helpers import InProcess, Visitor, served
 from starlette.testclient import TestClient
 
 from fourkind_agents.server.access import PublicUrl
-from fourkind_agents.server.app import make_app
-from fourkind_agents.server.listening import link_to
+from fourkind_agents.server.app import link_to, make_app
 
 
 @pytest.fixture(scope="module")

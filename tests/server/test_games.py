@@ -13,7 +13,7 @@ import pytest
 from helpers import gave_away_the_nines, recorded
 from server_helpers import InProcess, Visitor, about_to_win, buttons, served
 
-from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.bots.built_in import shipped_file
 from fourkind_agents.server import access, coach_pool, sessions, store
 from fourkind_agents.server.sessions import CacheLimits
 from fourkind_env import load_record
@@ -222,9 +222,11 @@ def test_the_solver_can_be_offered_and_watched_alone(tmp_path):
         assert visitor.look(visitor.ask("/watch", {"bots": [7]})["go"])["title"] == "optimal"
 
 
-def test_a_full_queue_or_a_dead_coach_is_a_refusal_and_the_next_hint_comes(tmp_path, monkeypatch):
+def test_a_full_queue_or_a_dead_coach_is_a_refusal_and_the_next_hint_comes(
+    tmp_path, monkeypatch, cores
+):
     monkeypatch.setattr(coach_pool, "MAX_QUESTIONS", 1)
-    monkeypatch.setattr(coach_pool, "usable_cores", lambda: 1)
+    cores(1)
     others = set(psutil.Process().children())
     with InProcess(tmp_path) as server, ThreadPoolExecutor(2) as tabs:
         visitor, answers, has_answer = server.visitor(), [], threading.Event()

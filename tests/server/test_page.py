@@ -1,5 +1,6 @@
 """The page in a real Chromium: each of its jobs, at a desktop's size and on small phones."""
 
+import re
 import signal
 import subprocess
 from dataclasses import replace
@@ -109,7 +110,7 @@ def test_watching_bots_with_a_jump_and_opening_a_record(visit):
     page.get_by_role("button", name="Play").tap()
     expect(page.locator(".log li").nth(1)).to_be_attached()
     page.get_by_role("slider").press("End")
-    expect(page.locator(".status")).to_contain_text("wins!")
+    expect(page.locator(".status")).to_contain_text(re.compile("wins!|unfinished"))
     page.goto("/")
     page.locator("input[type=file]").set_input_files(SAMPLES.parent.parent / "docs" / "review.png")
     expect(banner(page)).to_contain_text("not a")

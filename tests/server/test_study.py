@@ -8,8 +8,7 @@ import pytest
 from helpers import SAMPLES
 from server_helpers import InProcess, buttons
 
-from fourkind_agents.bots.shipped import Grandmaster
-from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.bots.built_in import Shipped, shipped_file
 from fourkind_agents.server.sessions import BOT_FAILED
 from fourkind_env import load_record
 from fourkind_env.support.errors import InputError
@@ -84,7 +83,7 @@ def test_a_study_follows_its_bot_to_a_new_path_and_refuses_another_at_the_old(tm
 @pytest.mark.slow
 def test_a_game_that_the_bot_spoils_is_made_up_for(tmp_path, monkeypatch):
     with InProcess(tmp_path, study=1, seed=1) as server, monkeypatch.context() as bot:
-        bot.setattr(Grandmaster, "act", lambda *_: 1 / 0)
+        bot.setattr(Shipped, "act", lambda *_: 1 / 0)
         visitor = server.visitor()
         display = visitor.finish(path := visitor.start(name="Ada"))
         assert (display["status"], buttons(display)) == (BOT_FAILED, ["Next game"])

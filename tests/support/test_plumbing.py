@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 import pytest
 
+from fourkind_agents.folders import lock_folder
 from fourkind_env import InputError
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.files import distinct_names, free_paths
-from fourkind_env.support.locks import lock_folder
 
 
 @dataclass

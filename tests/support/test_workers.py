@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from fourkind_agents.processes.workers import WorkerDied, Workers
 from fourkind_env.support.interrupts import defer_interrupts, sigterm_as_interrupt
-from fourkind_env.support.workers import WorkerDied, Workers
 
 
 def count_to(number, on_progress):

@@ -13,8 +13,8 @@ from helpers import SAMPLES, TINY, TINY_FLAGS, contents
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from fourkind_agents.networks.policy_file import load_policy
-from fourkind_agents.training import FourKindVecEnv, group, loop, train, train_seeds
+from fourkind_agents.bots.networks import load_policy
+from fourkind_agents.training import FourKindVecEnv, loop, train, train_seeds
 from fourkind_agents.training.folder import RunFolder
 from fourkind_env import InputError
 
@@ -22,9 +22,9 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def one_worker(monkeypatch):
+def one_worker(cores):
     """Each further one would import torch again."""
-    monkeypatch.setattr(group, "usable_cores", lambda: 1)
+    cores(1)
 
 
 def steps_of(folder):

@@ -13,10 +13,10 @@ import torch
 from helpers import TINY, TINY_FLAGS, python
 from torch import nn
 
+from fourkind_agents import folders
 from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.training import ppo_loss, train
 from fourkind_env import InputError
-from fourkind_env.support import locks
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("fourkind")]
 
@@ -105,12 +105,12 @@ def test_a_disk_without_locks_keeps_a_second_trainer_out_until_the_first_is_dead
     another_node = f"""import fcntl, pathlib, socket
 def refuse(*_): raise OSError({number}, "no locks")
 fcntl.flock, socket.gethostname = refuse, lambda: "another-node"
-from fourkind_env.support import locks
-locks.LEASE_SECONDS = 1
-with locks.lock_folder(pathlib.Path("run"), ""):
+from fourkind_agents import folders
+folders.LEASE_SECONDS = 1
+with folders.lock_folder(pathlib.Path("run"), ""):
     input("held\\n")"""
     monkeypatch.setattr("fcntl.flock", refuse)
-    monkeypatch.setattr(locks, "LEASE_SECONDS", 1)
+    monkeypatch.setattr(folders, "LEASE_SECONDS", 1)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", another_node], **pipes) as first:
         assert first.stdout.readline() == b"held\n"

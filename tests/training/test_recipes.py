@@ -10,15 +10,15 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, SIZES, TINY, TINY_FLAGS
 
-from fourkind_agents.evaluation.suite import PRACTICE
-from fourkind_agents.networks.policy_file import load_policy
-from fourkind_agents.networks.weights import shipped_file
-from fourkind_agents.training import recipes, train
+from fourkind_agents.bots.built_in import shipped_file
+from fourkind_agents.bots.networks import load_policy
+from fourkind_agents.evaluation.score import PRACTICE
+from fourkind_agents.training import settings, train
 from fourkind_agents.training.settings import Settings
 
 
 @pytest.mark.parametrize("players", SIZES)
-@pytest.mark.parametrize("recipe", recipes.RECIPES)
+@pytest.mark.parametrize("recipe", settings.RECIPES)
 def test_a_recipe_starts_from_nothing_and_meets_no_unmet_rival(recipe, players):
     settings = Settings(recipe=recipe, players=players)
     assert not settings.init
@@ -49,7 +49,7 @@ def test_a_run_stores_its_recipe_expanded_and_resumes_with_that(fourkind, monkey
     assert json.loads(Path("run/config.json").read_bytes())["settings"] == expanded
     assert (expanded["recipe"], "self" in expanded["opponent"]) == ("strong", True)
 
-    monkeypatch.setitem(recipes.RECIPES, "strong", recipes.RECIPES["quick"])
+    monkeypatch.setitem(settings.RECIPES, "strong", settings.RECIPES["quick"])
     resume = ["train", "--resume", "--out", "run", "--steps", 512, "--recipe"]
     assert "--recipe" not in fourkind(*resume, "strong").out
     stored = json.loads(Path("run/config.json").read_bytes())["settings"]
@@ -72,7 +72,7 @@ def test_the_default_run_is_strong_and_is_measured_against_greedy_and_the_strong
 
 @pytest.mark.parametrize("players", SIZES)
 def test_every_recipe_gives_the_same_settings(players):
-    assert len({frozenset(recipe[players]) for recipe in recipes.RECIPES.values()}) == 1
+    assert len({frozenset(recipe[players]) for recipe in settings.RECIPES.values()}) == 1
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from helpers import SAMPLES, TINY, TINY_FLAGS, contents
 
-from fourkind_agents.networks.weights import shipped_file
+from fourkind_agents.bots.built_in import shipped_file
 from fourkind_agents.training import exploit, train
 from fourkind_env import InputError
 

@@ -14,6 +14,9 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
+from fourkind_agents.bots.networks import Network
+from fourkind_agents.bots.sampling import NetworkAgent
+from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy
 from fourkind_env import InputError, layout
 
@@ -108,6 +111,28 @@ def test_renaming_the_ranks_renames_the_choices_alike(policy, players):
     assert not np.allclose(after, before, atol=0.01)
     values = [policy.predict_values(torch.tensor(batch)) for batch in (observations, renamed)]
     np.testing.assert_allclose(*values, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"),
+    [
+        (CompactPolicy, {"width": 70, "depth": 3}),
+        (RankPolicy, {"width": 5, "depth": 1}),
+        (RankPolicy, {"width": 45, "depth": 3}),
+        ("MlpPolicy", {"net_arch": [70, 70]}),
+    ],
+)
+def test_a_policy_file_plays_as_its_torch_network_does(kind, size):
+    model = MaskablePPO(kind, FourKindVecEnv(1, 4), policy_kwargs=size, **SMALL)
+    for parameter in model.policy.requires_grad_(False).parameters():
+        parameter += 0.1 * torch.randn_like(parameter)
+    observations, masks = batch_of_positions(4, 3)
+    batch, bot = torch.tensor(observations), NetworkAgent(Network(read_bot(model).policy(4)), "")
+    expected = model.policy.get_distribution(batch, masks).distribution.probs
+    np.testing.assert_allclose(bot.probabilities(observations, masks), expected, atol=1e-4)
+    if kind != "MlpPolicy":
+        expected = model.policy.predict_values(batch)[:, 0]
+        np.testing.assert_allclose(bot.values(observations), expected, atol=1e-4)
 
 
 def test_the_fast_paths_agree_with_sb3s_distribution(policy):

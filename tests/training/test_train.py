@@ -15,7 +15,7 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from fourkind_agents import load_agent, run_arena
-from fourkind_agents.networks.policy_file import load_policy
+from fourkind_agents.bots.networks import load_policy
 from fourkind_agents.training import CompactPolicy, FourKindVecEnv, loop, train
 from fourkind_agents.training.folder import RunFolder
 from fourkind_agents.training.muon import Muon
@@ -204,9 +204,9 @@ def test_a_widened_policy_starts_out_playing_the_same_and_its_new_units_learn(fo
     narrow, wide, trained = (load_agent(f"runs/{number}") for number in (1, 2, 3))
     observations, _ = batch_of_positions(2, 2)
     np.testing.assert_allclose(wide.logits(observations), narrow.logits(observations), atol=1e-6)
-    assert wide.policy.architecture.width == 11
+    assert wide.network.policy.architecture.width == 11
     head = {"compact": "outputs", "rank": "discard", "mlp": "actions"}[policy] + ".weight"
-    assert trained.policy.weights[head][:, 6:].any()
+    assert trained.network.policy.weights[head][:, 6:].any()
 
 
 def test_going_on_from_a_good_bot_keeps_it_good(fourkind):

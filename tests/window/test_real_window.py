@@ -12,7 +12,7 @@ from helpers import ROOT, move_of
 from fourkind_agents import load_agent
 from fourkind_agents.playing.display import Display, choices_in
 from fourkind_agents.playing.window import DESIGN, targets_in
-from fourkind_env.model.move import Scene
+from fourkind_env.game import Scene
 from fourkind_env.records import load_record
 
 pytestmark = [

@@ -19,11 +19,9 @@ from fourkind_agents.playing.game_pages import GameOptions, GamePage
 from fourkind_agents.playing.presenter import Presenter
 from fourkind_agents.playing.review_pages import ReplayPage, ReviewPage
 from fourkind_agents.playing.window import DESIGN, GRAPH_BOX, Window, button_boxes, targets_in
-from fourkind_env import Game
-from fourkind_env.drawing import table
-from fourkind_env.drawing.canvas import BLUE, Canvas
-from fourkind_env.drawing.table import Screen
-from fourkind_env.model.move import Scene, play_move
+from fourkind_env import Game, drawing
+from fourkind_env.drawing import BLUE, Canvas, Screen
+from fourkind_env.game import Scene, play_move
 from fourkind_env.records import load_record
 
 
@@ -64,8 +62,8 @@ def press(window, *names):
 @pytest.mark.parametrize("players", SIZES)
 def test_a_whole_game_by_clicks_never_draws_a_hidden_card(screen, monkeypatch, players):
     window, controller = window_for(screen, players, seed=3)
-    drawn, card_image = set(), table.card_image
-    monkeypatch.setattr(table, "card_image", lambda c, size: drawn.add(c) or card_image(c, size))
+    drawn, card_image = set(), drawing.card_image
+    monkeypatch.setattr(drawing, "card_image", lambda c, size: drawn.add(c) or card_image(c, size))
     person, game = load_agent("greedy", 0), real_game(controller)
     may_be_seen = {None, *game.hands[0]}
     while game.winner is None:
@@ -89,7 +87,7 @@ def test_a_whole_game_by_clicks_never_draws_a_hidden_card(screen, monkeypatch, p
 
 def test_the_computer_moves_by_itself_but_not_before_the_last_move_can_be_seen(screen):
     window, controller = window_for(screen, 2, 0, first=2)
-    click(window, table.DRAW_PILE)
+    click(window, drawing.DRAW_PILE)
     for made in (1, 2):
         window.frame(0.2, [])
         assert len(controller.moves) == made - 1
@@ -147,7 +145,9 @@ def test_the_winners_banner_is_nearest_to_the_winner(winner):
     hands = ["3H 4H 5H 6H", "3D 4D 5D 6D", "3C 4C 5C 6C"]
     hands.insert(winner, "2H 2D 2C 2S")
     scene = open_game(players=4, opponent="greedy", deck=" ".join(hands)).controller.scene
-    gaps = [math.dist(table.banner_centre(scene), table.seat_centre(scene, s)) for s in range(4)]
+    gaps = [
+        math.dist(drawing.banner_centre(scene), drawing.seat_centre(scene, s)) for s in range(4)
+    ]
     assert np.argmin(gaps) == winner
 
 
@@ -156,7 +156,7 @@ def test_a_rivals_discard_leaves_from_the_same_place_whichever_it_was():
     for place in range(5):
         (game := Game(seed=0, first_player=1)).draw()
         before, move = Scene.of(game, 0), play_move(game, game.hands[1][place]).seen_by(0)
-        spots = table.spots_in_motion(before, move, Scene.of(game, 0), 0)
+        spots = drawing.spots_in_motion(before, move, Scene.of(game, 0), 0)
         starts.add(tuple(tuple(spot.box) for spot in spots))
     assert len(starts) == 1
 

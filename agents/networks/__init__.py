@@ -1,1 +1,0 @@
-"""Networks without torch: their architectures, their files and the shipped weights."""

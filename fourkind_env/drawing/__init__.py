@@ -1,1 +1,0 @@
-"""A scene as a picture. It takes no input and sees no hidden card."""

@@ -1,1 +1,0 @@
-"""One table in Python's terms: cards, the game, its moves and its public facts."""
