@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -7,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import Bots
 from fourkind_agents.coach.review import review_record
 from fourkind_agents.playing.controller import Controller, deal_record
 from fourkind_env import Card, Game
-from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.game import play_move
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
+PINNED = json.loads((SAMPLES / "promises.json").read_text("utf-8"))
 ENV = "fourkind_env:FourKind-v0"
 COMPACT = "fourkind_env:FourKindCompact-v0"
 SIZES = [1, 2, 3, 4]
@@ -44,7 +46,7 @@ def move_of(agent, game):
 
 def positions(players, seed, bot="random", moves=300):
     """The live game before each move of a bot that plays every seat."""
-    game, agent = Game(players, seed), HeuristicAgent(bot, seed)
+    game, agent = Game(players, seed), load_agent(bot, seed)
     for _ in range(moves):
         if game.winner is not None:
             return
@@ -153,3 +155,12 @@ def both_blocked():
 
 def reviewed(record):
     return review_record(record)
+
+
+def sample_probabilities(spec):
+    observations, masks = batch_of_positions(2, 1)
+    return load_agent(spec).probabilities(observations[:12], masks[:12]).max(axis=1).tolist()
+
+
+def settings_in(folder):
+    return json.loads(Path(folder, "config.json").read_bytes())["settings"]

@@ -1,16 +1,13 @@
 """A name means the bot that the user meant, in any folder, copy or printed command."""
 
-import copy
 import os
-import pickle
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import gymnasium
 import pytest
-from helpers import ENV, SAMPLES, batch_of_positions, python
+from helpers import ENV, SAMPLES, python
 
 from fourkind_agents import load_agent
 from fourkind_agents.bots.specs import full_spec, read_bot
@@ -80,30 +77,6 @@ def test_a_module_with_the_name_of_pythons_own_is_refused():
     Path("json.py").write_text("def loads(): ...", "utf-8")
     with pytest.raises(InputError, match="name of another module"):
         load_agent("./json:loads")
-
-
-def test_a_bot_that_remembers_plays_on_from_read_only_memory():
-    Path("remembering.py").write_text(
-        "class Bot:\n def act(self, seen, masks, ids): return masks.argmax(1)", "utf-8"
-    )
-    env, buffers = gymnasium.make(ENV, opponents="remembering:Bot"), []
-    env.reset(seed=0)
-    content = pickle.dumps(env, 5, buffer_callback=buffers.append)
-    twin = pickle.loads(content, buffers=[bytes(buffer.raw()) for buffer in buffers])
-    for other in (twin, copy.deepcopy(env)):
-        assert (other.reset(seed=1)[0] == env.reset(seed=1)[0]).all()
-
-
-@pytest.mark.parametrize("spec", ["greedy", "level2", "champion", "optimal", SAMPLES / "run-v1"])
-def test_every_kind_of_bot_plays_on_alike_from_read_only_memory(spec):
-    batch = batch_of_positions(1 if spec == "optimal" else 2, 1)
-    bot, buffers = load_agent(spec, 0), []
-    content = pickle.dumps(bot, 5, buffer_callback=buffers.append)
-    frozen = [bytes(buffer.raw()) for buffer in buffers]
-    twins = [copy.deepcopy(bot), *(pickle.loads(content, buffers=frozen) for _ in range(2))]
-    expected = bot.act(*batch)
-    for twin in twins:
-        assert (twin.act(*batch) == expected).all()
 
 
 @pytest.mark.parametrize("name", ["master", "grandmaster", "-x", "~"])

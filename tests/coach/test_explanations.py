@@ -8,8 +8,8 @@ from helpers import SIZES, move_of, recorded
 from fourkind_agents import hand_chances, load_agent
 from fourkind_agents.coach.judging import Coach, Explainer
 from fourkind_agents.coach.phrases import NUMBERS
+from fourkind_env import Game
 from fourkind_env.cards import rank_name
-from fourkind_env.game import Game
 
 RANKS = {rank_name(rank, copies): rank for rank in range(13) for copies in (1, 2)}
 

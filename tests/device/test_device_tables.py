@@ -19,7 +19,7 @@ RIVALS = {
     "a heuristic": "counter",
     "a style": "style:7",
     "a pool": {"style:any": 3, "random": 1, "blocker": 1},
-    "networks": {"master": 2, "legend": 1, "greedy": 1},
+    "networks": {"master": 2, "legend": 1, "level2": 1, "greedy": 1},
 }
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from helpers import ENV, HEURISTICS, SIZES, assert_same, move_of, positions, random_actions
 
+from fourkind_agents import load_agent
 from fourkind_env import layout
-from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.cards import card_number
 from fourkind_env.game import Scene
 
@@ -56,7 +56,7 @@ def test_hidden_cards_change_no_observation_picture_or_choice(players):
         twin = rearranged(game, game.current_player, rng)
         assert_same(twin.action_mask(), game.action_mask())
         for name in HEURISTICS:
-            assert move_of(HeuristicAgent(name, 1), twin) == move_of(HeuristicAgent(name, 1), game)
+            assert move_of(load_agent(name, 1), twin) == move_of(load_agent(name, 1), game)
     assert changed > 400
     assert phases == set(itertools.product(range(max(2, players)), (False, True)))
 

@@ -48,7 +48,8 @@ def positions_from_outside():
 
 
 def coaching():
-    from fourkind_agents.coach.reading import hand_chances, hand_log_odds
+    from fourkind_agents import hand_chances
+    from fourkind_agents.coach.reading import hand_log_odds
 
     observations, masks = (part[-1:] for part in batch_of_positions(3, 1))
     bot, log_odds = load_agent("greedy"), hand_log_odds(observations, None)

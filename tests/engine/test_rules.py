@@ -1,4 +1,3 @@
-import copy
 import itertools
 import pickle
 import random
@@ -11,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from referee import Referee
 
+from fourkind_agents import load_agent
 from fourkind_env import Card, Game, IllegalMove, InputError
-from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.engine import kernels
 from fourkind_env.layout import DISCARD
 
@@ -37,7 +36,7 @@ def assert_agree(game, referee):
 @settings(max_examples=15)
 @given(seed=st.integers(0, 2**70), skill=st.sampled_from([0, 0.5, 1]), draws=st.floats(0, 1))
 def test_the_engine_agrees_with_the_referee(players, seed, skill, draws):
-    game, rng, bot = Game(players, seed), random.Random(seed), HeuristicAgent("blocker", seed)
+    game, rng, bot = Game(players, seed), random.Random(seed), load_agent("blocker", seed)
     deck = [*itertools.chain(*game.hands), *game.draw_pile]
     referee = Referee(deck, players, game.current_player)
     for _ in range(260):
@@ -128,20 +127,6 @@ def test_no_global_random_state_is_touched():
     assert Game().draw_pile != Game().draw_pile
     assert len(list(positions(2, 1))) > 100
     assert before == (random.getstate(), pickle.dumps(np.random.get_state()))  # noqa: NPY002
-
-
-@pytest.mark.parametrize(
-    "duplicate",
-    [Game.copy, copy.copy, copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))],
-)
-def test_a_copy_goes_on_identically_and_apart(duplicate):
-    game = next(itertools.islice(positions(2, 3), 11, None))
-    twin, start = duplicate(game), state(game)
-    for each in (twin, game):
-        assert state(each) == start
-        while each.reshuffles < 2:
-            each.apply(each.action_mask().argmax())
-    assert state(twin) == state(game)
 
 
 @pytest.mark.parametrize(

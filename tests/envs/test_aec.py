@@ -1,6 +1,4 @@
-import copy
 import functools
-import pickle
 
 import gymnasium
 import numpy as np
@@ -70,14 +68,6 @@ def test_seat_0_sees_what_it_sees_in_the_gymnasium_env():
             assert not table.observe("player_0")["action_mask"].any()
         table.step(action)
     assert info["winner"] == -1
-
-
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
-def test_a_copy_in_mid_game_goes_on_identically(duplicate):
-    table = fourkind_env.aec.env(num_players=3)
-    table.reset(seed=0)
-    table.step(0)
-    assert_same(*(play_out(each, load_agent("blocker", 0)) for each in (duplicate(table), table)))
 
 
 def test_only_the_offender_pays_for_an_illegal_move():

@@ -56,11 +56,16 @@ def opponents(request, monkeypatch):
 
 def test_a_game():
     def go_on(game):
-        for _ in range(30):
+        while game.reshuffles < 2:
             game.apply(game.action_mask().argmax())
-        return game.observation()
+        return str(game), game.observation()
 
-    assert_copies_go_on_alike(Game(3, seed=0), go_on)
+    game = Game(3, seed=0)
+    twins = game.copy(), copy.copy(game)
+    assert_copies_go_on_alike(game, go_on)
+    for twin in twins:
+        assert twin.turns == 0
+        assert_same(go_on(twin), go_on(game))
 
 
 def test_a_single_env_with_its_wrappers_spec_and_live_game(opponents):
@@ -82,7 +87,7 @@ def test_a_single_env_with_its_wrappers_spec_and_live_game(opponents):
 
 
 def test_a_vector_env(opponents):
-    envs = gymnasium.make_vec(ENV, 5, opponents=opponents, max_episode_steps=7)
+    envs = gymnasium.make_vec(ENV, 5, opponents=opponents, num_threads=2, max_episode_steps=7)
     envs.reset(seed=0)
 
     def go_on(envs):
@@ -113,7 +118,9 @@ def test_pettingzoos_env():
     assert_copies_go_on_alike(table, go_on)
 
 
-@pytest.mark.parametrize("name", ["random", "blocker", "master", "champion", "level1", "optimal"])
+@pytest.mark.parametrize(
+    "name", ["random", "master", "champion", "level1", "optimal", SAMPLES / "run-v1"]
+)
 def test_a_bot(name):
     positions = batch_of_positions(1 if name == "optimal" else 2, 2)
     assert_copies_go_on_alike(load_agent(name, 0), lambda bot: bot.act(*positions))

@@ -1,15 +1,12 @@
-import copy
-import functools
 import importlib.util
 import itertools
-import pickle
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
-from helpers import ENV, SIZES, FirstLegal, assert_same, move_of, python, random_actions
+from helpers import ENV, SIZES, FirstLegal, assert_same, move_of, python
 
 from fourkind_agents import load_agent
 from fourkind_env import AgentError, Game, IllegalMove, InputError
@@ -177,21 +174,6 @@ def test_after_an_opponent_fails_the_episode_cannot_go_on():
         play_out(env, info, np.argmax)
     with pytest.raises(ResetNeeded):
         env.step(0)
-
-
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
-@pytest.mark.parametrize("opponents", ["random", load_agent("champion")])
-def test_a_copied_env_goes_on_identically(duplicate, opponents):
-    env = gymnasium.make(ENV, num_players=3, opponents=opponents)
-    env.reset(seed=2)
-    *_, info = env.step(0)
-    futures = []
-    for each in (duplicate(env), env):
-        choose = functools.partial(random_actions, rng=np.random.default_rng(0))
-        futures.append(
-            (play_out(each, info, choose), each.reset(), each.unwrapped.game.observation())
-        )
-    assert_same(*futures)
 
 
 def test_every_step_returns_fresh_arrays():

@@ -5,9 +5,9 @@ from gymnasium.error import ResetNeeded
 from helpers import COMPACT, ENV, SIZES, assert_same, random_actions
 
 import fourkind_env.aec
+from fourkind_agents import load_agent
 from fourkind_agents.training import FourKindVecEnv
 from fourkind_env import IllegalMove, InputError
-from fourkind_env.batch.opponents import HeuristicAgent
 from fourkind_env.selfplay import SelfPlayEnv
 
 
@@ -28,7 +28,7 @@ def greedy_action(table, bot, compact):
 @pytest.mark.parametrize("players", SIZES)
 def test_it_is_pettingzoos_env_move_for_move(players, compact):
     rules = {"max_rounds": [30, 12, 8, 5][players - 1], "on_illegal": "forfeit", "compact": compact}
-    batch, bot, endings = SelfPlayEnv(3, players, **rules), HeuristicAgent("greedy", 0), set()
+    batch, bot, endings = SelfPlayEnv(3, players, **rules), load_agent("greedy", 0), set()
     tables = [fourkind_env.aec.env(players, **rules) for _ in range(3)]
     observations, info = batch.reset(seed=7)
     for index, table in enumerate(tables):

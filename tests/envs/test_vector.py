@@ -1,5 +1,4 @@
 import copy
-import pickle
 
 import gymnasium
 import numpy as np
@@ -70,12 +69,6 @@ def test_results_do_not_depend_on_the_thread_count(mode):
     _, info = start = one.reset(seed=0)
     assert_same(start, three.reset(seed=0))
     assert "terminated" in assert_lockstep(one, three, info["action_mask"], 6)
-
-
-def test_a_pickled_vector_env_goes_on_identically():
-    envs = gymnasium.make_vec(ENV, 4, num_threads=2)
-    _, info = envs.reset(seed=0)
-    assert assert_lockstep(envs, pickle.loads(pickle.dumps(envs)), info["action_mask"], 100)
 
 
 def test_an_agent_decides_for_all_its_tables_at_once():

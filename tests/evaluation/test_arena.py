@@ -13,8 +13,7 @@ from fourkind_agents import run_arena, run_tournament
 from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.evaluation import arena
 from fourkind_agents.evaluation.statistics import share_interval
-from fourkind_env import AgentError
-from fourkind_env.records import load_record
+from fourkind_env import AgentError, load_record
 
 
 def test_json_has_the_promised_fields_and_repeats_under_a_seed(fourkind):

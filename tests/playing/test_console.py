@@ -8,7 +8,8 @@ from helpers import SAMPLES, SIZES, gave_away_the_nines
 
 from fourkind_agents.cli import main
 from fourkind_agents.playing import narration
-from fourkind_env.records import load_record, serialize_record
+from fourkind_env import load_record
+from fourkind_env.records import serialize_record
 
 DECK = "QH 7H 8H 7D AH AD 5C 2S 5S 6D QD 5D KS 9D QS 6S 4C 7S 10D KD 3D 3C 7C"
 EXAMPLE = ["play", "--opponent", "greedy", "--first", 1, "--deck", DECK, "--seed", 1]

@@ -15,10 +15,9 @@ from fourkind_agents.bots.networks import load_policy
 from fourkind_agents.playing import console
 from fourkind_agents.playing.display import Choice
 from fourkind_agents.training.folder import RunFolder
-from fourkind_env import Card, InputError
+from fourkind_env import Card, InputError, load_record
 from fourkind_env.cards import DECK, distinct_cards
 from fourkind_env.game import Kind
-from fourkind_env.records import load_record
 
 CHOICES = [Choice(Kind.DISCARD, 4 + card.rank, card, "", "") for card in DECK[:7]]
 RECORD = (SAMPLES / "record-v2.json").read_bytes()

@@ -16,8 +16,8 @@ from fourkind_agents.playing.controller import Controller, GameSeries
 from fourkind_agents.playing.display import Command, as_json, choice_for, offer_of
 from fourkind_agents.playing.game_pages import GameOptions, GamePage
 from fourkind_agents.playing.presenter import Presenter
-from fourkind_env import IllegalMove
-from fourkind_env.records import GameResult, Outcome, load_record, parse_record, serialize_record
+from fourkind_env import IllegalMove, load_record
+from fourkind_env.records import GameResult, Outcome, parse_record, serialize_record
 
 SEVENS = "7H 7D 7C 2S  AH AD KH KD  3C 3D 4C 4D 5C 5D 7S"
 

@@ -9,7 +9,8 @@ import pytest
 from helpers import SAMPLES, both_blocked, without_times
 
 from fourkind_agents.playing import open_game
-from fourkind_env.records import MAX_BYTES, load_record, serialize_record
+from fourkind_env import load_record
+from fourkind_env.records import MAX_BYTES, serialize_record
 
 SAMPLE = SAMPLES / "record-v1.json"
 

@@ -2,20 +2,15 @@
 
 import hashlib
 import importlib
-import json
-import shutil
 
 import gymnasium
 import numpy as np
 import pytest
-from helpers import COMPACT, ENV, SAMPLES, batch_of_positions, move_of
+from helpers import COMPACT, ENV, PINNED, move_of, sample_probabilities
 
 from fourkind_agents import load_agent
 from fourkind_agents.cli import build_parser
 from fourkind_env import Game, compact
-from fourkind_env.records import load_record, serialize_record
-
-PINNED = json.loads((SAMPLES / "promises.json").read_text("utf-8"))
 
 
 def resolve(dotted):
@@ -49,11 +44,6 @@ def episodes(players, opponent, name=ENV):
     return f"{', '.join(endings)}: {digest.hexdigest()[:16]}"
 
 
-def sample_probabilities(spec):
-    observations, masks = batch_of_positions(2, 1)
-    return load_agent(spec).probabilities(observations[:12], masks[:12]).max(axis=1).tolist()
-
-
 @pytest.mark.parametrize("module", PINNED["names"])
 def test_public_names(module):
     """A new name has to be pinned too, since it is then kept for good."""
@@ -78,31 +68,6 @@ def test_whole_v0_episodes(table):
     assert episodes(int(players), opponent) == PINNED["episodes"][table]
 
 
-@pytest.mark.parametrize("file", ["policy.npz", "model.zip"])
-def test_a_version_1_policy_plays_as_it_did(file):
-    assert sample_probabilities(SAMPLES / "run-v1" / file) == pytest.approx(
-        PINNED["policy-v1"], abs=1e-5
-    )
-
-
-def test_a_version_1_run_resumes_with_its_pool(fourkind, tmp_path):
-    shutil.copytree(SAMPLES / "run-v1", "run")
-    ran = fourkind("train", "--resume", "--out", "run")
-    assert (ran.status, ran.lines[0]) == (
-        0,
-        "Training for 1,024 steps in run, going on from step 512.",
-    )
-    assert len(list((tmp_path / "run" / "pool").iterdir())) == 4
-
-
-def test_a_version_1_record_opens_whole(tmp_path):
-    record = load_record(SAMPLES / "record-v1.json")
-    *_, end = record.positions()
-    assert [record.name, len(record.moves), end.reshuffles, end.winner] == PINNED["record-v1"]
-    (tmp_path / "again.json").write_bytes(serialize_record(record))
-    assert load_record(tmp_path / "again.json") == record
-
-
 @pytest.mark.parametrize("table", PINNED["compact episodes"])
 def test_whole_compact_episodes(table):
     players, opponent = table.split()
@@ -112,50 +77,3 @@ def test_whole_compact_episodes(table):
 @pytest.mark.parametrize("name", PINNED["bots"])
 def test_a_named_bot_plays_as_it_did(name):
     assert sample_probabilities(name) == pytest.approx(PINNED["bots"][name], abs=1e-4)
-
-
-@pytest.mark.parametrize("file", ["policy.npz", "model.zip"])
-def test_a_version_2_policy_plays_as_it_did(file):
-    assert sample_probabilities(SAMPLES / "run-v2" / file) == pytest.approx(
-        PINNED["policy-v2"], abs=1e-5
-    )
-
-
-def test_a_version_2_run_has_its_result_and_resumes(fourkind):
-    shutil.copytree(SAMPLES / "run-v2", "run")
-    [run] = json.loads(fourkind("compare", "run", "--json").out)["runs"]
-    stored = json.loads((SAMPLES / "run-v2/result.json").read_bytes())["results"]
-    for row, shown in zip(stored, run["results"], strict=True):
-        assert row.items() <= shown.items()
-    ran = fourkind("train", "--resume", "--out", "run", "--steps", 1024)
-    assert (ran.status, ran.lines[0]) == (
-        0,
-        "Training for 1,024 steps in run, going on from step 512.",
-    )
-
-
-def test_a_version_1_search_for_an_exploiter_resumes(fourkind, tmp_path):
-    (tmp_path / "search").mkdir()
-    shutil.copy(SAMPLES / "exploit-v1.json", "search/exploit.json")
-    ran = fourkind("exploit", "greedy", "--resume", "--out", "search", "--json")
-    assert (json.loads(ran.out)["players"], json.loads(ran.out)["games"]) == (3, 30)
-
-
-def test_a_version_1_record_gets_a_review(fourkind):
-    moves = json.loads(fourkind("replay", SAMPLES / "record-v1.json", "--review", "--json").out)[
-        "moves"
-    ]
-    record = load_record(SAMPLES / "record-v1.json")
-    assert [move["number"] for move in moves] == [
-        n for n, m in enumerate(record.moves, 1) if not m.seat
-    ]
-
-
-def test_a_version_2_record_opens_whole_and_resumes(fourkind):
-    record = load_record(SAMPLES / "record-v2.json")
-    notes = [sum(getattr(move, note) for move in record.moves) for note in ("skipped", "hinted")]
-    assert [record.name, len(record.moves), *notes] == PINNED["record-v2"]
-    assert serialize_record(record) == (SAMPLES / "record-v2.json").read_bytes()
-    shutil.copy(SAMPLES / "record-v2.json", "game.json")
-    fourkind("play", "--resume", "game.json", answers=[record.taken_back[0].cards[0].code])
-    assert load_record("game.json").moves[160].reshuffle == record.reshuffles_ahead[0]

@@ -10,8 +10,7 @@ from server_helpers import InProcess, buttons
 
 from fourkind_agents.bots.built_in import Shipped, shipped_file
 from fourkind_agents.server.sessions import BOT_FAILED
-from fourkind_env import load_record
-from fourkind_env.support.errors import InputError
+from fourkind_env import InputError, load_record
 
 
 @pytest.mark.slow

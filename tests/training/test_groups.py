@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pytest
 from helpers import SAMPLES, TINY, TINY_FLAGS, contents
-from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from fourkind_agents.bots.networks import load_policy
-from fourkind_agents.training import FourKindVecEnv, loop, train, train_seeds
+from fourkind_agents.training import loop, train, train_seeds
 from fourkind_agents.training.folder import RunFolder
 from fourkind_env import InputError
 
@@ -127,12 +126,3 @@ def test_self_play_is_measured_on_the_same_deals_each_time(fourkind, monkeypatch
     rows = csv.DictReader(Path("a/metrics.csv").read_text("utf-8").splitlines())
     [win] = {float(row["eval/win_rate/greedy"]) for row in rows}
     assert 0.7 < win < 0.86
-
-
-def test_a_version_3_run_resumes_with_muons_state(fourkind):
-    shutil.copytree(SAMPLES / "run-v3", "run")
-    train(out="run", resume=True, steps=1024)
-    model = MaskablePPO.load("run/model.zip", FourKindVecEnv(8))
-    assert model.policy.optimizer.state_dict()["state"][0]["step"] == 8
-    before = model.policy.parameters_to_vector()
-    assert (model.learn(128).policy.parameters_to_vector() != before).any()

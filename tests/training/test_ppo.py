@@ -11,12 +11,11 @@ from stable_baselines3.common.logger import configure
 from torch import nn
 
 from fourkind_agents.bots.specs import Bots
-from fourkind_agents.training import FourKindVecEnv, loop
+from fourkind_agents.training import FourKindVecEnv, loop, ppo_loss
 from fourkind_agents.training.backprop import CompiledPasses
 from fourkind_agents.training.environment import TrainingEnv
 from fourkind_agents.training.folder import RunFolder
 from fourkind_agents.training.learner import Learner, TorchPasses
-from fourkind_agents.training.loss import ppo_loss
 from fourkind_agents.training.run import Run, canonical_flags, new_config
 from fourkind_agents.training.settings import Settings
 from fourkind_env import compact

@@ -9,17 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLES, TINY, TINY_FLAGS, contents
+from helpers import SAMPLES, TINY, TINY_FLAGS, contents, settings_in
 
 from fourkind_agents.bots.built_in import shipped_file
 from fourkind_agents.training import exploit, train
 from fourkind_env import InputError
 
 pytestmark = pytest.mark.slow
-
-
-def settings_in(folder):
-    return json.loads(Path(folder, "config.json").read_bytes())["settings"]
 
 
 def rewrite(path, **changes):
@@ -67,9 +63,11 @@ def test_a_run_keeps_its_built_in_opponent_beside_a_folder_of_that_name(fourkind
 
 
 def test_edited_code_gets_a_warning(fourkind):
-    Path("edited.py").write_text("from helpers import FirstLegal as make\n")
+    Path("edited.py").write_text("from helpers import settings_in, FirstLegal as make\n")
     train(out="run", steps=256, opponent="edited:make", **TINY)
-    Path("edited.py").write_text("from helpers import FirstLegal as make  # repaired\n")
+    Path("edited.py").write_text(
+        "from helpers import settings_in, FirstLegal as make  # repaired\n"
+    )
     ran = fourkind("train", "--resume", "--out", "run", "--steps", 512)
     assert (ran.status, "has changed" in ran.err) == (0, True)
 
@@ -177,30 +175,6 @@ def test_a_search_takes_more_steps_but_no_other_bot(fourkind):
     assert kept.read_bytes() == before[kept]
     shutil.copy(SAMPLES / "run-v3/policy.npz", "moved")
     fourkind("exploit", "moved", *resume).assert_mistake("now holds another bot")
-
-
-@pytest.mark.parametrize("version", [3, 4, "4-central", 5, "5-own"])
-def test_a_stored_run_is_reported_as_it_was_and_goes_on(fourkind, version):
-    shutil.copytree(SAMPLES / f"run-v{version}", "run")
-    before, stored = contents("run"), json.loads(Path("run/result.json").read_bytes())["results"]
-    results = train(out="run", resume=True).results
-    assert [row.mean_rounds for row in results] == [row["mean_rounds"] for row in stored]
-    assert [row.reward for row in results] == pytest.approx(
-        [row["win"] - row["loss"] for row in stored]
-    )
-    assert before.items() <= contents("run").items()
-    first_settings = settings_in("run")
-    assert train(out="run", resume=True, steps=1024).steps == 1024
-    assert settings_in("run").items() >= (first_settings | {"steps": 1024}).items()
-    assert version != 3 or settings_in("run")["vf_coef"] == 0.5
-
-
-@pytest.mark.parametrize("version", [2, 3])
-def test_a_stored_search_resumes(fourkind, version):
-    Path("search").mkdir()
-    shutil.copy(SAMPLES / f"exploit-v{version}.json", "search/exploit.json")
-    assert exploit("greedy", resume=True, out="search").games == 30
-    assert settings_in("search")["opponent"] == ["greedy"]
 
 
 def test_the_functions_name_an_unknown_flag_and_a_missing_extra_at_once(fourkind, monkeypatch):

@@ -47,19 +47,6 @@ def test_a_short_quick_run_beats_greedy_and_says_how_to_play_it(fourkind):
     assert "Your cards are:" in fourkind("play", "--opponent", "runs/1").out
 
 
-@pytest.mark.parametrize("policy", ["compact", "rank", "mlp"])
-def test_numpy_and_torch_give_the_same_probabilities(fourkind, policy):
-    fourkind(
-        "train", "--steps", 4096, "--policy", policy, "--depth", 2, "--players", 3, *TINY_FLAGS
-    )
-    batch = batch_of_positions(3, 4)
-    in_numpy = load_agent("runs/1").probabilities(*batch)
-    np.testing.assert_allclose(
-        in_numpy, load_agent("runs/1/model.zip").probabilities(*batch), atol=1e-5
-    )
-    assert np.abs(in_numpy - batch[1] / batch[1].sum(axis=1, keepdims=True)).max() > 0.01
-
-
 def test_a_seed_repeats_a_run(fourkind):
     for seed in (1, 1, 2):
         fourkind("train", "--steps", 512, "--opponent", "self", "--seed", seed, *TINY_FLAGS)

@@ -12,8 +12,8 @@ from helpers import ROOT, move_of
 from fourkind_agents import load_agent
 from fourkind_agents.playing.display import Display, choices_in
 from fourkind_agents.playing.window import DESIGN, targets_in
+from fourkind_env import load_record
 from fourkind_env.game import Scene
-from fourkind_env.records import load_record
 
 pytestmark = [
     pytest.mark.slow,

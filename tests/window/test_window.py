@@ -19,10 +19,9 @@ from fourkind_agents.playing.game_pages import GameOptions, GamePage
 from fourkind_agents.playing.presenter import Presenter
 from fourkind_agents.playing.review_pages import ReplayPage, ReviewPage
 from fourkind_agents.playing.window import DESIGN, GRAPH_BOX, Window, button_boxes, targets_in
-from fourkind_env import Game, drawing
+from fourkind_env import Game, drawing, load_record
 from fourkind_env.drawing import BLUE, Canvas, Screen
 from fourkind_env.game import Scene, play_move
-from fourkind_env.records import load_record
 
 
 @pytest.fixture
