@@ -8,7 +8,7 @@ import functools
 import math
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +76,7 @@ class CompiledNetwork:
         if kind == MLP:  # Its units give 1 + tanh, which is never below 0.
             layers = [layers[0], *((w, bias - w.sum(axis=1)) for w, bias in layers[1:])]
         self.size = KINDS.index(kind), features, width, depth, seats or 0
+        self._is_rank: Literal[True] | None = True if kind == RANK else None
         self._outputs = NUM_ACTIONS + MEDIUM if kind == RANK else self._shapes[-1][0] * NARROW
         self.weights: Floats = aligned_zeros(sum(map(math.prod, self._shapes)))
         for layer, (weights, bias) in zip(self.layers, layers, strict=True):
@@ -99,7 +100,7 @@ class CompiledNetwork:
         """The outputs. ``sums`` gets the hidden units before ReLU, by layer and position."""
         _, units, _, active, _ = _scratch(self.size, self._outputs, threading.get_ident())
         outputs = np.empty((len(inputs), self._outputs), dtype=np.float32)
-        run = _run_rank_network if self.size[KIND] == _RANK else _run_layers
+        run = _run_rank_network if self._is_rank else _run_layers
         run(inputs, self.size, self.weights, units if sums is None else sums, active, outputs)
         return outputs
 
@@ -110,7 +111,15 @@ class CompiledNetwork:
         scratch = _scratch(self.size, self._outputs, threading.get_ident())
         player, actions = self.size + manner, np.empty(len(where), np.int64)
         has_all = _choose_moves(
-            tables, where, self.seats, player, self.weights, scratch, uniforms, actions
+            tables,
+            where,
+            self.seats,
+            self._is_rank,
+            player,
+            self.weights,
+            scratch,
+            uniforms,
+            actions,
         )
         return actions if has_all else None
 
@@ -360,6 +369,7 @@ def _choose_moves(
     tables: TableArray,
     where: Indices,
     seats: CompactSeats,
+    is_rank: Literal[True] | None,  # For None, numba does not compile that kind.
     player: Player,
     weights: Floats,
     scratch: Scratch,
@@ -374,9 +384,9 @@ def _choose_moves(
         for row, index in enumerate(indices):
             _look(tables[index], seats, player, inputs[row])
         arguments = inputs[: len(indices)], player[:MEMORY], weights, units, active, outputs
-        if seats is not None or player[KIND] == _MLP:
+        if is_rank is None:
             _run_layers(*arguments)
-        elif seats is None:  # So numba leaves it out for a compact network.
+        else:
             _run_rank_network(*arguments)
         for row, index in enumerate(indices):
             action = _decide(tables[index], seats, player, scratch, row, uniforms[start + row])
