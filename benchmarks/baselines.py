@@ -21,10 +21,10 @@ from fourkind_agents.evaluation.score import DEFAULT_GAMES, BotScore, Scores
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.files import write_atomically
 
-STOCK, DEFAULT, SELF_PLAY = "stock MaskablePPO", "the default run", "self-play"
+STOCK, GREEDY, SELF_PLAY = "stock MaskablePPO", "against greedy", "self-play"
 MANY_STYLES, ONE_STYLE, BLOCKER = "against style:any", "against one style", "against blocker"
-OPPONENTS = {  # of the default recipe
-    DEFAULT: "greedy",
+OPPONENTS = {  # of the quick recipe
+    GREEDY: "greedy",
     MANY_STYLES: "style:any",
     ONE_STYLE: "style:{seed}",  # another member of the family for each seed
     BLOCKER: "blocker",
@@ -35,7 +35,7 @@ ONLY_FOR_TWO = (ONE_STYLE, BLOCKER)  # to save time
 PARTS = {
     "heuristics": ("random", "greedy", "counter", "blocker"),
     "stock": (STOCK,),
-    "styles": (MANY_STYLES, DEFAULT, ONE_STYLE, BLOCKER),
+    "styles": (MANY_STYLES, GREEDY, ONE_STYLE, BLOCKER),
     "self-play": (SELF_PLAY,),
     "shipped": ("champion", "master"),
 }

@@ -85,7 +85,7 @@ class SamplingAgent(ABC):
     @property
     def manner(self) -> tuple[int, ...]:
         """How it uses that network, as the engine reads it."""
-        return self.memory, +self.takes_sure_wins, +self.avoids_sure_losses, int(self.deterministic)
+        return self.memory, self.takes_sure_wins, self.avoids_sure_losses, self.deterministic
 
     def _warn_if_untrained(self, observations: Observations) -> None:
         for players in np.flatnonzero(np.bincount(table_sizes(observations))).tolist():

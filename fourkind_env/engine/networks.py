@@ -6,8 +6,8 @@ faster than NumPy's matrix products, and they start no threads.
 
 import functools
 import math
-import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from threading import get_ident
 from typing import Any, Literal
 
 import numpy as np
@@ -44,7 +44,7 @@ _RANK, _MLP = KINDS.index(RANK), KINDS.index(MLP)
 
 # A player is a network's size, and then the bot's manner, as whole numbers in this order.
 KIND, FEATURES, WIDTH, DEPTH, SEATS, MEMORY, TAKES_WINS, AVOIDS_LOSSES, IS_DETERMINISTIC = range(9)
-Player = Any  # a tuple, or on a device a row of an array
+Player = NDArray[np.int64]
 
 # The sums that are kept in registers at once: in a hidden layer, a rank network's, and the last.
 WIDE, MEDIUM, NARROW = 64, 32, 16
@@ -98,33 +98,27 @@ class CompiledNetwork:
 
     def __call__(self, inputs: Floats, sums: Floats | None = None) -> Floats:
         """The outputs. ``sums`` gets the hidden units before ReLU, by layer and position."""
-        _, units, _, active, _ = _scratch(self.size, self._outputs, threading.get_ident())
+        size, (_, units, _, active, _) = _workspace(self.size, (), self._outputs, get_ident())
         outputs = np.empty((len(inputs), self._outputs), dtype=np.float32)
         run = _run_rank_network if self._is_rank else _run_layers
-        run(inputs, self.size, self.weights, units if sums is None else sums, active, outputs)
+        run(inputs, size, self.weights, units if sums is None else sums, active, outputs)
         return outputs
 
     def choose(
         self, tables: TableArray, where: Indices, manner: tuple[int, ...], uniforms: Uniforms
     ) -> Actions | None:
         """The movers' actions at these tables, or None if its numbers are not finite."""
-        scratch = _scratch(self.size, self._outputs, threading.get_ident())
-        player, actions = self.size + manner, np.empty(len(where), np.int64)
+        player, scratch = _workspace(self.size, manner, self._outputs, get_ident())
+        actions, weights = np.empty(len(where), np.int64), self.weights
         has_all = _choose_moves(
-            tables,
-            where,
-            self.seats,
-            self._is_rank,
-            player,
-            self.weights,
-            scratch,
-            uniforms,
-            actions,
+            tables, where, self.seats, self._is_rank, player, weights, scratch, uniforms, actions
         )
         return actions if has_all else None
 
 
-def scratch_layout(size: Player, outputs: int, rows: int) -> list[tuple[tuple[int, ...], str]]:
+def scratch_layout(
+    size: Sequence[int], outputs: int, rows: int
+) -> list[tuple[tuple[int, ...], str]]:
     """The shape and type of each array in a ``Scratch`` for so many positions at a time."""
     units = size[DEPTH], rows, size[WIDTH]
     if size[KIND] == _RANK:
@@ -140,9 +134,12 @@ def scratch_layout(size: Player, outputs: int, rows: int) -> list[tuple[tuple[in
 
 
 @functools.lru_cache(maxsize=32)
-def _scratch(size: tuple[int, ...], outputs: int, thread: int) -> Any:
-    """It is kept, since making it takes longer than one position's move."""
-    return tuple(aligned_zeros(*array) for array in scratch_layout(size, outputs, ROWS))
+def _workspace(
+    size: tuple[int, ...], manner: tuple[int, ...], outputs: int, thread: int
+) -> tuple[Player, Any]:
+    """A player and its scratch. They are kept, since making them takes longer than a move."""
+    scratch = tuple(aligned_zeros(*array) for array in scratch_layout(size, outputs, ROWS))
+    return np.array(size + manner, dtype=np.int64), scratch
 
 
 def padded(count: int, multiple: int) -> int:
@@ -383,7 +380,7 @@ def _choose_moves(
         indices = where[start : start + ROWS]
         for row, index in enumerate(indices):
             _look(tables[index], seats, player, inputs[row])
-        arguments = inputs[: len(indices)], player[:MEMORY], weights, units, active, outputs
+        arguments = inputs[: len(indices)], player, weights, units, active, outputs
         if is_rank is None:
             _run_layers(*arguments)
         else:
