@@ -60,7 +60,7 @@ gpu: .venv-gpu/ready
 	FOURKIND_DEVICE=cuda .venv-gpu/bin/pytest tests/device $(ARGS)
 	XLA_PYTHON_CLIENT_PREALLOCATE=false .venv-gpu/bin/python benchmarks/gpu.py
 
-# The page in Firefox and WebKitGTK. docs/browser.md says what this needs.
+# The page in Firefox and WebKitGTK. docs/architecture.md says what this needs.
 browsers: .venv/with-dev
 	FOURKIND_BROWSERS=1 $(BIN)/pytest tests/browsers $(ARGS)
 

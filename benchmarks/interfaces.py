@@ -1,6 +1,6 @@
 """Each thing that users call, small and large: envs, adapters, rivals, measures and commands.
 
-It prints the table of docs/performance.md. Every side of a target is timed in the same round.
+Every side of a target is timed in the same round.
 """
 
 import shutil

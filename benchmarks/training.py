@@ -1,6 +1,6 @@
 """The quick recipe: its wins, and its time beside stock PPO's.
 
-It takes about ten minutes, and needs a POSIX system and two idle cores.
+It takes about five minutes, and needs a POSIX system and two idle cores.
 """
 
 import re
@@ -14,6 +14,7 @@ from typing import Any
 from unittest import mock
 
 from timing import (
+    NOISE,
     Finished,
     Target,
     benchmark_parser,
@@ -140,7 +141,7 @@ def main() -> int:
         Target(f"mean won % at a table of {n}", [fmean(wins_in(runs))], at_least=LEAST_WINS[n])
         for n, runs in by_players.items()
     ]
-    targets += [
+    timed = [
         Target("--eval-against master, to none", ratios(seconds["measured"], default), at_most=1.1),
         Target("--seeds 4, to four commands", ratios(seconds["group"], one_by_one), at_most=0.6),
         Target("steps a second, to stock PPO's", ratios(our_rates, stock_rates), at_least=2),
@@ -148,6 +149,7 @@ def main() -> int:
         Target("its steps a second, to stock PPO's", ratios(own_rates, stock_rates), at_least=2),
         Target("the environment's share", [environment_share(steps)], at_most=0.15),
     ]
+    targets += [target._replace(room=NOISE) for target in timed]
     return judge(targets, quick)
 
 

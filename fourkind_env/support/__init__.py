@@ -1,1 +1,1 @@
-"""Plumbing that any program needs: errors, files, text, processes. It knows nothing of cards."""
+"""Plumbing that any program needs: errors, files, text, Ctrl-C. It knows nothing of cards."""
