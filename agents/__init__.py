@@ -1,7 +1,7 @@
 """Bots for fourkind, and the instruments that measure them.
 
-The public names are those in ``__all__`` here and in ``training``. They are imported on first use,
-so that ``fourkind --help`` does not wait for numba.
+The public names are those in ``__all__`` here, in ``training`` and in ``playing``. They are
+imported on first use, so that ``fourkind --help`` does not wait for numba.
 """
 
 import importlib

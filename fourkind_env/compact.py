@@ -13,7 +13,7 @@ from .engine import compact, kernels
 from .engine.simd import LANES
 from .game import checked_players
 from .layout import NUM_RANKS, Actions, Masks, Observations
-from .observations import checked_batch, require_possible, table_sizes
+from .observations import checked_batch, refuse_impossible_row, table_sizes
 from .support.errors import InputError
 
 __all__ = ["action_space", "encode", "observation_space"]
@@ -41,7 +41,7 @@ def encode(
         np.empty((len(masks), num_actions), dtype=np.int8),
         np.empty((len(masks), num_actions), dtype=np.int64),
     )
-    require_possible(kernels.encode_compact(observations, masks, seats, *encoded))
+    refuse_impossible_row(kernels.encode_compact(observations, masks, seats, *encoded))
     return encoded
 
 

@@ -22,7 +22,7 @@ from .layout import (
     Masks,
     Observations,
 )
-from .observations import checked_observations, require_possible_in, sample_tables
+from .observations import checked_observations, require_possible, sample_tables
 from .support.errors import IllegalMove, InputError, whole_number
 
 
@@ -60,7 +60,7 @@ class Game(OwnsArrays):
         if np.ndim(observation) != 1:
             raise InputError(f"expected one observation, not the shape {np.shape(observation)}")
         batch = checked_observations([np.asarray(observation)])
-        require_possible_in(batch)
+        require_possible(batch)
         game = cls._at(sample_tables(batch, np.zeros(1, dtype=np.int64), seed))
         if not np.allclose(game.observation(), batch[0], atol=1e-3):
             raise InputError("no game gives this observation: its numbers contradict each other")

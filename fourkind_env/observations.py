@@ -60,7 +60,7 @@ def _numbers(values: ArrayLike, kind: type[Number]) -> NDArray[Number]:
     return array if array.flags.writeable else array.copy()
 
 
-def require_possible(first_impossible: int) -> None:
+def refuse_impossible_row(first_impossible: int) -> None:
     """Raise if a kernel has found an observation that does not add up."""
     if first_impossible != NOBODY:
         raise InputError(
@@ -74,8 +74,8 @@ def are_possible(observations: Observations) -> bool:
     return kernels.first_impossible(observations) == NOBODY
 
 
-def require_possible_in(observations: Observations) -> None:
-    require_possible(kernels.first_impossible(observations))
+def require_possible(observations: Observations) -> None:
+    refuse_impossible_row(kernels.first_impossible(observations))
 
 
 def table_sizes(observations: Observations) -> NDArray[np.int64]:
@@ -87,14 +87,14 @@ def sure_moves(observations: ArrayLike, masks: ArrayLike) -> tuple[Moves, Moves]
     """The legal moves that win this turn, and those that let the next player win, for certain."""
     observations, masks = checked_batch(observations, masks)
     outcomes = np.empty_like(masks)
-    require_possible(kernels.find_sure_outcomes(observations, masks, outcomes))
+    refuse_impossible_row(kernels.find_sure_outcomes(observations, masks, outcomes))
     return outcomes == knowledge.WINS, outcomes == knowledge.LOSES
 
 
 def best_moves(observations: Observations, masks: Masks, avoids_losses: bool) -> Masks:
     """The masks, narrowed to their sure wins, or else to the moves that are no sure loss."""
     narrowed = masks.copy()
-    require_possible(kernels.narrow_masks(observations, narrowed, avoids_losses))
+    refuse_impossible_row(kernels.write_best_moves(observations, narrowed, avoids_losses))
     return narrowed
 
 
@@ -103,7 +103,7 @@ def remembered(observations: Observations, turns: int) -> Observations:
     if turns == knowledge.FULL_MEMORY:
         return observations
     partial = np.empty_like(observations)
-    require_possible(kernels.write_remembered(observations, turns, partial))
+    refuse_impossible_row(kernels.write_remembered(observations, turns, partial))
     return partial
 
 

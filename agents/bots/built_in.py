@@ -71,7 +71,8 @@ class Shipped(SamplingAgent):
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         super().__init__(name, seed)
-        self._weights, self.avoids_sure_losses = name, name != CHAMPION
+        self._spec = name  # A caller may change ``name``.
+        self.avoids_sure_losses = name != CHAMPION
         if name in WEAKNESSES:
             self.memory = WEAKNESSES[name].memory
 
@@ -85,10 +86,10 @@ class Shipped(SamplingAgent):
         return by_table_size(lambda size, seen: self._network(size).values(seen), observations)
 
     def network_for(self, players: int) -> CompiledNetwork:
-        return shipped_network(self._weights, players).compiled
+        return self._network(players).compiled
 
     def _network(self, players: int) -> Network:
-        return shipped_network(self._weights, players)
+        return shipped_network(self._spec, players)
 
 
 def shipped_file(name: str, players: int) -> Path:

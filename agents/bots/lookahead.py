@@ -20,7 +20,7 @@ from fourkind_env.observations import (
     checked_observations,
     fitting_tables,
     hands_at,
-    require_possible_in,
+    require_possible,
     table_sizes,
 )
 from fourkind_env.support.errors import InputError, whole_number
@@ -65,7 +65,7 @@ def win_chances(observations: ArrayLike) -> NDArray[np.float64]:
     An unfinished game is shared equally. A lone player always wins in the end.
     """
     observations = checked_observations(observations)
-    require_possible_in(observations)
+    require_possible(observations)
     sizes, chances = table_sizes(observations), np.ones(len(observations))
     shared = sizes > 1
     chances[shared] = chance_from(_expected_rewards(observations[shared]), sizes[shared])
@@ -112,7 +112,7 @@ def playouts(
     ``bot`` plays every seat after the first move. A position's games follow from the seed and that
     position alone.
     """
-    require_possible_in(observations)
+    require_possible(observations)
     sizes, moves = table_sizes(observations), masks.sum(axis=1)
     for players in np.unique(sizes[moves > 0]).tolist():
         positions = np.flatnonzero((sizes == players) & (moves > 0))

@@ -36,7 +36,7 @@ from fourkind_env.layout import (
     Floats,
     Observations,
 )
-from fourkind_env.observations import require_possible_in, table_sizes
+from fourkind_env.observations import checked_observations, require_possible, table_sizes
 from fourkind_env.support.documents import read_document, serialize_document
 from fourkind_env.support.errors import InputError, whole_number
 from fourkind_env.support.files import read_limited, write_new
@@ -323,7 +323,7 @@ class Network:
         """The logits, and the columns after them."""
         if self.compiled.seats:
             return through_compact_view(self.compiled, observations, self.compiled.seats)
-        require_possible_in(observations)
+        require_possible(observations := checked_observations(observations))
         outputs = self.compiled(observations)
         return outputs[:, :NUM_ACTIONS], outputs[:, NUM_ACTIONS:]
 

@@ -23,7 +23,7 @@ from fourkind_env.observations import (
     checked_batch,
     checked_observations,
     remembered,
-    require_possible_in,
+    require_possible,
     table_sizes,
 )
 from fourkind_env.support.errors import InputError, catch_user_errors
@@ -71,7 +71,8 @@ class SamplingAgent(ABC):
             masks = best_moves(observations, masks, self.avoids_sure_losses)
         chances = probabilities_of(self.logits(observations), masks)
         if np.isnan(chances).any():
-            require_possible_in(observations)
+            require_possible(observations)
+            raise InputError(f"{self.name} gives NaN")
         return chances
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Actions:

@@ -82,6 +82,7 @@ def load_agent(
             first three run code, so they must be trusted. A live model is copied as it is now.
         seed: Fixes the bot's random choices.
         deterministic: Whether a bot that samples its moves makes its likeliest one instead.
+            An Agent object is the caller's, and stays as it is.
         statistics: For a model trained under ``VecNormalize``: that wrapper, or its saved file.
     """
     return read_bot(spec, statistics).load(seed, deterministic=deterministic)

@@ -36,7 +36,7 @@ from fourkind_env.observations import (
     LogOdds,
     checked_observations,
     hand_probabilities,
-    require_possible_in,
+    require_possible,
     table_sizes,
 )
 from fourkind_env.support.errors import InputError
@@ -69,7 +69,7 @@ def hand_chances(observations: ArrayLike, opponents: object = None) -> NDArray[n
     cards. The coach's sampled games follow these very chances.
     """
     observations = checked_observations(observations)
-    require_possible_in(observations)
+    require_possible(observations)
     return hand_probabilities(observations, hand_log_odds(observations, opponents))
 
 

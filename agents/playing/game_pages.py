@@ -23,7 +23,6 @@ from .display import (
     advice_mark,
     choices_in,
 )
-from .narration import tip_for
 from .presenter import Handler, Handlers, Page
 from .review_pages import ReviewPage
 
@@ -124,7 +123,7 @@ class GamePage(Page):
         if not (self._gives_tips and self._game.persons_turn):
             return ""
         usable = [command for command, handler in self.handlers().items() if handler]
-        return tip_for(scene, self._game.record.moves, usable)
+        return narration.tip_for(scene, self._game.record.moves, usable)
 
     def _reset(self) -> None:
         self._marks: tuple[Mark, ...] = ()

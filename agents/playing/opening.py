@@ -9,7 +9,7 @@ from fourkind_env.cards import CardList, distinct_cards
 from fourkind_env.game import checked_players
 from fourkind_env.records import Outcome, Record, checked_name, result_of
 from fourkind_env.support.errors import InputError, whole_number
-from fourkind_env.support.text import escape_controls, quoted, shell_line
+from fourkind_env.support.text import escape_controls, pluralize, quoted, shell_line
 
 from ..bots.built_in import DEFAULT_OPPONENT, LEVELS
 from ..bots.specs import Bots, Spec, full_spec, is_built_in, spec_name
@@ -140,7 +140,7 @@ def _one_for_each_seat(specs: list[str], players: int, bots: Bots) -> tuple[str,
         return tuple(specs * (players - 1))
     if len(specs) != players - 1:
         raise InputError(
-            f"a table of {players} has {players - 1} computer seats, "
+            f"a table of {players} has {pluralize(players - 1, 'computer seat')}, "
             f"but --opponent was given {len(specs)} times"
         )
     return tuple(specs)

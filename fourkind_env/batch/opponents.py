@@ -22,9 +22,9 @@ from ..engine.heuristics import (
 from ..engine.rng import derive_seed
 from ..engine.table import OwnsArrays
 from ..layout import Actions, Masks, Observations
-from ..observations import checked_batch, require_possible
+from ..observations import checked_batch, refuse_impossible_row
 from ..support.errors import InputError
-from ..support.text import join_words, quoted
+from ..support.text import join_words, pluralize, quoted
 from .agent import Agent, Ids, is_agent, is_unmodified, name_of
 
 # The engine's own players as Agents. At a table they play inside the engine instead.
@@ -65,7 +65,7 @@ class EngineAgent(OwnsArrays):
         observations, _ = checked_batch(observations, masks)
         by_row = np.full(len(observations), members, dtype=np.int64)
         actions = np.empty(len(observations), dtype=np.int64)
-        require_possible(
+        refuse_impossible_row(
             kernels.choose_actions(observations, self.mover, by_row, self._rng, actions)
         )
         return actions
@@ -208,7 +208,7 @@ class Lineup:
             self.picklable = [picklable for _, picklable in pools]
         else:
             raise InputError(
-                f"a table of {players} needs {players - 1} opponents, not {len(given)}"
+                f"a table of {players} needs {pluralize(players - 1, 'opponent')}, not {len(given)}"
             )
         del self._shared, self._bots
         self._guard_engine_agents()

@@ -216,7 +216,14 @@ class Seating(OwnsArrays):
         return np.strings.add(labels[movers], np.where(movers == STYLE, members.astype(str), ""))
 
     def reseed(self, seed: int) -> None:
+        """Agents are seeded and asked in the order in which they sit, whenever they came."""
         self._seed = seed
+        if len(self.seats) > 1:
+            movers = {id(seat.agent): mover for mover, seat in self.seats.items()}
+            lineups = filter(None, dict.fromkeys(self.lineups.tolist()))
+            seated = (id(each.agent) for it in lineups for pool in it.by_seat for each in pool)
+            in_order = [movers[agent] for agent in seated if agent in movers]
+            self.seats = {mover: self.seats[mover] for mover in (*in_order, *self.seats)}
         for number, seat in enumerate(self.seats.values()):
             seat.reseed(derive_seed(seed, f"agent {number}"))
 

@@ -36,8 +36,10 @@ class Weights(NamedTuple):
     """How a player values cards."""
 
     pair_worth: float
-    buried_percent: int  # of a rank's worth that is left for each copy in the discard pile
-    rival_percent: int  # the same for each copy known to be in a rival's hand
+    buried_factor: (
+        int  # the per cent of a rank's worth that is left for each copy in the discard pile
+    )
+    rival_factor: int  # the same for each copy known to be in a rival's hand
     blocking: float  # times the bonus for holding a rank that a rival is known to collect
     caution: float  # the bonus for holding a rank that the next player has never refused
 
@@ -102,8 +104,8 @@ def _worth(cards: Cards, weights: Weights, rank: int, held: int, buried: int) ->
     first, second, third = cards.shown
     with_rivals = copies(cards.among_rivals + first + second + third, rank)
     worth: float = WORTH[held] + (held == 2) * weights.pair_worth
-    worth *= _POWERS[weights.buried_percent, copies(buried, rank)]
-    worth *= _POWERS[weights.rival_percent, with_rivals]
+    worth *= _POWERS[weights.buried_factor, copies(buried, rank)]
+    worth *= _POWERS[weights.rival_factor, with_rivals]
     collected = max(copies(first, rank), copies(second, rank), copies(third, rank))
     bonus = weights.blocking * BLOCKING_BONUS[collected]
     bonus += weights.caution * copies(cards.unrefused, rank)
@@ -227,7 +229,7 @@ def _remembered_cards(known: Knowledge, memory: int) -> Cards:
 
 HEURISTICS = ("random", "greedy", "counter", "blocker")
 RANDOM, GREEDY, COUNTER, BLOCKER = range(len(HEURISTICS))
-STYLE = len(HEURISTICS)  # any member of the family in styles.py
+STYLE = len(HEURISTICS)  # any member of the family of styles
 
 _PAIR_WORTH, _BURIED_PERCENT, _RIVAL_PERCENT = 6.0, 30, 25  # for counter and blocker
 

@@ -1,4 +1,4 @@
-"""Everything that Python calls in the engine."""
+"""What Python calls in the engine, apart from the networks."""
 
 from typing import Any
 
@@ -290,7 +290,7 @@ def find_sure_outcomes(observations: Observations, masks: Masks, outcomes: NDArr
 
 
 @kernel
-def narrow_masks(observations: Observations, masks: Masks, avoids_losses: bool) -> int:
+def write_best_moves(observations: Observations, masks: Masks, avoids_losses: bool) -> int:
     for row in range(len(observations)):
         known = read_observation(observations[row])
         if not is_possible(observations[row], known):

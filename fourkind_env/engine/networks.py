@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..layout import (
     DISCARD,
+    DRAW,
     HELD,
     MAX_REACH,
     NUM_ACTIONS,
@@ -310,7 +311,8 @@ def _sample_rows(
 ) -> None:
     for row in range(len(actions)):
         legal = room[: _list_legal(chances[row], room)]
-        actions[row] = _sample(chances[row], legal, uniforms[row], deterministic)
+        action = _sample(chances[row], legal, uniforms[row], deterministic)
+        actions[row] = max(action, DRAW)  # With no legal move it says 0, as the heuristics do.
 
 
 @inlined

@@ -47,9 +47,9 @@ _FIELDS = [
     ("chosen_first", np.int8),
     # The episode that an environment or the arena makes of the game.
     ("max_turns", np.int64),
-    ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see status.py
+    ("movers", np.int16, (MAX_PLAYERS,)),  # who decides for each seat: see episode.py
     ("members", np.uint32, (MAX_PLAYERS,)),  # which one, where the mover is a style
-    ("pools", np.int32, (MAX_PLAYERS,)),  # from which each seat draws those two: see pools.py
+    ("pools", np.int32, (MAX_PLAYERS,)),  # from which each seat draws those two: see episode.py
     ("max_redeals", np.int16),
     ("redeals_left", np.int16),
     ("forfeited", np.bool_),  # by an illegal move

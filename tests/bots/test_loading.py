@@ -129,6 +129,16 @@ def test_a_deterministic_bot_makes_its_likeliest_move(spec):
     assert (load_agent(spec, 0).act(*batch) != likeliest).any()
 
 
+@pytest.mark.parametrize("spec", [POLICY, SAMPLES / "run-v5", "master"])
+def test_a_network_takes_any_array_and_any_mask_of_the_right_shape(spec):
+    bot, (observations, masks) = load_agent(spec), batch_of_positions(2, 1)
+    for given in (observations.tolist(), np.asfortranarray(observations, float)):
+        np.testing.assert_array_equal(bot.values(given), bot.values(observations))
+    with pytest.raises(InputError, match="shaped"):
+        bot.values(observations[:, :185])
+    assert not bot.act(observations, np.zeros_like(masks)).any()  # as out of turn in PettingZoo
+
+
 @pytest.mark.parametrize(("width", "values"), [(5, 0), (70, 1)])
 def test_a_saved_network_plays_as_its_layers_say(tmp_path, width, values):
     observations, masks = batch_of_positions(3, 2)

@@ -80,7 +80,7 @@ def test_a_network_whose_numbers_overflow_is_named(tmp_path):
         big[0, :actions],
     ]
     save_policy(tmp_path / "huge.npz", layers)
-    with pytest.raises(AgentError, match=r"huge.npz' chose the illegal action"):
+    with pytest.raises(AgentError, match=r"huge.npz gives NaN"):
         steps_against(tmp_path / "huge.npz")
 
 
@@ -129,6 +129,22 @@ def test_a_bot_that_leaves_its_last_table_is_made_anew(made):
 def test_places_in_a_list_keep_their_own_random_streams():
     apart = [load_agent("master"), load_agent("master")]
     assert_same(steps_against(["master", "master"], 3, 20), steps_against(apart, 3, 20))
+
+
+def test_a_seed_gives_the_same_games_whoever_sat_there_before():
+    first, second = load_agent("level1"), load_agent("master")
+    envs = gymnasium.make_vec(ENV, 48, num_players=3, opponents=[first, second])
+
+    def play():
+        rng, (seen, info) = np.random.default_rng(0), envs.reset(seed=3)
+        for _ in range(25):
+            seen, *_, info = envs.step(random_actions(info["action_mask"], rng))
+        return seen
+
+    before = play()
+    envs.set_opponents([second, second])
+    envs.set_opponents([first, second])
+    assert_same(play(), before)
 
 
 def test_a_file_that_has_changed_is_loaded_anew_and_its_old_bot_keeps_its_tables(tmp_path):
