@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .bots.lookahead import move_values, win_chances
     from .bots.networks import save_policy
-    from .bots.sampling import compact_agent
+    from .bots.sampling_agents import compact_agent
     from .bots.specs import load_agent
     from .coach.reading import hand_chances
     from .evaluation.arena import ArenaResult, run_arena, run_tournament
@@ -31,7 +31,7 @@ __all__ = [
 
 _DEFINED_IN = {
     "ArenaResult": ".evaluation.arena",
-    "compact_agent": ".bots.sampling",
+    "compact_agent": ".bots.sampling_agents",
     "hand_chances": ".coach.reading",
     "load_agent": ".bots.specs",
     "move_values": ".bots.lookahead",

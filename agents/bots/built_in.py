@@ -35,7 +35,7 @@ from fourkind_env.observations import (
 )
 
 from .networks import Network, by_table_size, load_policy
-from .sampling import SamplingAgent
+from .sampling_agents import SamplingAgent
 from .solver import OPTIMAL, OptimalAgent
 
 SHIPPED = CHAMPION, MASTER, GRANDMASTER, LEGEND = ("champion", "master", "grandmaster", "legend")

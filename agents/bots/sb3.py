@@ -43,7 +43,7 @@ from fourkind_env.support.errors import (
 from fourkind_env.support.text import quoted
 
 from .networks import Network, Policy, architecture_of, through_compact_view, weights_of
-from .sampling import COMPILED, SamplingAgent, frozen_copy, one_torch_thread, seeded_torch
+from .sampling_agents import COMPILED, SamplingAgent, frozen_copy, one_torch_thread, seeded_torch
 from .user_code import ImportScope, add_current_folder_to_path, scope_of
 
 # The statistics of a `VecNormalize`, and the files in which people keep them.

@@ -35,7 +35,7 @@ from fourkind_env.layout import (
 from fourkind_env.observations import table_sizes
 from fourkind_env.support.errors import InputError
 
-from .sampling import SamplingAgent
+from .sampling_agents import SamplingAgent
 
 OPTIMAL = "optimal"
 SHAPES = ("1111", "211", "22", "31")

@@ -44,12 +44,11 @@ from .networks import (
     load_policy,
     weights_of,
 )
-from .sampling import NetworkAgent, SamplingAgent
+from .sampling_agents import NetworkAgent, SamplingAgent
 from .sb3 import ModelAgent, SavedFile, statistics_beside
 from .solver import OPTIMAL, OptimalAgent
 from .user_code import (
     BUILT_IN_EVENT,
-    IsolatedAgent,
     add_current_folder_to_path,
     call_factory,
     import_from,
@@ -58,6 +57,7 @@ from .user_code import (
     make_bot,
     make_entry,
     scope_of,
+    unwrapped,
 )
 
 # What a user may give for a bot: text, a path, a Stable-Baselines3 model, an Agent or a Bot.
@@ -192,15 +192,14 @@ class Bot(ABC):
         agent = self._make(seed, players)
         if isinstance(agent, OptimalAgent) and players not in (None, 1):
             raise InputError(f"'{OPTIMAL}' only plays alone, not at a table of {players}")
-        inner = agent.wrapped if isinstance(agent, IsolatedAgent) else agent
+        inner = unwrapped(agent)
         if deterministic and isinstance(inner, SamplingAgent) and inner is not self.source:
             inner.deterministic = True
         return agent
 
     def policy(self, players: int) -> Policy | None:
         """The bot's network, if it has one of our architectures."""
-        agent = self.load(players=players)
-        inner = agent.wrapped if isinstance(agent, IsolatedAgent) else agent
+        inner = unwrapped(self.load(players=players))
         if isinstance(inner, ModelAgent):
             architecture = None if inner.statistics else architecture_of(inner.network)
             if architecture:

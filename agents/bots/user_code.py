@@ -294,6 +294,11 @@ class IsolatedAgent:
         return _unpickle, (self._scope, self._scope.dumps(self.wrapped))
 
 
+def unwrapped(agent: Any) -> Any:
+    """The Agent itself, if it is isolated."""
+    return agent.wrapped if isinstance(agent, IsolatedAgent) else agent
+
+
 def _unpickle(scope: ImportScope, content: bytes) -> IsolatedAgent:
     return IsolatedAgent(scope.loads(content), scope)
 

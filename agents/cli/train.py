@@ -88,8 +88,7 @@ def _train_run(run: Run) -> None:
         with _show_progress(settings) as show:
             result = run.finish(show)
         atexit.register(gc.freeze)  # Python would spend half a second collecting torch.
-    for line in _closing_lines(run, result):
-        say(line)
+    say(*_closing_lines(run, result))
     print_how_to_play(folder.path, settings.players)
 
 

@@ -174,9 +174,8 @@ class Contest:
         self._file_digests = {entry.name: _digest_files(entry) for entry in entries}
         self.out = {it.name: Fault(Status.NOT_LOADED, it.problem) for it in entries if it.problem}
         self.games_to_save: dict[MatchNames, int] = {}
-        self._results: list[
-            JobResult | None
-        ] = []  # in the order of the jobs, for marks that repeat
+        # In the order of the jobs, for marks that repeat.
+        self._results: list[JobResult | None] = []
         self._games_played, self._counting = 0, threading.Lock()
         self._versions = installed_versions()
         self._written, self._next_writing = set[str](), 0.0

@@ -23,7 +23,7 @@ from fourkind_env.support.errors import AgentError, InputError, whole_number
 from fourkind_env.support.files import REPEATED, distinct_names
 
 from ..bots.built_in import SHIPPED, shipped_file
-from ..bots.sampling import describe_untrained
+from ..bots.sampling_agents import describe_untrained
 from ..bots.specs import Bot, Spec, identity_of, read_bot
 from ..processes.workers import WorkerDied, Workers, usable_cores
 from ..progress import Progress, ignore_progress

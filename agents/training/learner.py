@@ -33,7 +33,7 @@ from ..bots.networks import (
     serialize_policy,
     weights_of,
 )
-from ..bots.sampling import CompactAgent, NetworkAgent, SamplingAgent, seeded_torch
+from ..bots.sampling_agents import CompactAgent, NetworkAgent, SamplingAgent, seeded_torch
 from .backprop import CompiledPasses
 from .environment import count_facts, first_kind
 from .history import Point

@@ -26,7 +26,7 @@ from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.interrupts import defer_interrupts
 from fourkind_env.support.text import quoted
 
-from ..bots.sampling import SamplingAgent, seeded_torch
+from ..bots.sampling_agents import SamplingAgent, seeded_torch
 from ..bots.specs import read_bot
 from ..exports import render_plot
 from .cuda_graphs import Graphed, use_card

@@ -12,7 +12,7 @@ from fourkind_env.engine.networks import COMPACT
 from fourkind_env.support.errors import InputError, catch_user_errors
 from fourkind_env.support.text import quoted
 
-from ..bots.sampling import CompactAgent, frozen_copy
+from ..bots.sampling_agents import COMPILED, CompactAgent, frozen_copy
 from ..bots.specs import Bot
 from .policy import OwnNetworkPolicy
 
@@ -56,7 +56,7 @@ def make_network(function: Callable[[int, int], Any], players: int, outputs: int
         network = function(features, outputs)
         if not isinstance(network, nn.Module):
             raise TypeError(f"it must return a torch module, and not {quoted(network)}")
-        network = getattr(network, "_orig_mod", network).cpu()
+        network = getattr(network, COMPILED, network).cpu()
     if (width := _count_outputs(network, players)) != outputs:
         raise InputError(f"the network must give {outputs} outputs, as it is told, and not {width}")
     if not any(parameter.requires_grad for parameter in network.parameters()):

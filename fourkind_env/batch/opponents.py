@@ -169,9 +169,7 @@ class Opponent(NamedTuple):
 
     label: str
     agent: Agent | None  # None for the caller
-    picklable: (
-        Any  # what was given, but a live model is replaced by its Agent, which can be pickled
-    )
+    picklable: Any  # what was given or, for a live model, its Agent
     fingerprint: str = ""  # of a spec's bot
     weight: float = 1.0
 

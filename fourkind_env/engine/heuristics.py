@@ -36,9 +36,7 @@ class Weights(NamedTuple):
     """How a player values cards."""
 
     pair_worth: float
-    buried_factor: (
-        int  # the per cent of a rank's worth that is left for each copy in the discard pile
-    )
+    buried_factor: int  # per cent of a rank's worth that is left for each copy in the discard pile
     rival_factor: int  # the same for each copy known to be in a rival's hand
     blocking: float  # times the bonus for holding a rank that a rival is known to collect
     caution: float  # the bonus for holding a rank that the next player has never refused

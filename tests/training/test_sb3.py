@@ -15,7 +15,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 from fourkind_agents.bots.networks import Network
-from fourkind_agents.bots.sampling import NetworkAgent
+from fourkind_agents.bots.sampling_agents import NetworkAgent
 from fourkind_agents.bots.specs import read_bot
 from fourkind_agents.training import CompactPolicy, FourKindVecEnv, RankPolicy
 from fourkind_env import InputError, layout
