@@ -51,7 +51,8 @@ CURVE_POINTS = 100
 SNAPSHOTS_PER_RUN = 40
 FINAL_RATE_SHARE = 1 / 50  # of the first learning rate
 WARM_UP_SHARE = 0.01  # of the steps
-MEASURING_SHARE = 0.02  # of the time
+LEAST_MEASUREMENTS = 10  # however slow: the first may compile, and its 0% must not stay on show
+MEASURING_SHARE = 0.02  # of the time, up to which there are more
 # Beside a central critic the network's own value is still learnt, for the bot's users. Its errors
 # are mostly what it cannot know, so they must not drown the rest in the hidden layers.
 OWN_VALUE_SHARE = 0.05  # of the value loss's weight
@@ -323,7 +324,7 @@ class Trainer:
         )
         self._history.append(point)
         has_time = self._seconds_measuring <= MEASURING_SHARE * (time.perf_counter() - self._began)
-        if has_time or self._steps >= settings.steps:
+        if has_time or self._has_passed_a_part(LEAST_MEASUREMENTS):
             point["measured"] = self._measure(settings.eval_opponents)
         known = {*scores, *point["scores"], *point.get("measured", {})}
         rivals = settings.rivals if settings.players > 1 else settings.baseline

@@ -104,8 +104,7 @@ def test_one_command_line_serves_a_job_that_sigterm_stops(fourkind):
     fourkind("train", "--auto-resume").assert_mistake("needs --out")
 
 
-def test_an_eval_opponent_is_logged_and_changes_nothing_in_the_learning(fourkind, monkeypatch):
-    monkeypatch.setattr(loop, "MEASURING_SHARE", 1)
+def test_an_eval_opponent_is_logged_and_changes_nothing_in_the_learning(fourkind):
     measured = train(out="a", steps=1024, eval_against=["random", "greedy"], **TINY)
     train(out="b", steps=1024, **TINY)
     weights = [load_policy(Path(run, "policy.npz")).weights["outputs.weight"] for run in "ab"]
@@ -120,8 +119,22 @@ def test_an_eval_opponent_is_logged_and_changes_nothing_in_the_learning(fourkind
     assert "against random, unseen deals" in Path("a.svg").read_text("utf-8")
 
 
-def test_self_play_is_measured_on_the_same_deals_each_time(fourkind, monkeypatch):
-    monkeypatch.setattr(loop, "MEASURING_SHARE", 1)
+def test_progress_stays_recent_when_measuring_has_used_up_its_time(fourkind, monkeypatch):
+    monkeypatch.setattr(loop, "MEASURING_SHARE", 0)  # as after a first measurement that compiled
+    shown = {}
+
+    def note(steps, total, scores):
+        shown[steps] = scores["random"]
+
+    train(out="a", steps=5120, eval_against="random", on_progress=note, **TINY)
+    rows = csv.DictReader(Path("a/metrics.csv").read_text("utf-8").splitlines())
+    wins = {int(row["steps"]): row["eval/win_rate/random"] for row in rows}
+    tenths = range(512, 5121, 512)
+    assert [steps for steps in wins if wins[steps]] == [256, *tenths]
+    assert [shown[steps] for steps in tenths] == [float(wins[steps]) for steps in tenths]
+
+
+def test_self_play_is_measured_on_the_same_deals_each_time(fourkind):
     train(out="a", steps=768, opponent="self", init="master", learning_rate=0, **TINY)
     rows = csv.DictReader(Path("a/metrics.csv").read_text("utf-8").splitlines())
     [win] = {float(row["eval/win_rate/greedy"]) for row in rows}
